@@ -1,0 +1,17 @@
+package dev.backfill.api;
+
+/** What happened to one partition. */
+public enum Outcome implements Labelled {
+  WRITTEN,
+  /** Had rows, and now has none. */
+  CLEARED,
+  /** Recomputed, with the same rows. */
+  UNCHANGED,
+  /** Already done. */
+  SKIPPED,
+  STAGED,
+  FAILED,
+  /** An upstream partition in its window is failed or pending. */
+  BLOCKED,
+  PENDING
+}

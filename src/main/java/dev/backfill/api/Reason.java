@@ -1,0 +1,14 @@
+package dev.backfill.api;
+
+/** Why a partition is computed: the first of these that holds. */
+public enum Reason implements Labelled {
+  MISSING,
+  FAILED,
+  UNDONE,
+  LOGIC_CHANGED,
+  INPUT_CHANGED,
+  TARGET_CHANGED,
+  WAS_OPEN,
+  FORCED,
+  ROLLING
+}

@@ -1,0 +1,65 @@
+package dev.backfill.plan;
+
+import dev.backfill.api.Evaluation;
+import dev.backfill.time.Grain;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.backfill.api.Outcome;
+import dev.backfill.time.Partition;
+import dev.backfill.api.PartitionResult;
+import dev.backfill.api.Reason;
+import java.util.SortedMap;
+import dev.backfill.api.TableResult;
+import java.util.TreeMap;
+/**
+ * One table's part of a plan.
+ *
+ * @param obstacle what stood in the span proof's way; absent when a batch is one query
+ * @param work the partitions to compute, oldest first
+ * @param skipped the selected partitions that are already done
+ */
+public record TablePlan(String table, Grain grain, @Nullable String obstacle, List<InputPlan> inputs, List<Work> work, List<Partition> skipped) {
+  public TablePlan {
+    inputs = List.copyOf(inputs);
+    work = List.copyOf(work);
+    skipped = List.copyOf(skipped);
+  }
+
+  /**
+   * A partition to compute.
+   *
+   * @param ifUpstreamChanges it is done as things stand, and is skipped if its upstream partitions come out the same
+   */
+  public record Work(Partition partition, Reason reason, boolean ifUpstreamChanges) {}
+
+  /**
+   * An input as the query sees it.
+   *
+   * @param window in words: "its day, and 6d before", "whole"
+   * @param isTable it is a table of the pipeline, not a source
+   * @param tellsChanges false for an input whose changes cannot be noticed, such as JDBC
+   */
+  public record InputPlan(String name, String window, boolean isTable, boolean tellsChanges) {}
+
+  public Evaluation evaluation() {
+    return obstacle == null ? Evaluation.SPAN : Evaluation.PER_PARTITION;
+  }
+
+  public List<Partition> partitions() {
+    return work.stream().map(Work::partition).toList();
+  }
+
+  /** The result in which the given partitions were reached and the other work is still pending. */
+  public TableResult resultWith(Map<Partition, PartitionResult> reached) {
+    SortedMap<Partition, PartitionResult> all = new TreeMap<>();
+    skipped.forEach(partition -> all.put(partition, PartitionResult.of(partition.id(), Outcome.SKIPPED, null)));
+    work.forEach(item -> all.put(item.partition(), PartitionResult.of(item.partition().id(), Outcome.PENDING, item.reason())));
+    all.putAll(reached);
+    return new TableResult(table, grain.label(), evaluation(), List.copyOf(all.values()));
+  }
+
+  TableResult asResult() {
+    return resultWith(Map.of());
+  }
+}

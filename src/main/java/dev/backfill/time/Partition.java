@@ -1,0 +1,80 @@
+package dev.backfill.time;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.time.Instant;
+import java.util.List;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+/** One hour, day, week, month, quarter or year of a table. */
+public record Partition(Grain grain, ZonedDateTime start) implements Comparable<Partition> {
+
+  public static Partition containing(Instant instant, Grain grain, ZoneId zone) {
+    return new Partition(grain, grain.floor(instant.atZone(zone)));
+  }
+
+  /** The partition that {@link #id} names, unless the id was made under another grain or zone. */
+  public static Optional<Partition> fromId(String id, Grain grain, ZoneId zone) {
+    Instant start = id.contains("T") ? OffsetDateTime.parse(id).toInstant() : LocalDate.parse(id).atStartOfDay(zone).toInstant();
+    return Optional.of(containing(start, grain, zone)).filter(partition -> partition.id().equals(id));
+  }
+
+  /** The partitions that overlap a window, oldest first and made on demand. */
+  public static Stream<Partition> overlapping(Window window, Grain grain, ZoneId zone) {
+    return Stream.iterate(containing(window.start(), grain, zone), partition -> partition.window().overlaps(window), Partition::next);
+  }
+
+  /** Its name in output and state. An hour carries its offset, which tells a repeated hour apart. */
+  public String id() {
+    return grain == Grain.HOUR ? start.toOffsetDateTime().toString() : start.toLocalDate().toString();
+  }
+
+  public ZonedDateTime end() {
+    return grain.next(start);
+  }
+
+  public Window window() {
+    return new Window(start.toInstant(), end().toInstant());
+  }
+
+  public Partition next() {
+    return new Partition(grain, end());
+  }
+
+  public Partition previous() {
+    return containing(start.toInstant().minusSeconds(1), grain, start.getZone());
+  }
+
+  public boolean isClosedAt(Instant now) {
+    return !end().toInstant().isAfter(now);
+  }
+
+  @Override
+  public int compareTo(Partition other) {
+    return start.toInstant().compareTo(other.start.toInstant());
+  }
+
+  @Override
+  public String toString() {
+    return id();
+  }
+
+  /** Folds neighbours: "2024-01-01..2024-01-09, 2024-02-01", with at most four ranges spelled out. */
+  public static String fold(Collection<Partition> partitions) {
+    List<String> ranges = new ArrayList<>();
+    List<Partition> sorted = List.copyOf(new TreeSet<>(partitions));
+    int first = 0;
+    for (int i = 0; i < sorted.size(); i++) {
+      if (i + 1 == sorted.size() || !sorted.get(i).next().equals(sorted.get(i + 1))) {
+        ranges.add(first == i ? sorted.get(i).id() : sorted.get(first) + ".." + sorted.get(i));
+        first = i + 1;
+      }
+    }
+    return ranges.size() <= 4 ? String.join(", ", ranges) : String.join(", ", ranges.subList(0, 3)) + " and " + (ranges.size() - 3) + " more ranges";
+  }
+}

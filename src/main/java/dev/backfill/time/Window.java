@@ -1,0 +1,36 @@
+package dev.backfill.time;
+
+import java.time.Instant;
+/** A half-open stretch of time. */
+public record Window(Instant start, Instant end) {
+  public static final Instant DAWN = Instant.parse("0001-01-03T00:00:00Z");
+  public static final Instant DUSK = Instant.parse("9999-01-01T00:00:00Z");
+  public static final Window ALL = new Window(DAWN, DUSK);
+
+  public Window {
+    if (end.isBefore(start)) {
+      throw new IllegalArgumentException("A window cannot end before it starts: " + start + ", " + end);
+    }
+  }
+
+  public boolean hasStart() {
+    return start.isAfter(DAWN);
+  }
+
+  public boolean hasEnd() {
+    return end.isBefore(DUSK);
+  }
+
+  public boolean overlaps(Window other) {
+    return start.isBefore(other.end) && other.start.isBefore(end);
+  }
+
+  public boolean contains(Instant instant) {
+    return !instant.isBefore(start) && instant.isBefore(end);
+  }
+
+  /** The smallest window that holds both. */
+  public Window span(Window other) {
+    return new Window(start.isBefore(other.start) ? start : other.start, end.isAfter(other.end) ? end : other.end);
+  }
+}

@@ -1,0 +1,15 @@
+package dev.backfill.testing;
+
+import org.apache.spark.sql.SparkSession;
+import dev.backfill.TestSessions;
+
+/** The one Spark session that all tests share. */
+public final class SharedSpark {
+  private static final SparkSession SESSION = TestSessions.create();
+
+  private SharedSpark() {}
+
+  public static SparkSession session() {
+    return SESSION;
+  }
+}
