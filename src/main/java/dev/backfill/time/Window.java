@@ -1,5 +1,6 @@
 package dev.backfill.time;
 
+import java.time.ZoneId;
 import java.time.Instant;
 /** A half-open stretch of time. */
 public record Window(Instant start, Instant end) {
@@ -27,6 +28,13 @@ public record Window(Instant start, Instant end) {
 
   public boolean contains(Instant instant) {
     return !instant.isBefore(start) && instant.isBefore(end);
+  }
+
+  /** Moved outwards to the grain's boundaries. An unbounded side stays unbounded. */
+  public Window widenedTo(Grain grain, ZoneId zone) {
+    return new Window(
+        hasStart() ? Partition.containing(start, grain, zone).start().toInstant() : start,
+        hasEnd() ? Partition.containing(end.minusNanos(1), grain, zone).end().toInstant() : end);
   }
 
   /** The smallest window that holds both. */

@@ -1,0 +1,98 @@
+package dev.backfill.storage;
+
+import dev.backfill.api.BackfillException;
+import org.apache.spark.sql.Dataset;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import dev.backfill.time.TimeColumn;
+import io.delta.tables.DeltaTable;
+
+/** A Delta table held at one version, so that what is recorded is what was read. */
+public final class DeltaPin {
+  private final String path;
+  private final CommitLog log;
+  private final long version;
+  private final String stamp;
+  private final Dataset<Row> rows;
+  private @Nullable Row detail;
+
+  private DeltaPin(SparkSession spark, String path, CommitLog log, long version) {
+    this.path = path;
+    this.log = log;
+    this.version = version;
+    this.stamp = log.stamp(version);
+    this.rows = spark.read().format("delta").option("versionAsOf", version).load(path);
+  }
+
+  /** The newest version, if there is any commit. {@code known} is reused while it is that version. */
+  public static Optional<DeltaPin> latest(SparkSession spark, Storage storage, String path, @Nullable DeltaPin known) {
+    try {
+      CommitLog log = new CommitLog(storage, path);
+      long version = log.latestVersion();
+      if (version < 0) {
+        return Optional.empty();
+      }
+      boolean current = known != null && known.version == version && known.stamp.equals(log.stamp(version));
+      return current ? Optional.ofNullable(known) : Optional.of(new DeltaPin(spark, path, log, version));
+    } catch (Exception e) {
+      throw BackfillException.refused("Cannot read the Delta table at " + path + ".", Errors.describe(e), "check the path and your access to it, or repair its _delta_log.", e);
+    }
+  }
+
+  /** Where a catalog table's files are, if it is a Delta table. */
+  public static Optional<String> locate(SparkSession spark, String table) {
+    return isDeltaInCatalog(spark, table)
+        ? Optional.of(DeltaTable.forName(spark, table).detail().first().<String>getAs("location")) : Optional.empty();
+  }
+
+  private static boolean isDeltaInCatalog(SparkSession spark, String table) {
+    return spark.sql("DESCRIBE TABLE EXTENDED IDENTIFIER(:name)", Map.<String, Object>of("name", table)).collectAsList().stream()
+        .anyMatch(row -> "Provider".equals(row.getString(0)) && "delta".equalsIgnoreCase(row.getString(1)));
+  }
+
+  public String path() {
+    return path;
+  }
+
+  public long version() {
+    return version;
+  }
+
+  public String stamp() {
+    return stamp;
+  }
+
+  public Dataset<Row> rows() {
+    return rows;
+  }
+
+  public List<String> partitionColumns() {
+    return detail().getList(detail().fieldIndex("partitionColumns"));
+  }
+
+  /** Whether the log's partition values tell each file's time. */
+  public boolean isPartitionedBy(TimeColumn time) {
+    return !mapsColumns() && time.columns().stream().allMatch(column -> partitionColumns().stream().anyMatch(column::equalsIgnoreCase));
+  }
+
+  public LogChanges changes(@Nullable TimeColumn time) {
+    return new LogChanges(log, version, mapsColumns() ? null : time);
+  }
+
+  /** With column mapping the log uses physical names, which may be another column's logical one. */
+  private boolean mapsColumns() {
+    Map<String, String> properties = detail().getJavaMap(detail().fieldIndex("properties"));
+    return !properties.getOrDefault("delta.columnMapping.mode", "none").equalsIgnoreCase("none");
+  }
+
+  private synchronized Row detail() {
+    if (detail == null) {
+      detail = DeltaTable.forPath(rows.sparkSession(), path).detail().first();
+    }
+    return detail;
+  }
+}

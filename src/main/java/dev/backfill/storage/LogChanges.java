@@ -1,0 +1,89 @@
+package dev.backfill.storage;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import dev.backfill.time.TimeColumn;
+import java.util.TreeMap;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import static java.util.Objects.requireNonNull;
+/** Which stretches of time a Delta table's commits may have changed, up to one version. When unsure: all. */
+public final class LogChanges {
+  private static final Set<String> HARMLESS_METADATA = Set.of("SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "ADD CONSTRAINT", "DROP CONSTRAINT", "CLUSTER BY");
+
+  private final CommitLog log;
+  private final long version;
+  private final @Nullable TimeColumn time;
+  private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
+  private final Map<String, Windows> afterStamp = new HashMap<>();
+
+  /** Without a time column, every change is a change to all. */
+  LogChanges(CommitLog log, long version, @Nullable TimeColumn time) {
+    this.log = log;
+    this.version = version;
+    this.time = time;
+    afterVersion.put(version, Windows.NONE);
+  }
+
+  public synchronized boolean touch(String sinceStamp, Window window) {
+    return afterStamp.computeIfAbsent(sinceStamp, this::since).overlaps(window);
+  }
+
+  private Windows since(String stamp) {
+    long seen = CommitLog.versionOf(stamp);
+    if (seen < 0 || seen > version || !log.stamp(seen).equals(stamp)) {
+      return Windows.ALL;
+    }
+    for (long known = afterVersion.firstKey(); known > seen; known--) {
+      Windows later = requireNonNull(afterVersion.get(known));
+      afterVersion.put(known - 1, later.covers(Window.ALL) ? later : later.plus(changedBy(known)));
+    }
+    return requireNonNull(afterVersion.get(seen));
+  }
+
+  private Windows changedBy(long commit) {
+    Set<Window> changed = new HashSet<>();
+    Set<String> operations = new HashSet<>();
+    List<JsonNode> metadata = new ArrayList<>();
+    boolean present = log.forEachAction(commit, action -> {
+      JsonNode file = action.has("add") ? action.get("add") : action.get("remove");
+      if (file != null && file.path("dataChange").asBoolean(true)) {
+        changed.add(windowOf(file));
+      } else if (action.has("metaData")) {
+        metadata.add(action);
+      } else if (action.has("commitInfo")) {
+        operations.add(action.at("/commitInfo/operation").asText());
+      }
+    });
+    boolean schemaMayDiffer = !metadata.isEmpty() && Collections.disjoint(operations, HARMLESS_METADATA);
+    return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
+  }
+
+  private Window windowOf(JsonNode file) {
+    if (time == null) {
+      return Window.ALL;
+    }
+    Optional<Window> byPartition = time.windowOf(texts(file.path("partitionValues")));
+    if (byPartition.isPresent() || !file.hasNonNull("stats")) {
+      return byPartition.orElse(Window.ALL);
+    }
+    JsonNode stats = StateJson.read(file.get("stats").asText(), JsonNode.class);
+    return time.windowBetween(texts(stats.path("minValues")), texts(stats.path("maxValues"))).orElse(Window.ALL);
+  }
+
+  private static Map<String, String> texts(JsonNode object) {
+    Map<String, String> texts = new HashMap<>();
+    object.fieldNames().forEachRemaining(name -> texts.put(name.toLowerCase(Locale.ROOT), object.get(name).asText("")));
+    return texts;
+  }
+}
