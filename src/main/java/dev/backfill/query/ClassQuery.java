@@ -1,0 +1,102 @@
+package dev.backfill.query;
+
+import java.util.Collections;
+import org.apache.spark.sql.Dataset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import dev.backfill.time.Partition;
+import org.apache.spark.sql.Row;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import dev.backfill.api.Transformation;
+import java.util.TreeSet;
+import java.time.ZonedDateTime;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import java.lang.reflect.InvocationTargetException;
+
+/** Logic written as a {@link Transformation}. */
+final class ClassQuery implements Query {
+  private final SparkSession spark;
+  private final String className;
+  private final Map<String, Object> vars;
+  private final Refusals refusals;
+  private final Transformation transformation;
+  private final Set<String> reads = new TreeSet<>();
+  private final String version;
+
+  ClassQuery(SparkSession spark, String table, String className, Map<String, Object> vars) {
+    this.spark = spark;
+    this.className = className;
+    this.vars = Map.copyOf(vars);
+    this.refusals = new Refusals(table, line -> "\n    in class " + className);
+    try {
+      // spark-submit puts --jars on the context loader only.
+      ClassLoader loader = requireNonNullElse(Thread.currentThread().getContextClassLoader(), ClassQuery.class.getClassLoader());
+      this.transformation = Class.forName(className, true, loader).asSubclass(Transformation.class).getConstructor().newInstance();
+      this.version = requireNonNull(transformation.version(), "version() returned null");
+      for (String name : requireNonNull(transformation.reads(), "reads() returned null")) {
+        reads.add(name.toLowerCase(Locale.ROOT));
+      }
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+      throw refusals.badClass(className + " " + explain(e), e);
+    }
+  }
+
+  @Override
+  public Set<String> reads() {
+    return Collections.unmodifiableSet(reads);
+  }
+
+  @Override
+  public String text() {
+    return "class " + className + " version " + version;
+  }
+
+  @Override
+  public String fingerprint() {
+    return Fingerprint.ofClass(className, version, vars);
+  }
+
+  @Override
+  public Analysis analyse(List<InputShape> inputs, OutputShape output) {
+    return new Inspection(spark, refusals, inputs, output).inspect(this, Optional.empty(), "the logic is a Java class");
+  }
+
+  @Override
+  public Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Partition partition) {
+    Map<String, Dataset<Row>> visible = new HashMap<>(inputs);
+    visible.keySet().retainAll(reads);
+    try {
+      return requireNonNull(transformation.apply(new View(spark, visible, partition.start(), partition.end(), vars, refusals)), "apply() returned null");
+    } catch (Exception | LinkageError e) {
+      throw refusals.invalid(e);
+    }
+  }
+
+  private static String explain(Throwable failure) {
+    if (failure instanceof ClassNotFoundException) {
+      return "is not on the class path";
+    } else if (failure instanceof ClassCastException) {
+      return "does not implement Transformation";
+    } else if (failure instanceof NoSuchMethodException || failure instanceof IllegalAccessException) {
+      return "is not public, or has no public constructor without arguments";
+    }
+    return "threw " + (failure instanceof InvocationTargetException ? failure.getCause() : failure);
+  }
+
+  private record View(SparkSession spark, Map<String, Dataset<Row>> inputs, ZonedDateTime start, ZonedDateTime end, Map<String, Object> vars, Refusals refusals)
+      implements Transformation.Context {
+    @Override
+    public Dataset<Row> input(String name) {
+      Dataset<Row> input = inputs.get(name.toLowerCase(Locale.ROOT));
+      if (input == null) {
+        throw refusals.undeclared(name + ", which must be both in the pipeline and in its reads()", 0);
+      }
+      return input;
+    }
+  }
+}

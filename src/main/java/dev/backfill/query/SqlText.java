@@ -1,0 +1,52 @@
+package dev.backfill.query;
+
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+/** SQL as the user wrote it, and where. */
+final class SqlText {
+  private final String sql;
+  private final String origin;
+  private final int firstLine;
+  private final List<Token> tokens;
+
+  SqlText(String sql, String origin, int firstLine) {
+    this.sql = sql.startsWith("\uFEFF") ? sql.substring(1) : sql;
+    this.origin = origin;
+    this.firstLine = firstLine;
+    List<Token> all = Token.split(this.sql);
+    int end = all.size();
+    while (end > 0 && all.get(end - 1).is(";")) {
+      end--;
+    }
+    this.tokens = all.subList(0, end);
+  }
+
+  String sql() {
+    return sql;
+  }
+
+  /** Its tokens, without semicolons at the end. */
+  List<Token> tokens() {
+    return tokens;
+  }
+
+  /** The words that follow a colon, which include every parameter. */
+  Set<String> markers() {
+    Set<String> names = new TreeSet<>();
+    for (int i = 1; i < tokens.size(); i++) {
+      if (tokens.get(i - 1).is(":")) {
+        names.add(tokens.get(i).text().replace("`", ""));
+      }
+    }
+    return names;
+  }
+
+  /** Text to append to a message: the file and line, and then that line. Line 0 gives the file alone. */
+  String point(int line) {
+    String[] lines = sql.split("\n", -1);
+    return line < 1 || line > lines.length
+        ? "\n    in " + origin
+        : "\n    at " + origin + ":" + (firstLine + line - 1) + ": " + lines[line - 1].strip();
+  }
+}

@@ -1,0 +1,119 @@
+package dev.backfill.query;
+
+import org.apache.spark.sql.AnalysisException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import static java.util.stream.Collectors.joining;
+/** Checks and reads parsed SQL. Spark runs a command as soon as it has analysed it, so this comes first. */
+final class Statement {
+  private static final Set<String> OPENINGS = Set.of("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(");
+  private static final List<String> WRITES = List.of("Command", "ParsedStatement", "InsertIntoDir");
+  private static final Pattern SUBSTITUTION = Pattern.compile("\\$\\{\\S+?}");
+
+  private final Node plan;
+
+  private Statement(Node plan) {
+    this.plan = plan;
+  }
+
+  static Statement parse(SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
+    requireOneQuery(text.tokens(), refusals);
+    Node plan;
+    try {
+      // The parser takes its settings from the thread's active session.
+      plan = spark.withActive(() -> parsePlan(spark, text, refusals));
+    } catch (RuntimeException e) {
+      throw refusals.invalid(e);
+    }
+    for (Node node : plan.tree()) {
+      if (WRITES.stream().anyMatch(node::is)) {
+        throw refusals.notAQuery("it writes to a table or a folder", node.line());
+      } else if (node.is("ScriptTransformation")) {
+        throw refusals.notAQuery("it runs a script with TRANSFORM", node.line());
+      } else if (node.is("PlanWithUnresolvedIdentifier")) {
+        throw refusals.undeclared("a table that is named through IDENTIFIER()", node.line());
+      } else if (node.is("PosParameter")) {
+        throw refusals.unbound("?", parameters, node.line());
+      } else if (node.is("NamedParameter") && !parameters.contains(node.text("name"))) {
+        throw refusals.unbound(":" + node.text("name"), parameters, node.line());
+      }
+    }
+    return new Statement(plan);
+  }
+
+  /** The relations that it reads, each with the line that first names it. */
+  Map<String, Integer> reads() {
+    Map<String, Integer> reads = new LinkedHashMap<>();
+    collectReads(plan, Set.of(), reads);
+    return reads;
+  }
+
+  private static Node parsePlan(SparkSession spark, SqlText text, Refusals refusals) {
+    try {
+      return new Node(spark.sessionState().sqlParser().parsePlan(text.sql()));
+    } catch (AnalysisException e) {
+      throw refusals.invalid(e);
+    }
+  }
+
+  private static void requireOneQuery(List<Token> tokens, Refusals refusals) {
+    if (tokens.isEmpty()) {
+      throw refusals.notAQuery("it is empty", 0);
+    }
+    if (!OPENINGS.contains(tokens.get(0).upper())) {
+      throw refusals.notAQuery("it starts with " + tokens.get(0).text(), tokens.get(0).line());
+    }
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      if (token.is(";")) {
+        throw refusals.notAQuery("it holds several statements", token.line());
+      }
+      Matcher pasted = SUBSTITUTION.matcher(token.text());
+      if (pasted.find()) {
+        throw refusals.substitution(pasted.group(), token.line());
+      }
+      if (token.is("$") && i + 1 < tokens.size() && tokens.get(i + 1).is("{")) {
+        throw refusals.substitution("${...}", token.line());
+      }
+    }
+  }
+
+  private static void collectReads(Node node, Set<String> ctes, Map<String, Integer> reads) {
+    if (node.is("UnresolvedRelation")) {
+      List<Object> parts = node.values("multipartIdentifier");
+      String name = parts.stream().map(String::valueOf).collect(joining(".")).toLowerCase(Locale.ROOT);
+      if (parts.size() > 1 || !ctes.contains(name)) {
+        reads.putIfAbsent(name, node.line());
+      }
+    } else if (node.is("UnresolvedWith")) {
+      // A CTE sees those before it. Its own name means the table, unless it is recursive.
+      Set<String> visible = new HashSet<>(ctes);
+      for (Node cte : node.nodes("cteRelations")) {
+        String name = cte.text("_1").toLowerCase(Locale.ROOT);
+        if (isRecursive(node)) {
+          visible.add(name);
+        }
+        collectReads(cte.node("_2"), visible, reads);
+        visible.add(name);
+      }
+      collectReads(node.node("child"), visible, reads);
+    } else {
+      node.parts().forEach(part -> collectReads(part, ctes, reads));
+    }
+  }
+
+  private static boolean isRecursive(Node with) {
+    try {
+      return with.flag("allowRecursion");
+    } catch (LinkageError beforeSpark4) {
+      return false;
+    }
+  }
+}
