@@ -1,0 +1,15 @@
+package dev.backfill.config;
+
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A table's {@code checks}.
+ *
+ * @param maxChange by column, as a fraction: 0.2 for 20%
+ * @param sql by the check's name
+ */
+public record Checks(List<String> notNull, Map<String, BigDecimal> maxChange, Map<String, Logic> sql) {
+  public static final Checks NONE = new Checks(List.of(), Map.of(), Map.of());
+}

@@ -1,0 +1,57 @@
+package dev.backfill.plan;
+
+import dev.backfill.config.Reads;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Reach;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An input as one table reads it.
+ *
+ * @param resolution the finest unit that its rows tell; absent when it is read whole
+ */
+public record InputModel(String name, Role role, @Nullable Grain resolution, Reads reach, boolean tellsChanges, @Nullable Reach retention) {
+
+  /** What the input is to the table. */
+  public enum Role {
+    SOURCE,
+    UPSTREAM,
+    /** The table's own earlier partitions. */
+    SELF
+  }
+
+  public boolean isWindowed() {
+    return resolution != null;
+  }
+
+  /** Whether a partition sees rows of this input from outside its own time. */
+  public boolean isWidenedFor(Grain grain) {
+    return resolution != null && (!reach.before().equals(Reach.NONE) || !reach.after().equals(Reach.NONE) || !resolution.nestsIn(grain));
+  }
+
+  public Window windowOf(Partition partition) {
+    if (resolution == null) {
+      return Window.ALL;
+    }
+    Instant end = role == Role.SELF ? partition.start().toInstant() : reach.after().after(partition.end());
+    return new Window(reach.before().before(partition.start()), end).widenedTo(resolution, partition.start().getZone());
+  }
+
+  public Windows windowsOf(Collection<Partition> partitions) {
+    return Windows.of(partitions.stream().map(this::windowOf).toList());
+  }
+
+  TablePlan.InputPlan describe(Grain grain) {
+    String before = reach.before().equals(Reach.NONE) ? "" : ", and " + reach.before() + " before";
+    String after = reach.after().equals(Reach.NONE) ? "" : ", and " + reach.after() + " after";
+    String window = resolution == null ? "whole"
+        : role == Role.SELF ? reach.before() + " before its " + grain.label()
+        : (resolution.nestsIn(grain) ? "its " : "each " + resolution.label() + " that overlaps its ") + grain.label() + before + after;
+    return new TablePlan.InputPlan(name, window, role != Role.SOURCE, tellsChanges);
+  }
+}

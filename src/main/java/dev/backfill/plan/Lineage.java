@@ -1,0 +1,69 @@
+package dev.backfill.plan;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Which tables and partitions depend on which. */
+public final class Lineage {
+  /** Adding and subtracting months are not inverses at a month's end. */
+  private static final Duration SLACK = Duration.ofDays(4);
+
+  private Lineage() {}
+
+  /** The tables upstream first, otherwise in the given order. A table may read itself. */
+  public static List<String> order(Map<String, Set<String>> reads) {
+    Set<String> ordered = new LinkedHashSet<>();
+    reads.keySet().forEach(table -> visit(table, reads, List.of(), ordered));
+    return List.copyOf(ordered);
+  }
+
+  private static void visit(String table, Map<String, Set<String>> reads, List<String> path, Set<String> ordered) {
+    List<String> longer = Stream.concat(path.stream(), Stream.of(table)).toList();
+    if (path.contains(table)) {
+      throw BackfillException.refused("Cannot order the tables.", "they read each other in a cycle: " + String.join(" -> ", longer.subList(path.indexOf(table), longer.size())) + ".", "remove one of these reads.");
+    }
+    Set<String> inputs = reads.get(table);
+    if (inputs != null && !ordered.contains(table)) {
+      inputs.stream().filter(input -> !input.equals(table)).sorted().forEach(input -> visit(input, reads, longer, ordered));
+      ordered.add(table);
+    }
+  }
+
+  /**
+   * The table's partitions whose window on an input overlaps the given times.
+   *
+   * @param history bounds the partitions that see those times only through a widened or whole window
+   */
+  static NavigableSet<Partition> readers(TableModel table, InputModel input, Windows times, Supplier<Window> history) {
+    NavigableSet<Partition> readers = new TreeSet<>();
+    if (times.isEmpty()) {
+      return readers;
+    }
+    Grain resolution = input.resolution();
+    if (resolution == null) {
+      table.partitionsIn(history.get()).forEach(readers::add);
+      return readers;
+    }
+    List<Window> units = times.list().stream().map(window -> window.widenedTo(resolution, table.zone())).toList();
+    table.partitionsIn(Windows.of(units)).forEach(readers::add);
+    if (input.isWidenedFor(table.grain())) {
+      Window all = units.get(0).span(units.get(units.size() - 1));
+      Window reach = new Window(input.reach().after().before(all.start().minus(SLACK).atZone(table.zone())), input.reach().before().after(all.end().plus(SLACK).atZone(table.zone())));
+      table.partitionsIn(Windows.of(List.of(reach)).intersect(Windows.of(List.of(history.get()))))
+          .filter(partition -> times.overlaps(input.windowOf(partition))).forEach(readers::add);
+    }
+    return readers;
+  }
+}

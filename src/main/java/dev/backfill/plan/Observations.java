@@ -1,0 +1,26 @@
+package dev.backfill.plan;
+
+import dev.backfill.api.Reason;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+
+/** What the planner asks about the data. It asks only what a request needs. */
+public interface Observations {
+  /** The finished partitions whose inputs or stored rows are no longer those recorded. */
+  Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished);
+
+  /** The staged partitions whose inputs or stored rows have changed since. */
+  Map<Partition, Reason> changesSinceStaging(TableModel table, Map<Partition, Evidence> staged, String backfillId);
+
+  /** From the table's first stored row to its last. */
+  Optional<Window> storedExtent(String table);
+
+  Optional<Instant> firstTimestamp(String source);
+
+  /** The times of an input's rows that match a predicate: all, for an input read whole. */
+  Windows matching(String input, String predicate);
+}

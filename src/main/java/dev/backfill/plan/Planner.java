@@ -1,0 +1,222 @@
+package dev.backfill.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Reach;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Request, ledger and observed changes in; an immutable plan out. One planner makes one plan. */
+public final class Planner {
+  private final List<TableModel> tables;
+  private final Ledger ledger;
+  private final Observations observed;
+  private final Instant now;
+  private final Request request;
+  private final String id;
+  private final Staleness staleness;
+  private final Selector selector;
+  private final List<String> notes = new ArrayList<>();
+  private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
+  private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
+
+  /** The tables are upstream first. */
+  public Planner(List<TableModel> tables, Ledger ledger, Observations observed, Instant now, Request request, String id) {
+    this.tables = tables;
+    this.ledger = ledger;
+    this.observed = observed;
+    this.now = now;
+    this.request = request;
+    this.id = id;
+    this.staleness = new Staleness(ledger, observed);
+    this.selector = new Selector(tables, observed, now, request.selection(), notes);
+  }
+
+  public Plan plan() {
+    if (request.selection().isScheduled()) {
+      return plan(due());
+    }
+    Map<String, NavigableSet<Partition>> selected = selector.select();
+    for (TableModel table : tables) {
+      NavigableSet<Partition> partitions = selected.getOrDefault(table.name(), new TreeSet<>());
+      ledger.lastProcessed(table).filter(last -> partitions.higher(last) != null).ifPresent(last ->
+          notes.add("%s: the range ends past its last processed partition, %s; scheduled runs will go on after %s.".formatted(table.name(), last, partitions.last())));
+    }
+    return plan(selected);
+  }
+
+  /** Plans the partitions that a backfill was given when it began. */
+  public Plan planRecorded(Map<String, List<Window>> scope) {
+    Map<String, NavigableSet<Partition>> selected = new HashMap<>();
+    for (TableModel table : tables) {
+      selected.put(table.name(), table.partitionsIn(Windows.of(scope.getOrDefault(table.name(), List.of()))).collect(Collectors.toCollection(TreeSet::new)));
+    }
+    return plan(selected);
+  }
+
+  private Map<String, NavigableSet<Partition>> due() {
+    if (request.force() || request.stage()) {
+      throw needsSelection("--force and --stage apply to a selection, and none is given.");
+    }
+    Map<String, NavigableSet<Partition>> due = new HashMap<>();
+    Windows excluded = selector.excluded();
+    for (TableModel table : selector.chosenTables()) {
+      ledger.lastProcessed(table).ifPresentOrElse(
+          last -> due.put(table.name(), new Schedule(ledger, table, now).due(last)),
+          () -> notes.add(table.name() + " has never been run, and waits for a selection such as --full."));
+    }
+    if (due.isEmpty() && ledger.headers().stream().noneMatch(header -> header.kind() == Header.Kind.REQUEST)) {
+      throw needsSelection("no partition has been finished yet, so there is nothing to catch up from.");
+    }
+    due.values().forEach(partitions -> partitions.removeIf(partition -> excluded.overlaps(partition.window())));
+    return due;
+  }
+
+  private static BackfillException needsSelection(String cause) {
+    return BackfillException.refused("Cannot run without a selection.", cause, "pass --start and --end, --dates or --full.");
+  }
+
+  private Plan plan(Map<String, NavigableSet<Partition>> selected) {
+    List<TablePlan> plans = new ArrayList<>();
+    for (TableModel table : tables) {
+      NavigableSet<Partition> partitions = new TreeSet<>(selected.getOrDefault(table.name(), new TreeSet<>()));
+      considered.put(table.name(), partitions);
+      boolean scheduled = request.selection().isScheduled();
+      if (request.selection().downstream() && (!scheduled || ledger.lastProcessed(table).isPresent())) {
+        addFollowers(table, partitions);
+      }
+      if (scheduled) {
+        holdBack(table, partitions);
+      }
+      if (!partitions.isEmpty()) {
+        plans.add(planTable(table, partitions));
+      }
+    }
+    return new Plan(id, plans, notes);
+  }
+
+  /** Followers of what is selected, not only of what is stale: the same command then finishes a crashed cascade. */
+  private void addFollowers(TableModel table, NavigableSet<Partition> partitions) {
+    Windows excluded = selector.excluded();
+    // The table's own earlier partitions come last, and carry a change to its end.
+    for (InputModel input : table.tableInputs().stream().sorted(Comparator.comparing(InputModel::role)).toList()) {
+      Windows upstream = Windows.covering(considered.getOrDefault(input.name(), new TreeSet<>()));
+      if (input.role() == InputModel.Role.SELF && !partitions.isEmpty()) {
+        Window onwards = new Window(partitions.first().start().toInstant(), Window.DUSK);
+        upstream = upstream.plus(Windows.of(List.of(onwards)).intersect(Windows.of(List.of(history(table)))));
+      }
+      Lineage.readers(table, input, upstream, () -> history(table)).stream()
+          .filter(partition -> table.admits(partition, now) && !excluded.covers(partition.window())).forEach(partitions::add);
+    }
+  }
+
+  /** From the table's first built partition to its last; empty if it has none. */
+  private Window history(TableModel table) {
+    return Stream.concat(observed.storedExtent(table.name()).stream(), ledger.known(table).stream().map(Partition::window))
+        .reduce(Window::span).orElse(new Window(Window.DAWN, Window.DAWN));
+  }
+
+  private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
+    Schedule schedule = new Schedule(ledger, table, now);
+    Predicate<Partition> followsWork = followsWork(table);
+    Map<String, List<Partition>> held = new TreeMap<>();
+    for (Partition partition : List.copyOf(partitions)) {
+      schedule.hold(partition, followsWork.test(partition)).ifPresent(why -> {
+        partitions.remove(partition);
+        held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
+      });
+    }
+    held.forEach((why, waiting) -> notes.add("%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
+
+    List<Partition> others = ledger.known(table).stream()
+        .filter(partition -> !partitions.contains(partition) && partition.isClosedAt(now) && ledger.finished(table.name(), partition).isPresent()).toList();
+    Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
+    staleness.of(table, others).forEach((partition, reason) -> stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
+    stale.forEach((reason, list) -> notes.add("%s: %s stale (%s), and left to a run that selects them: %s.".formatted(table.name(), table.grain().count(list.size()), reason.label(), Partition.fold(list))));
+  }
+
+  private TablePlan planTable(TableModel table, NavigableSet<Partition> partitions) {
+    Map<Partition, Reason> reasons = staleness.of(table, partitions);
+    Set<Partition> staged = request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
+    Schedule schedule = new Schedule(ledger, table, now);
+    Predicate<Partition> followsWork = followsWork(table);
+    List<TablePlan.Work> work = new ArrayList<>();
+    List<Partition> skipped = new ArrayList<>();
+    for (Partition partition : partitions) {
+      Reason reason = reasons.get(partition);
+      if (reason == null && request.force() && ledger.finished(table.name(), partition).filter(entry -> entry.backfillId().equals(id)).isEmpty()) {
+        reason = Reason.FORCED;
+      } else if (reason == null && request.selection().isScheduled() && schedule.mustRevisit(partition)) {
+        reason = Reason.ROLLING;
+      }
+      boolean follows = followsWork.test(partition) || (table.readsItself() && !work.isEmpty());
+      if (request.stage() && ledger.staged(table.name(), partition, id).isPresent()) {
+        reason = staged.contains(partition) && !follows ? null : requireNonNullElse(reason, Reason.INPUT_CHANGED);
+      }
+      if (reason != null || follows) {
+        work.add(new TablePlan.Work(partition, requireNonNullElse(reason, Reason.INPUT_CHANGED), reason == null));
+      } else {
+        skipped.add(partition);
+      }
+    }
+    TablePlan plan = new TablePlan(table.name(), table.grain(), table.obstacle(), table.inputs().stream().map(input -> input.describe(table.grain())).toList(), work, skipped);
+    planned.put(table.name(), new TreeSet<>(plan.partitions()));
+    table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
+    table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
+    return plan;
+  }
+
+  private Predicate<Partition> followsWork(TableModel table) {
+    Map<InputModel, Windows> moving = new HashMap<>();
+    table.tableInputs().forEach(input -> moving.put(input, Windows.covering(planned.getOrDefault(input.name(), new TreeSet<>()))));
+    return partition -> moving.entrySet().stream().anyMatch(input -> input.getValue().overlaps(input.getKey().windowOf(partition)));
+  }
+
+  private void requireRetained(TableModel table, InputModel input, List<Partition> work) {
+    Reach retention = input.retention();
+    if (retention == null || !input.isWindowed()) {
+      return;
+    }
+    Instant oldest = retention.before(Partition.containing(now, Grain.DAY, table.zone()).start());
+    List<Partition> expired = work.stream().filter(partition -> input.windowOf(partition).start().isBefore(oldest)).toList();
+    if (!expired.isEmpty()) {
+      throw BackfillException.refused("Cannot compute %s of %s.".formatted(Partition.fold(expired), table.name()),
+          "%s has a retention of %s, so its rows before %s may be gone.".formatted(input.name(), retention, oldest.atZone(table.zone()).toLocalDate()),
+          "start later, or restore the rows and raise sources.%s.retention.".formatted(input.name()));
+    }
+  }
+
+  private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
+    TableModel upstream = tables.stream().filter(other -> other.name().equals(input.name())).findFirst().orElseThrow();
+    Set<Partition> coming = planned.getOrDefault(upstream.name(), new TreeSet<>());
+    List<Window> read = work.stream().map(partition -> {
+      Window window = input.windowOf(partition);
+      return new Window(window.hasStart() ? window.start() : partition.start().toInstant(), window.hasEnd() ? window.end() : partition.end().toInstant());
+    }).toList();
+    List<Partition> unbuilt = upstream.partitionsIn(Windows.of(read))
+        .filter(partition -> upstream.admits(partition, now) && partition.isClosedAt(now) && !coming.contains(partition) && ledger.settled(upstream.name(), partition).isEmpty()).toList();
+    if (!unbuilt.isEmpty()) {
+      notes.add("%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.".formatted(table.name(), upstream.grain().count(unbuilt.size()), upstream.name(), Partition.fold(unbuilt)));
+    }
+  }
+}

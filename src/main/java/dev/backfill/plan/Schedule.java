@@ -1,0 +1,77 @@
+package dev.backfill.plan;
+
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** What a run with no selection takes of one table. It never rewrites history by itself. */
+final class Schedule {
+  private final Ledger ledger;
+  private final TableModel table;
+  private final Instant now;
+  private final Partition lastClosed;
+  private final Partition rollingStart;
+
+  Schedule(Ledger ledger, TableModel table, Instant now) {
+    this.ledger = ledger;
+    this.table = table;
+    this.now = now;
+    this.lastClosed = table.partitionAt(now).previous();
+    this.rollingStart = Stream.iterate(lastClosed.next(), Partition::previous).skip(table.spec().rolling()).findFirst().orElseThrow();
+  }
+
+  NavigableSet<Partition> due(Partition lastProcessed) {
+    NavigableSet<Partition> due = new TreeSet<>();
+    Partition from = Collections.min(List.of(lastFinishedClosed().orElse(lastProcessed).next(), rollingStart));
+    Stream.iterate(from, partition -> partition.compareTo(lastClosed) <= 0, Partition::next).forEach(due::add);
+    for (Partition partition : ledger.known(table)) {
+      boolean retry = ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
+      boolean wasOpen = partition.isClosedAt(now) && ledger.finished(table.name(), partition).filter(entry -> entry.proof().open()).isPresent();
+      boolean leftOver = ledger.claimant(table.name(), partition).filter(header -> header.kind() == Header.Kind.SCHEDULED).isPresent();
+      if (retry || wasOpen || leftOver) {
+        due.add(partition);
+      }
+    }
+    due.removeIf(partition -> !table.admits(partition, now));
+    return due;
+  }
+
+  /** A look at today's open partition must not make the schedule jump over the days before it. */
+  private Optional<Partition> lastFinishedClosed() {
+    return ledger.known(table).descendingSet().stream()
+        .filter(partition -> ledger.lastSuccess(table.name(), partition).filter(entry -> partition.isClosedAt(entry.proof().asOf())).isPresent()).findFirst();
+  }
+
+  /**
+   * Why the partition waits for an explicit selection, if it does.
+   *
+   * @param followsWork it lies downstream of a partition that this run computes
+   */
+  Optional<String> hold(Partition partition, boolean followsWork) {
+    Optional<Header> claimant = ledger.claimant(table.name(), partition).filter(header -> header.kind() != Header.Kind.SCHEDULED);
+    if (claimant.isPresent()) {
+      return Optional.of("claimed by the unfinished backfill %1$s (resume %1$s, or cancel %1$s)".formatted(claimant.get().id()));
+    }
+    Optional<Entry> staged = ledger.staged(table.name(), partition).stream().findFirst();
+    if (staged.isPresent()) {
+      return Optional.of("staged by %1$s (publish %1$s, or cancel %1$s)".formatted(staged.get().backfillId()));
+    }
+    // An undone rollup whose own logic never changed may take in new loads: that redoes nothing that was undone.
+    return ledger.settled(table.name(), partition).filter(entry -> entry.kind() == Entry.Kind.UNDONE)
+        .filter(entry -> !(followsWork && entry.proof().logic().equals(table.logic()))).map(entry -> "undone (select it to recompute it)");
+  }
+
+  /** In the rolling window, with an input that cannot tell of changes, and not yet done for this day. */
+  boolean mustRevisit(Partition partition) {
+    Instant today = Partition.containing(now, table.grain() == Grain.HOUR ? Grain.HOUR : Grain.DAY, table.zone()).start().toInstant();
+    return partition.compareTo(rollingStart) >= 0 && partition.compareTo(lastClosed) <= 0
+        && table.inputs().stream().anyMatch(input -> !input.tellsChanges())
+        && ledger.finished(table.name(), partition).filter(entry -> entry.proof().asOf().isBefore(today)).isPresent();
+  }
+}

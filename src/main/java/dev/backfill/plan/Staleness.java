@@ -1,0 +1,62 @@
+package dev.backfill.plan;
+
+import dev.backfill.api.Reason;
+import dev.backfill.time.Partition;
+import java.util.Collection;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Why partitions are out of date, from the ledger and the observed changes alone. */
+public final class Staleness {
+  private final Ledger ledger;
+  private final Observations observed;
+
+  public Staleness(Ledger ledger, Observations observed) {
+    this.ledger = ledger;
+    this.observed = observed;
+  }
+
+  /** The first reason that holds for each partition; one that is done has no entry. */
+  public NavigableMap<Partition, Reason> of(TableModel table, Collection<Partition> partitions) {
+    NavigableMap<Partition, Reason> reasons = new TreeMap<>();
+    Map<Partition, Evidence> finished = new TreeMap<>();
+    for (Partition partition : partitions) {
+      Entry last = ledger.settled(table.name(), partition).orElse(null);
+      if (last == null) {
+        reasons.put(partition, Reason.MISSING);
+      } else if (last.kind() == Entry.Kind.FAILED) {
+        reasons.put(partition, Reason.FAILED);
+      } else if (last.kind() == Entry.Kind.UNDONE) {
+        reasons.put(partition, Reason.UNDONE);
+      } else if (!last.proof().logic().equals(table.logic())) {
+        reasons.put(partition, Reason.LOGIC_CHANGED);
+      } else {
+        finished.put(partition, last.proof());
+      }
+    }
+    if (!finished.isEmpty()) {
+      reasons.putAll(observed.changes(table, finished));
+    }
+    finished.forEach((partition, evidence) -> {
+      if (evidence.open()) {
+        reasons.putIfAbsent(partition, Reason.WAS_OPEN);
+      }
+    });
+    return reasons;
+  }
+
+  /** The partitions that this backfill has staged, and that still hold. */
+  Set<Partition> validlyStaged(TableModel table, Collection<Partition> partitions, String backfillId) {
+    Map<Partition, Evidence> staged = new TreeMap<>();
+    for (Partition partition : partitions) {
+      ledger.staged(table.name(), partition, backfillId).map(Entry::proof).filter(evidence -> evidence.logic().equals(table.logic()))
+          .ifPresent(evidence -> staged.put(partition, evidence));
+    }
+    if (!staged.isEmpty()) {
+      staged.keySet().removeAll(observed.changesSinceStaging(table, staged, backfillId).keySet());
+    }
+    return staged.keySet();
+  }
+}

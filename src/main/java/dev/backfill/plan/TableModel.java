@@ -1,0 +1,67 @@
+package dev.backfill.plan;
+
+import dev.backfill.config.TableSpec;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the planner knows of a table.
+ *
+ * @param logic a fingerprint of everything besides input rows that decides its content
+ * @param obstacle what stood in the span proof's way, if anything
+ */
+public record TableModel(TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs) {
+
+  public String name() {
+    return spec.name();
+  }
+
+  public Grain grain() {
+    return spec.grain();
+  }
+
+  public Partition partitionAt(Instant instant) {
+    return Partition.containing(instant, grain(), zone);
+  }
+
+  public Stream<Partition> partitionsIn(Window window) {
+    return Partition.overlapping(window, grain(), zone);
+  }
+
+  public Stream<Partition> partitionsIn(Windows windows) {
+    return windows.list().stream().flatMap(this::partitionsIn).distinct();
+  }
+
+  /** The inputs that are tables of the pipeline, this one included. */
+  public List<InputModel> tableInputs() {
+    return inputs.stream().filter(input -> input.role() != InputModel.Role.SOURCE).toList();
+  }
+
+  public boolean readsItself() {
+    return inputs.stream().anyMatch(input -> input.role() == InputModel.Role.SELF);
+  }
+
+  /** Rows of other partitions are then to be expected, and dropped; otherwise they are an error. */
+  public boolean dropsStrayRows() {
+    return inputs.stream().noneMatch(InputModel::isWindowed) || inputs.stream().anyMatch(input -> input.isWidenedFor(grain()));
+  }
+
+  /** Whether more rows are due in the partition's own window or in one that reaches past it. */
+  public boolean isOpen(Partition partition, Instant now) {
+    return !partition.isClosedAt(now) || inputs.stream().filter(InputModel::isWindowed)
+        .map(input -> input.reach().after().after(partition.end())).anyMatch(end -> end.isBefore(Window.DUSK) && end.isAfter(now));
+  }
+
+  /** Whether it has begun, and is not before {@code first-partition}. */
+  boolean admits(Partition partition, Instant now) {
+    Instant first = spec.firstPartition();
+    return !partition.start().toInstant().isAfter(now) && (first == null || partition.end().toInstant().isAfter(first));
+  }
+}

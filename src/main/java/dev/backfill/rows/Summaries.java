@@ -1,0 +1,83 @@
+package dev.backfill.rows;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
+
+import dev.backfill.api.Totals;
+import dev.backfill.plan.Digest;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Sql;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Summaries of many partitions by one aggregation. Only one row a partition reaches the driver. */
+public final class Summaries {
+  private final Map<Partition, Summary> byPartition;
+
+  public Summaries(Map<Partition, Summary> byPartition) {
+    this.byPartition = byPartition;
+  }
+
+  public static Summaries of(Dataset<Row> rows, Layout layout) {
+    Map<Partition, Summary> summaries = new HashMap<>();
+    for (Row row : aggregate(rows, layout, rows.schema()).collectAsList()) {
+      summaries.put(layout.partitionAt(row.getLong(0)), read(row, layout, rows.schema()));
+    }
+    return new Summaries(summaries);
+  }
+
+  public Summary of(Partition partition) {
+    return byPartition.getOrDefault(partition, Summary.EMPTY);
+  }
+
+  public Digest total(Collection<Partition> partitions) {
+    return partitions.stream().map(partition -> of(partition).digest()).reduce(Digest.EMPTY, Digest::plus);
+  }
+
+  /** Grouped by the rows' partition, then by {@code also}, whose columns come first after it. */
+  public static Dataset<Row> aggregate(Dataset<Row> rows, Layout layout, StructType schema, Column... also) {
+    Stream<Column> fixed = Stream.of(Digests.sumOf(Digests.ofRow(schema)).as("hash"), functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start"));
+    Column[] rest = Stream.concat(fixed, measures(layout, schema).stream().map(Summaries::sum)).toArray(Column[]::new);
+    return rows.groupBy(Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also)).toArray(Column[]::new)).agg(functions.count(lit(1)).as("rows"), rest);
+  }
+
+  /** Reads a row of {@link #aggregate}. */
+  public static Summary read(Row row, Layout layout, StructType schema) {
+    int at = row.fieldIndex("rows");
+    Map<String, BigDecimal> sums = new LinkedHashMap<>();
+    List<StructField> measures = measures(layout, schema);
+    for (int i = 0; i < measures.size(); i++) {
+      Object sum = row.get(at + 3 + i);
+      if (sum instanceof BigDecimal exact) {
+        sums.put(measures.get(i).name(), exact);
+      } else if (sum instanceof Double floating && Double.isFinite(floating)) {
+        sums.put(measures.get(i).name(), BigDecimal.valueOf(floating));
+      }
+    }
+    return new Summary(Digests.read(row.getLong(at), row.getDecimal(at + 1)), new Totals(row.getLong(at), sums), row.getLong(at + 2));
+  }
+
+  private static List<StructField> measures(Layout layout, StructType schema) {
+    return Arrays.stream(schema.fields()).filter(field -> field.dataType() instanceof NumericType && !layout.time().columns().get(0).equalsIgnoreCase(field.name())).toList();
+  }
+
+  private static Column sum(StructField field) {
+    Column value = col(Sql.name(field.name()));
+    return functions.try_sum(field.dataType() instanceof DecimalType || RowDiff.isFloating(field.dataType()) ? value : value.cast("decimal(20,0)"));
+  }
+}

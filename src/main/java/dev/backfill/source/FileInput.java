@@ -1,0 +1,99 @@
+package dev.backfill.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** A fixed list of files. Their paths, sizes and modification times tell what changed. */
+final class FileInput implements Input {
+  private final StructType schema;
+  private final @Nullable TimeColumn time;
+  private final BiFunction<List<DataFile>, Windows, Dataset<Row>> reader;
+  private final boolean costly;
+  private final List<DataFile> undated = new ArrayList<>();
+  private final NavigableMap<Instant, List<DataFile>> dated = new TreeMap<>();
+  private final Map<Instant, Long> datedHashes = new HashMap<>();
+  private final long undatedHash;
+  private final int count;
+
+  FileInput(List<DataFile> files, StructType schema, @Nullable TimeColumn time, BiFunction<List<DataFile>, Windows, Dataset<Row>> reader, boolean costly) {
+    this.schema = schema;
+    this.time = time;
+    this.reader = reader;
+    this.costly = costly;
+    this.count = files.size();
+    // A TIMESTAMP folder names no single unit, so such files count as undated.
+    boolean byFolder = time != null && time.kind() != TimeColumn.Kind.TIMESTAMP;
+    for (DataFile file : files) {
+      Optional<Window> window = byFolder ? requireNonNull(time).windowOf(file.folders()) : Optional.empty();
+      window.map(unit -> dated.computeIfAbsent(unit.start(), start -> new ArrayList<>())).orElse(undated).add(file);
+    }
+    dated.forEach((start, unit) -> datedHashes.put(start, hash(unit)));
+    this.undatedHash = hash(undated);
+  }
+
+  @Override
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public @Nullable TimeColumn time() {
+    return time;
+  }
+
+  @Override
+  public Dataset<Row> rows(Windows windows) {
+    List<DataFile> files = new ArrayList<>(undated);
+    windows.list().forEach(window -> dated.subMap(window.start(), window.end()).values().forEach(files::addAll));
+    return reader.apply(files, windows);
+  }
+
+  @Override
+  public String stamp(Window window) {
+    long inWindow = dated.subMap(window.start(), window.end()).keySet().stream().mapToLong(start -> datedHashes.getOrDefault(start, 0L)).sum();
+    return "files:" + Long.toHexString(undatedHash + inWindow);
+  }
+
+  @Override
+  public boolean mayHaveChanged(String stamp, Window window) {
+    return !stamp.equals(stamp(window));
+  }
+
+  @Override
+  public String version() {
+    return count + (count == 1 ? " file" : " files");
+  }
+
+  @Override
+  public boolean isLaidOutByTime() {
+    return undated.isEmpty();
+  }
+
+  @Override
+  public boolean isCostly() {
+    return costly;
+  }
+
+  private static long hash(List<DataFile> files) {
+    return files.stream().mapToLong(file -> ByteBuffer.wrap(DigestUtils.sha256(file.relativePath() + "\n" + file.size() + "\n" + file.modified())).getLong()).sum();
+  }
+}

@@ -1,0 +1,43 @@
+package dev.backfill.source;
+
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** A source or an upstream table, pinned: it shows the same rows for as long as it is held. */
+public interface Input {
+  StructType schema();
+
+  /** Absent when it is always read whole. */
+  @Nullable TimeColumn time();
+
+  /** At least the rows in the windows, and those that have no time. */
+  Dataset<Row> rows(Windows windows);
+
+  /** Names the state of the rows in a window, without reading them. */
+  String stamp(Window window);
+
+  /** False only if the window's rows are certainly those that the stamp was taken of. */
+  boolean mayHaveChanged(String stamp, Window window);
+
+  /** The pinned state in words. */
+  String version();
+
+  /** Whether its files are laid out by time, so that stamps are exact without a digest. */
+  default boolean isLaidOutByTime() {
+    return false;
+  }
+
+  /** Whether reading it twice is worse than holding it: text must be parsed, and a database may move on. */
+  default boolean isCostly() {
+    return false;
+  }
+
+  default boolean tellsChanges() {
+    return true;
+  }
+}
