@@ -1,0 +1,3 @@
+SELECT order_date, count(*) AS order_count
+FROM orders
+GROUP BY 1

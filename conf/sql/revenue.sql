@@ -1,0 +1,10 @@
+-- Revenue net of refunds.
+SELECT
+  to_date(ordered_at) AS order_date,
+  country,
+  CAST(sum(total - refund) AS DECIMAL(14, 2)) AS total_revenue,
+  count(*) AS order_count,
+  CAST(sum(total - refund) / count(*) AS DECIMAL(14, 2)) AS average_order_value
+FROM orders
+WHERE status <> 'cancelled'
+GROUP BY 1, 2

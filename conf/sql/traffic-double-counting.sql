@@ -1,0 +1,10 @@
+-- The bug: an event that the mobile app sent twice counts twice.
+SELECT
+  to_date(s.started_at) AS session_date,
+  s.device,
+  count(DISTINCT s.session_id) AS sessions,
+  count_if(e.type = 'page_view') AS page_views,
+  count_if(e.type = 'purchase') AS purchases
+FROM sessions s
+LEFT JOIN events e ON e.session_id = s.session_id
+GROUP BY 1, 2
