@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record Pipeline(String location, ZoneId zone, String state, Map<String, Object> vars, @Nullable String webhook, Map<String, SourceSpec> sources, Map<String, TableSpec> tables) {
   /** The text without the passwords, keys and webhook address that this pipeline holds. */
   public String redact(String text) {
-    return text;
+    return Secrets.redact(text, this);
   }
 
   @Override

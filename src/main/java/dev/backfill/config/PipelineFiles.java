@@ -1,0 +1,142 @@
+package dev.backfill.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigIncludeContext;
+import com.typesafe.config.ConfigIncluder;
+import com.typesafe.config.ConfigIncluderClasspath;
+import com.typesafe.config.ConfigIncluderFile;
+import com.typesafe.config.ConfigIncluderURL;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigOrigin;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigSyntax;
+import dev.backfill.api.BackfillException;
+import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URL;
+import java.nio.file.NoSuchFileException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The pipeline file, and the files and folders that it names. */
+final class PipelineFiles {
+  private final String location;
+  private final UnaryOperator<String> readText;
+  private final @Nullable String home;
+  private final Map<String, String> parsed = new HashMap<>();
+
+  PipelineFiles(String location, UnaryOperator<String> readText, @Nullable String home) {
+    this.readText = readText;
+    this.home = home;
+    this.location = Uris.absolute(withHome(location));
+  }
+
+  String location() {
+    return location;
+  }
+
+  String resolve(String path) {
+    return Uris.resolve(location, withHome(path));
+  }
+
+  String read(String uri) {
+    String text = readText.apply(uri);
+    if (text.indexOf('\0') >= 0 || text.indexOf('\uFFFD') >= 0) {
+      throw new UncheckedIOException(new IOException("it is not UTF-8 text, and must be saved as such"));
+    }
+    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
+  static String explain(UncheckedIOException error) {
+    IOException cause = requireNonNull(error.getCause());
+    return cause instanceof NoSuchFileException || cause instanceof FileNotFoundException ? "there is no such file" : String.valueOf(cause.getMessage());
+  }
+
+  /** The pipeline file with its includes, and with substitutions not yet made. */
+  ConfigObject parse() {
+    return parse(List.of(location));
+  }
+
+  /** Whether any file that was parsed contains the text. */
+  boolean mention(String text) {
+    return parsed.values().stream().anyMatch(file -> file.contains(text));
+  }
+
+  /** SQL that stands in a parsed file, with the line on which it starts. */
+  Logic inline(String sql, ConfigOrigin origin) {
+    String file = origin.description().replaceFirst(": \\d+(-\\d+)?$", "");
+    String text = parsed.get(file);
+    if (text == null) {
+      return new Logic(sql, file.startsWith(Overrides.ORIGIN) ? file : location, Math.max(1, origin.lineNumber()), null);
+    }
+    // The parser gives a string in triple quotes the line on which it ends.
+    int breaks = text.contains(sql) ? (int) sql.chars().filter(letter -> letter == '\n').count() : 0;
+    return new Logic(sql, file, Math.max(1, origin.lineNumber() - breaks), null);
+  }
+
+  private String withHome(String path) {
+    return home != null && path.startsWith("~/") ? home + path.substring(1) : path;
+  }
+
+  /** Parses the last of a chain of files, each included by the one before it. */
+  private ConfigObject parse(List<String> chain) {
+    String file = chain.get(chain.size() - 1);
+    String text;
+    try {
+      text = read(file);
+    } catch (UncheckedIOException e) {
+      // HOCON would pass over a missing include, and with it the settings that keep a run away from production.
+      throw BackfillException.refused("Cannot read the " + (chain.size() == 1 ? "pipeline" : "included") + " file " + file + ".", explain(e) + ".",
+          chain.size() == 1 ? "give the path or URI of a pipeline file, such as conf/revenue.conf." : "correct the include in " + chain.get(chain.size() - 2) + ".", e);
+    }
+    parsed.put(file, text);
+    return ConfigFactory.parseString(text, ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setOriginDescription(file).setIncluder(new Includer(chain))).root();
+  }
+
+  /** Every form of {@code include} names a file, relative to the one that includes it. */
+  private final class Includer implements ConfigIncluder, ConfigIncluderFile, ConfigIncluderURL, ConfigIncluderClasspath {
+    private final List<String> chain;
+
+    Includer(List<String> chain) {
+      this.chain = chain;
+    }
+
+    @Override
+    public ConfigIncluder withFallback(ConfigIncluder fallback) {
+      return this;
+    }
+
+    @Override
+    public ConfigObject include(ConfigIncludeContext context, String name) {
+      String from = chain.get(chain.size() - 1);
+      String file = Uris.resolve(from, withHome(name.matches(".*\\.\\w+") ? name : name + ".conf"));
+      if (chain.contains(file)) {
+        throw BackfillException.refused("Cannot include " + file + ".", "it includes itself, by way of " + from + ".", "remove one of the includes.");
+      }
+      return parse(Stream.concat(chain.stream(), Stream.of(file)).toList());
+    }
+
+    @Override
+    public ConfigObject includeFile(ConfigIncludeContext context, File file) {
+      return include(context, file.getPath());
+    }
+
+    @Override
+    public ConfigObject includeURL(ConfigIncludeContext context, URL url) {
+      return include(context, url.toString());
+    }
+
+    @Override
+    public ConfigObject includeResources(ConfigIncludeContext context, String resource) {
+      throw BackfillException.refused("Cannot include classpath(\"" + resource + "\").", "only files can be included.", "write include \"" + resource + "\", relative to the pipeline file.");
+    }
+  }
+}

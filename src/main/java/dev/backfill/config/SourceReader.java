@@ -1,0 +1,81 @@
+package dev.backfill.config;
+
+import com.typesafe.config.ConfigObject;
+import dev.backfill.time.Reach;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Reads one entry of {@code sources}. */
+final class SourceReader {
+  private static final Set<String> TEXT_FORMATS = Set.of("csv", "json");
+  private static final Set<String> FILE_FORMATS = Set.of("delta", "parquet", "csv", "json", "orc", "avro", "text");
+  private static final int DEFAULT_CONNECTIONS = 2;
+
+  private final Section source;
+  private final PipelineFiles files;
+
+  SourceReader(Section source, PipelineFiles files) {
+    this.source = source.allowing(Keys.SOURCE);
+    this.files = files;
+  }
+
+  SourceSpec read(String name) {
+    // A format with dots is a class name, whose case matters.
+    String format = source.text("format").map(text -> text.contains(".") ? text : text.toLowerCase(Locale.ROOT)).orElse("delta");
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    flatten(source.section("options"), "", options);
+    if (format.equals("jdbc")) {
+      checkJdbc(options);
+    } else {
+      refuse("applies only to format = jdbc", "max-connections");
+    }
+    if (FILE_FORMATS.contains(format) && !source.has("table")) {
+      source.require("path", "says where the source is, unless table names it in the catalog");
+    }
+    if (!TEXT_FORMATS.contains(format)) {
+      refuse("applies only to the formats csv and json", "date-order", "decimal-separator");
+    } else if (!source.has("table")) {
+      source.require("schema", "lists the columns wanted, as in \"id STRING, total DECIMAL(12,2)\", because types are never guessed");
+    }
+    List<String> timeColumns = source.names("time-column");
+    if (!source.has("time-column")) {
+      refuse("needs a time-column", "time-format", "retention");
+    }
+    return new SourceSpec(name, format, Location.in(source, files), source.text("schema").orElse(null), timeColumns,
+        source.timeFormat("time-format").orElse(null), source.reach("retention").filter(reach -> !reach.equals(Reach.ALL)).orElse(null),
+        Collections.unmodifiableMap(options), source.word("date-order", List.of("day-first", "month-first")).orElse(null),
+        source.parsed("decimal-separator", text -> Optional.of(text.charAt(0)).filter(mark -> text.matches("[.,]")), "\".\" or \",\"").orElse(null),
+        source.count("max-connections", 1).orElse(DEFAULT_CONNECTIONS));
+  }
+
+  private void checkJdbc(Map<String, String> options) {
+    refuse("does not apply to format = jdbc; the address goes in options.url", "path");
+    if (!options.getOrDefault("url", "").startsWith("jdbc:")) {
+      source.problem("options", "needs a url that starts with jdbc:");
+    }
+    if (Stream.of(source.has("table"), options.containsKey("dbtable"), options.containsKey("query")).filter(given -> given).count() != 1) {
+      source.problem("format", "is jdbc, which needs exactly one of table, options.dbtable and options.query");
+    }
+  }
+
+  private void refuse(String why, String... keys) {
+    Stream.of(keys).filter(source::has).forEach(key -> source.problem(key, why));
+  }
+
+  /** HOCON reads an option with dots in its name as nested blocks. */
+  private static void flatten(Section block, String prefix, Map<String, String> options) {
+    for (String key : block.keys()) {
+      if (block.value(key) instanceof ConfigObject) {
+        flatten(block.section(key), prefix + key + ".", options);
+      } else {
+        block.verbatim(key).ifPresent(value -> options.put(prefix + key, value));
+      }
+    }
+  }
+}
