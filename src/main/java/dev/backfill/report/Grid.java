@@ -1,0 +1,56 @@
+package dev.backfill.report;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
+
+/** Rows of cells in aligned columns. */
+final class Grid {
+  private record Line(Ink ink, List<String> cells, String remark) {}
+
+  private final IntPredicate alignsRight;
+  private final List<Line> lines = new ArrayList<>();
+  private final List<Integer> widths = new ArrayList<>();
+
+  Grid(IntPredicate alignsRight) {
+    this.alignsRight = alignsRight;
+  }
+
+  void row(Ink ink, String... cells) {
+    add(ink, List.of(cells), "");
+  }
+
+  /** A row of one cell, and words that run across the other columns. */
+  void remark(String firstCell, String words) {
+    add(Ink.PLAIN, List.of(firstCell), "  " + words);
+  }
+
+  private void add(Ink ink, List<String> cells, String remark) {
+    List<String> inert = cells.stream().map(Inert::line).toList();
+    for (int i = 0; i < inert.size(); i++) {
+      if (i == widths.size()) {
+        widths.add(0);
+      }
+      widths.set(i, Math.max(widths.get(i), inert.get(i).length()));
+    }
+    lines.add(new Line(ink, inert, remark));
+  }
+
+  void print(Screen screen, String indent) {
+    for (int row = 0; row < lines.size(); row++) {
+      screen.add(indent).line(lines.get(row).ink(), text(row).stripTrailing());
+    }
+  }
+
+  /** One row, padded to the grid's width. A column that is empty throughout takes no room. */
+  String text(int row) {
+    List<String> cells = lines.get(row).cells();
+    return IntStream.range(0, cells.size()).filter(i -> widths.get(i) > 0)
+        .mapToObj(i -> alignsRight.test(i) ? StringUtils.leftPad(cells.get(i), widths.get(i)) : StringUtils.rightPad(cells.get(i), widths.get(i)))
+        .collect(joining("  ")) + lines.get(row).remark();
+  }
+}

@@ -1,0 +1,36 @@
+package dev.backfill.report;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A measure before and after. A side is absent where there are rows but no sum, as for a column that is new. */
+record Movement(@Nullable BigDecimal before, @Nullable BigDecimal after) {
+  BigDecimal beforeOrZero() {
+    return requireNonNullElse(before, BigDecimal.ZERO);
+  }
+
+  BigDecimal afterOrZero() {
+    return requireNonNullElse(after, BigDecimal.ZERO);
+  }
+
+  BigDecimal change() {
+    return afterOrZero().subtract(beforeOrZero());
+  }
+
+  boolean moved() {
+    return change().signum() != 0;
+  }
+
+  /** "-8.4%"; empty where nothing moved or there is nothing to compare with. */
+  String percent() {
+    if (before == null || after == null || before.signum() == 0 || !moved()) {
+      return "";
+    }
+    BigDecimal size = change().abs().movePointRight(2).divide(before.abs(), 1, RoundingMode.HALF_UP);
+    return size.signum() == 0 ? "<0.1%" : String.format(Locale.ROOT, "%s%,.1f%%", change().signum() < 0 ? "-" : "+", size);
+  }
+}

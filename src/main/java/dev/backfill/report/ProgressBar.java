@@ -1,0 +1,143 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Result;
+import dev.backfill.plan.Plan;
+import dev.backfill.run.Listener;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.io.PrintWriter;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Progress for a terminal: one line, redrawn in place, that is gone when the result is printed. */
+final class ProgressBar implements Listener {
+  private static final String ERASE_LINE = "\r\033[K";
+  private static final long REDRAW_MILLIS = 250;
+  private static final int WIDEST_BAR = 30;
+  private static final int NARROWEST_BAR = 8;
+
+  private final Terminal terminal;
+  private final PrintWriter out;
+  private final Clock clock;
+  private final UnaryOperator<String> redact;
+
+  private @Nullable Tally tally;
+  private @Nullable Timer ticker;
+  private Instant startedAt = Instant.EPOCH;
+  private String table = "";
+  private String unit = "partition";
+  private int inBatch;
+  private String drawn = "";
+
+  ProgressBar(Terminal terminal, PrintWriter out, Clock clock, UnaryOperator<String> redact) {
+    this.terminal = terminal;
+    this.out = out;
+    this.clock = clock;
+    this.redact = redact;
+  }
+
+  @Override
+  public synchronized void starting(Plan plan, Action action, @Nullable String reason) {
+    stop();
+    note(Headline.starting(plan, action));
+    startedAt = clock.instant();
+    tally = new Tally(plan, startedAt);
+    plan.tables().stream().filter(planned -> !planned.work().isEmpty()).findFirst().ifPresent(first -> enter(first.table(), first.grain(), 0));
+    // A batch may take minutes, and a line that stands still looks like a hang.
+    ticker = new Timer("backfill-progress", true);
+    ticker.schedule(new TimerTask() {
+      @Override
+      public void run() {
+        draw();
+      }
+    }, REDRAW_MILLIS, REDRAW_MILLIS);
+  }
+
+  @Override
+  public synchronized void batchStarting(String name, List<Partition> batch) {
+    if (!batch.isEmpty()) {
+      enter(name, batch.get(0).grain(), batch.size());
+    }
+  }
+
+  @Override
+  public synchronized void batchEnded(String name, Partition last, int done, int total, long rows) {
+    if (tally != null) {
+      tally.advance(name, done, total, rows, clock.instant());
+    }
+    enter(name, last.grain(), 0);
+  }
+
+  @Override
+  public synchronized void note(String text) {
+    show("");
+    out.print(new TextReport(terminal, redact).sentences(List.of(text)));
+    out.flush();
+    draw();
+  }
+
+  @Override
+  public synchronized void ended(Result result, Action action, @Nullable String reason) {
+    stop();
+  }
+
+  @Override
+  public synchronized void aborted(String id, Action action, String error) {
+    stop();
+  }
+
+  private void enter(String name, Grain grain, int batchSize) {
+    if (tally != null) {
+      tally.enter(name);
+    }
+    table = name;
+    unit = grain.label();
+    inBatch = batchSize;
+    draw();
+  }
+
+  private void stop() {
+    if (ticker != null) {
+      ticker.cancel();
+    }
+    tally = null;
+    show("");
+  }
+
+  private synchronized void draw() {
+    if (tally == null) {
+      return;
+    }
+    Instant now = clock.instant();
+    int done = tally.done(table);
+    int total = Math.max(1, Math.max(done, tally.total(table)));
+    String time = tally.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
+    String figures = Words.share(done, total, unit) + ", " + Words.count(tally.rows(), "row") + ", " + time;
+    String name = StringUtils.abbreviate(Inert.line(table), Math.max(4, terminal.width() / 4));
+    // A line that reaches the last column wraps, and then cannot be redrawn.
+    int room = terminal.width() - 1;
+    int size = Math.min(WIDEST_BAR, room - (name + " [] " + figures).length());
+    if (size < NARROWEST_BAR) {
+      show(StringUtils.left(figures, room));
+      return;
+    }
+    int full = (int) ((long) size * done / total);
+    int reached = (int) Math.min(size, (long) size * (done + inBatch) / total);
+    show(name + " [" + terminal.paint(Ink.GOOD, "#".repeat(full)) + terminal.paint(Ink.WAITING, ">".repeat(reached - full)) + ".".repeat(size - reached) + "] " + figures);
+  }
+
+  private void show(String line) {
+    if (!line.equals(drawn)) {
+      drawn = line;
+      out.print(ERASE_LINE + line);
+      out.flush();
+    }
+  }
+}

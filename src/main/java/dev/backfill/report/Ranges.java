@@ -1,0 +1,49 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Labelled;
+import dev.backfill.api.PartitionResult;
+import dev.backfill.api.TableResult;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Partitions by their ids, with neighbours folded into ranges. */
+final class Ranges {
+  private static final int SPELLED_OUT = 4;
+
+  private Ranges() {}
+
+  static Grain grainOf(TableResult table) {
+    return Labelled.find(Grain.class, table.grain()).orElseThrow();
+  }
+
+  /** A result does not carry its zone; the wall clock and an hour's offset are enough to tell neighbours. */
+  static Partition partition(Grain grain, String id) {
+    return new Partition(grain, id.contains("T") ? OffsetDateTime.parse(id).toZonedDateTime() : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
+  }
+
+  static String fold(TableResult table, List<PartitionResult> some) {
+    Grain grain = grainOf(table);
+    return fold(some.stream().map(result -> partition(grain, result.partition())).toList());
+  }
+
+  /** Takes partitions oldest first. Of many ranges it names the first ones and the last, so the extent shows. */
+  static String fold(List<Partition> partitions) {
+    List<String> ranges = new ArrayList<>();
+    int first = 0;
+    for (int i = 0; i < partitions.size(); i++) {
+      if (i + 1 == partitions.size() || !partitions.get(i).end().isEqual(partitions.get(i + 1).start())) {
+        ranges.add(first == i ? partitions.get(i).id() : partitions.get(first).id() + ".." + partitions.get(i).id());
+        first = i + 1;
+      }
+    }
+    if (ranges.size() <= SPELLED_OUT) {
+      return String.join(", ", ranges);
+    }
+    return "%s, %s, (%s), %s".formatted(ranges.get(0), ranges.get(1), Words.count(ranges.size() - 3, "more range"), ranges.get(ranges.size() - 1));
+  }
+}

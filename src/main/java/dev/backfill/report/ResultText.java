@@ -1,0 +1,87 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Outcome;
+import dev.backfill.api.Result;
+import dev.backfill.api.TableResult;
+import dev.backfill.run.Listener.Action;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.util.Arrays;
+import java.util.List;
+
+/** What {@code run}, {@code publish}, {@code undo} and {@code verify} print. */
+final class ResultText {
+  private ResultText() {}
+
+  static void print(Screen screen, Result result, Action action) {
+    screen.prose(Ink.of(result.status()), "", Headline.of(result, action));
+    tables(screen, result);
+    nextStep(screen, result, action);
+    result.tables().forEach(table -> ImpactText.print(screen, table));
+  }
+
+  /** Each table's outcomes and failures, then the notes. */
+  static void tables(Screen screen, Result result) {
+    for (TableResult table : result.tables()) {
+      if (!table.partitions().isEmpty()) {
+        screen.gap();
+        screen.line(Ink.STRONG, table.name());
+        RangeList kinds = new RangeList();
+        Arrays.stream(Outcome.values()).forEach(outcome -> kinds.add(Ink.of(outcome), outcome.label(), partitions(table, outcome)));
+        kinds.print(screen);
+        Failure.print(screen, Failure.in(table));
+      }
+    }
+    screen.notes(result.notes());
+  }
+
+  private static void nextStep(Screen screen, Result result, Action action) {
+    String id = result.id();
+    String again = switch (action) {
+      case RUN, STAGE -> "`resume " + id + "`";
+      case PUBLISH, UNDO -> "the same command";
+    };
+    String step = switch (result.status()) {
+      case STAGED -> Headline.count(result, Outcome.SKIPPED) == result.tables().stream().mapToLong(table -> table.partitions().size()).sum() ? ""
+          : "`diff " + id + "` to review it, then `publish " + id + "`.";
+      case INCOMPLETE -> again + " continues.";
+      case FAILED, CHECK_FAILED -> "mend the cause; " + again + " then continues.";
+      case OVERTAKEN -> "`status` shows where each partition stands.";
+      case SUCCEEDED, PLANNED, REFUSED -> "";
+    };
+    if (!step.isEmpty()) {
+      screen.gap();
+      screen.prose(Ink.STRONG, "Next: ", step);
+    }
+  }
+
+  static void verification(Screen screen, Result result) {
+    long matching = Headline.count(result, Outcome.UNCHANGED);
+    long differing = Headline.count(result, Outcome.FAILED);
+    if (differing > 0) {
+      screen.prose(Ink.BAD, "", "Verify failed on " + Words.share(differing, matching + differing, "partition") + ".");
+    } else if (matching > 0) {
+      screen.prose(Ink.GOOD, "", "Verified: " + Words.count(matching, "partition") + " recomputed alone gave the stored rows.");
+    } else {
+      screen.prose(Ink.WARNING, "", "Nothing was verified.");
+    }
+    for (TableResult table : result.tables()) {
+      if (!table.partitions().isEmpty()) {
+        screen.gap();
+        screen.line(Ink.STRONG, table.name());
+        RangeList kinds = new RangeList();
+        for (Outcome outcome : Outcome.values()) {
+          kinds.add(outcome == Outcome.UNCHANGED ? Ink.GOOD : Ink.of(outcome), outcome == Outcome.UNCHANGED ? "match" : outcome.label(), partitions(table, outcome));
+        }
+        kinds.print(screen);
+        Failure.print(screen, Failure.in(table));
+      }
+    }
+    screen.notes(result.notes());
+  }
+
+  static List<Partition> partitions(TableResult table, Outcome outcome) {
+    Grain grain = Ranges.grainOf(table);
+    return table.partitions().stream().filter(partition -> partition.outcome() == outcome).map(partition -> Ranges.partition(grain, partition.partition())).toList();
+  }
+}

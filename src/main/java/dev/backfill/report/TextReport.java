@@ -1,0 +1,62 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Result;
+import dev.backfill.run.Dossier;
+import dev.backfill.run.Listener.Action;
+import dev.backfill.run.Overview;
+import dev.backfill.run.Preview;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/** Each command's answer as text, ending in a line break. Our own part of it is ASCII, which any log can hold. */
+public final class TextReport {
+  private final Terminal terminal;
+  private final UnaryOperator<String> redact;
+
+  public TextReport(Terminal terminal, UnaryOperator<String> redact) {
+    this.terminal = terminal;
+    this.redact = redact;
+  }
+
+  public String plan(Preview preview) {
+    return render(screen -> PlanText.print(screen, preview));
+  }
+
+  public String result(Result result, Action action) {
+    return render(screen -> ResultText.print(screen, result, action));
+  }
+
+  public String diff(Result result) {
+    return render(screen -> DiffText.print(screen, result));
+  }
+
+  public String verify(Result result) {
+    return render(screen -> ResultText.verification(screen, result));
+  }
+
+  public String status(Overview overview) {
+    return render(screen -> StatusText.print(screen, overview));
+  }
+
+  public String backfill(Dossier dossier) {
+    return render(screen -> StatusText.print(screen, dossier));
+  }
+
+  public String sentences(List<String> sentences) {
+    return render(screen -> sentences.forEach(sentence -> screen.prose("", sentence)));
+  }
+
+  /** Not wrapped, since a message may point at a column of the line above. */
+  public String error(String message) {
+    List<String> lines = Inert.lines(redact.apply(message));
+    return render(screen -> IntStream.range(0, lines.size()).forEach(i -> screen.line(i == 0 ? Ink.BAD : Ink.PLAIN, lines.get(i))));
+  }
+
+  private String render(Consumer<Screen> content) {
+    Screen screen = new Screen(terminal, redact);
+    content.accept(screen);
+    return screen.toString();
+  }
+}

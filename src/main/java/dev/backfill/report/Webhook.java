@@ -1,0 +1,120 @@
+package dev.backfill.report;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.Result;
+import dev.backfill.api.TableResult;
+import dev.backfill.plan.Plan;
+import dev.backfill.run.Listener;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a Slack-style webhook before numbers move, and after. Staging moves none, so it is not announced.
+ *
+ * <p>The address is a secret. Exceptions may quote it, so their messages are never passed on.
+ */
+final class Webhook implements Listener {
+  private static final ObjectMapper MAPPER = new ObjectMapper();
+  // Slack cuts a message at 40,000 characters, and escaping makes one character up to five.
+  private static final int LONGEST_MESSAGE = 7_500;
+  private static final int LONGEST_QUOTE = 600;
+  private static final int MEASURES_SHOWN = 8;
+  private static final int FAILURES_SHOWN = 3;
+
+  private final String address;
+  private final UnaryOperator<String> redact;
+  private final Consumer<String> warn;
+  private final Duration timeout;
+
+  Webhook(String address, UnaryOperator<String> redact, Consumer<String> warn, Duration timeout) {
+    this.address = address.strip();
+    this.redact = redact;
+    this.warn = warn;
+    this.timeout = timeout;
+  }
+
+  @Override
+  public void starting(Plan plan, Action action, @Nullable String reason) {
+    List<String> lines = opening(Headline.subject(plan.id(), action) + " is starting, and numbers may move.", reason);
+    plan.tables().stream().filter(table -> !table.work().isEmpty())
+        .forEach(table -> lines.add(table.table() + ": " + table.grain().count(table.work().size()) + ", " + Ranges.fold(table.partitions())));
+    send(action, lines);
+  }
+
+  @Override
+  public void ended(Result result, Action action, @Nullable String reason) {
+    List<String> lines = opening(Headline.of(result, action), reason);
+    for (TableResult table : result.tables()) {
+      if (table.count(Outcome.SKIPPED) < table.partitions().size()) {
+        lines.add(table.name() + ": " + Headline.outcomes(table));
+        Failure.in(table).stream().limit(FAILURES_SHOWN).forEach(failure -> lines.add("    " + failure.heading() + " " + quote(failure.error())));
+        TableImpact impact = new TableImpact(table);
+        impact.moved().stream().limit(MEASURES_SHOWN).forEach(measure -> lines.add("    " + measure.name() + ": " + impact.describe(measure)));
+      }
+    }
+    send(action, lines);
+  }
+
+  @Override
+  public void aborted(String id, Action action, String error) {
+    send(action, List.of(Headline.subject(id, action) + " failed.", quote(error)));
+  }
+
+  private List<String> opening(String headline, @Nullable String reason) {
+    return new ArrayList<>(reason == null ? List.of(headline) : List.of(headline, "Reason: " + quote(reason)));
+  }
+
+  private String quote(String text) {
+    return StringUtils.abbreviate(redact.apply(text), LONGEST_QUOTE);
+  }
+
+  private void send(Action action, List<String> lines) {
+    if (action == Action.STAGE) {
+      return;
+    }
+    String text = StringUtils.abbreviate(lines.stream().map(Inert::line).collect(joining("\n")), LONGEST_MESSAGE);
+    // In Slack these three make links and mentions such as <!channel>.
+    String escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
+    post(MAPPER.createObjectNode().put("text", escaped).put("mrkdwn", false).toString())
+        .ifPresent(problem -> warn.accept("The webhook was not told: " + problem + ". The backfill is not affected; check notify.webhook."));
+  }
+
+  /** Returns what went wrong. */
+  private Optional<String> post(String json) {
+    try {
+      HttpRequest request = HttpRequest.newBuilder(URI.create(address)).timeout(timeout)
+          .header("Content-Type", "application/json; charset=utf-8").POST(HttpRequest.BodyPublishers.ofString(json)).build();
+      // The request's own timeout ends with the reply's headers; this one covers its body too.
+      int status = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()
+          .sendAsync(request, HttpResponse.BodyHandlers.discarding()).get(timeout.toMillis(), TimeUnit.MILLISECONDS).statusCode();
+      return status / 100 == 2 ? Optional.empty() : Optional.of("it answered HTTP " + status);
+    } catch (IllegalArgumentException e) {
+      return Optional.of("its address is not an http or https URL");
+    } catch (TimeoutException | ExecutionException | UncheckedIOException e) {
+      boolean late = e instanceof TimeoutException || e.getCause() instanceof HttpTimeoutException;
+      return Optional.of(late ? "it did not answer in time" : "it could not be reached (" + requireNonNullElse(e.getCause(), e).getClass().getSimpleName() + ")");
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.of("the run was interrupted");
+    }
+  }
+}

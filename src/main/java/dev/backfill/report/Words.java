@@ -1,0 +1,52 @@
+package dev.backfill.report;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** Counts, times and lists in English, whatever the machine's locale. */
+final class Words {
+  private static final DateTimeFormatter MINUTE = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+  private Words() {}
+
+  static String number(long count) {
+    return String.format(Locale.ROOT, "%,d", count);
+  }
+
+  static String count(long count, String noun) {
+    return number(count) + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  /** "41 of 74 days". */
+  static String share(long part, long whole, String noun) {
+    return number(part) + " of " + count(whole, noun);
+  }
+
+  /** Its two largest units: "3m 20s". */
+  static String duration(Duration time) {
+    if (time.compareTo(Duration.ofSeconds(1)) < 0) {
+      return "<1s";
+    }
+    if (time.toMinutes() == 0) {
+      return time.toSeconds() + "s";
+    }
+    if (time.toHours() == 0) {
+      return time.toMinutes() + "m " + time.toSecondsPart() + "s";
+    }
+    return time.toDays() == 0 ? time.toHours() + "h " + time.toMinutesPart() + "m" : time.toDays() + "d " + time.toHoursPart() + "h";
+  }
+
+  static String time(Instant instant) {
+    return MINUTE.format(instant);
+  }
+
+  /** "a, b and c". */
+  static String list(List<String> items) {
+    int last = items.size() - 1;
+    return last < 1 ? String.join("", items) : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
+  }
+}
