@@ -1,0 +1,31 @@
+package dev.backfill.cli;
+
+import dev.backfill.config.Pipeline;
+import java.io.PrintWriter;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * What the command line takes from the process that runs it.
+ *
+ * @param spark asked only when a command needs it, and at most once
+ * @param prepare readies the session for the pipeline's locations, and returns warnings for stderr
+ * @param terminal whether a person watches the output, which then has colour and a progress bar
+ * @param stopRequested asked between batches
+ */
+public record Host(Supplier<SparkSession> spark, Function<Pipeline, List<String>> prepare, Map<String, String> environment, Clock clock, PrintWriter out, PrintWriter err, boolean terminal, BooleanSupplier stopRequested) {
+  boolean colour() {
+    return terminal && environment.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(environment.get("TERM"));
+  }
+
+  /** The environment may hold secrets. */
+  @Override
+  public String toString() {
+    return "Host";
+  }
+}

@@ -1,0 +1,33 @@
+package dev.backfill.cli;
+
+import dev.backfill.api.Pace;
+import dev.backfill.api.Request;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Everything that describes a backfill, so that {@code run}, {@code plan} and {@code request} take the same words. */
+final class RequestFlags {
+  @Mixin SelectionFlags selection = new SelectionFlags();
+
+  @Option(names = "--force", description = "Recompute partitions that are up to date, too.")
+  boolean force;
+
+  @Option(names = "--stage", description = "Compute and check, but leave the tables to publish.")
+  boolean stage;
+
+  @Option(names = "--id", paramLabel = "NAME", converter = Values.Name.class, description = "Name the backfill. Default: a name is made.")
+  @Nullable String id;
+
+  @Option(names = "--reason", paramLabel = "TEXT", description = "Why; shown by status, the report and the webhook.")
+  String reason = "";
+
+  @Mixin WaiverFlags waivers = new WaiverFlags();
+  @Mixin PaceFlags pace = new PaceFlags();
+
+  Request request() {
+    Request plain = new Request(selection.selection(), Pace.DEFAULT, id, reason.isBlank() ? null : reason.strip(), force, stage, false, List.of());
+    return waivers.applyTo(pace.applyTo(plain.toBuilder())).build();
+  }
+}

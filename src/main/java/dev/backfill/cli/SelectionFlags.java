@@ -1,0 +1,45 @@
+package dev.backfill.cli;
+
+import dev.backfill.api.Pace;
+import dev.backfill.api.Request;
+import dev.backfill.api.Selection;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Which partitions a command takes. */
+final class SelectionFlags {
+  @Option(names = "--start", paramLabel = "DATE", description = "The first day, month or hour: 2024-01-31, 2024-01, 2024-01-31T05.")
+  @Nullable String start;
+
+  @Option(names = "--end", paramLabel = "DATE", description = "The last one, which is included.")
+  @Nullable String end;
+
+  @Option(names = "--dates", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "Only these.")
+  List<String> dates = new ArrayList<>();
+
+  @Option(names = "--full", description = "All history, from the first timestamp.")
+  boolean full;
+
+  @Option(names = "--affected-by", paramLabel = "CONDITION", description = "Only partitions with matching input rows: \"orders: region = 'EU'\".")
+  @Nullable String affectedBy;
+
+  @Option(names = "--exclude", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "All but these.")
+  List<String> exclude = new ArrayList<>();
+
+  @Option(names = "--table", paramLabel = "NAME", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, converter = Values.Name.class, description = "Only these tables, and those that read them. Default: all.")
+  List<String> tables = new ArrayList<>();
+
+  @Option(names = "--no-downstream", description = "Leave out the tables that read the named ones.")
+  boolean noDownstream;
+
+  Selection selection() {
+    return new Selection(start, end, dates, exclude, full, affectedBy, tables, !noDownstream);
+  }
+
+  /** A request for this selection, with everything else at its default. */
+  Request.Builder request() {
+    return new Request(selection(), Pace.DEFAULT, null, null, false, false, false, List.of()).toBuilder();
+  }
+}
