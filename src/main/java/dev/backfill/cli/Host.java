@@ -19,10 +19,6 @@ import org.apache.spark.sql.SparkSession;
  * @param stopRequested asked between batches
  */
 public record Host(Supplier<SparkSession> spark, Function<Pipeline, List<String>> prepare, Map<String, String> environment, Clock clock, PrintWriter out, PrintWriter err, boolean terminal, BooleanSupplier stopRequested) {
-  boolean colour() {
-    return terminal && environment.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(environment.get("TERM"));
-  }
-
   /** The environment may hold secrets. */
   @Override
   public String toString() {

@@ -1,0 +1,17 @@
+package dev.backfill.cli;
+
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "cancel", description = {"Drop a request, a stage, or a backfill's open claims.", "A live run stops after its batch. What it has written stays; undo takes that back."},
+    footer = "  backfill cancel refund-fix -c conf/revenue.conf")
+final class CancelCommand extends PipelineCommand {
+  @Parameters(paramLabel = "ID", converter = Values.Name.class, description = "The request or backfill.")
+  String id = "";
+
+  @Override
+  Reply execute(Workbench bench) {
+    return Reply.sentences(List.of(bench.engine().cancel(id)));
+  }
+}

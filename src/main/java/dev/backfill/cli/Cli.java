@@ -1,0 +1,99 @@
+package dev.backfill.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.report.Terminal;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/** The command line: from words to an answer and an exit code. */
+public final class Cli {
+  private Cli() {}
+
+  /** Runs one command and returns its exit code. It neither exits nor stops Spark. */
+  public static int execute(String[] args, Host host) {
+    Supplier<SparkSession> spark = once(host.spark());
+    Locations locations = new Locations(spark);
+    ParseResult parsed;
+    try {
+      parsed = read(args);
+    } catch (BackfillException e) {
+      return new Output(host, OutputFlags.salvage(List.of(args)), locations).fail(e);
+    }
+    Optional<PipelineCommand> command = commandOf(parsed);
+    if (command.isEmpty()) {
+      parsed.commandSpec().commandLine().setOut(host.out()).setColorScheme(CommandLine.Help.defaultColorScheme(Terminal.of(host.terminal(), host.environment()).colour() ? Ansi.ON : Ansi.OFF));
+      CommandLine.printHelpIfRequested(parsed);
+      host.out().flush();
+      return 0;
+    }
+    Output output = new Output(host, command.get().output, locations);
+    try {
+      output.begin();
+      Reply reply = command.get().execute(Workbench.open(command.get().pipeline, host, spark, output));
+      int exitCode = output.answer(reply);
+      if (reply.next() != null) {
+        output.log("\nThe next command in full:\n  " + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill") + " " + reply.next() + " " + command.get().pipeline.asTyped());
+      }
+      return exitCode;
+    } catch (Exception | LinkageError | VirtualMachineError e) {
+      // Scala throws checked exceptions that no signature declares.
+      return output.fail(e);
+    }
+  }
+
+  /** Only reads the words, and throws {@link BackfillException} where {@link #execute} would refuse them. */
+  public static void parse(String... args) {
+    read(args);
+  }
+
+  static CommandLine commandLine() {
+    return new CommandLine(new RootCommand()).setExpandAtFiles(false).setInterpolateVariables(false).setPosixClusteredShortOptionsAllowed(false)
+        .setOptionsCaseInsensitive(true).setSubcommandsCaseInsensitive(true).setCaseInsensitiveEnumValuesAllowed(true).setUsageHelpLongOptionsMaxWidth(32);
+  }
+
+  static ParseResult read(String... args) {
+    Usage.refuseEmptyValues(List.of(args));
+    CommandLine root = commandLine();
+    ParseResult parsed;
+    try {
+      parsed = root.parseArgs(helpAsFlag(args));
+    } catch (ParameterException e) {
+      throw Usage.explain(e);
+    }
+    if (!parsed.hasSubcommand() && !asksForHelp(parsed)) {
+      throw Usage.noCommand(root);
+    }
+    commandOf(parsed).ifPresent(PipelineCommand::validate);
+    return parsed;
+  }
+
+  /** {@code help run} is {@code run --help}. */
+  private static String[] helpAsFlag(String[] args) {
+    return args.length > 0 && args[0].equalsIgnoreCase("help") ? Stream.concat(Stream.of(args).skip(1), Stream.of("--help")).toArray(String[]::new) : args;
+  }
+
+  /** Absent when only help or the version is wanted. */
+  private static Optional<PipelineCommand> commandOf(ParseResult parsed) {
+    return asksForHelp(parsed) ? Optional.empty() : Optional.of((PipelineCommand) parsed.subcommand().commandSpec().userObject());
+  }
+
+  private static boolean asksForHelp(ParseResult parsed) {
+    return parsed.asCommandLineList().stream().anyMatch(line -> line.isUsageHelpRequested() || line.isVersionHelpRequested());
+  }
+
+  private static Supplier<SparkSession> once(Supplier<SparkSession> start) {
+    AtomicReference<@Nullable SparkSession> session = new AtomicReference<>();
+    return () -> requireNonNull(session.updateAndGet(started -> started != null ? started : start.get()));
+  }
+}

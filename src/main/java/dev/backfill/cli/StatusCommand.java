@@ -1,0 +1,40 @@
+package dev.backfill.cli;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.run.Dossier;
+import dev.backfill.run.Overview;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "status", description = "Show each table's coverage and the backfills, or one backfill.",
+    footer = {
+      "  backfill status -c conf/revenue.conf",
+      "  backfill status refund-fix -c conf/revenue.conf"})
+final class StatusCommand extends PipelineCommand {
+  @Parameters(arity = "0..1", paramLabel = "ID", converter = Values.Name.class, description = "Show this backfill alone.")
+  @Nullable String id;
+
+  @Option(names = "--table", paramLabel = "NAME", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, converter = Values.Name.class, description = "Only these tables. Default: all.")
+  List<String> tables = new ArrayList<>();
+
+  @Override
+  void validate() {
+    if (id != null && !tables.isEmpty()) {
+      throw BackfillException.refused("Cannot use --table with an id.", "a backfill is shown whole.", "leave one out.");
+    }
+  }
+
+  @Override
+  Reply execute(Workbench bench) {
+    if (id != null) {
+      Dossier dossier = bench.engine().describe(id);
+      return Reply.of(text -> text.backfill(dossier), json -> json.backfill(dossier));
+    }
+    Overview overview = bench.engine().status(tables);
+    return Reply.of(text -> text.status(overview), json -> json.status(overview));
+  }
+}
