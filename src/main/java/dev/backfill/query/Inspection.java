@@ -49,18 +49,15 @@ final class Inspection {
       requireDeclared(plan);
       Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(plan));
       unrepeatable.ifPresent(this::requireAllowed);
-      //JOINS
+      AnalysedPlan analysed = new AnalysedPlan(plan, probes);
+      TimeJoins.require(analysed, output, refusals);
       if (knownObstacle != null) {
         return new Analysis(schema, knownObstacle);
       }
-      return new Analysis(schema, unrepeatable.map(Unrepeatable::what).or(() -> prove(plan)).orElse(null));
+      return new Analysis(schema, unrepeatable.map(Unrepeatable::what).or(() -> SpanProof.obstacle(analysed, output)).orElse(null));
     } catch (LinkageError e) {
       return new Analysis(schema, "this Spark's query plans cannot be read");
     }
-  }
-
-  private Optional<String> prove(Node plan) {
-    return Optional.of("no proof");
   }
 
   private void requireAllowed(Unrepeatable found) {
