@@ -1,12 +1,9 @@
 package dev.backfill.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.backfill.api.BackfillException;
 import dev.backfill.report.Terminal;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
@@ -74,6 +71,7 @@ public final class Cli {
     if (!parsed.hasSubcommand() && !asksForHelp(parsed)) {
       throw Usage.noCommand(root);
     }
+    parsed.subcommands().forEach(Usage::refuseRepeats);
     commandOf(parsed).ifPresent(PipelineCommand::validate);
     return parsed;
   }
@@ -93,7 +91,16 @@ public final class Cli {
   }
 
   private static Supplier<SparkSession> once(Supplier<SparkSession> start) {
-    AtomicReference<@Nullable SparkSession> session = new AtomicReference<>();
-    return () -> requireNonNull(session.updateAndGet(started -> started != null ? started : start.get()));
+    return new Supplier<>() {
+      private @Nullable SparkSession session;
+
+      @Override
+      public SparkSession get() {
+        if (session == null) {
+          session = start.get();
+        }
+        return session;
+      }
+    };
   }
 }

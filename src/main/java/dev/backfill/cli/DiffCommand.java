@@ -5,8 +5,8 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
 import dev.backfill.report.TextReport;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -18,7 +18,8 @@ final class DiffCommand extends PipelineCommand {
   @Parameters(arity = "0..1", paramLabel = "ID", converter = Values.Name.class, description = "Default, without a selection: the last backfill.")
   @Nullable String id;
 
-  @Mixin SelectionFlags flags = new SelectionFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 100, heading = "%nSelection:%n")
+  SelectionFlags flags = new SelectionFlags();
 
   @Option(names = "--force", description = "Also compute the selected partitions that are up to date.")
   boolean force;

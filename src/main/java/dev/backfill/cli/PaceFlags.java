@@ -25,7 +25,7 @@ final class PaceFlags {
   @Option(names = "--max-partitions", paramLabel = "N", converter = Values.Count.class, description = "Stop after this many, and leave the rest to resume.")
   @Nullable Integer maxPartitions;
 
-  @Option(names = "--only-between", paramLabel = "HOURS", converter = Values.HourRange.class, description = "Start batches only in these hours of the pipeline's zone: 22:00-06:00.")
+  @Option(names = "--only-between", paramLabel = "HOURS", converter = Values.HourRange.class, description = {"Start batches only in these hours of the pipeline's zone,", "as in 22:00-06:00."})
   Values.@Nullable Hours hours;
 
   @Option(names = "--newest-first", description = "Start with the latest partitions.")

@@ -1,5 +1,6 @@
 package dev.backfill.cli;
 
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -8,7 +9,8 @@ import picocli.CommandLine.Option;
 @Command(sortOptions = false, abbreviateSynopsis = true, descriptionHeading = "%n", parameterListHeading = "%n", optionListHeading = "%n", footerHeading = "%nExamples:%n", usageHelpWidth = 100)
 abstract class PipelineCommand {
   @Mixin PipelineFlags pipeline = new PipelineFlags();
-  @Mixin OutputFlags output = new OutputFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 103, heading = "%nOutput:%n")
+  OutputFlags output = new OutputFlags();
 
   @Option(names = {"-h", "--help"}, usageHelp = true, order = 99, description = "Show this help.")
   boolean help;

@@ -4,12 +4,13 @@ import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Mixin;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
 
 /** Everything that describes a backfill, so that {@code run}, {@code plan} and {@code request} take the same words. */
 final class RequestFlags {
-  @Mixin SelectionFlags selection = new SelectionFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 100, heading = "%nSelection:%n")
+  SelectionFlags selection = new SelectionFlags();
 
   @Option(names = "--force", description = "Recompute partitions that are up to date, too.")
   boolean force;
@@ -23,8 +24,10 @@ final class RequestFlags {
   @Option(names = "--reason", paramLabel = "TEXT", description = "Why; shown by status, the report and the webhook.")
   String reason = "";
 
-  @Mixin WaiverFlags waivers = new WaiverFlags();
-  @Mixin PaceFlags pace = new PaceFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 101, heading = "%nWaivers:%n")
+  WaiverFlags waivers = new WaiverFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 102, heading = "%nPace:%n")
+  PaceFlags pace = new PaceFlags();
 
   Request request() {
     Request plain = new Request(selection.selection(), Pace.DEFAULT, id, reason.isBlank() ? null : reason.strip(), force, stage, false, List.of());

@@ -4,8 +4,8 @@ import dev.backfill.api.Result;
 import dev.backfill.run.Listener;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "resume", description = {"Continue a backfill with its recorded range.", "Flags that are given replace the recorded ones. Give the same --set as before."},
@@ -16,8 +16,10 @@ final class ResumeCommand extends PipelineCommand {
   @Parameters(arity = "0..1", paramLabel = "ID", converter = Values.Name.class, description = "Default: the last unfinished backfill.")
   @Nullable String id;
 
-  @Mixin WaiverFlags waivers = new WaiverFlags();
-  @Mixin PaceFlags pace = new PaceFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 101, heading = "%nWaivers:%n")
+  WaiverFlags waivers = new WaiverFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 102, heading = "%nPace:%n")
+  PaceFlags pace = new PaceFlags();
 
   @Override
   Reply execute(Workbench bench) {

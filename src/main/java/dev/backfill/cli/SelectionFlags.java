@@ -10,10 +10,10 @@ import picocli.CommandLine.Option;
 
 /** Which partitions a command takes. */
 final class SelectionFlags {
-  @Option(names = "--start", paramLabel = "DATE", description = "The first day, month or hour: 2024-01-31, 2024-01, 2024-01-31T05.")
+  @Option(names = "--start", paramLabel = "DATE", description = "The first day (2024-01-31), month (2024-01) or hour.")
   @Nullable String start;
 
-  @Option(names = "--end", paramLabel = "DATE", description = "The last one, which is included.")
+  @Option(names = "--end", paramLabel = "DATE", description = "The last, included. Default: the last closed partition.")
   @Nullable String end;
 
   @Option(names = "--dates", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "Only these.")
@@ -22,7 +22,7 @@ final class SelectionFlags {
   @Option(names = "--full", description = "All history, from the first timestamp.")
   boolean full;
 
-  @Option(names = "--affected-by", paramLabel = "CONDITION", description = "Only partitions with matching input rows: \"orders: region = 'EU'\".")
+  @Option(names = "--affected-by", paramLabel = "CONDITION", description = {"Only partitions with matching input rows, as in", "\"orders: region = 'EU'\"."})
   @Nullable String affectedBy;
 
   @Option(names = "--exclude", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "All but these.")

@@ -2,10 +2,13 @@ package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Spelling;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Refusals of a command line that cannot be read. */
@@ -22,6 +25,16 @@ final class Usage {
       if ((attached || args.get(i).isBlank()) && !flag.equalsIgnoreCase("--reason")) {
         throw BackfillException.refused(PROBLEM, (flag.matches("-[\\w-]+") ? flag + " is followed by an empty value" : "argument " + (i + 1) + " is empty") + ", as a variable or template that is not set would leave it.",
             "give the value, or leave it out altogether.");
+      }
+    }
+  }
+
+  /** Inside a group of flags, picocli would let the last one win. */
+  static void refuseRepeats(ParseResult command) {
+    Set<String> seen = new HashSet<>();
+    for (OptionSpec flag : command.matchedOptions()) {
+      if (!flag.isMultiValue() && !seen.add(flag.longestName())) {
+        throw BackfillException.refused(PROBLEM, flag.longestName() + " may be given only once.", "keep the one that you mean.");
       }
     }
   }

@@ -1,8 +1,8 @@
 package dev.backfill.cli;
 
 import dev.backfill.report.TextReport;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "verify", description = {"Recompute partitions one at a time and compare with the stored rows.", "It takes the first, middle and last of the selection, or of the finished partitions. A difference exits 3."},
@@ -10,7 +10,8 @@ import picocli.CommandLine.Option;
       "  backfill verify -c conf/revenue.conf",
       "  backfill verify -c conf/revenue.conf --start 2024-01 --end 2024-03 --all"})
 final class VerifyCommand extends PipelineCommand {
-  @Mixin SelectionFlags flags = new SelectionFlags();
+  @ArgGroup(exclusive = false, validate = false, order = 100, heading = "%nSelection:%n")
+  SelectionFlags flags = new SelectionFlags();
 
   @Option(names = "--all", description = "Every partition, not three a table.")
   boolean all;
