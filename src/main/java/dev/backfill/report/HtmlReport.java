@@ -1,10 +1,16 @@
 package dev.backfill.report;
 
-import dev.backfill.run.Dossier;
-import java.util.function.UnaryOperator;
-import org.apache.commons.text.StringEscapeUtils;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-/** One backfill as a self-contained page. */
+import com.github.mustachejava.DefaultMustacheFactory;
+import dev.backfill.run.Dossier;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.util.function.UnaryOperator;
+
+/** One backfill as a page for the people who read its numbers. It has no script and loads nothing. */
 public final class HtmlReport {
   private final UnaryOperator<String> redact;
 
@@ -13,6 +19,12 @@ public final class HtmlReport {
   }
 
   public String page(Dossier dossier) {
-    return "<!doctype html>\n<meta charset=\"utf-8\">\n<pre>" + StringEscapeUtils.escapeHtml4(new TextReport(Terminal.PLAIN, redact).backfill(dossier)) + "</pre>\n";
+    DefaultMustacheFactory templates = new DefaultMustacheFactory(HtmlReport::template);
+    return templates.compile("page.mustache").execute(new StringWriter(), Page.of(dossier, redact)).toString();
+  }
+
+  // The library would ask the thread's class loader, which in a notebook may not know this jar.
+  private static Reader template(String name) {
+    return new InputStreamReader(requireNonNull(HtmlReport.class.getResourceAsStream(name), name), UTF_8);
   }
 }

@@ -1,0 +1,121 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Evaluation;
+import dev.backfill.api.Impact;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.PartitionResult;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.api.Totals;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.plan.TablePlan.InputPlan;
+import dev.backfill.plan.TablePlan.Work;
+import dev.backfill.run.BackfillSummary;
+import dev.backfill.run.Dossier;
+import dev.backfill.run.Dossier.TableFacts;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Values to render. */
+final class Examples {
+  static final String SECRET = "hunter2 secret";
+  static final UnaryOperator<String> REDACT = text -> text.replace(SECRET, "***");
+  static final TextReport TEXT = new TextReport(Terminal.PLAIN, REDACT);
+  static final Instant NOON = Instant.parse("2024-04-02T12:00:00Z");
+
+  private Examples() {}
+
+  static List<Partition> partitions(Grain grain, String firstDay, int count) {
+    return partitions(grain, firstDay, count, ZoneOffset.UTC);
+  }
+
+  static List<Partition> partitions(Grain grain, String firstDay, int count, ZoneId zone) {
+    return Stream.iterate(Partition.containing(LocalDate.parse(firstDay).atStartOfDay(zone).toInstant(), grain, zone), Partition::next).limit(count).toList();
+  }
+
+  static List<Partition> days(String first, int count) {
+    return partitions(Grain.DAY, first, count);
+  }
+
+  /** Columns and their sums alternate. */
+  static Totals totals(long rows, String... sums) {
+    Map<String, BigDecimal> byColumn = new LinkedHashMap<>();
+    for (int i = 0; i < sums.length; i += 2) {
+      byColumn.put(sums[i], new BigDecimal(sums[i + 1]));
+    }
+    return new Totals(rows, byColumn);
+  }
+
+  static PartitionResult written(String id, Totals before, Totals after) {
+    return new PartitionResult(id, Outcome.WRITTEN, Reason.LOGIC_CHANGED, new Impact(before, after), null, null);
+  }
+
+  static PartitionResult moved(String id, String before, String after) {
+    return written(id, totals(4, "total", before), totals(4, "total", after));
+  }
+
+  static PartitionResult failed(String id, String error) {
+    return new PartitionResult(id, Outcome.FAILED, Reason.MISSING, null, null, error);
+  }
+
+  static TableResult revenue(List<PartitionResult> days) {
+    return new TableResult("revenue", "day", Evaluation.SPAN, days);
+  }
+
+  static Result result(Status status, PartitionResult... days) {
+    return result(status, List.of(days));
+  }
+
+  static Result result(Status status, List<PartitionResult> days) {
+    return new Result("refund-fix", status, List.of(revenue(days)), List.of());
+  }
+
+  static TablePlan missing(String table, List<Partition> partitions, String... upstream) {
+    return new TablePlan(table, partitions.get(0).grain(), null, Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", true, true)).toList(),
+        partitions.stream().map(partition -> new Work(partition, Reason.MISSING, false)).toList(), List.of());
+  }
+
+  static Plan plan(TablePlan... tables) {
+    return new Plan("refund-fix", List.of(tables), List.of());
+  }
+
+  static BackfillSummary summary(String id, String kind, String state, String reason) {
+    return new BackfillSummary(id, kind, state, "etl", reason, "--start 2024-01-01 --end 2024-03-31", NOON, Duration.ofSeconds(200), 91, 0);
+  }
+
+  /** Revenue that grows and swings with the week, of which a fix takes up to 15%. */
+  static TableResult fixedHistory(String name, List<Partition> partitions) {
+    Random random = new Random(1);
+    List<PartitionResult> results = new ArrayList<>();
+    for (Partition partition : partitions) {
+      long cents = 2_000_000 + 900L * results.size() + 150_000L * (results.size() % 7) + random.nextInt(600_000);
+      results.add(written(partition.id(), totals(4, "order_count", "31", "total_revenue", BigDecimal.valueOf(cents, 2).toString()),
+          totals(4, "order_count", String.valueOf(31 - random.nextInt(3)), "total_revenue", BigDecimal.valueOf(cents - random.nextLong(cents * 15 / 100), 2).toString())));
+    }
+    return new TableResult(name, partitions.get(0).grain().label(), Evaluation.SPAN, results);
+  }
+
+  static Dossier dossier(String state, String reason, TableResult... tables) {
+    List<TableFacts> facts = Arrays.stream(tables).map(table -> new TableFacts(table.name(), table.name().equals("revenue") ? List.of() : List.of("revenue"),
+        List.of("key", "max-change"), Map.of("orders", "Delta version 12"), "SELECT day,\n  sum(total) AS total\nFROM orders", "SELECT day,\n  sum(total - refund) AS total\nFROM orders")).toList();
+    return new Dossier(summary("refund-fix", "manual", state, reason), new Result("refund-fix", Status.SUCCEEDED, List.of(tables), List.of()), facts, List.of("max-change"),
+        state.equals("finished") ? "backfill undo refund-fix --config revenue.conf" : null);
+  }
+}
