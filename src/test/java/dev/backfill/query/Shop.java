@@ -39,6 +39,8 @@ final class Shop {
       spark.conf().set("spark.sql.ansi.enabled", "true");
       spark.conf().set("spark.sql.session.timeZone", zone.getId());
       spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
+      // Compiling costs more than it saves on a handful of rows.
+      spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
       return spark;
     });
   }
