@@ -11,10 +11,14 @@ final class SqlText {
   private final List<Token> tokens;
 
   SqlText(String sql, String origin, int firstLine) {
-    this.sql = sql.startsWith("\uFEFF") ? sql.substring(1) : sql;
+    String saved = sql.startsWith("\uFEFF") ? sql.substring(1) : sql;
+    List<Token> all = Token.split(saved);
+    // SQL pasted from a page has no-break spaces between its words, which Spark 3.5 does not read.
+    StringBuilder plain = new StringBuilder(saved.replaceAll("\\p{Zs}", " "));
+    all.forEach(token -> plain.replace(token.offset(), token.offset() + token.text().length(), token.text()));
+    this.sql = plain.toString();
     this.origin = origin;
     this.firstLine = firstLine;
-    List<Token> all = Token.split(this.sql);
     int end = all.size();
     while (end > 0 && all.get(end - 1).is(";")) {
       end--;

@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.Optional;
 import java.util.regex.Pattern;
 /** A word, number, string or sign of SQL. Splitting by our own rules keeps fingerprints the same on every Spark. */
-record Token(String text, int line) {
+record Token(String text, int offset, int line) {
   private static final Pattern WORD =
       Pattern.compile("[rR]'[^']*+'|[rR]\"[^\"]*+\"|`(?:[^`]++|``)*+`|\\.?\\d[\\d.]*+(?:[eE][+-]\\d)?\\w*+|[\\p{L}\\p{N}_]++|.", Pattern.DOTALL);
 
@@ -28,7 +28,7 @@ record Token(String text, int line) {
         end = at + 1;
       } else {
         end = first == '\'' || first == '"' ? endOfString(sql, at) : word.find(at) ? word.end() : at + 1;
-        tokens.add(new Token(sql.substring(at, end), line));
+        tokens.add(new Token(sql.substring(at, end), at, line));
       }
       for (; at < end; at++) {
         line += sql.charAt(at) == '\n' ? 1 : 0;

@@ -132,6 +132,11 @@ class SqlQueryTest {
   }
 
   @Test
+  void aNoBreakSpaceInsideAStringStays() {
+    assertThat(Shop.query("SELECT 'a\u00a0b'").evaluate(Map.of(), DAY).first().getString(0)).isEqualTo("a\u00a0b");
+  }
+
+  @Test
   void theFingerprintSeesEveryLiteralAndName() {
     assertThat(Stream.of("'a b' x", "'a  b' x", "'A b' x", "'a b' X", "'a b -- c' x", "'a b /* c */' x", "'a\\' -- b' x", "'a\\' -- c' x", "1.0 x", "1.00 x", "1 d", "1d", "1 `a b`", "1 `a  b`")
         .map(column -> Shop.query("SELECT " + column).fingerprint())).doesNotHaveDuplicates();
