@@ -1,20 +1,42 @@
 package dev.backfill.source.text;
 
-import dev.backfill.storage.Storage;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.Iterator;
 import java.util.List;
+import org.apache.commons.io.IOUtils;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.SerializableConfiguration;
+import org.apache.spark.util.TaskCompletionListener;
 
-/** Reads CSV and JSON files as people save them, and refuses a value that could be misread. */
+/**
+ * Reads CSV and JSON files as people save them, and refuses a value that could be misread.
+ *
+ * <p>Spark's own readers round decimals, drop separators from numbers and take one layout for all files, all in silence.
+ */
 public final class TextReader {
   private final SparkSession spark;
-  private final TextSpec spec;
+  private final JavaSparkContext context;
+  private final Settings settings;
+  private final Broadcast<SerializableConfiguration> hadoop;
+  private final Splitter splitter;
+  private final KeyCheck keyCheck;
 
   public TextReader(SparkSession spark, TextSpec spec) {
     this.spark = spark;
-    this.spec = spec;
+    this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+    this.settings = Settings.of(spec);
+    this.hadoop = context.broadcast(new SerializableConfiguration(spark.sessionState().newHadoopConf()));
+    this.splitter = new Splitter(context, hadoop, settings, JavaUtils.byteStringAsBytes(spark.conf().get("spark.sql.files.maxPartitionBytes")));
+    this.keyCheck = new KeyCheck(settings);
   }
 
   /**
@@ -23,6 +45,22 @@ public final class TextReader {
    * @param keep rows whose time lies outside may be left out, so that their faults stop no other partition
    */
   public Dataset<Row> read(List<TextFile> files, Windows keep) {
-    return spark.read().format(spec.format()).schema(spec.schema()).option("header", true).options(spec.options()).load(files.stream().map(file -> Storage.literal(file.path().toString())).toArray(String[]::new));
+    List<Piece> whole = files.stream().map(Piece::of).toList();
+    if (settings.json()) {
+      keyCheck.require(whole, new Opener(hadoop.value().value(), settings));
+    }
+    List<List<Piece>> tasks = splitter.tasksFor(whole);
+    Task task = new Task(hadoop, settings, keep.list().stream().map(window -> List.of(window.start(), window.end())).toList());
+    return spark.createDataFrame(context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task), Carrier.schemaFor(settings.schema())).select(Carrier.restoring(settings.schema()));
+  }
+
+  /** @param keep each window's start and end */
+  private record Task(Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep) implements FlatMapFunction<List<Piece>, Row> {
+    @Override
+    public Iterator<Row> call(List<Piece> pieces) {
+      TaskRows rows = new TaskRows(pieces, hadoop.value().value(), settings, Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
+      TaskContext.get().addTaskCompletionListener((TaskCompletionListener) ended -> IOUtils.closeQuietly(rows));
+      return rows;
+    }
   }
 }
