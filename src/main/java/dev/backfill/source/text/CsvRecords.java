@@ -102,7 +102,7 @@ final class CsvRecords implements Records {
 
   private void requireWidth(@Nullable String[] row) {
     if (row.length != header.width() || (!header.names().isEmpty() && !CsvSyntax.isBlank(row, header.names().size()))) {
-      throw piece.fault(line, "it has %d cells, where the file has %d columns: %s.".formatted(row.length, header.names().isEmpty() ? header.width() : header.names().size(), shown(row)),
+      throw piece.fault(line, "it has %d %s, where the file has %d columns: %s.".formatted(row.length, row.length == 1 ? "cell" : "cells", header.names().isEmpty() ? header.width() : header.names().size(), shown(row)),
           row.length < header.width() ? "complete or delete the line; if it is the last, the file may be cut short." : "put quotes around any value that holds the delimiter, such as \"1,5\".");
     }
   }

@@ -1,11 +1,13 @@
 package dev.backfill.source.text;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -44,7 +46,7 @@ final class Habits {
       for (@Nullable Object[] cells = records.next(); cells != null && rows < ROWS; cells = records.next(), rows++) {
         for (int i = 0; i < cells.length; i++) {
           Object cell = cells[i];
-          if (cell != null && !(fields[i].dataType() instanceof StringType)) {
+          if (cell != null && !(cell instanceof JsonNode node && !node.isTextual()) && !(fields[i].dataType() instanceof StringType)) {
             byColumn.get(i).addAll(fields[i].dataType() instanceof NumericType ? Numbers.habitsIn(Values.tidy(cell)) : Times.habitsIn(Values.tidy(cell)));
           }
         }
@@ -52,5 +54,8 @@ final class Habits {
     } catch (IOException e) {
       throw file.unreadable(e, settings);
     }
+    // One program wrote all of a file's numbers, so any column may show its decimal separator.
+    List<String> separators = Numbers.SEPARATORS.stream().filter(separator -> byColumn.stream().anyMatch(habits -> habits.contains(separator))).toList();
+    IntStream.range(0, fields.length).filter(i -> fields[i].dataType() instanceof NumericType).forEach(i -> byColumn.get(i).addAll(separators));
   }
 }

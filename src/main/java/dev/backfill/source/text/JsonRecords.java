@@ -61,6 +61,8 @@ final class JsonRecords implements Records {
     } catch (JsonProcessingException e) {
       JsonLocation at = requireNonNullElse(e.getLocation(), parser.currentLocation());
       throw piece.fault(piece.linesBefore() + at.getLineNr(), "it is not valid JSON: " + Piece.shown(e.getOriginalMessage()) + ".", "correct it; a file holds one object a line, or one array of objects.");
+    } catch (NumberFormatException e) {
+      throw piece.fault(line, "a number in it is too large to read.", "correct it.");
     }
   }
 

@@ -20,6 +20,7 @@ final class Numbers {
   private static final int DIGITS_A_SPREADSHEET_SHOWS = 11;
   private static final String POINT = ".";
   private static final String COMMA = ",";
+  static final List<String> SEPARATORS = List.of(POINT, COMMA);
   private static final Pattern PARTS = Pattern.compile(
       "(?<open>\\()?(?<sign>[-+])? ?(?<currency>\\p{Sc})? ?(?<inner>[-(])?(?<digits>[.,]?\\d(?:[\\d.,' ]*[\\d.,])?)(?<exponent>[eE][-+]?\\d{1,3})? ?(?<suffix>\\p{Sc})?(?<close>[-)])?");
   private static final Pattern SIGNS = Pattern.compile("[-+]?|\\(\\)");
@@ -95,7 +96,7 @@ final class Numbers {
   }
 
   private void requireOneCurrency(String currency) {
-    if (!currency.isEmpty() && habits.get().stream().anyMatch(habit -> !habit.equals(POINT) && !habit.equals(COMMA) && !habit.equals(currency))) {
+    if (!currency.isEmpty() && habits.get().stream().anyMatch(habit -> !SEPARATORS.contains(habit) && !habit.equals(currency))) {
       throw new BadValue("is in a column that mixes currencies", "declare it as STRING in " + settings.key("schema") + ", and convert it in SQL");
     }
   }

@@ -80,13 +80,14 @@ final class Splitter {
   }
 
   private static List<Survey> survey(JavaSparkContext context, List<Stretch> stretches, Broadcast<SerializableConfiguration> hadoop, Settings settings) {
-    return context.parallelize(stretches, stretches.size()).map(stretch -> {
+    return context.parallelize(stretches.stream().map(Parcels::pack).toList(), stretches.size()).map(parcel -> {
+      Stretch stretch = Parcels.unpack(parcel, Stretch.class);
       try (InputStream bytes = new Opener(hadoop.value().value(), settings).bytes(stretch.piece())) {
-        return Survey.of(stretch.piece(), stretch.marks(), bytes);
+        return Parcels.pack(Survey.of(stretch.piece(), stretch.marks(), bytes));
       } catch (IOException e) {
         throw stretch.piece().unreadable(e, settings);
       }
-    }).collect();
+    }).collect().stream().map(parcel -> Parcels.unpack(parcel, Survey.class)).toList();
   }
 
   /** The whole file, if the ends of its records can be told from its bytes. */

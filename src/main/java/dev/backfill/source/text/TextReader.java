@@ -49,16 +49,16 @@ public final class TextReader {
     if (settings.json()) {
       keyCheck.require(whole, new Opener(hadoop.value().value(), settings));
     }
-    List<List<Piece>> tasks = splitter.tasksFor(whole);
+    List<byte[]> tasks = splitter.tasksFor(whole).stream().map(pieces -> Parcels.pack(pieces.toArray(Piece[]::new))).toList();
     Task task = new Task(hadoop, settings, keep.list().stream().map(window -> List.of(window.start(), window.end())).toList());
     return spark.createDataFrame(context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task), Carrier.schemaFor(settings.schema())).select(Carrier.restoring(settings.schema()));
   }
 
   /** @param keep each window's start and end */
-  private record Task(Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep) implements FlatMapFunction<List<Piece>, Row> {
+  private record Task(Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep) implements FlatMapFunction<byte[], Row> {
     @Override
-    public Iterator<Row> call(List<Piece> pieces) {
-      TaskRows rows = new TaskRows(pieces, hadoop.value().value(), settings, Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
+    public Iterator<Row> call(byte[] pieces) {
+      TaskRows rows = new TaskRows(List.of(Parcels.unpack(pieces, Piece[].class)), hadoop.value().value(), settings, Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
       TaskContext.get().addTaskCompletionListener((TaskCompletionListener) ended -> IOUtils.closeQuietly(rows));
       return rows;
     }
