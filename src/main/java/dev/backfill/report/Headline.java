@@ -36,7 +36,7 @@ final class Headline {
 
   static String of(Result result, Action action) {
     String subject = subject(result.id(), action);
-    boolean idle = result.tables().stream().allMatch(table -> table.count(Outcome.SKIPPED) == table.partitions().size());
+    boolean idle = isIdle(result);
     return switch (result.status()) {
       case SUCCEEDED -> idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
       case PLANNED -> subject + " is planned; nothing was written.";
@@ -47,6 +47,10 @@ final class Headline {
       case CHECK_FAILED -> subject + " failed a check" + onPartitions(result) + "; those rows did not reach the table.";
       case OVERTAKEN -> subject + " was overtaken by another writer.";
     };
+  }
+
+  static boolean isIdle(Result result) {
+    return result.tables().stream().allMatch(table -> table.count(Outcome.SKIPPED) == table.partitions().size());
   }
 
   static String nothingToDo(long skipped) {

@@ -10,6 +10,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /** Partitions by their ids, with neighbours folded into ranges. */
 final class Ranges {
@@ -26,18 +27,17 @@ final class Ranges {
     return new Partition(grain, id.contains("T") ? OffsetDateTime.parse(id).toZonedDateTime() : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
   }
 
-  static String fold(TableResult table, List<PartitionResult> some) {
-    Grain grain = grainOf(table);
-    return fold(some.stream().map(result -> partition(grain, result.partition())).toList());
+  static String fold(List<Partition> partitions) {
+    return fold(partitions, Partition::id, "..");
   }
 
   /** Takes partitions oldest first. Of many ranges it names the first ones and the last, so the extent shows. */
-  static String fold(List<Partition> partitions) {
+  static String fold(List<Partition> partitions, Function<Partition, String> name, String to) {
     List<String> ranges = new ArrayList<>();
     int first = 0;
     for (int i = 0; i < partitions.size(); i++) {
       if (i + 1 == partitions.size() || !partitions.get(i).end().isEqual(partitions.get(i + 1).start())) {
-        ranges.add(first == i ? partitions.get(i).id() : partitions.get(first).id() + ".." + partitions.get(i).id());
+        ranges.add((first == i ? "" : name.apply(partitions.get(first)) + to) + name.apply(partitions.get(i)));
         first = i + 1;
       }
     }

@@ -8,6 +8,7 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 
 /** What {@code run}, {@code publish}, {@code undo} and {@code verify} print. */
 final class ResultText {
@@ -22,12 +23,16 @@ final class ResultText {
 
   /** Each table's outcomes and failures, then the notes. */
   static void tables(Screen screen, Result result) {
+    tables(screen, result, Outcome::label);
+  }
+
+  private static void tables(Screen screen, Result result, Function<Outcome, String> name) {
     for (TableResult table : result.tables()) {
       if (!table.partitions().isEmpty()) {
         screen.gap();
         screen.line(Ink.STRONG, table.name());
         RangeList kinds = new RangeList();
-        Arrays.stream(Outcome.values()).forEach(outcome -> kinds.add(Ink.of(outcome), outcome.label(), partitions(table, outcome)));
+        Arrays.stream(Outcome.values()).forEach(outcome -> kinds.add(Ink.of(outcome), name.apply(outcome), partitions(table, outcome)));
         kinds.print(screen);
         Failure.print(screen, Failure.in(table));
       }
@@ -42,7 +47,7 @@ final class ResultText {
       case PUBLISH, UNDO -> "the same command";
     };
     String step = switch (result.status()) {
-      case STAGED -> Headline.count(result, Outcome.SKIPPED) == result.tables().stream().mapToLong(table -> table.partitions().size()).sum() ? ""
+      case STAGED -> Headline.isIdle(result) ? ""
           : "`diff " + id + "` to review it, then `publish " + id + "`.";
       case INCOMPLETE -> again + " continues.";
       case FAILED, CHECK_FAILED -> "mend the cause; " + again + " then continues.";
@@ -65,22 +70,10 @@ final class ResultText {
     } else {
       screen.prose(Ink.WARNING, "", "Nothing was verified.");
     }
-    for (TableResult table : result.tables()) {
-      if (!table.partitions().isEmpty()) {
-        screen.gap();
-        screen.line(Ink.STRONG, table.name());
-        RangeList kinds = new RangeList();
-        for (Outcome outcome : Outcome.values()) {
-          kinds.add(outcome == Outcome.UNCHANGED ? Ink.GOOD : Ink.of(outcome), outcome == Outcome.UNCHANGED ? "match" : outcome.label(), partitions(table, outcome));
-        }
-        kinds.print(screen);
-        Failure.print(screen, Failure.in(table));
-      }
-    }
-    screen.notes(result.notes());
+    tables(screen, result, outcome -> outcome == Outcome.UNCHANGED ? "match" : outcome.label());
   }
 
-  static List<Partition> partitions(TableResult table, Outcome outcome) {
+  private static List<Partition> partitions(TableResult table, Outcome outcome) {
     Grain grain = Ranges.grainOf(table);
     return table.partitions().stream().filter(partition -> partition.outcome() == outcome).map(partition -> Ranges.partition(grain, partition.partition())).toList();
   }

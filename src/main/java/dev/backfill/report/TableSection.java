@@ -50,10 +50,14 @@ record TableSection(String name, String upstream, String outcomes, String range,
     List<Line> totals = impact.parts().isEmpty() ? List.of() : impact.measures().stream().map(measure -> Line.of(measure.name(), measure, impact.total(), impact)).toList();
     List<Chart> charts = charts(table, impact);
     List<Problem> problems = Failure.in(table).stream().limit(MOST_PROBLEMS).map(failure -> new Problem(failure.heading(), clean.apply(failure.error()))).toList();
-    List<PartitionResult> touched = table.partitions().stream().filter(partition -> partition.outcome() != Outcome.SKIPPED).toList();
-    return new TableSection(table.name(), Words.list(upstream), Headline.outcomes(table), Ranges.fold(table, touched).replace("..", " to "), remark(table, impact),
+    return new TableSection(table.name(), Words.list(upstream), Headline.outcomes(table), range(table), remark(table, impact),
         impact.moved().isEmpty() ? null : Line.of(impact.lead().name(), impact.lead(), impact.total(), impact), totals,
         charts.isEmpty() ? null : charts.get(0), charts.stream().skip(1).toList(), breakdowns(table, impact), problems, listing(table, impact));
+  }
+
+  private static String range(TableResult table) {
+    Grain grain = Ranges.grainOf(table);
+    return Ranges.fold(table.partitions().stream().map(partition -> Ranges.partition(grain, partition.partition())).toList(), partition -> Periods.name(grain, partition), " to ");
   }
 
   private static String remark(TableResult table, TableImpact impact) {

@@ -41,13 +41,18 @@ final class Browser {
         };
         frame.width = %d;
         all('details').forEach(details => details.open = true);
+        seen.brokenFigures = all('.figures td').filter(cell => {
+          const text = page.createRange();
+          text.selectNodeContents(cell);
+          return text.getClientRects().length > 1;
+        }).length;
         seen.widthOnAPhone = page.documentElement.scrollWidth;
         document.querySelector('output').textContent = encodeURIComponent(JSON.stringify(seen));
       };
       </script>""".formatted(PHONE_WIDTH);
 
-  /** The text is what is visible at a desktop's width; the phone's width is with everything unfolded. */
-  record Seen(String title, String text, List<String> tags, List<Double> barHeights, int listedRows, int widthOnAPhone, List<String> otherRequests) {}
+  /** The text is what is visible at a desktop's width; figures broken over lines are counted on a phone, with everything unfolded. */
+  record Seen(String title, String text, List<String> tags, List<Double> barHeights, int listedRows, int brokenFigures, int widthOnAPhone, List<String> otherRequests) {}
 
   private Browser() {}
 

@@ -67,6 +67,7 @@ class ReportInBrowserTest {
 
     assertThat(seen.text()).contains("total_revenue by month", "By year", "Largest movers", "All 3,650 days");
     assertThat(seen.listedRows()).isEqualTo(3650);
+    assertThat(seen.brokenFigures()).isZero();
     assertThat(seen.widthOnAPhone()).isLessThanOrEqualTo(Browser.PHONE_WIDTH);
     assertThat(Browser.printedPages(page, folder)).isBetween(2L, 4L);
   }
