@@ -22,6 +22,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
@@ -122,6 +123,10 @@ final class Values {
   }
 
   private BigDecimal number(Object cell, int decimals) {
+    // Spark 3.5's Jackson gives an infinite double for a number past that type's range.
+    if (cell instanceof JsonNode node && node.isDouble() && Double.isInfinite(node.doubleValue())) {
+      throw tooLarge(DataTypes.DoubleType);
+    }
     return cell instanceof JsonNode node && node.isNumber() ? node.decimalValue() : numbers.read(textOf(cell), decimals);
   }
 
