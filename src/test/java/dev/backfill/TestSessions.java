@@ -1,18 +1,19 @@
 package dev.backfill;
 
 import java.nio.file.Path;
-import org.apache.spark.sql.SparkSession;
 import java.util.UUID;
-/** Builds the tests' session from the product's own local settings. */
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+
+/** Builds the tests' session from the product's own settings. */
 public final class TestSessions {
   private TestSessions() {}
 
   public static SparkSession create() {
     SparkSession.Builder builder = SparkSession.builder();
-    LocalSettings.forCores(2).forEach(builder::config);
+    Sessions.additionsTo(new SparkConf(false)).forEach(builder::config);
     return builder
-        .config("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension")
-        .config("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+        .master("local[2]")
         .config("spark.sql.warehouse.dir", Path.of("target", "catalog-" + UUID.randomUUID()).toAbsolutePath().toString())
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.datetime.java8API.enabled", "true")

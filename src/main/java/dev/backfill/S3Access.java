@@ -1,0 +1,136 @@
+package dev.backfill;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.config.Location;
+import dev.backfill.config.Pipeline;
+import dev.backfill.storage.Storage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+
+/** Readies a session for S3, and tells where two writers could lose a commit. */
+final class S3Access {
+  private static final List<String> SCHEMES = List.of("s3", "s3a");
+  private static final String OUR_STORE = ConditionalLogStore.class.getName();
+
+  private S3Access() {}
+
+  /** Delta reads its log store from the context's settings, so it is chosen before Spark starts. */
+  static Map<String, String> logStoreSettings(SparkConf given) {
+    Map<String, String> settings = new TreeMap<>();
+    for (String scheme : SCHEMES) {
+      if (logStore(given, scheme).isEmpty() && ConditionalLogStore.isSupportedByHadoop()) {
+        settings.put(logStoreKey(scheme), OUR_STORE);
+      }
+    }
+    return settings;
+  }
+
+  /** Hands {@code s3://} to S3A, unless the platform serves it already. */
+  static void serveS3Scheme(SparkSession spark) {
+    if (Platform.isDatabricks(System.getenv())) {
+      return;
+    }
+    Configuration hadoop = spark.sparkContext().hadoopConfiguration();
+    if (hadoop.get("fs.s3.impl") == null && !isServed("s3", hadoop)) {
+      hadoop.set("fs.s3.impl", hadoop.get("fs.s3a.impl"));
+    }
+  }
+
+  /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
+  static List<String> check(SparkSession spark, Pipeline pipeline) {
+    // Databricks has its own file system and its own safe log store.
+    if (Platform.isDatabricks(System.getenv())) {
+      return List.of();
+    }
+    Configuration hadoop = spark.sessionState().newHadoopConf();
+    List<String> written = Stream.concat(Stream.of(pipeline.state()), pipeline.tables().values().stream().map(table -> folder(spark, table.location()))).toList();
+    Stream<String> read = pipeline.sources().values().stream().map(source -> source.location().toString());
+    buckets(Stream.concat(written.stream(), read)).forEach(bucket -> requireConnector(bucket, hadoop));
+    return buckets(written.stream())
+        .flatMap(bucket -> commitRisk(bucket, spark.sparkContext().getConf(), hadoop).stream())
+        .toList();
+  }
+
+  private static Optional<String> commitRisk(String bucket, SparkConf conf, Configuration hadoop) {
+    String scheme = schemeOf(bucket);
+    Optional<String> store = logStore(conf, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
+    if (store.isPresent() && !store.get().equals(OUR_STORE)) {
+      return Optional.empty();
+    }
+    String risk = "Commits to " + bucket + " can be lost if another job writes the same table at the same time.";
+    if (!new Storage(hadoop).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
+      return Optional.of(risk + "\n  Cause: this file system cannot create a file conditionally."
+          + "\n  Fix: use S3A from Hadoop 3.4.2 (Spark 4.1, EMR 7.13) or Delta's DynamoDB log store; until then, let one job write at a time.");
+    }
+    if (store.isEmpty()) {
+      return Optional.of(risk + "\n  Cause: the Spark session uses Delta's log store for a single driver."
+          + "\n  Fix: start this job, and each other writer, with " + logStoreKey(scheme) + "=" + OUR_STORE + " and without spark.delta.logStore.class.");
+    }
+    return Optional.empty();
+  }
+
+  private static void requireConnector(String bucket, Configuration hadoop) {
+    if (!isServed(schemeOf(bucket), hadoop)) {
+      throw BackfillException.refused("Cannot reach " + bucket + ".", "hadoop-aws and the AWS SDK are not on the class path.",
+          "set BACKFILL_S3=1 for local.sh; give spark-submit the hadoop-aws of its Hadoop version in --packages.");
+    }
+  }
+
+  private static boolean isServed(String scheme, Configuration hadoop) {
+    try {
+      FileSystem.getFileSystemClass(scheme, hadoop);
+      return true;
+    } catch (IOException | RuntimeException | NoClassDefFoundError e) {
+      return false;
+    }
+  }
+
+  /** Delta takes each key with or without its {@code spark.} prefix. */
+  private static Optional<String> logStore(SparkConf conf, String scheme) {
+    return Stream.of("spark.delta.logStore.class", logStoreKey(scheme))
+        .flatMap(key -> Stream.of(key, key.substring("spark.".length())))
+        .filter(conf::contains)
+        .map(conf::get)
+        .findFirst();
+  }
+
+  private static String logStoreKey(String scheme) {
+    return "spark.delta.logStore." + scheme + ".impl";
+  }
+
+  /** Where a table's files are, or for a new catalog table, the warehouse that will hold them. */
+  private static String folder(SparkSession spark, Location location) {
+    String name = location.table();
+    if (name == null) {
+      return location.toString();
+    }
+    // tableExists parses the name, so nothing but a name reaches the statement.
+    if (!spark.catalog().tableExists(name)) {
+      return spark.conf().get("spark.sql.warehouse.dir");
+    }
+    return spark.sql("DESCRIBE TABLE EXTENDED " + name).collectAsList().stream()
+        .filter(row -> row.getString(0).equals("Location"))
+        .map(row -> row.getString(1))
+        .reduce("", (column, detail) -> detail);
+  }
+
+  private static Stream<String> buckets(Stream<String> locations) {
+    return locations
+        .filter(location -> SCHEMES.stream().anyMatch(scheme -> location.startsWith(scheme + "://")))
+        .map(location -> schemeOf(location) + "://" + new Path(location).toUri().getAuthority())
+        .distinct();
+  }
+
+  private static String schemeOf(String uri) {
+    return uri.substring(0, uri.indexOf(':'));
+  }
+}

@@ -1,0 +1,65 @@
+package dev.backfill;
+
+import dev.backfill.api.BackfillException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+
+/** Finds the platform's Spark session, or creates one that can write Delta tables. */
+final class Sessions {
+  private static final String EXTENSIONS = "spark.sql.extensions";
+  private static final String DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+
+  private Sessions() {}
+
+  static Optional<SparkSession> existing() {
+    return Stream.of(SparkSession.getActiveSession(), SparkSession.getDefaultSession())
+        .filter(session -> session.isDefined())
+        .map(session -> session.get())
+        .findFirst();
+  }
+
+  static SparkSession open() {
+    SparkSession spark = existing().orElseGet(Sessions::create);
+    S3Access.serveS3Scheme(spark);
+    return spark;
+  }
+
+  private static SparkSession create() {
+    if (!isOnClassPath(DELTA_EXTENSION)) {
+      throw BackfillException.refused("Cannot start Spark with Delta Lake.", "Delta's jars are not on the class path.", "pass the Delta release for your Spark in --packages or --jars; docs/deployment.md lists them.");
+    }
+    SparkSession.Builder builder = SparkSession.builder();
+    additionsTo(new SparkConf()).forEach(builder::config);
+    return builder.getOrCreate();
+  }
+
+  /** The settings that a new session needs besides those that the user or the platform gave. */
+  static Map<String, String> additionsTo(SparkConf given) {
+    Map<String, String> settings = new TreeMap<>();
+    settings.put("spark.app.name", "backfill");
+    settings.put("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    if (isLocal(given.get("spark.master", "local"))) {
+      settings.putAll(LocalSettings.forCores(Runtime.getRuntime().availableProcessors()));
+    }
+    settings.putAll(S3Access.logStoreSettings(given));
+    settings.keySet().removeIf(given::contains);
+
+    String extensions = given.get(EXTENSIONS, "");
+    if (!extensions.contains(DELTA_EXTENSION)) {
+      settings.put(EXTENSIONS, extensions.isBlank() ? DELTA_EXTENSION : extensions + "," + DELTA_EXTENSION);
+    }
+    return settings;
+  }
+
+  static boolean isLocal(String master) {
+    return master.equals("local") || master.startsWith("local[");
+  }
+
+  private static boolean isOnClassPath(String className) {
+    return Thread.currentThread().getContextClassLoader().getResource(className.replace('.', '/') + ".class") != null;
+  }
+}

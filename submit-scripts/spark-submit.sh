@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Submits a backfill command to YARN, Kubernetes or a standalone cluster, in client or cluster mode.
+#
+#   spark-submit.sh [--print] [SPARK-SUBMIT OPTION...] -- COMMAND --config FILE ...
+#   spark-submit.sh --master yarn --deploy-mode cluster -- run --config s3a://my-bucket/backfill/revenue.conf
+#
+# --print            shows the command, a word a line, instead of running it
+# BACKFILL_JAR       the jar's URI, where the driver cannot read this machine's disk
+# BACKFILL_PACKAGES  Maven coordinates in place of the Delta and hadoop-aws that are chosen for
+#                    your Spark; empty when the cluster has them
+# BACKFILL_S3        1 or 0 to add hadoop-aws or not; by default, when the pipeline names S3
+set -euo pipefail
+# shellcheck source=lib/common.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/lib/common.sh"
+
+spark_submit=${SPARK_HOME:+$SPARK_HOME/bin/}spark-submit
+print=false master='' mode=client their_packages='' theirs=()
+
+while [ "${1:-}" != -- ]; do
+  [ $# -gt 0 ] && [[ $1 != -h && $1 != --help ]] || {
+    sed -n '2,/^set /s/^# \{0,1\}//p' "$0" >&2
+    exit 2
+  }
+  case $1 in
+    --print) print=true ;;
+    --master=* | --deploy-mode=* | --packages=*) set -- "$1" "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    # spark-submit keeps only the last --packages, so theirs and ours are joined below.
+    --packages) their_packages=${2:-} && shift ;;
+    *)
+      case $1 in
+        --master) master=${2:-} ;;
+        --deploy-mode) mode=${2:-} ;;
+        spark.master=*) master=${1#*=} ;;
+        spark.submit.deployMode=*) mode=${1#*=} ;;
+        spark.jars.packages=*) their_packages=${1#*=} ;;
+      esac
+      theirs+=("$1")
+      ;;
+  esac
+  [ $# -eq 0 ] || shift
+done
+shift
+given="${theirs[*]:-} $their_packages"
+
+# Whether the options or Spark's own jars already hold a library.
+has() {
+  [[ $given == *$1* ]] || compgen -G "${SPARK_HOME:-/nonexistent}/jars/$1*.jar" > /dev/null
+}
+
+default_packages() {
+  local version delta hadoop
+  version=$("$spark_submit" --version 2>&1) ||
+    refuse "Cannot submit the job." "'$spark_submit' does not run." "put Spark's bin on the PATH, or set SPARK_HOME."
+  case $version in
+    *-amzn*) return ;; # EMR brings both.
+    *"version 3.5."*"Scala version 2.12"*) delta=delta-spark_2.12:3.3.3 hadoop=3.3.4 ;;
+    *"version 4.1."*) delta=delta-spark_4.1_2.13:4.4.1 hadoop=3.4.2 ;;
+    *) refuse "Cannot choose a Delta release for this Spark." "it is neither 3.5 with Scala 2.12 nor 4.1." "name one in BACKFILL_PACKAGES, or set that empty if the cluster has Delta." ;;
+  esac
+  has delta-spark || printf '%s,' "io.delta:$delta"
+  if uses_s3 "$@" && ! has hadoop-aws; then printf '%s,' "org.apache.hadoop:hadoop-aws:$hadoop"; fi
+}
+
+# Ours come first, so that the same setting among theirs wins.
+ours=(--class dev.backfill.Main --name backfill)
+driver_is_remote=false
+if [ "$mode" = cluster ]; then
+  case $master in
+    spark://*) driver_is_remote=true ours+=(--conf spark.standalone.submit.waitAppCompletion=true) ;;
+    k8s://*) driver_is_remote=true ;;
+    # A second attempt would repeat a refusal or a failed check, and the webhook's messages.
+    *) ours+=(--conf spark.yarn.maxAppAttempts=1) ;;
+  esac
+  if [[ $master == k8s://* && -z ${BACKFILL_JAR:-} && $given != *spark.kubernetes.file.upload.path* ]]; then
+    refuse "Cannot submit in cluster mode." "the driver's pod cannot read $jar." "set BACKFILL_JAR to a copy on S3 or in the image (local:///...), or set spark.kubernetes.file.upload.path."
+  fi
+fi
+
+packages=${BACKFILL_PACKAGES-$(default_packages "$@")}
+packages=${packages%,}
+packages=$packages${packages:+${their_packages:+,}}$their_packages
+if [ -n "$packages" ]; then
+  ours+=(--packages "$packages")
+  if ! $driver_is_remote && [[ $given != *--repositories* ]] && ! grep -qs '^spark.jars.\(ivySettings\|repositories\)' "${SPARK_CONF_DIR:-${SPARK_HOME:-}/conf}/spark-defaults.conf"; then
+    ours+=(--conf "spark.jars.ivySettings=$root/submit-scripts/lib/ivysettings.xml")
+  fi
+fi
+
+[ -n "${BACKFILL_JAR:-}" ] || ensure_jar
+command=("$spark_submit" "${ours[@]}" ${theirs[@]+"${theirs[@]}"} "${BACKFILL_JAR:-$jar}" "$@")
+if $print; then
+  printf '%s\n' "${command[@]}"
+else
+  exec "${command[@]}"
+fi
