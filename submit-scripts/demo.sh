@@ -22,6 +22,7 @@ done
 rm -rf "$BACKFILL_WAREHOUSE"/{_backfill,revenue,monthly_revenue,quarterly_revenue}
 touch "$marker"
 
-prepare_jvm
+prepare_jvm "$warehouse"
 cd "$root"
+export BACKFILL_COMMAND=submit-scripts/local.sh
 launch dev.backfill.Script submit-scripts/lib/demo.txt

@@ -17,4 +17,7 @@ prepare_jvm "$@"
 if [[ " $* " =~ \ (-c|--config)[\ =] ]]; then
   exclusively "$cache/lock" store_classes
 fi
+# For the commands that the job suggests.
+BACKFILL_COMMAND=$(printf %q "$0")
 launch dev.backfill.Main "$@"
+export BACKFILL_COMMAND

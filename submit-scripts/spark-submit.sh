@@ -17,10 +17,10 @@ spark_submit=${SPARK_HOME:+$SPARK_HOME/bin/}spark-submit
 print=false master='' mode=client their_packages='' theirs=()
 
 while [ "${1:-}" != -- ]; do
-  [ $# -gt 0 ] && [[ $1 != -h && $1 != --help ]] || {
+  if [[ $# -eq 0 || $1 == -h || $1 == --help ]]; then
     sed -n '2,/^set /s/^# \{0,1\}//p' "$0" >&2
     exit 2
-  }
+  fi
   case $1 in
     --print) print=true ;;
     --master=* | --deploy-mode=* | --packages=*) set -- "$1" "${1%%=*}" "${1#*=}" "${@:2}" ;;
@@ -91,5 +91,7 @@ command=("$spark_submit" "${ours[@]}" ${theirs[@]+"${theirs[@]}"} "${BACKFILL_JA
 if $print; then
   printf '%s\n' "${command[@]}"
 else
+  # For the commands that the job suggests. The options may hold secrets.
+  export BACKFILL_COMMAND="$0 ... --"
   exec "${command[@]}"
 fi

@@ -53,7 +53,7 @@ pipeline_text() {
   local text name
   text=$(grep -avE '^[[:space:]]*(#|//)' "$1") || return 0
   printf '%s\n' "$text"
-  grep -oE '\$\{\??[A-Za-z_][A-Za-z0-9_]*' <<< "$text" | tr -d '${?' | while read -r name; do
+  grep -oE '\$\{\??[A-Za-z_][A-Za-z0-9_]*' <<< "$text" | tr -d '{?$' | while read -r name; do
     printenv "$name" || true
   done
   sed -nE 's/^[[:space:]]*include[^"]*"([^"]+)".*/\1/p' <<< "$text" | while read -r name; do

@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 cache=${BACKFILL_CACHE:-${XDG_CACHE_HOME:-${HOME:-$root}/.cache}/backfill}
+[[ $cache == /* ]] || cache=$PWD/$cache
 export SPARK_LOCAL_IP=${SPARK_LOCAL_IP:-127.0.0.1}
 
 checksum() {
@@ -67,19 +68,23 @@ prepare_jvm() {
 
 # Runs the sample to learn which of Spark's classes a backfill loads, and stores them parsed and
 # verified (AppCDS). The job's own jar is left out, so that a rebuild keeps the store valid.
+train() (
+  cd "$root" &&
+    BACKFILL_WAREHOUSE=$1 "$java" "${tuning[@]}" "-XX:DumpLoadedClassList=$1/list" -cp "$spark:$jar" \
+      dev.backfill.Script submit-scripts/lib/training.txt &&
+    "$java" "${tuning[@]}" -Xshare:dump "-XX:SharedClassListFile=$1/list" "-XX:SharedArchiveFile=$1/classes" -cp "$spark"
+)
+
 store_classes() {
   [ ! -e "$classes" ] || return 0
   echo "Preparing a faster start, once. This takes about a minute." >&2
-  local scratch
-  scratch=$(mktemp -d "$cache/training.XXXXXX")
-  (cd "$root" && BACKFILL_WAREHOUSE=$scratch "$java" "${tuning[@]}" "-XX:DumpLoadedClassList=$scratch/list" \
-    -cp "$spark:$jar" dev.backfill.Script submit-scripts/lib/training.txt) > "$cache/training.log" 2>&1 < /dev/null &&
-    "$java" "${tuning[@]}" -Xshare:dump "-XX:SharedClassListFile=$scratch/list" \
-      "-XX:SharedArchiveFile=$scratch/classes" -cp "$spark" >> "$cache/training.log" 2>&1 ||
-    {
-      echo "That failed, so starts stay slower. See $cache/training.log; delete $classes to try again." >&2
-      : > "$scratch/classes"
-    }
+  local scratch=$cache/training.$$
+  rm -rf "$scratch"
+  mkdir "$scratch"
+  if ! train "$scratch" > "$cache/training.log" 2>&1 < /dev/null; then
+    echo "That failed, so starts stay slower. See $cache/training.log; delete $classes to try again." >&2
+    : > "$scratch/classes"
+  fi
   mv "$scratch/classes" "$classes"
   rm -rf "$scratch"
 }

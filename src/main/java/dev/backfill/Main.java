@@ -1,0 +1,56 @@
+package dev.backfill;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.time.Clock;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+
+/** The entry point for spark-submit, EMR, Databricks and {@code local.sh}. */
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] args) {
+    boolean verbose = Stream.of(args).anyMatch(arg -> arg.equalsIgnoreCase("--verbose") || arg.equals("-v"));
+    launch(verbose, host -> Cli.execute(args, host));
+  }
+
+  /** Runs a command, and passes on its exit code in the way that the platform allows. */
+  static void launch(boolean verbose, ToIntFunction<Host> command) {
+    PrintWriter out = writer(System.out);
+    PrintWriter err = writer(System.err);
+    StopSignals signals = new StopSignals(err);
+    Platform platform = Platform.detect(System.getenv(), System.getProperties(), Sessions.existing().isPresent());
+    if (platform == Platform.OWN_PROCESS) {
+      LocalLog.configure(verbose);
+      signals.install();
+      // Delta prints to stdout now and then, which would break --json.
+      System.setOut(System.err);
+    }
+    if (platform == Platform.YARN_CLUSTER) {
+      // YARN counts a job that ends without a SparkContext as failed.
+      Sessions.open();
+    }
+
+    Host host = new Host(Sessions::open, pipeline -> S3Access.check(Sessions.open(), pipeline), System.getenv(), Clock.systemUTC(), out, err, System.console() != null, signals::received);
+    int code = signals.exitCode(command.applyAsInt(host));
+    out.flush();
+    err.flush();
+
+    if (platform == Platform.OWN_PROCESS) {
+      Sessions.existing().ifPresent(SparkSession::stop);
+      System.exit(code);
+    }
+    if (code != 0) {
+      throw new IllegalStateException("backfill ended with exit code " + code + ". The driver's stdout and stderr say why.");
+    }
+  }
+
+  private static PrintWriter writer(OutputStream stream) {
+    return new PrintWriter(new OutputStreamWriter(stream, UTF_8), true);
+  }
+}

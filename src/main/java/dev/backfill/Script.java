@@ -1,0 +1,39 @@
+package dev.backfill;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.commons.text.StringTokenizer;
+
+/**
+ * Runs a file's commands, one a line, on one Spark session, and stops at the first that fails.
+ * Every line is shown; those that start with {@code #} are only shown. {@code demo.sh} uses it.
+ */
+final class Script {
+  private Script() {}
+
+  public static void main(String[] args) throws IOException {
+    List<String> lines = Files.readAllLines(Path.of(args[0]));
+    Main.launch(false, host -> run(lines, host));
+  }
+
+  private static int run(List<String> lines, Host host) {
+    for (String line : lines) {
+      if (line.isBlank() || line.startsWith("#")) {
+        host.out().println(line);
+        continue;
+      }
+      host.out().println("$ submit-scripts/local.sh " + line);
+      int code = Cli.execute(words(line), host);
+      if (code != 0 || host.stopRequested().getAsBoolean()) {
+        return code;
+      }
+    }
+    return 0;
+  }
+
+  static String[] words(String line) {
+    return new StringTokenizer(line, ' ', '"').getTokenArray();
+  }
+}
