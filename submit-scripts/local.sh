@@ -19,5 +19,5 @@ if [[ " $* " =~ \ (-c|--config)[\ =] ]]; then
 fi
 # For the commands that the job suggests.
 BACKFILL_COMMAND=$(printf %q "$0")
-launch dev.backfill.Main "$@"
 export BACKFILL_COMMAND
+launch dev.backfill.Main "$@"

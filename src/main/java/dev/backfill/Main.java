@@ -2,6 +2,8 @@ package dev.backfill;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.backfill.cli.Cli;
+import dev.backfill.cli.Host;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;

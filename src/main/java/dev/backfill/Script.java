@@ -1,5 +1,7 @@
 package dev.backfill;
 
+import dev.backfill.cli.Cli;
+import dev.backfill.cli.Host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -52,6 +52,10 @@ public final class Jvm implements AutoCloseable {
     }
   }
 
+  public boolean isAlive() {
+    return process.isAlive();
+  }
+
   public String stdout() {
     return read(out);
   }

@@ -38,7 +38,7 @@ public final class S3Bucket implements AutoCloseable {
     return "s3a://" + name + "/" + key;
   }
 
-  public Map<String, String> hadoopSettings() {
+  private Map<String, String> hadoopSettings() {
     return Map.of(
         "fs.s3a.endpoint", gateway.endpoint(),
         "fs.s3a.endpoint.region", "us-east-1",
@@ -61,10 +61,10 @@ public final class S3Bucket implements AutoCloseable {
     return hadoop;
   }
 
-  /** A new session of the shared Spark whose S3 is this bucket's gateway. */
+  /** A new session of the shared Spark, all of which now finds this bucket at its gateway. */
   public SparkSession session() {
     SparkSession spark = SharedSpark.session().newSession();
-    hadoopSettings().forEach((key, value) -> spark.conf().set(key, value));
+    hadoopSettings().forEach((key, value) -> spark.sparkContext().hadoopConfiguration().set(key.replace("fs.s3a.", "fs.s3a.bucket." + name + "."), value));
     return spark;
   }
 

@@ -33,8 +33,8 @@ public final class S3Gateway implements AutoCloseable {
   private final int serverPort = S3Server.port();
   private volatile Interceptor interceptor = (call, server) -> server.call();
 
-  /** One request's method, path with query, and headers. */
-  public record Call(String method, String target, String headers) {
+  /** One request's method, path with query, headers, and the body of a POST. */
+  public record Call(String method, String target, String headers, String body) {
     public boolean isCommitTo(String table) {
       return method.equals("PUT") && target.matches(".*/" + table + "/_delta_log/\\d+\\.json");
     }
@@ -94,12 +94,12 @@ public final class S3Gateway implements AutoCloseable {
       InputStream in = new BufferedInputStream(client.getInputStream());
       String head = readHead(in);
       String[] requestLine = head.split(" ", 3);
-      Call call = new Call(requestLine[0], requestLine[1], head);
-      if (call.hasHeader("expect")) {
+      if (head.toLowerCase(Locale.ROOT).contains("\nexpect:")) {
         client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(ISO_8859_1));
       }
       Matcher length = CONTENT_LENGTH.matcher(head);
       byte[] body = in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0);
+      Call call = new Call(requestLine[0], requestLine[1], head, head.startsWith("POST") ? new String(body, ISO_8859_1) : "");
       calls.add(call);
       client.getOutputStream().write(interceptor.reply(call, () -> forward(head, body)));
     } catch (Exception e) {

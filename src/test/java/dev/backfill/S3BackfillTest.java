@@ -1,0 +1,30 @@
+package dev.backfill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.backfill.storage.Storage;
+import dev.backfill.testing.S3Gateway.Call;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class S3BackfillTest {
+  @Test
+  void aBackfillRunsWithEverythingOnS3AndWithinTheIamPolicy() throws IOException {
+    try (S3Pipeline pipeline = new S3Pipeline("s3")) {
+      pipeline.bucket.gateway().drain();
+      String resultFile = "backfill/results/revenue.json";
+
+      String output = pipeline.succeed("run --start 2024-01-02 --end 2024-01-06 --result-file " + pipeline.uri(resultFile));
+
+      List<Call> calls = pipeline.bucket.gateway().drain();
+      assertThat(pipeline.rows()).isEqualTo(Stream.concat(S3Pipeline.old(1, 1).stream(), S3Pipeline.computed(2, 6).stream()).toList());
+      assertThat(output).doesNotContain("can be lost");
+      assertThat(new Storage(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri(resultFile))).contains("\"status\":\"succeeded\"");
+      assertThat(calls).filteredOn(call -> call.isCommitTo("revenue")).singleElement().matches(call -> call.hasHeader("if-none-match"));
+      assertThat(calls).filteredOn(call -> call.isCommitTo("progress")).isNotEmpty().allMatch(call -> call.hasHeader("if-none-match"));
+      assertThat(calls.stream().flatMap(IamPolicy::needs)).allMatch(new IamPolicy()::allows);
+    }
+  }
+}
