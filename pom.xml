@@ -327,6 +327,10 @@
     <profile>
       <!-- Error Prone on all code; -Xlint and NullAway on the source alone. -->
       <id>lint</id>
+      <properties>
+        <!-- javac then stops at the first file with a finding; pass false to list them all. -->
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -348,7 +352,6 @@
                 </path>
               </annotationProcessorPaths>
               <compilerArgs>
-                <arg>-Werror</arg>
                 <arg>-Xmaxwarns</arg>
                 <arg>1000</arg>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -372,7 +375,7 @@
                   <compilerArgs combine.children="append">
                     <!-- path and classfile judge Spark's jars, not this code. -->
                     <arg>-Xlint:all,-path,-classfile,-processing</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.backfill -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec,picocli.CommandLine.ParentCommand</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=dev.backfill -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec,picocli.CommandLine.ParentCommand</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

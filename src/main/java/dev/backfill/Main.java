@@ -38,7 +38,7 @@ public final class Main {
       Sessions.open();
     }
 
-    Host host = new Host(Sessions::open, pipeline -> S3Access.check(Sessions.open(), pipeline), System.getenv(), Clock.systemUTC(), out, err, System.console() != null, signals::received);
+    Host host = new Host(Sessions::open, pipeline -> S3Access.check(Sessions.open(), pipeline), System.getenv(), Clock.systemUTC(), out, err, isOnTerminal(), signals::received);
     int code = signals.exitCode(command.applyAsInt(host));
     out.flush();
     err.flush();
@@ -50,6 +50,11 @@ public final class Main {
     if (code != 0) {
       throw new IllegalStateException("backfill ended with exit code " + code + ". The driver's stdout and stderr say why.");
     }
+  }
+
+  @SuppressWarnings("SystemConsoleNull") // It holds on Java 17 and 21, which are all that Spark runs on.
+  private static boolean isOnTerminal() {
+    return System.console() != null;
   }
 
   private static PrintWriter writer(OutputStream stream) {
