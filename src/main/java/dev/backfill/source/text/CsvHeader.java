@@ -2,6 +2,7 @@ package dev.backfill.source.text;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
 import dev.backfill.source.text.Opener.Head;
 import java.io.StringReader;
@@ -28,6 +29,14 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
   private static final int ROWS_THAT_MAKE_A_HABIT = 3;
 
   static CsvHeader find(Head head, Piece piece, Settings settings) {
+    try {
+      return search(head, piece, settings);
+    } catch (TextParsingException e) {
+      throw piece.fault("its first lines are not CSV of at most " + CsvSyntax.MOST_COLUMNS + " columns.", "correct " + settings.key("format") + ", or leave the file out with " + settings.key("options.pathGlobFilter") + ".");
+    }
+  }
+
+  private static CsvHeader search(Head head, Piece piece, Settings settings) {
     String text = head.text();
     List<String> wanted = List.of(settings.schema().fieldNames());
     if (!settings.isOn("header") || (head.isAll() && text.matches("[\\s,;|]*"))) {
@@ -52,7 +61,7 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
       start = end;
     }
     throw piece.fault("it has no column %s; the closest thing to a header in its first %d lines is %s.".formatted(String.join(", ", requireNonNullElse(fewestMissing, wanted)), TITLE_LINES, Piece.shown(String.join(", ", closest))),
-        "correct %s or, under %s, set optionalColumns (to read a missing column as NULL), sep, or header = false.".formatted(settings.key("schema"), settings.key("options")));
+        "correct %s or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out).".formatted(settings.key("schema"), settings.key("options")));
   }
 
   /** The row's cells in the schema's order. */

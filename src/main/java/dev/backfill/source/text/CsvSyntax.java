@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sets up the CSV library. */
 final class CsvSyntax {
-  private static final int MOST_COLUMNS = 20_480;
+  static final int MOST_COLUMNS = 20_480;
 
   private CsvSyntax() {}
 

@@ -128,6 +128,7 @@ class CsvFormsTest {
         arguments(header(line -> line.replace("status", "TOTAL").replace("total", "Total")), "orders.csv", "columns 5 and 6 of its header are both named total"),
         arguments("Title\n" + header(line -> line.replace("refund", "refunds")), "it has no column refund;", "total, refunds"),
         arguments("O1,2024-01-01 00:00:00,C1,GB,completed,1.00,0.00\n" + CLEAN, "orders.csv", "rows of data above its header"),
+        arguments("[" + "1,".repeat(30_000) + "1]", "orders.csv", "are not CSV of at most 20480 columns"),
         arguments(times("dd/MM/yyyy HH:mm:ss").replaceFirst("31/03", "03/31"), "\"02/01/2024", "could have the day or the month first"));
   }
 
