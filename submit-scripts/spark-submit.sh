@@ -90,8 +90,16 @@ fi
 command=("$spark_submit" "${ours[@]}" ${theirs[@]+"${theirs[@]}"} "${BACKFILL_JAR:-$jar}" "$@")
 if $print; then
   printf '%s\n' "${command[@]}"
-else
-  # For the commands that the job suggests. The options may hold secrets.
-  export BACKFILL_COMMAND="$0 ... --"
-  exec "${command[@]}"
+  exit
 fi
+
+if $driver_is_remote && [[ " $* " != *" --result-file"* ]]; then
+  echo "In this mode spark-submit can exit with 0 although the job failed. Add --result-file to learn the outcome." >&2
+fi
+if [[ -n $packages && " $* " == *" --json "* ]]; then
+  # While it fetches packages, Spark prints to stdout, which must hold one document.
+  exec > >(trap '' INT TERM && grep --line-buffered -v '^:: loading settings ::')
+fi
+# For the commands that the job suggests. The options may hold secrets.
+export BACKFILL_COMMAND="$0 ... --"
+exec "${command[@]}"
