@@ -42,6 +42,8 @@ final class Times {
   private static final String MONTH_FIRST = "month-first";
   private static final LocalDateTime SPREADSHEET_DAY_ZERO = LocalDateTime.of(1899, 12, 30, 0, 0);
   private static final Pattern COUNT = Pattern.compile("-?\\d{1,15}(\\.\\d{1,20})?");
+  /** What most large files hold. Its digits are at fixed places, which is quicker than groups. */
+  private static final Pattern PLAIN = Pattern.compile("\\d{4}-\\d\\d-\\d\\d(?:[ T]\\d\\d:\\d\\d:\\d\\dZ?)?");
   private static final String WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? )?";
   private static final String CLOCK = "(?:(?:t|,? +(?:at )?)(?<hour>\\d{1,2}):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?"
       + "(?: ?(?<half>[ap])\\.?m\\.?)? ?(?<zone>z|(?:utc|gmt)?[-+]\\d\\d?(?::?\\d\\d)?|utc|gmt)?(?:\\[[\\w/+-]+])?)?";
@@ -87,6 +89,10 @@ final class Times {
   }
 
   private Written spelled(String text) {
+    if (PLAIN.matcher(text).matches()) {
+      LocalDate day = LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
+      return new Written(text.length() == 10 ? day.atStartOfDay() : day.atTime(digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19)), text.endsWith("Z") ? ZoneOffset.UTC : null);
+    }
     for (Pattern spelling : SPELLINGS) {
       Matcher parts = spelling.matcher(text);
       if (parts.matches()) {
@@ -199,6 +205,10 @@ final class Times {
   private static int number(Matcher parts, String group) {
     String digits = parts.group(group);
     return digits == null ? 0 : Integer.parseInt(digits);
+  }
+
+  private static int digits(String text, int from, int to) {
+    return Integer.parseInt(text, from, to, 10);
   }
 
   private static Pattern spelling(String date) {
