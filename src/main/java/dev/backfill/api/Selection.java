@@ -27,6 +27,11 @@ public record Selection(@Nullable String start, @Nullable String end, List<Strin
     return start == null && end == null && dates.isEmpty() && !full && affectedBy == null;
   }
 
+  /** {@code --full} with nothing that narrows it in time, which may rebuild a table under a new schema. */
+  public boolean isEverything() {
+    return full && start == null && end == null && dates.isEmpty() && exclude.isEmpty() && affectedBy == null;
+  }
+
   /** As the command line spells it. */
   public String asFlags() {
     List<String> flags = new ArrayList<>();

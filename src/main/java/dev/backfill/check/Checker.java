@@ -39,6 +39,14 @@ public final class Checker {
     this.spec = spec;
     this.layout = layout;
     this.waived = waived;
+  }
+
+  /** Refuses checks that name a column which the table does not have. */
+  public static void requireColumns(TableSpec spec, Layout layout) {
+    new Checker(spec, layout, Set.of()).requireColumns();
+  }
+
+  private void requireColumns() {
     spec.key().forEach(column -> field("key", column));
     spec.checks().notNull().forEach(column -> field("checks.not-null", column));
     for (String column : spec.checks().maxChange().keySet()) {

@@ -2,10 +2,8 @@ package dev.backfill.config;
 
 import dev.backfill.api.Labelled;
 
-/** What happens when a query's columns are not the table's. */
+/** What happens when a query has columns that its table lacks. */
 public enum SchemaChanges implements Labelled {
   REFUSE,
-  ADD_COLUMNS,
-  /** {@code --full} replaces the table's schema along with all its rows. */
-  REBUILD
+  ADD_COLUMNS
 }

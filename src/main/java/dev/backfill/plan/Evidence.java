@@ -22,4 +22,9 @@ public record Evidence(String logic, Map<String, InputMark> inputs, Instant asOf
   public Evidence replacing(Digest oldRows, Totals oldTotals) {
     return new Evidence(logic, inputs, asOf, open, targetStamp, digest, oldRows, new Impact(oldTotals, impact.after()));
   }
+
+  /** Whether a table with these rows can take the staged ones. It holds them already if a publish was cut short. */
+  public boolean expects(Digest stored) {
+    return stored.equals(replaced) || stored.equals(digest);
+  }
 }

@@ -37,7 +37,7 @@ public record Header(String id, Kind kind, State state, String user, Instant sta
   }
 
   /** A table's logic when the backfill ran. */
-  public record TableLogic(String fingerprint, String text, Grain grain, List<String> upstream, List<String> checks) {}
+  public record TableLogic(String fingerprint, String text, Grain grain, Evaluation evaluation, List<String> upstream, List<String> checks) {}
 
   public Header in(State newState) {
     return new Header(id, kind, newState, user, startedAt, request, scope, tables, undoes);

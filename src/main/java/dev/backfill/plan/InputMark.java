@@ -16,4 +16,22 @@ public record InputMark(String stamp, String version, @Nullable Digest digest, L
   public InputMark restamped(String newStamp) {
     return new InputMark(newStamp, version, digest, days);
   }
+
+  /** Sorted days as pairs of first and last. */
+  public static List<Long> runsOf(List<LocalDate> sortedDays) {
+    List<Long> runs = new ArrayList<>();
+    for (LocalDate day : sortedDays) {
+      long number = day.toEpochDay();
+      if (!runs.isEmpty() && runs.get(runs.size() - 1) == number - 1) {
+        runs.set(runs.size() - 1, number);
+      } else {
+        runs.addAll(List.of(number, number));
+      }
+    }
+    return runs;
+  }
+
+  public Stream<LocalDate> daysWithRows() {
+    return IntStream.range(0, days.size() / 2).boxed().flatMap(run -> LongStream.rangeClosed(days.get(2 * run), days.get(2 * run + 1)).mapToObj(LocalDate::ofEpochDay));
+  }
 }

@@ -42,6 +42,16 @@ public record InputModel(String name, Role role, @Nullable Grain resolution, Rea
     return new Window(reach.before().before(partition.start()), end).widenedTo(resolution, partition.start().getZone());
   }
 
+  public boolean isUnbounded() {
+    return reach.before().equals(Reach.ALL) || reach.after().equals(Reach.ALL);
+  }
+
+  /** The window, with an unbounded side cut at the partition's own. */
+  public Window nearWindowOf(Partition partition) {
+    Window window = windowOf(partition);
+    return new Window(window.hasStart() ? window.start() : partition.start().toInstant(), window.hasEnd() ? window.end() : partition.end().toInstant());
+  }
+
   public Windows windowsOf(Collection<Partition> partitions) {
     return Windows.of(partitions.stream().map(this::windowOf).toList());
   }

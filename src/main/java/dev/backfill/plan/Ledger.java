@@ -20,6 +20,7 @@ public final class Ledger {
 
   private static final class Slot {
     @Nullable Entry success;
+    @Nullable Entry computed;
     @Nullable Entry settled;
     @Nullable Entry claim;
     long claimSequence;
@@ -42,6 +43,7 @@ public final class Ledger {
         slot.claimSequence = sequence;
       }
       case SUCCESS, CONFIRMED -> {
+        slot.computed = entry.kind() == Entry.Kind.SUCCESS ? entry : slot.computed;
         slot.success = entry;
         slot.settled = entry;
       }
@@ -87,8 +89,18 @@ public final class Ledger {
     return Optional.ofNullable(slot(table, partition).claim).flatMap(claim -> header(claim.backfillId())).filter(Header::isOpen);
   }
 
-  public boolean isClaimedAfter(String table, Partition partition, long sequence) {
-    return slot(table, partition).claimSequence > sequence;
+  public boolean isClaimedAfter(String table, String partitionId, long sequence) {
+    return slot(table, partitionId).claimSequence > sequence;
+  }
+
+  /** Whether no success, failure or undo has followed the entry. */
+  public boolean isLatest(Entry entry) {
+    return entry.equals(slot(entry.table(), entry.partition()).settled);
+  }
+
+  /** The last success with the times of its own batch, which a confirmation does not keep. */
+  public Optional<Entry> lastComputed(String table, Partition partition) {
+    return Optional.ofNullable(slot(table, partition).computed);
   }
 
   /** The partition in each stage that is neither published nor cancelled. */
@@ -112,6 +124,10 @@ public final class Ledger {
   }
 
   private Slot slot(String table, Partition partition) {
-    return slots.getOrDefault(table, Map.of()).getOrDefault(partition.id(), UNKNOWN);
+    return slot(table, partition.id());
+  }
+
+  private Slot slot(String table, String partitionId) {
+    return slots.getOrDefault(table, Map.of()).getOrDefault(partitionId, UNKNOWN);
   }
 }

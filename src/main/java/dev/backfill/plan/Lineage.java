@@ -29,6 +29,26 @@ public final class Lineage {
     return List.copyOf(ordered);
   }
 
+  /** The selected tables, those that follow them, and all that these read, upstream first. */
+  public static List<String> involved(Map<String, Set<String>> reads, Selection selection) {
+    List<String> ordered = order(reads);
+    Set<String> involved = new HashSet<>();
+    for (String name : selection.tables()) {
+      if (!ordered.contains(name.toLowerCase(Locale.ROOT))) {
+        throw BackfillException.refused("Cannot select the table '" + name + "'.", "the pipeline has no such table.", "pass --table with one of: " + String.join(", ", ordered) + ".");
+      }
+      involved.add(name.toLowerCase(Locale.ROOT));
+    }
+    for (String table : ordered) {
+      if (selection.tables().isEmpty() || (selection.downstream() && !Collections.disjoint(involved, requireNonNull(reads.get(table))))) {
+        involved.add(table);
+      }
+    }
+    Set<String> withUpstream = new LinkedHashSet<>();
+    involved.forEach(table -> visit(table, reads, List.of(), withUpstream));
+    return ordered.stream().filter(withUpstream::contains).toList();
+  }
+
   private static void visit(String table, Map<String, Set<String>> reads, List<String> path, Set<String> ordered) {
     List<String> longer = Stream.concat(path.stream(), Stream.of(table)).toList();
     if (path.contains(table)) {

@@ -74,6 +74,24 @@ public final class Planner {
     return plan(selected);
   }
 
+  /** The selected partitions with those downstream or, without a selection, the finished ones. */
+  public Map<String, NavigableSet<Partition>> selectedOrFinished() {
+    if (request.selection().isScheduled()) {
+      Windows excluded = selector.excluded();
+      return selector.chosenTables().stream().collect(Collectors.toMap(TableModel::name, table -> ledger.known(table).stream()
+          .filter(partition -> ledger.finished(table.name(), partition).isPresent() && !excluded.overlaps(partition.window())).collect(Collectors.toCollection(TreeSet::new))));
+    }
+    Map<String, NavigableSet<Partition>> selected = selector.select();
+    for (TableModel table : tables) {
+      NavigableSet<Partition> partitions = selected.getOrDefault(table.name(), new TreeSet<>());
+      considered.put(table.name(), partitions);
+      if (request.selection().downstream()) {
+        addFollowers(table, partitions);
+      }
+    }
+    return considered;
+  }
+
   private Map<String, NavigableSet<Partition>> due() {
     if (request.force() || request.stage()) {
       throw needsSelection("--force and --stage apply to a selection, and none is given.");
@@ -179,7 +197,7 @@ public final class Planner {
         skipped.add(partition);
       }
     }
-    TablePlan plan = new TablePlan(table.name(), table.grain(), table.obstacle(), table.inputs().stream().map(input -> input.describe(table.grain())).toList(), work, skipped);
+    TablePlan plan = table.planOf(work, skipped);
     planned.put(table.name(), new TreeSet<>(plan.partitions()));
     table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
     table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
@@ -209,10 +227,7 @@ public final class Planner {
   private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
     TableModel upstream = tables.stream().filter(other -> other.name().equals(input.name())).findFirst().orElseThrow();
     Set<Partition> coming = planned.getOrDefault(upstream.name(), new TreeSet<>());
-    List<Window> read = work.stream().map(partition -> {
-      Window window = input.windowOf(partition);
-      return new Window(window.hasStart() ? window.start() : partition.start().toInstant(), window.hasEnd() ? window.end() : partition.end().toInstant());
-    }).toList();
+    List<Window> read = work.stream().map(input::nearWindowOf).toList();
     List<Partition> unbuilt = upstream.partitionsIn(Windows.of(read))
         .filter(partition -> upstream.admits(partition, now) && partition.isClosedAt(now) && !coming.contains(partition) && ledger.settled(upstream.name(), partition).isEmpty()).toList();
     if (!unbuilt.isEmpty()) {

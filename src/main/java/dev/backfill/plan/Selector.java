@@ -44,12 +44,6 @@ final class Selector {
   }
 
   List<TableModel> chosenTables() {
-    List<String> names = tables.stream().map(TableModel::name).toList();
-    for (String name : selection.tables()) {
-      if (!names.contains(name.toLowerCase(Locale.ROOT))) {
-        throw BackfillException.refused("Cannot select the table '" + name + "'.", "the pipeline has no such table.", "pass --table with one of: " + String.join(", ", names) + ".");
-      }
-    }
     return tables.stream().filter(table -> selection.tables().isEmpty() || selection.tables().stream().anyMatch(table.name()::equalsIgnoreCase)).toList();
   }
 

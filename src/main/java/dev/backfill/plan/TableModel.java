@@ -59,6 +59,10 @@ public record TableModel(TableSpec spec, ZoneId zone, String logic, @Nullable St
         .map(input -> input.reach().after().after(partition.end())).anyMatch(end -> end.isBefore(Window.DUSK) && end.isAfter(now));
   }
 
+  public TablePlan planOf(List<TablePlan.Work> work, List<Partition> skipped) {
+    return new TablePlan(name(), grain(), obstacle, inputs.stream().map(input -> input.describe(grain())).toList(), work, skipped);
+  }
+
   /** Whether it has begun, and is not before {@code first-partition}. */
   boolean admits(Partition partition, Instant now) {
     Instant first = spec.firstPartition();

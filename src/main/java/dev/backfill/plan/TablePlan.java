@@ -50,6 +50,11 @@ public record TablePlan(String table, Grain grain, @Nullable String obstacle, Li
     return work.stream().map(Work::partition).toList();
   }
 
+  /** The work and the skipped partitions. */
+  public List<Partition> selected() {
+    return Stream.concat(partitions().stream(), skipped.stream()).toList();
+  }
+
   /** The result in which the given partitions were reached and the other work is still pending. */
   public TableResult resultWith(Map<Partition, PartitionResult> reached) {
     SortedMap<Partition, PartitionResult> all = new TreeMap<>();

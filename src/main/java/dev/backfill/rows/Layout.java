@@ -33,6 +33,11 @@ public record Layout(String table, StructType schema, TimeColumn time, Grain gra
     return rows.where(time.withinSql(Windows.covering(partitions)));
   }
 
+  /** The rows of other partitions, and of none. */
+  public Dataset<Row> outside(Dataset<Row> rows, Collection<Partition> partitions) {
+    return rows.where("NOT coalesce(" + time.withinSql(Windows.covering(partitions)) + ", false)");
+  }
+
   public Column carriesStart() {
     return expr(time.nameSql() + " <=> " + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
   }

@@ -64,4 +64,9 @@ public final class DeltaInput implements Input {
   public boolean isLaidOutByTime() {
     return time != null && pin.isPartitionedBy(time);
   }
+
+  @Override
+  public OptionalLong bytes() {
+    return OptionalLong.of(pin.bytes());
+  }
 }

@@ -33,6 +33,7 @@ final class FileInput implements Input {
   private final Map<Instant, Long> datedHashes = new HashMap<>();
   private final long undatedHash;
   private final int count;
+  private final long bytes;
 
   FileInput(List<DataFile> files, StructType schema, @Nullable TimeColumn time, BiFunction<List<DataFile>, Windows, Dataset<Row>> reader, boolean costly) {
     this.schema = schema;
@@ -40,6 +41,7 @@ final class FileInput implements Input {
     this.reader = reader;
     this.costly = costly;
     this.count = files.size();
+    this.bytes = files.stream().mapToLong(DataFile::size).sum();
     // A TIMESTAMP folder names no single unit, so such files count as undated.
     boolean byFolder = time != null && time.kind() != TimeColumn.Kind.TIMESTAMP;
     for (DataFile file : files) {
@@ -91,6 +93,11 @@ final class FileInput implements Input {
   @Override
   public boolean isCostly() {
     return costly;
+  }
+
+  @Override
+  public OptionalLong bytes() {
+    return OptionalLong.of(bytes);
   }
 
   private static long hash(List<DataFile> files) {

@@ -37,6 +37,11 @@ public interface Input {
     return false;
   }
 
+  /** The size of all its files, where that is known. */
+  default OptionalLong bytes() {
+    return OptionalLong.empty();
+  }
+
   default boolean tellsChanges() {
     return true;
   }

@@ -30,6 +30,14 @@ public final class Profile {
     return grain == Grain.HOUR || input.reach().before().unit() == ChronoUnit.HOURS || input.reach().after().unit() == ChronoUnit.HOURS ? Grain.HOUR : Grain.DAY;
   }
 
+  /** With more units that are known to have rows, though not which. */
+  public Profile alsoPresentAt(List<Instant> starts) {
+    NavigableMap<Instant, Digest> units = new TreeMap<>();
+    runningTotal.forEach((start, total) -> units.put(start, total.minus(before(start))));
+    starts.forEach(start -> units.putIfAbsent(start, Digest.EMPTY));
+    return new Profile(units, rowsWithoutTime);
+  }
+
   public long rowsWithoutTime() {
     return rowsWithoutTime;
   }

@@ -16,7 +16,6 @@ import dev.backfill.storage.Storage;
 import dev.backfill.time.TimeColumn;
 import java.time.ZoneId;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Column;
@@ -31,7 +30,7 @@ public final class Sources {
   private final SparkSession spark;
   private final Storage storage;
   private final ZoneId zone;
-  private final Map<String, Input> opened = new HashMap<>();
+  private final Map<String, Input> opened = new ConcurrentHashMap<>();
 
   public Sources(SparkSession spark, Storage storage, ZoneId zone) {
     this.spark = spark;
@@ -39,7 +38,7 @@ public final class Sources {
     this.zone = zone;
   }
 
-  public synchronized Input open(SourceSpec spec) {
+  public Input open(SourceSpec spec) {
     try {
       return opened.computeIfAbsent(spec.name(), name -> pin(spec));
     } catch (Exception e) {

@@ -74,6 +74,10 @@ public final class DeltaPin {
     return detail().getList(detail().fieldIndex("partitionColumns"));
   }
 
+  public long bytes() {
+    return detail().<Long>getAs("sizeInBytes");
+  }
+
   /** Whether the log's partition values tell each file's time. */
   public boolean isPartitionedBy(TimeColumn time) {
     return !mapsColumns() && time.columns().stream().allMatch(column -> partitionColumns().stream().anyMatch(column::equalsIgnoreCase));

@@ -68,6 +68,11 @@ public final class Backups {
     return written.getOrDefault(partition.id(), Set.of()).contains(digest);
   }
 
+  /** The table's schema at the last backup. */
+  public StructType schema() {
+    return schemaOf(all.get(all.size() - 1));
+  }
+
   /** The table's schema before the backfill, if the backfill rebuilt it under another. */
   public Optional<StructType> schemaBeforeRebuild() {
     return all.stream().filter(Backup::rebuilt).findFirst().map(Backups::schemaOf);

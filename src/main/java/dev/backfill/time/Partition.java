@@ -20,8 +20,16 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
 
   /** The partition that {@link #id} names, unless the id was made under another grain or zone. */
   public static Optional<Partition> fromId(String id, Grain grain, ZoneId zone) {
-    Instant start = id.contains("T") ? OffsetDateTime.parse(id).toInstant() : LocalDate.parse(id).atStartOfDay(zone).toInstant();
-    return Optional.of(containing(start, grain, zone)).filter(partition -> partition.id().equals(id));
+    return Optional.of(containing(startOf(id, zone), grain, zone)).filter(partition -> partition.id().equals(id));
+  }
+
+  /** Orders ids of one grain by time, whatever their zone. */
+  public static Instant sortKeyOf(String id) {
+    return startOf(id, ZoneOffset.UTC);
+  }
+
+  private static Instant startOf(String id, ZoneId zone) {
+    return id.contains("T") ? OffsetDateTime.parse(id).toInstant() : LocalDate.parse(id).atStartOfDay(zone).toInstant();
   }
 
   /** The partitions that overlap a window, oldest first and made on demand. */

@@ -1,0 +1,104 @@
+package dev.backfill.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Status;
+import dev.backfill.plan.Evidence;
+import dev.backfill.plan.InputMark;
+import dev.backfill.rows.Summaries;
+import dev.backfill.rows.Summary;
+import dev.backfill.store.Scratch;
+import dev.backfill.target.Replacement;
+import dev.backfill.target.Stored;
+import dev.backfill.time.Partition;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Partitions that are computed together and go into one commit: their rows, and what became of each. */
+final class Batch {
+  private final Table table;
+  private final Scratch scratch;
+  private final Task<Stored> stored;
+  private final List<String> pieces = new ArrayList<>();
+  private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
+  private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
+  private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
+  private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
+  private long strayRows;
+
+  /** Why a partition's rows must not be written. */
+  record Failure(Status status, String message) {}
+
+  /** Starts to read the stored rows beside the computation. */
+  Batch(Table table, List<Partition> partitions, Scratch scratch) {
+    this.table = table;
+    this.scratch = scratch;
+    this.stored = Task.start(() -> table.stored(partitions));
+  }
+
+  Table table() {
+    return table;
+  }
+
+  Scratch scratch() {
+    return scratch;
+  }
+
+  Stored stored() {
+    return stored.join();
+  }
+
+  void add(Output output, Readings readings) {
+    pieces.addAll(output.pieces());
+    summaries.putAll(output.summaries());
+    output.summaries().keySet().forEach(partition -> marks.put(partition, readings.marks(partition)));
+    output.errors().forEach((partition, message) -> fail(partition, Status.FAILED, message));
+    readings.rowsWithoutTime().forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
+    strayRows += output.strayRows();
+  }
+
+  void fail(Partition partition, Status status, String message) {
+    failures.putIfAbsent(partition, new Failure(status, message));
+  }
+
+  NavigableMap<Partition, Failure> failures() {
+    return failures;
+  }
+
+  /** The partitions that have rows to show, whether or not a check has failed them. */
+  List<Partition> computed() {
+    return List.copyOf(summaries.keySet());
+  }
+
+  List<Partition> sound() {
+    return summaries.keySet().stream().filter(partition -> !failures.containsKey(partition)).toList();
+  }
+
+  Replacement replacement(List<Partition> partitions) {
+    return new Replacement(table.shape(), Output.rows(scratch, pieces, table.layout()), partitions, new Summaries(summaries));
+  }
+
+  Optional<Impact> impact(Partition partition) {
+    return Optional.ofNullable(summaries.get(partition)).map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
+  }
+
+  Evidence evidence(Partition partition, Instant asOf) {
+    return new Evidence(table.model().logic(), requireNonNull(marks.get(partition)), asOf, table.model().isOpen(partition, asOf), stored().stamp(),
+        requireNonNull(summaries.get(partition)).digest(), stored().of(partition).digest(), impact(partition).orElseThrow());
+  }
+
+  long strayRows() {
+    return strayRows;
+  }
+
+  Map<String, Long> rowsWithoutTime() {
+    return rowsWithoutTime;
+  }
+}

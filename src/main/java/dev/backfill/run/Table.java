@@ -1,0 +1,48 @@
+package dev.backfill.run;
+
+import dev.backfill.check.Checker;
+import dev.backfill.config.TableSpec;
+import dev.backfill.plan.Header;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.TableModel;
+import dev.backfill.query.Query;
+import dev.backfill.rows.Layout;
+import dev.backfill.target.Shape;
+import dev.backfill.target.Stored;
+import dev.backfill.target.Target;
+import dev.backfill.time.Partition;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A table of the pipeline with its query analysed and its storage found.
+ *
+ * @param checkInputs the windows of what its SQL checks read besides the table itself
+ */
+record Table(TableModel model, Query query, Target target, Shape shape, Map<String, SqlCheck> sqlChecks, List<InputModel> checkInputs) {
+  String name() {
+    return model.name();
+  }
+
+  TableSpec spec() {
+    return model.spec();
+  }
+
+  Layout layout() {
+    return shape.layout();
+  }
+
+  Stored stored(Collection<Partition> partitions) {
+    return Stored.read(target, spec(), layout(), partitions);
+  }
+
+  /** Whether all its rows are still to be replaced under a new schema. */
+  boolean awaitsRebuild() {
+    return shape.rebuildCause() != null && target.pin().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
+  }
+
+  Header.TableLogic logic() {
+    return new Header.TableLogic(model.logic(), query.text(), model.grain(), model.obstacle() == null ? Evaluation.SPAN : Evaluation.PER_PARTITION, model.tableInputs().stream().map(InputModel::name).filter(input -> !input.equals(name())).toList(), Checker.namesIn(spec()));
+  }
+}

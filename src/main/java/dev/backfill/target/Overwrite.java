@@ -1,0 +1,142 @@
+package dev.backfill.target;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.backfill.plan.Digest;
+import dev.backfill.rows.Digests;
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.SafeCast;
+import dev.backfill.storage.Commits;
+import dev.backfill.storage.DeltaPin;
+import dev.backfill.storage.Errors;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Windows;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
+
+/** One commit that replaces whole partitions, provided that they still hold the rows that were seen. */
+public final class Overwrite {
+  /** Every commit's {@code userMetadata} starts so, and goes on with the backfill's id. */
+  public static final String TAG = "backfill ";
+
+  private static final long ROWS_A_FILE = 4_000_000;
+
+  private final Target target;
+  private final Stored seen;
+  private final Replacement replacement;
+  private final Layout layout;
+
+  public Overwrite(Target target, Stored seen, Replacement replacement) {
+    this.target = target;
+    this.seen = seen;
+    this.replacement = replacement;
+    this.layout = replacement.shape().layout();
+  }
+
+  /**
+   * @return the commit's version
+   * @throws RowsChanged if another writer came between
+   */
+  public long commit(String backfillId) {
+    String tag = TAG + backfillId + " " + UUID.randomUUID();
+    try {
+      return Commits.land(() -> write(tag), () -> target.log().flatMap(log -> log.find(tag, seen.version())));
+    } catch (Exception e) {
+      if (Errors.mentions(e, RowsChanged.MESSAGE)) {
+        throw new RowsChanged();
+      }
+      throw e;
+    }
+  }
+
+  private void write(String tag) {
+    DeltaPin pin = seen.pin();
+    if (pin == null) {
+      if (target.pin().isPresent()) {
+        throw new RowsChanged();
+      }
+      target.create(writer(arranged(!ownPartitioning().isEmpty()), tag).partitionBy(ownPartitioning().toArray(String[]::new)));
+      return;
+    }
+    boolean rebuild = replacement.shape().replaces(seen.layout().schema());
+    List<String> partitioning = rebuild && !pin.partitionColumns().stream().allMatch(column -> SafeCast.field(layout.schema(), column).isPresent()) ? ownPartitioning() : pin.partitionColumns();
+    DataFrameWriter<Row> writer = writer(arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire(pin, rebuild)), tag).mode("overwrite");
+    if (rebuild) {
+      writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
+    } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
+      throw new RowsChanged();
+    } else if (isDynamicExact(pin)) {
+      writer.option("partitionOverwriteMode", "dynamic").option("mergeSchema", addsColumns());
+    } else {
+      writer.option("replaceWhere", layout.time().withinSql(Windows.covering(replacement.partitions()))).option("mergeSchema", addsColumns());
+    }
+    writer.save(pin.path());
+  }
+
+  private static DataFrameWriter<Row> writer(Dataset<Row> rows, String tag) {
+    return rows.write().format("delta").option("userMetadata", tag);
+  }
+
+  private boolean isKept(StructField stored) {
+    return SafeCast.field(layout.schema(), stored.name()).filter(field -> SafeCast.isSame(field.dataType(), stored.dataType())).isPresent();
+  }
+
+  private boolean addsColumns() {
+    return layout.schema().size() > seen.layout().schema().size();
+  }
+
+  /** Delta may store a TIMESTAMP partition value without its offset, and cannot partition by every column. */
+  private List<String> ownPartitioning() {
+    return isTimestamp() || layout.schema().size() == 1 ? List.of() : layout.time().columns();
+  }
+
+  private boolean isTimestamp() {
+    return layout.time().kind() == TimeColumn.Kind.TIMESTAMP || layout.time().kind() == TimeColumn.Kind.LOCAL_TIMESTAMP;
+  }
+
+  /** Dynamic overwrite replaces the folders that it writes to, and no others. */
+  private boolean isDynamicExact(DeltaPin pin) {
+    return pin.partitionColumns().equals(layout.time().columns()) && !isTimestamp()
+        && replacement.partitions().stream().allMatch(partition -> !replacement.summaries().of(partition).isEmpty() && seen.of(partition).offStart() == 0);
+  }
+
+  /**
+   * No rows, but an error unless the table still holds what was seen. As part of the write's own
+   * query, its scan joins the transaction, so that a change after it is a conflict.
+   */
+  private Dataset<Row> tripwire(DeltaPin pin, boolean wholeTable) {
+    Dataset<Row> live = replacement.rows().sparkSession().read().format("delta").load(pin.path());
+    Digest expected = seen.summaries().total(replacement.partitions());
+    return (wholeTable ? live : seen.layout().cut(live, replacement.partitions()))
+        .agg(functions.count(lit(1)).as("rows"), Digests.sumOf(Digests.ofRow(live.schema())).as("hash"))
+        .where(functions.assert_true(col("rows").equalTo(expected.rows()).and(Digests.matches(col("hash"), expected)), lit(RowsChanged.MESSAGE)).isNotNull())
+        .select(Arrays.stream(layout.schema().fields()).map(field -> lit(null).cast(field.dataType()).as(field.name())).toArray(Column[]::new));
+  }
+
+  /** Few files of a good size, however the query's result was spread. */
+  private Dataset<Row> arranged(boolean folderEach) {
+    Dataset<Row> rows = layout.cut(replacement.rows(), replacement.partitions());
+    Column time = expr(layout.time().nameSql());
+    int files = filesFor(replacement.summaries().total(replacement.partitions()).rows());
+    int filesOfLargest = filesFor(replacement.partitions().stream().mapToLong(partition -> replacement.summaries().of(partition).digest().rows()).max().orElse(0));
+    Column share = functions.pmod(Digests.ofRow(layout.schema()), lit(filesOfLargest));
+    if (!folderEach) {
+      return (files == 1 ? rows.repartition(1) : rows.repartitionByRange(files, time, share)).sortWithinPartitions(time);
+    }
+    int tasks = Math.max(files, Math.min(replacement.partitions().size(), rows.sparkSession().sparkContext().defaultParallelism()));
+    return filesOfLargest == 1 ? rows.repartition(tasks, time) : rows.repartition(tasks, time, share);
+  }
+
+  private static int filesFor(long rows) {
+    return (int) (1 + rows / ROWS_A_FILE);
+  }
+}
