@@ -1,5 +1,6 @@
 package dev.backfill.plan;
 
+import dev.backfill.api.Evaluation;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Request;
 import dev.backfill.time.Grain;

@@ -1,13 +1,19 @@
 package dev.backfill.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Selection;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;

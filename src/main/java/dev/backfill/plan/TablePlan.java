@@ -1,17 +1,19 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Evaluation;
-import dev.backfill.time.Grain;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.backfill.api.Outcome;
-import dev.backfill.time.Partition;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Reason;
-import java.util.SortedMap;
 import dev.backfill.api.TableResult;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One table's part of a plan.
  *

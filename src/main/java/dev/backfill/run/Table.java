@@ -1,5 +1,6 @@
 package dev.backfill.run;
 
+import dev.backfill.api.Evaluation;
 import dev.backfill.check.Checker;
 import dev.backfill.config.TableSpec;
 import dev.backfill.plan.Header;

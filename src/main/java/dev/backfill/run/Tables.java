@@ -17,6 +17,7 @@ import dev.backfill.source.Sources;
 import dev.backfill.storage.DeltaPin;
 import dev.backfill.target.Target;
 import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.HashMap;

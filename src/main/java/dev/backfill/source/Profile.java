@@ -6,6 +6,7 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Window;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;

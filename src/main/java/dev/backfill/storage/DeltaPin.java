@@ -1,15 +1,15 @@
 package dev.backfill.storage;
 
 import dev.backfill.api.BackfillException;
-import org.apache.spark.sql.Dataset;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import dev.backfill.time.TimeColumn;
 import io.delta.tables.DeltaTable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** A Delta table held at one version, so that what is recorded is what was read. */
 public final class DeltaPin {

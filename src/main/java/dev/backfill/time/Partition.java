@@ -1,16 +1,18 @@
 package dev.backfill.time;
 
-import java.util.ArrayList;
-import java.util.Collection;
 import java.time.Instant;
-import java.util.List;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.TreeSet;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
 /** One hour, day, week, month, quarter or year of a table. */
 public record Partition(Grain grain, ZonedDateTime start) implements Comparable<Partition> {
 
