@@ -24,14 +24,22 @@ final class DiffText {
   private DiffText() {}
 
   static void print(Screen screen, Result result) {
-    screen.prose(Ink.STRONG, "", switch (result.status()) {
-      case PLANNED -> "What a run would change. Nothing was written.";
-      case STAGED -> "What publishing " + result.id() + " will change.";
-      case SUCCEEDED -> "What " + result.id() + " changed.";
-      case INCOMPLETE, FAILED, REFUSED, CHECK_FAILED, OVERTAKEN -> "Differences so far (" + result.status().label() + ").";
-    });
+    screen.prose(Ink.STRONG, "", headline(result));
     result.tables().stream().filter(table -> !table.partitions().isEmpty()).forEach(table -> table(screen, table));
     screen.notes(result.notes());
+  }
+
+  // Every diff has the same status, so only its partitions tell whether it looks back or ahead.
+  private static String headline(Result result) {
+    boolean written = Headline.count(result, Outcome.WRITTEN) + Headline.count(result, Outcome.CLEARED) > 0;
+    if (Headline.count(result, Outcome.STAGED) > 0) {
+      return "What " + result.id() + " has staged" + (written ? ", and in part published." : ". The tables are untouched.");
+    }
+    if (written) {
+      return "What " + result.id() + " changed.";
+    }
+    boolean rehearsed = result.tables().stream().flatMap(table -> table.partitions().stream()).anyMatch(partition -> partition.outcome() == Outcome.PENDING && partition.impact() != null);
+    return rehearsed ? "What a run would change. Nothing was written." : Headline.isIdle(result) ? Headline.nothingToDo(Headline.count(result, Outcome.SKIPPED)) : "No rows have changed.";
   }
 
   private static void table(Screen screen, TableResult table) {

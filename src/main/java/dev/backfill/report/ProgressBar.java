@@ -28,7 +28,7 @@ final class ProgressBar implements Listener {
   private final Clock clock;
   private final UnaryOperator<String> redact;
 
-  private @Nullable Tally tally;
+  private @Nullable Headway headway;
   private @Nullable Timer ticker;
   private Instant startedAt = Instant.EPOCH;
   private String table = "";
@@ -48,7 +48,7 @@ final class ProgressBar implements Listener {
     stop();
     note(Headline.starting(plan, action));
     startedAt = clock.instant();
-    tally = new Tally(plan, startedAt);
+    headway = new Headway(plan, startedAt);
     plan.tables().stream().filter(planned -> !planned.work().isEmpty()).findFirst().ifPresent(first -> enter(first.table(), first.grain(), 0));
     // A batch may take minutes, and a line that stands still looks like a hang.
     ticker = new Timer("backfill-progress", true);
@@ -69,8 +69,8 @@ final class ProgressBar implements Listener {
 
   @Override
   public synchronized void batchEnded(String name, Partition last, int done, int total, long rows) {
-    if (tally != null) {
-      tally.advance(name, done, total, rows, clock.instant());
+    if (headway != null) {
+      headway.advance(name, done, total, rows, clock.instant());
     }
     enter(name, last.grain(), 0);
   }
@@ -94,8 +94,8 @@ final class ProgressBar implements Listener {
   }
 
   private void enter(String name, Grain grain, int batchSize) {
-    if (tally != null) {
-      tally.enter(name);
+    if (headway != null) {
+      headway.enter(name);
     }
     table = name;
     unit = grain.label();
@@ -107,19 +107,19 @@ final class ProgressBar implements Listener {
     if (ticker != null) {
       ticker.cancel();
     }
-    tally = null;
+    headway = null;
     show("");
   }
 
   private synchronized void draw() {
-    if (tally == null) {
+    if (headway == null) {
       return;
     }
     Instant now = clock.instant();
-    int done = tally.done(table);
-    int total = Math.max(1, Math.max(done, tally.total(table)));
-    String time = tally.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
-    String figures = Words.share(done, total, unit) + ", " + Words.count(tally.rows(), "row") + ", " + time;
+    int done = headway.done(table);
+    int total = Math.max(1, Math.max(done, headway.total(table)));
+    String time = headway.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
+    String figures = Words.share(done, total, unit) + ", " + Words.count(headway.rows(), "row") + ", " + time;
     String name = StringUtils.abbreviate(Inert.line(table), Math.max(4, terminal.width() / 4));
     // A line that reaches the last column wraps, and then cannot be redrawn.
     int room = terminal.width() - 1;

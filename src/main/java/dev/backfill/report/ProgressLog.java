@@ -14,7 +14,7 @@ final class ProgressLog implements Listener {
   private final PrintWriter out;
   private final Clock clock;
   private final UnaryOperator<String> redact;
-  private @Nullable Tally tally;
+  private @Nullable Headway headway;
 
   ProgressLog(PrintWriter out, Clock clock, UnaryOperator<String> redact) {
     this.out = out;
@@ -24,17 +24,17 @@ final class ProgressLog implements Listener {
 
   @Override
   public void starting(Plan plan, Action action, @Nullable String reason) {
-    tally = new Tally(plan, clock.instant());
+    headway = new Headway(plan, clock.instant());
     note(Headline.starting(plan, action));
   }
 
   @Override
   public void batchEnded(String table, Partition last, int done, int total, long rows) {
     String timeLeft = "";
-    if (tally != null) {
+    if (headway != null) {
       Instant now = clock.instant();
-      tally.advance(table, done, total, rows, now);
-      timeLeft = tally.timeLeft(now).map(left -> ", " + left).orElse("");
+      headway.advance(table, done, total, rows, now);
+      timeLeft = headway.timeLeft(now).map(left -> ", " + left).orElse("");
     }
     print(table + " " + last.id() + ": " + Words.share(done, total, last.grain().label()) + ", " + Words.count(rows, "row") + timeLeft);
   }

@@ -216,6 +216,12 @@ class TextReportTest {
   }
 
   @Test
+  void aDiffOfAPastBackfillDoesNotClaimThatNothingWasWritten() {
+    assertThat(TEXT.diff(result(Status.PLANNED, moved("2024-01-01", "1", "2")))).startsWith("What refund-fix changed.\n");
+    assertThat(TEXT.diff(result(Status.PLANNED, PartitionResult.of("2024-01-01", Outcome.STAGED, null)))).startsWith("What refund-fix has staged.");
+  }
+
+  @Test
   void aVerificationTellsMatchesFromDifferencesAndFromNothingChecked() {
     PartitionResult match = PartitionResult.of("2024-01-01", Outcome.UNCHANGED, null);
 

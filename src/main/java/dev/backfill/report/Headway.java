@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** How far a plan has come, and how long the rest should take. */
-final class Tally {
+final class Headway {
   private final Plan plan;
   private final Map<String, Integer> doneByTable = new HashMap<>();
   private final Map<String, Integer> totalByTable = new HashMap<>();
@@ -21,7 +21,7 @@ final class Tally {
   private Instant lastAdvance;
   private long rows;
 
-  Tally(Plan plan, Instant now) {
+  Headway(Plan plan, Instant now) {
     this.plan = plan;
     lastAdvance = now;
     plan.tables().forEach(table -> totalByTable.put(table.table(), table.work().size()));
