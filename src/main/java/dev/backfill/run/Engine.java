@@ -109,7 +109,9 @@ public final class Engine {
   private <T> T with(Function<Workspace, T> command) {
     String callersLabel = spark.sparkContext().getLocalProperty("spark.job.description");
     try {
-      return command.apply(Workspace.open(spark, pipeline, surroundings));
+      Workspace workspace = Workspace.open(spark, pipeline, surroundings);
+      // Spark takes some settings, such as the Java type of a timestamp, from the active session.
+      return workspace.spark().withActive(() -> command.apply(workspace));
     } finally {
       spark.sparkContext().setJobDescription(callersLabel);
     }
