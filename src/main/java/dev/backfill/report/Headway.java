@@ -16,10 +16,10 @@ final class Headway {
   private final Plan plan;
   private final Map<String, Integer> doneByTable = new HashMap<>();
   private final Map<String, Integer> totalByTable = new HashMap<>();
+  private final Map<String, Long> rowsByTable = new HashMap<>();
   private final List<Duration> timesPerPartition = new ArrayList<>();
   private Duration usualTime = Duration.ZERO;
   private Instant lastAdvance;
-  private long rows;
 
   Headway(Plan plan, Instant now) {
     this.plan = plan;
@@ -45,7 +45,7 @@ final class Headway {
     }
     doneByTable.put(table, done);
     totalByTable.put(table, total);
-    rows += batchRows;
+    rowsByTable.merge(table, batchRows, Long::sum);
     lastAdvance = now;
   }
 
@@ -57,8 +57,8 @@ final class Headway {
     return totalByTable.getOrDefault(table, 0);
   }
 
-  long rows() {
-    return rows;
+  long rows(String table) {
+    return rowsByTable.getOrDefault(table, 0L);
   }
 
   /** "about 2m 5s left"; absent before the first batch has ended and after the last. */

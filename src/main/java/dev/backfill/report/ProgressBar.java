@@ -21,7 +21,9 @@ final class ProgressBar implements Listener {
   private static final String ERASE_LINE = "\r\033[K";
   private static final long REDRAW_MILLIS = 250;
   private static final int WIDEST_BAR = 30;
-  private static final int NARROWEST_BAR = 8;
+  private static final int NARROWEST_BAR = 5;
+  // Room kept for the figures, so that the bar does not change its length as they do.
+  private static final int USUAL_FIGURES = 48;
 
   private final Terminal terminal;
   private final PrintWriter out;
@@ -119,13 +121,13 @@ final class ProgressBar implements Listener {
     int done = headway.done(table);
     int total = Math.max(1, Math.max(done, headway.total(table)));
     String time = headway.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
-    String figures = Words.share(done, total, unit) + ", " + Words.count(headway.rows(), "row") + ", " + time;
+    String figures = Words.share(done, total, unit) + ", " + Words.count(headway.rows(table), "row") + ", " + time;
     String name = StringUtils.abbreviate(Inert.line(table), Math.max(4, terminal.width() / 4));
     // A line that reaches the last column wraps, and then cannot be redrawn.
     int room = terminal.width() - 1;
-    int size = Math.min(WIDEST_BAR, room - (name + " [] " + figures).length());
+    int size = Math.min(WIDEST_BAR, room - (name + " [] ").length() - Math.max(figures.length(), USUAL_FIGURES));
     if (size < NARROWEST_BAR) {
-      show(StringUtils.left(figures, room));
+      show(StringUtils.left(name + ": " + figures, room));
       return;
     }
     int full = (int) ((long) size * done / total);

@@ -7,6 +7,7 @@ import java.util.List;
 /** A table's partitions sorted into kinds, one line a kind: its name, how many, and which. */
 final class RangeList {
   private final Grid labels = new Grid(column -> column == 1);
+  private final Grid nouns = new Grid(column -> false);
   private final List<Ink> inks = new ArrayList<>();
   private final List<String> details = new ArrayList<>();
 
@@ -16,9 +17,8 @@ final class RangeList {
 
   void add(Ink ink, String label, List<Partition> partitions, String remark) {
     if (!partitions.isEmpty()) {
-      int count = partitions.size();
-      // The space stands in for the plural's s, so that digits line up.
-      labels.row(ink, label, partitions.get(0).grain().count(count) + (count == 1 ? " " : ""));
+      labels.row(ink, label, Words.number(partitions.size()));
+      nouns.row(ink, partitions.get(0).grain().label() + (partitions.size() == 1 ? "" : "s"));
       inks.add(ink);
       details.add(Ranges.fold(partitions) + (remark.isEmpty() ? "" : " (" + remark + ")"));
     }
@@ -26,7 +26,7 @@ final class RangeList {
 
   void print(Screen screen) {
     for (int i = 0; i < inks.size(); i++) {
-      screen.prose(inks.get(i), "  " + labels.text(i) + "  ", details.get(i));
+      screen.prose(inks.get(i), "  " + labels.text(i) + " " + nouns.text(i) + "  ", details.get(i));
     }
   }
 }

@@ -69,7 +69,7 @@ class ProgressTest {
     Listener progress = start(new Terminal(true, false, 80));
     batch(progress, 0, 37, Duration.ofSeconds(74));
     progress.batchStarting("revenue", days.subList(37, 56));
-    assertThat(out.toString()).endsWith(ERASE + "revenue [############>>>>>>......] 37 of 74 days, 3,700 rows, about 1m 14s left");
+    assertThat(out.toString()).endsWith(ERASE + "revenue [##########>>>>>.....] 37 of 74 days, 3,700 rows, about 1m 14s left");
 
     progress.note("Waiting.");
     assertThat(out.toString()).contains(ERASE + "Waiting.\n" + ERASE + "revenue [");

@@ -206,7 +206,7 @@ class TextReportTest {
                       total  1,000.00  900.00  -100.00  -10.0%
                       2 rows added, 1 row removed, 3 rows changed
           2024-01-02  1 row changed
-          unchanged  1 day   2024-01-03
+          unchanged  1 day  2024-01-03
 
         Impact on revenue, over 3 days
           rows         12 -> 13 (+1)           +8.3%
