@@ -13,7 +13,7 @@ final class OutputFlags {
   @Option(names = "--result-file", paramLabel = "URI", description = "Also store that document here; for cluster mode.")
   @Nullable String resultFile;
 
-  @Option(names = {"-v", "--verbose"}, description = "Print an error's stack trace.")
+  @Option(names = {"-v", "--verbose"}, description = "Print stack traces, and a local Spark's log.")
   boolean verbose;
 
   /** As much as can be told of a command line that does not parse. */
