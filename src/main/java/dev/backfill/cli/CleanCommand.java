@@ -1,7 +1,6 @@
 package dev.backfill.cli;
 
 import java.time.Duration;
-import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -13,7 +12,6 @@ final class CleanCommand extends PipelineCommand {
 
   @Override
   Reply execute(Workbench bench) {
-    List<String> sentences = bench.engine().clean(olderThan);
-    return Reply.sentences(sentences.isEmpty() ? List.of("Nothing is that old.") : sentences);
+    return Reply.sentences(bench.engine().clean(olderThan));
   }
 }
