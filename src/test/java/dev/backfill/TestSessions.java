@@ -22,6 +22,13 @@ public final class TestSessions {
         .config("spark.sql.adaptive.enabled", "false")
         .config("spark.sql.shuffle.partitions", "1")
         .config("spark.sql.codegen.cache.maxEntries", "2000")
+        // OpenedFiles knows a scan by its whole path.
+        .config("spark.sql.maxMetadataStringLength", "1000")
         .getOrCreate();
+  }
+
+  /** With nothing changed for small data, for the benchmark's baselines. */
+  public static SparkSession asTheJobDoes() {
+    return Sessions.open();
   }
 }

@@ -25,7 +25,7 @@ public final class DeltaPin {
     this.log = log;
     this.version = version;
     this.stamp = log.stamp(version);
-    this.rows = spark.read().format("delta").option("versionAsOf", version).load(path);
+    this.rows = at(spark, path, version);
   }
 
   /** The newest version, if there is any commit. {@code known} is reused while it is that version. */
@@ -84,7 +84,20 @@ public final class DeltaPin {
   }
 
   public LogChanges changes(@Nullable TimeColumn time) {
-    return new LogChanges(log, version, mapsColumns() ? null : time);
+    return new LogChanges(log, version, mapsColumns() ? null : time, this::hadSameColumns);
+  }
+
+  /** RESTORE, for one, writes the table's metadata again whether or not it differs. */
+  private boolean hadSameColumns(long earlier) {
+    try {
+      return !mapsColumns() && at(rows.sparkSession(), path, earlier).schema().equals(rows.schema());
+    } catch (Exception e) {
+      return false;
+    }
+  }
+
+  private static Dataset<Row> at(SparkSession spark, String path, long version) {
+    return spark.read().format("delta").option("versionAsOf", version).load(path);
   }
 
   /** With column mapping the log uses physical names, which may be another column's logical one. */

@@ -1,22 +1,25 @@
 package dev.backfill.storage;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import dev.backfill.time.TimeColumn;
 import java.util.TreeMap;
-import dev.backfill.time.Window;
-import dev.backfill.time.Windows;
-import static java.util.Objects.requireNonNull;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
 /** Which stretches of time a Delta table's commits may have changed, up to one version. When unsure: all. */
 public final class LogChanges {
   private static final Set<String> HARMLESS_METADATA = Set.of("SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "ADD CONSTRAINT", "DROP CONSTRAINT", "CLUSTER BY");
@@ -24,11 +27,13 @@ public final class LogChanges {
   private final CommitLog log;
   private final long version;
   private final @Nullable TimeColumn time;
+  private final LongPredicate hadTodaysColumns;
   private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
   private final Map<String, Windows> afterStamp = new HashMap<>();
 
   /** Without a time column, every change is a change to all. */
-  LogChanges(CommitLog log, long version, @Nullable TimeColumn time) {
+  LogChanges(CommitLog log, long version, @Nullable TimeColumn time, LongPredicate hadTodaysColumns) {
+    this.hadTodaysColumns = hadTodaysColumns;
     this.log = log;
     this.version = version;
     this.time = time;
@@ -65,7 +70,7 @@ public final class LogChanges {
         operations.add(action.at("/commitInfo/operation").asText());
       }
     });
-    boolean schemaMayDiffer = !metadata.isEmpty() && Collections.disjoint(operations, HARMLESS_METADATA);
+    boolean schemaMayDiffer = !metadata.isEmpty() && Collections.disjoint(operations, HARMLESS_METADATA) && !hadTodaysColumns.test(commit - 1);
     return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
   }
 

@@ -64,7 +64,7 @@ public final class Overwrite {
       if (target.pin().isPresent()) {
         throw new RowsChanged();
       }
-      target.create(writer(arranged(!ownPartitioning().isEmpty()), tag).partitionBy(ownPartitioning().toArray(String[]::new)));
+      target.create(writer(arranged(!ownPartitioning().isEmpty()), tag).partitionBy(ownPartitioning().toArray(String[]::new)), tag);
       return;
     }
     boolean rebuild = replacement.shape().replaces(seen.layout().schema());

@@ -19,6 +19,8 @@ public final class Target {
   /** Tells the files of an interrupted first write from those of a table that has lost its log. */
   private static final String CREATING = "_backfill_creating";
 
+  private static final String SESSION_TAG = "spark.databricks.delta.commitInfo.userMetadata";
+
   private final SparkSession spark;
   private final Storage storage;
   private final Location location;
@@ -71,10 +73,16 @@ public final class Target {
     }
   }
 
-  void create(DataFrameWriter<Row> writer) {
+  void create(DataFrameWriter<Row> writer, String tag) {
     String folder = location.path();
     if (folder == null) {
-      writer.mode("errorifexists").saveAsTable(requireNonNull(location.table()));
+      // CREATE TABLE ignores the writer's userMetadata.
+      spark.conf().set(SESSION_TAG, tag);
+      try {
+        writer.mode("errorifexists").saveAsTable(requireNonNull(location.table()));
+      } finally {
+        spark.conf().unset(SESSION_TAG);
+      }
       return;
     }
     storage.writeText(folder + "/" + CREATING, "");

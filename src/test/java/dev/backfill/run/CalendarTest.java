@@ -31,7 +31,7 @@ class CalendarTest {
 
   @Test
   void daysWithAClockChangeHaveTheirOwnHoursAndTheRepeatedHourIsTwoPartitions() {
-    Warehouse warehouse = timestamped(folder, "America/New_York", "SELECT explode(sequence(TIMESTAMP '2024-03-01Z', TIMESTAMP '2024-12-01Z', INTERVAL 1 HOUR)) AS at, 1 AS amount");
+    Warehouse warehouse = timestamped(folder, "America/New_York", "SELECT explode(sequence(TIMESTAMP '2024-03-01T00:00:00Z', TIMESTAMP '2024-12-01T00:00:00Z', INTERVAL 1 HOUR)) AS at, 1 AS amount");
     Request.Builder request = Request.builder().dates("2024-03-09", "2024-03-10", "2024-03-11", "2024-11-02", "2024-11-03", "2024-11-04");
     warehouse.run(request);
     assertThat(warehouse.rows("revenue")).containsExactly("03-09=24", "03-10=23", "03-11=24", "11-02=24", "11-03=25", "11-04=24");
@@ -47,7 +47,7 @@ class CalendarTest {
   @ParameterizedTest
   @ValueSource(ints = {1, 7})
   void aDayEndsJustBeforeMidnight(int batchSize) {
-    Warehouse warehouse = timestamped(folder, "UTC", "SELECT CAST(explode(array('2024-01-02 00:00:00', '2024-01-02 12:00:00', '2024-01-02 23:59:59.999999', '2024-01-03 00:00:00', NULL)) AS TIMESTAMP) AS at, 1 AS amount");
+    Warehouse warehouse = timestamped(folder, "UTC", "SELECT explode(CAST(array('2024-01-02 00:00:00', '2024-01-02 12:00:00', '2024-01-02 23:59:59.999999', '2024-01-03 00:00:00', NULL) AS ARRAY<TIMESTAMP>)) AS at, 1 AS amount");
     Result result = warehouse.run(days("01-02", "01-03").batchSize(batchSize));
     assertThat(warehouse.rows("revenue")).containsExactly("01-02=3", "01-03=1");
     assertThat(result.notes()).contains("orders: 1 row with a NULL time, which no partition reads.");
@@ -55,7 +55,7 @@ class CalendarTest {
 
   @Test
   void planProgressAndTableAgreeOnBothEndsOfARange() {
-    Warehouse warehouse = timestamped(folder, "UTC", "SELECT explode(sequence(TIMESTAMP '2023-12-01Z', TIMESTAMP '2024-04-01Z', INTERVAL 1 DAY)) AS at, 1 AS amount");
+    Warehouse warehouse = timestamped(folder, "UTC", "SELECT explode(sequence(TIMESTAMP '2023-12-01T00:00:00Z', TIMESTAMP '2024-04-01T00:00:00Z', INTERVAL 1 DAY)) AS at, 1 AS amount");
     assertThat(work(warehouse.plan(days("01-01", "03-14")))).hasSize(74);
     assertThat(folder.resolve("state")).doesNotExist();
     warehouse.run(days("01-01", "03-14"));
@@ -66,7 +66,7 @@ class CalendarTest {
 
   @Test
   void aRangeThatCutsAMonthOrAWeekIsWidened() {
-    Warehouse warehouse = timestamped(folder, "UTC", "SELECT explode(sequence(TIMESTAMP '2024-01-01Z', TIMESTAMP '2025-02-01Z', INTERVAL 1 DAY)) AS at, 1 AS amount");
+    Warehouse warehouse = timestamped(folder, "UTC", "SELECT explode(sequence(TIMESTAMP '2024-01-01T00:00:00Z', TIMESTAMP '2025-02-01T00:00:00Z', INTERVAL 1 DAY)) AS at, 1 AS amount");
     warehouse.set("tables.revenue.grain = month").sql("SELECT trunc(at, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
     assertThat(warehouse.run(days("02-10", "02-20")).notes()).anyMatch(note -> note.contains("widened to whole months"));
     assertThat(warehouse.rows("revenue")).containsExactly("02-01=29");

@@ -25,9 +25,13 @@ public final class Jvm implements AutoCloseable {
 
   /** Starts it, with {@code settings} as system properties, which is how Spark gets them. */
   public Jvm(Path folder, Map<String, String> settings, Class<?> main, List<String> arguments) throws IOException {
+    this(folder, "2g", settings, main, arguments);
+  }
+
+  public Jvm(Path folder, String heap, Map<String, String> settings, Class<?> main, List<String> arguments) throws IOException {
     out = Files.createTempFile(folder, "stdout", ".txt");
     err = Files.createTempFile(folder, "stderr", ".txt");
-    List<String> command = new ArrayList<>(List.of(JAVA, "@submit-scripts/lib/jvm.options", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC"));
+    List<String> command = new ArrayList<>(List.of(JAVA, "@submit-scripts/lib/jvm.options", "-Xmx" + heap, "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC"));
     settings.forEach((key, value) -> command.add("-D" + key + "=" + value));
     // A killed Spark leaves its scratch files behind.
     command.add("-Djava.io.tmpdir=" + folder);

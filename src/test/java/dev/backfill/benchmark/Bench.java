@@ -1,0 +1,75 @@
+package dev.backfill.benchmark;
+
+import dev.backfill.Main;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+
+/** A folder in which timed processes run, and whose tables can be saved and put back between them. */
+final class Bench {
+  private static final List<String> TABLES = List.of("orders/_delta_log", "revenue", "state");
+
+  private final Path folder;
+
+  Bench(Path folder) {
+    this.folder = folder.toAbsolutePath();
+  }
+
+  boolean has(String snapshot) {
+    return Files.exists(folder.resolve("saved/" + snapshot));
+  }
+
+  void save(String snapshot) throws IOException {
+    for (String table : TABLES) {
+      copy(table, "saved/" + snapshot + "/" + table);
+    }
+  }
+
+  void restore(String snapshot) throws IOException {
+    for (String table : TABLES) {
+      copy("saved/" + snapshot + "/" + table, table);
+    }
+    FileUtils.deleteDirectory(folder.resolve("loop-progress").toFile());
+  }
+
+  /** Keeps the table for the comparison, and returns its name. */
+  String keep(String name) throws IOException {
+    copy("revenue", "written/" + name);
+    return "written/" + name;
+  }
+
+  double backfill(String sql) throws IOException, InterruptedException {
+    Path pipeline = Files.writeString(folder.resolve("pipeline.conf"), Workload.pipeline(sql));
+    return time(Main.class, List.of("run", "--config", pipeline.toString(), "--start", Workload.FIRST_DAY.toString(), "--end", Workload.LAST_DAY.toString(), "--json"));
+  }
+
+  double job(String name, String... arguments) throws IOException, InterruptedException {
+    return time(Jobs.class, Stream.concat(Stream.of(name, folder.toString()), Stream.of(arguments)).toList());
+  }
+
+  String lastOutput() throws IOException {
+    return Files.readString(folder.resolve("stdout"));
+  }
+
+  /** In seconds. Both sides get these flags, which are spark-submit's but for the heap. */
+  private double time(Class<?> main, List<String> arguments) throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "@submit-scripts/lib/jvm.options", "-Xmx6g", "-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(arguments);
+    Files.createDirectories(folder);
+    long began = System.nanoTime();
+    int exitCode = new ProcessBuilder(command).redirectOutput(folder.resolve("stdout").toFile()).redirectError(folder.resolve("stderr").toFile()).start().waitFor();
+    if (exitCode != 0) {
+      throw new IllegalStateException(arguments + " failed:\n" + Files.readString(folder.resolve("stderr")));
+    }
+    return (System.nanoTime() - began) / 1e9;
+  }
+
+  private void copy(String from, String to) throws IOException {
+    FileUtils.deleteDirectory(folder.resolve(to).toFile());
+    FileUtils.copyDirectory(folder.resolve(from).toFile(), folder.resolve(to).toFile());
+  }
+}
