@@ -168,4 +168,20 @@ class S3DriversTest {
     assertThat(pipeline.rows()).filteredOn(row -> row.startsWith("2024-01-02")).containsExactly("2024-01-02,FR,2");
     assertThat(pipeline.finishers("2024-01-02")).containsExactly("fr");
   }
+
+  @Test
+  void aLoadThatLandsWhileACommitIsOnItsWayIsNotOverwritten() throws Exception {
+    holdTheFirstCommitOnItsWayToS3();
+
+    // No row matches, so the day is to be cleared, by replaceWhere.
+    try (Jvm driver = start("run --dates 2024-01-02 --set vars.country=none")) {
+      driver.await(held::get);
+      pipeline.spark.sql("SELECT DATE '2024-01-02' AS day, 'new' AS country, 1L AS total").write().format("delta").mode("append").save(pipeline.uri("warehouse/revenue"));
+      release.countDown();
+
+      assertThat(driver.exitCode()).as(driver::toString).isEqualTo(Status.OVERTAKEN.exitCode());
+    }
+
+    assertThat(pipeline.rows()).contains("2024-01-02,new,1", "2024-01-02,old,0");
+  }
 }

@@ -32,12 +32,8 @@ final class ProgressRows {
         StateJson.write(header), sequence, StateJson.FORMAT_VERSION);
   }
 
-  static boolean isHeader(Row row) {
-    return row.isNullAt(1);
-  }
-
-  static Header header(Row row) {
-    return StateJson.read(row.getString(9), Header.class);
+  static Recap.Line line(Row row) {
+    return row.isNullAt(1) ? new Recap.Line(sequence(row), StateJson.read(row.getString(9), Header.class), null) : new Recap.Line(sequence(row), null, entry(row));
   }
 
   static Entry entry(Row row) {

@@ -3,7 +3,6 @@ package dev.backfill.progress;
 import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
-import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.plan.Entry;
 import dev.backfill.plan.Header;
@@ -14,6 +13,7 @@ import dev.backfill.storage.DeltaPin;
 import dev.backfill.storage.StateJson;
 import dev.backfill.storage.Storage;
 import io.delta.tables.DeltaTable;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -44,10 +44,10 @@ public final class ProgressTable {
   private final Storage storage;
   private final String path;
   private final CommitLog log;
-  private final Ledger ledger = new Ledger();
+  private final Recap recap;
   private @Nullable DeltaPin pin;
   private long version = -1;
-  private long sequence;
+  private boolean appended;
 
   /** What to append, decided on the newest ledger. */
   public record Append(List<Header> headers, List<Entry> entries) {
@@ -64,31 +64,40 @@ public final class ProgressTable {
     this.storage = storage;
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
+    this.recap = new Recap(storage, state);
   }
 
   /** The ledger as of now. Costs one listing when nobody else has written. */
   public Ledger ledger() {
-    if (log.latestVersion() != version) {
+    long latest = log.latestVersion();
+    if (version < 0 && latest >= 0 && recap.load(log.stamp(latest))) {
+      version = latest;
+    } else if (latest != version) {
       rows().ifPresent(this::catchUp);
     }
-    return ledger;
+    return recap.ledger();
+  }
+
+  /** Ends a command. After one that appended, the next starts without reading the table. */
+  public void leaveRecap() {
+    if (appended) {
+      try {
+        ledger();
+        recap.save(log.stamp(version));
+      } catch (UncheckedIOException e) {
+        // The work is on record, and the next command reads the table instead.
+      }
+    }
   }
 
   private void catchUp(Dataset<Row> all) {
     // Only the last row of each kind bears on a partition's present state.
-    List<Row> rows = new ArrayList<>(all.where(col("sequence").gt(sequence))
+    List<Row> rows = new ArrayList<>(all.where(col("sequence").gt(recap.sequence()))
         .withColumn("newest", expr("row_number() OVER (PARTITION BY table_name, partition, status, IF(table_name IS NULL OR status LIKE 'stage%', backfill_id, '') ORDER BY sequence DESC)"))
         .where("newest = 1").collectAsList());
     rows.forEach(row -> StateJson.requireKnownFormat(row.getInt(11), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
-    for (Row row : rows) {
-      sequence = ProgressRows.sequence(row);
-      if (ProgressRows.isHeader(row)) {
-        ledger.add(ProgressRows.header(row));
-      } else {
-        ledger.add(sequence, ProgressRows.entry(row));
-      }
-    }
+    rows.forEach(row -> recap.add(ProgressRows.line(row)));
     version = requireNonNull(pin).version();
   }
 
@@ -109,14 +118,15 @@ public final class ProgressTable {
         write(append, tag);
       }
     }, () -> !decided.isEmpty() && isEmpty(decided.get(0)) ? Optional.of(-1L) : log.find(tag, before));
+    appended |= landed >= 0;
     if (landed <= version) {
       // There was nothing to append, or the ledger has already read it back.
-      return sequence;
+      return recap.sequence();
     }
-    sequence++;
+    long sequence = recap.sequence() + 1;
     version = landed;
-    decided.get(0).headers().forEach(ledger::add);
-    decided.get(0).entries().forEach(entry -> ledger.add(sequence, entry));
+    decided.get(0).headers().forEach(header -> recap.add(new Recap.Line(sequence, header, null)));
+    decided.get(0).entries().forEach(entry -> recap.add(new Recap.Line(sequence, null, entry)));
     compactIfDue();
     return sequence;
   }
@@ -126,16 +136,16 @@ public final class ProgressTable {
   }
 
   private void write(Append append, String tag) {
-    long next = sequence + 1;
+    long next = recap.sequence() + 1;
     Instant now = Instant.now();
     List<Row> rows = Stream.concat(append.headers().stream().map(header -> ProgressRows.of(header, next, now)), append.entries().stream().map(entry -> ProgressRows.of(entry, next))).toList();
     Dataset<Row> frame = spark.createDataFrame(rows, ProgressRows.SCHEMA);
-    frame.coalesce(1 + rows.size() / 50_000).write().format("delta").mode("append")
+    frame.coalesce(1 + rows.size() / 50_000).write().format("delta").mode("append").options(version < 0 ? Map.of("delta.appendOnly", "true") : Map.<String, String>of())
         .option("txnAppId", "backfill-progress").option("txnVersion", next).option("userMetadata", tag).save(path);
   }
 
   private void compactIfDue() {
-    if (sequence % APPENDS_BETWEEN_COMPACTIONS == 0) {
+    if (recap.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
       try {
         DeltaTable.forPath(spark, path).optimize().executeCompaction();
       } catch (RuntimeException e) {

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Partitions that are computed together and go into one commit: their rows, and what became of each. */
-final class Batch {
+final class Batch implements AutoCloseable {
   private final Table table;
   private final Scratch scratch;
   private final Task<Stored> stored;
@@ -40,7 +40,7 @@ final class Batch {
   Batch(Table table, List<Partition> partitions, Scratch scratch) {
     this.table = table;
     this.scratch = scratch;
-    this.stored = Task.start(() -> table.stored(partitions));
+    this.stored = Task.start(() -> Stored.hold(table.target(), table.spec(), table.layout(), partitions));
   }
 
   Table table() {
@@ -100,5 +100,10 @@ final class Batch {
 
   Map<String, Long> rowsWithoutTime() {
     return rowsWithoutTime;
+  }
+
+  @Override
+  public void close() {
+    stored.settle().ifPresent(Stored::release);
   }
 }

@@ -75,8 +75,7 @@ final class BatchSteps {
       return Optional.of(new Verdicts(Map.of(), Map.of(), Map.of()));
     }
     workspace.label(table.name(), partitions);
-    try (Scratch scratch = workspace.store().scratch(journal.id())) {
-      Batch batch = new Batch(table, partitions, scratch);
+    try (Scratch scratch = workspace.store().scratch(journal.id()); Batch batch = new Batch(table, partitions, scratch)) {
       try {
         new Computation(workspace, planning.tables(), request, batch, new ExpiryGuard(workspace.ledger(), planning.tables(), table.model(), this::wasEmptied)).fill(partitions);
         workspace.listener().reached(Listener.Step.CHECKED, table.name());

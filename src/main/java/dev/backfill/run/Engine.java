@@ -111,7 +111,11 @@ public final class Engine {
     try {
       Workspace workspace = Workspace.open(spark, pipeline, surroundings);
       // Spark takes some settings, such as the Java type of a timestamp, from the active session.
-      return workspace.spark().withActive(() -> command.apply(workspace));
+      return workspace.spark().withActive(() -> {
+        T answer = command.apply(workspace);
+        workspace.progress().leaveRecap();
+        return answer;
+      });
     } finally {
       spark.sparkContext().setJobDescription(callersLabel);
     }

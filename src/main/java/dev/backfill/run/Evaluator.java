@@ -50,7 +50,8 @@ final class Evaluator {
       if (errors.isEmpty() || pace.continueOnFailure()) {
         try {
           workspace.label(table.name(), List.of(partition));
-          pieces.put(partition, evaluate(List.of(partition), lit(partition.start().toEpochSecond())));
+          // Spark would compile a number into each query's code, but shares the code for any text.
+          pieces.put(partition, evaluate(List.of(partition), lit(String.valueOf(partition.start().toEpochSecond()))));
         } catch (Exception e) {
           errors.put(partition, workspace.describe(e));
         }
@@ -65,7 +66,7 @@ final class Evaluator {
     if (rows.columns().length != layout.schema().size() || !Arrays.stream(rows.columns()).allMatch(name -> SafeCast.field(layout.schema(), name).isPresent())) {
       throw new IllegalStateException("The query gave the columns %s, but the table has %s.".formatted(List.of(rows.columns()), List.of(layout.schema().fieldNames())));
     }
-    return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("long")));
+    return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("string")));
   }
 
   private Output summarise(List<String> pieces, Collection<Partition> evaluated) {

@@ -138,7 +138,7 @@ final class Observer implements Observations {
       return List.of();
     }
     Windows windows = read.windowsOf(recorded.keySet());
-    try (Slice slice = new Slice(input, windows)) {
+    try (Slice slice = new Slice(input, windows, false)) {
       Profile profile = slice.profile(windows, Profile.unitFor(read, model.grain()), true);
       return recorded.keySet().stream().filter(partition -> !profile.digest(read.windowOf(partition)).equals(recorded.get(partition))).toList();
     } catch (Exception e) {

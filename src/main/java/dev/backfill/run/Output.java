@@ -21,7 +21,7 @@ import org.apache.spark.sql.types.DataTypes;
  */
 record Output(List<String> pieces, Map<Partition, Summary> summaries, Map<Partition, String> errors, long strayRows) {
   static Dataset<Row> marked(Scratch scratch, List<String> pieces, Layout layout) {
-    return scratch.get(pieces, layout.schema().add(Layout.PARTITION, DataTypes.LongType));
+    return scratch.get(pieces, layout.schema().add(Layout.PARTITION, DataTypes.StringType)).withColumn(Layout.PARTITION, col(Layout.PARTITION).cast("long"));
   }
 
   /** Without the rows that strayed from another partition's query. */

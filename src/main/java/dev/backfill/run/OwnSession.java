@@ -54,4 +54,11 @@ final class OwnSession {
     }
     return own;
   }
+
+  /** For the progress table, which is small on any cluster: many tasks, re-planning and compiling would only slow it. */
+  static SparkSession forBookkeeping(SparkSession base, ZoneId zone) {
+    SparkSession own = from(base, zone);
+    Map.of("spark.databricks.delta.snapshotPartitions", "1", "spark.sql.shuffle.partitions", "2", "spark.sql.adaptive.enabled", "false", "spark.sql.codegen.wholeStage", "false").forEach(own.conf()::set);
+    return own;
+  }
 }

@@ -25,6 +25,8 @@ import org.apache.spark.sql.Row;
 
 /** What some partitions of a table read: the inputs' rows, and the marks that will tell whether they have changed. */
 final class Readings implements AutoCloseable {
+  private static final int MANY_QUERIES = 8;
+
   private final Tables tables;
   private final TableModel table;
   private final List<Partition> partitions;
@@ -112,7 +114,7 @@ final class Readings implements AutoCloseable {
   }
 
   private Slice slice(InputModel model) {
-    return slices.computeIfAbsent(model.name(), name -> new Slice(input(model), model.windowsOf(partitions)));
+    return slices.computeIfAbsent(model.name(), name -> new Slice(input(model), model.windowsOf(partitions), table.obstacle() != null && partitions.size() >= MANY_QUERIES));
   }
 
   @Override

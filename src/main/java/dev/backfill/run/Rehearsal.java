@@ -62,14 +62,15 @@ final class Rehearsal {
         }, () -> free.add(work.partition()));
       }
       if (!free.isEmpty()) {
-        compute(table, free, scratch);
+        workspace.label(table.name(), free);
+        try (Batch batch = new Batch(table, free, scratch)) {
+          compute(table, free, batch);
+        }
       }
     }
   }
 
-  private void compute(Table table, List<Partition> partitions, Scratch scratch) {
-    workspace.label(table.name(), partitions);
-    Batch batch = new Batch(table, partitions, scratch);
+  private void compute(Table table, List<Partition> partitions, Batch batch) {
     new Computation(workspace, planning.tables(), request, batch, new ExpiryGuard(workspace.ledger(), planning.tables(), table.model(), this::cameOutEmpty)).fill(partitions);
     tally.count(batch);
     Map<Partition, Batch.Failure> failures = batch.failures();

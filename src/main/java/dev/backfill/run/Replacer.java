@@ -7,7 +7,6 @@ import dev.backfill.plan.Entry;
 import dev.backfill.plan.Evidence;
 import dev.backfill.plan.Ledger;
 import dev.backfill.rows.Summary;
-import dev.backfill.storage.DeltaPin;
 import dev.backfill.store.Backup;
 import dev.backfill.store.Backups;
 import dev.backfill.target.Overwrite;
@@ -83,8 +82,7 @@ final class Replacer {
       Evidence prior = ledger.lastSuccess(table, partition).map(Entry::proof).filter(evidence -> evidence.digest().equals(old.digest())).orElse(null);
       items.put(partition, new Backup.Item(partition.id(), old.digest(), old.totals(), replacement.summaries().of(partition).digest(), prior));
     }
-    DeltaPin pin = seen.pin();
-    return into.save(items, pin == null ? null : pin.rows(), seen.layout(), rebuild);
+    return into.save(items, seen.rows(), seen.layout(), rebuild);
   }
 
   /** The evidence with what the backfill first found there, which a resumed run no longer sees in the table. */

@@ -14,7 +14,6 @@ import dev.backfill.source.DeltaInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.PlainInput;
 import dev.backfill.source.Sources;
-import dev.backfill.storage.DeltaPin;
 import dev.backfill.target.Target;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -105,7 +104,7 @@ final class Tables {
   synchronized Input published(Table table) {
     Layout layout = table.layout();
     return table.target().pin().filter(pin -> !table.shape().replaces(pin.rows().schema()))
-        .<Input>map(pin -> pinned.compute(table.name(), (name, held) -> held != null && held.stamp(Window.ALL).equals(pin.stamp()) ? held : new DeltaInput(pin, layout.conform(pin.rows()), layout.time())))
+        .<Input>map(pin -> pinned.compute(table.name(), (name, held) -> held != null && held.stamp(Window.ALL).equals(pin.stamp()) ? held : new DeltaInput(pin, layout::conform, layout.time())))
         .orElseGet(() -> new PlainInput(workspace.noRows(layout.schema()), layout.time(), "no table"));
   }
 }

@@ -3,6 +3,7 @@ package dev.backfill.run;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -36,8 +37,8 @@ final class Task<T> {
   }
 
   /** Waits, and leaves a failure to whoever needs the result. */
-  void settle() {
-    future.handle((result, error) -> true).join();
+  Optional<T> settle() {
+    return future.handle((result, error) -> Optional.ofNullable(result)).join();
   }
 
   /** Hands out the items in order to at most so many threads, and waits for all. */

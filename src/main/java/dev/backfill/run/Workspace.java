@@ -32,7 +32,7 @@ record Workspace(SparkSession spark, Storage storage, Pipeline pipeline, Store s
     Instant now = asOf == null ? surroundings.clock().instant() : Dates.parse(asOf, pipeline.zone(), "--as-of").start();
     SparkSession spark = OwnSession.from(base, pipeline.zone());
     Storage storage = new Storage(spark.sessionState().newHadoopConf());
-    return new Workspace(spark, storage, pipeline, new Store(spark, storage, pipeline.state()), new ProgressTable(spark, storage, pipeline.state()), surroundings, now);
+    return new Workspace(spark, storage, pipeline, new Store(spark, storage, pipeline.state()), new ProgressTable(OwnSession.forBookkeeping(base, pipeline.zone()), storage, pipeline.state()), surroundings, now);
   }
 
   Ledger ledger() {

@@ -19,6 +19,11 @@ public interface Input {
   /** At least the rows in the windows, and those that have no time. */
   Dataset<Row> rows(Windows windows);
 
+  /** The same rows, for a query a partition. */
+  default Dataset<Row> rowsForManyQueries(Windows windows) {
+    return rows(windows);
+  }
+
   /** Names the state of the rows in a window, without reading them. */
   String stamp(Window window);
 

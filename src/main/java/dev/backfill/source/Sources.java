@@ -70,8 +70,7 @@ public final class Sources {
     }
     DeltaPin pin = DeltaPin.latest(spark, storage, path, null).orElseThrow(() -> BackfillException.refused(
         "Cannot read the source " + spec.name() + ".", "there is no Delta table at " + path + ".", "correct its path or, for other files, set format to parquet, csv or json."));
-    Dataset<Row> rows = wantedColumns(pin.rows(), spec);
-    return new DeltaInput(pin, rows, timeOf(rows.schema(), spec, zone));
+    return new DeltaInput(pin, rows -> wantedColumns(rows, spec), timeOf(wantedColumns(pin.rows(), spec).schema(), spec, zone));
   }
 
   private Input plain(SourceSpec spec, Dataset<Row> all) {

@@ -1,20 +1,22 @@
 package dev.backfill.storage;
 
-import java.io.BufferedReader;
-import java.util.function.Consumer;
-import java.io.FileNotFoundException;
-import java.util.HexFormat;
-import java.io.InputStreamReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.BufferedReader;
+import java.io.FileNotFoundException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals. */
@@ -41,6 +43,19 @@ public final class CommitLog {
    */
   public String stamp(long version) {
     return read(version, action -> {}).map(hash -> version + ":" + hash).orElse("");
+  }
+
+  /** Whether a stamp names the newest commit. */
+  public boolean endsAt(String stamp) {
+    return !stamp.isEmpty() && stamp.equals(stamp(latestVersion()));
+  }
+
+  Optional<JsonNode> checksum(long version) {
+    try {
+      return Optional.of(StateJson.read(storage.readText(String.format(Locale.ROOT, "%s/%020d.crc", folder, version)), JsonNode.class));
+    } catch (UncheckedIOException e) {
+      return Optional.empty();
+    }
   }
 
   /** The version that a stamp names, or -1 for any other text. */

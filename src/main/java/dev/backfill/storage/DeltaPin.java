@@ -18,7 +18,7 @@ public final class DeltaPin {
   private final long version;
   private final String stamp;
   private final Dataset<Row> rows;
-  private @Nullable Row detail;
+  private @Nullable TableFacts facts;
 
   private DeltaPin(SparkSession spark, String path, CommitLog log, long version) {
     this.path = path;
@@ -70,12 +70,17 @@ public final class DeltaPin {
     return rows;
   }
 
+  /** At least the rows that meet a condition on partition columns, in a form that is cheap to query many times. */
+  public Dataset<Row> rowsForManyQueries(String condition) {
+    return PlainFiles.of(rows, path, facts(), condition).orElse(rows);
+  }
+
   public List<String> partitionColumns() {
-    return detail().getList(detail().fieldIndex("partitionColumns"));
+    return facts().partitionColumns();
   }
 
   public long bytes() {
-    return detail().<Long>getAs("sizeInBytes");
+    return facts().bytes();
   }
 
   /** Whether the log's partition values tell each file's time. */
@@ -102,14 +107,13 @@ public final class DeltaPin {
 
   /** With column mapping the log uses physical names, which may be another column's logical one. */
   private boolean mapsColumns() {
-    Map<String, String> properties = detail().getJavaMap(detail().fieldIndex("properties"));
-    return !properties.getOrDefault("delta.columnMapping.mode", "none").equalsIgnoreCase("none");
+    return facts().mapsColumns();
   }
 
-  private synchronized Row detail() {
-    if (detail == null) {
-      detail = DeltaTable.forPath(rows.sparkSession(), path).detail().first();
+  private synchronized TableFacts facts() {
+    if (facts == null) {
+      facts = log.checksum(version).flatMap(TableFacts::inChecksum).orElseGet(() -> TableFacts.described(rows.sparkSession(), path));
     }
-    return detail;
+    return facts;
   }
 }

@@ -1,15 +1,17 @@
 package dev.backfill.storage;
 
-import dev.backfill.api.BackfillException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.UncheckedIOException;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.backfill.api.BackfillException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 
 /** The JSON of stored records. A record component's name is part of the state format. */
 public final class StateJson {
@@ -32,6 +34,10 @@ public final class StateJson {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  public static void write(Object value, OutputStream out) throws IOException {
+    MAPPER.writeValue(out, value);
   }
 
   public static <T> T read(String json, Class<T> type) {

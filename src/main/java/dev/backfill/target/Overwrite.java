@@ -1,10 +1,8 @@
 package dev.backfill.target;
 
-import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.backfill.plan.Digest;
 import dev.backfill.rows.Digests;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
@@ -67,9 +65,28 @@ public final class Overwrite {
       target.create(writer(arranged(!ownPartitioning().isEmpty()), tag).partitionBy(ownPartitioning().toArray(String[]::new)), tag);
       return;
     }
-    boolean rebuild = replacement.shape().replaces(seen.layout().schema());
+    if (target.log().orElseThrow().endsAt(pin.stamp())) {
+      try {
+        replace(pin, Tripwire.onLog(pin, layout.schema()), tag);
+        return;
+      } catch (Exception e) {
+        if (!Errors.mentions(e, Tripwire.LOG_MOVED)) {
+          throw e;
+        }
+      }
+    }
+    Dataset<Row> live = replacement.rows().sparkSession().read().format("delta").load(pin.path());
+    replace(pin, Tripwire.onRows(isRebuild() ? live : seen.layout().cut(live, replacement.partitions()), seen.summaries().total(replacement.partitions()), layout.schema()), tag);
+  }
+
+  private boolean isRebuild() {
+    return replacement.shape().replaces(seen.layout().schema());
+  }
+
+  private void replace(DeltaPin pin, Dataset<Row> tripwire, String tag) {
+    boolean rebuild = isRebuild();
     List<String> partitioning = rebuild && !pin.partitionColumns().stream().allMatch(column -> SafeCast.field(layout.schema(), column).isPresent()) ? ownPartitioning() : pin.partitionColumns();
-    DataFrameWriter<Row> writer = writer(arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire(pin, rebuild)), tag).mode("overwrite");
+    DataFrameWriter<Row> writer = writer(arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire), tag).mode("overwrite");
     if (rebuild) {
       writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
     } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
@@ -109,18 +126,6 @@ public final class Overwrite {
         && replacement.partitions().stream().allMatch(partition -> !replacement.summaries().of(partition).isEmpty() && seen.of(partition).offStart() == 0);
   }
 
-  /**
-   * No rows, but an error unless the table still holds what was seen. As part of the write's own
-   * query, its scan joins the transaction, so that a change after it is a conflict.
-   */
-  private Dataset<Row> tripwire(DeltaPin pin, boolean wholeTable) {
-    Dataset<Row> live = replacement.rows().sparkSession().read().format("delta").load(pin.path());
-    Digest expected = seen.summaries().total(replacement.partitions());
-    return (wholeTable ? live : seen.layout().cut(live, replacement.partitions()))
-        .agg(functions.count(lit(1)).as("rows"), Digests.sumOf(Digests.ofRow(live.schema())).as("hash"))
-        .where(functions.assert_true(col("rows").equalTo(expected.rows()).and(Digests.matches(col("hash"), expected)), lit(RowsChanged.MESSAGE)).isNotNull())
-        .select(Arrays.stream(layout.schema().fields()).map(field -> lit(null).cast(field.dataType()).as(field.name())).toArray(Column[]::new));
-  }
 
   /** Few files of a good size, however the query's result was spread. */
   private Dataset<Row> arranged(boolean folderEach) {

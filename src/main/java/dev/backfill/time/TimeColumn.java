@@ -1,24 +1,26 @@
 package dev.backfill.time;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
-import java.util.function.Function;
 import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.util.Locale;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.time.OffsetDateTime;
-import java.util.Optional;
-import java.time.temporal.TemporalAccessor;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.TemporalAccessor;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How rows tell their time, and the SQL that cuts them by it. The SQL expects a session in {@code zone}.
  *
@@ -92,6 +94,10 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
     return kind == Kind.DATE
         ? rangesSql(windows, nameSql(), instant -> "DATE '" + ceiling(instant, Grain.DAY).toLocalDate() + "'")
         : rangesSql(windows, instantSql(), instant -> "TIMESTAMP '" + instant + "'");
+  }
+
+  public String withinOrTimelessSql(Windows windows) {
+    return withinSql(windows) + " OR " + instantSql() + " IS NULL";
   }
 
   /** {@link #withinSql}, and a test of the bare column by which a scan can skip files. */

@@ -70,6 +70,8 @@ final class Bench {
 
   private void copy(String from, String to) throws IOException {
     FileUtils.deleteDirectory(folder.resolve(to).toFile());
-    FileUtils.copyDirectory(folder.resolve(from).toFile(), folder.resolve(to).toFile());
+    if (Files.exists(folder.resolve(from))) {
+      FileUtils.copyDirectory(folder.resolve(from).toFile(), folder.resolve(to).toFile());
+    }
   }
 }

@@ -39,8 +39,12 @@ public final class Benchmark {
 
   /** The states that timed runs start from. They are kept for the next benchmark of this size. */
   private void prepare(String rows) throws Exception {
-    if (!bench.has("late")) {
+    if (!bench.has("generated")) {
       bench.job("generate", rows);
+      bench.save("generated");
+    }
+    if (!bench.has("late")) {
+      bench.restore("generated");
       bench.backfill(Workload.BUGGY);
       bench.save("buggy");
       bench.backfill(Workload.FIXED);

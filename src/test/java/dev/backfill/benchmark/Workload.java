@@ -21,8 +21,8 @@ final class Workload {
 
   private static String query(String day, String revenue) {
     return """
-        SELECT %1$s AS day, country, sum(%2$s) AS revenue, count(*) AS orders,
-               count(DISTINCT customer_id) AS customers, round(avg(%2$s), 2) AS average_order
+        SELECT %1$s AS day, country, CAST(sum(%2$s) AS DECIMAL(18,2)) AS revenue, count(*) AS orders,
+                CAST(avg(%2$s) AS DECIMAL(12,2)) AS average_order
         FROM orders WHERE status <> 'cancelled' GROUP BY 1, 2
         """.formatted(day, revenue);
   }
