@@ -78,7 +78,12 @@ public final class LogChanges {
     if (time == null) {
       return Window.ALL;
     }
-    Optional<Window> byPartition = time.windowOf(texts(file.path("partitionValues")));
+    Map<String, String> folders = texts(file.path("partitionValues"));
+    if (time.columns().stream().anyMatch(column -> "".equals(folders.get(column.toLowerCase(Locale.ROOT))))) {
+      // Rows with a NULL time lie in no window.
+      return new Window(Window.DAWN, Window.DAWN);
+    }
+    Optional<Window> byPartition = time.windowOf(folders);
     if (byPartition.isPresent() || !file.hasNonNull("stats")) {
       return byPartition.orElse(Window.ALL);
     }

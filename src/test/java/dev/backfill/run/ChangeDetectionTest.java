@@ -55,6 +55,7 @@ class ChangeDetectionTest {
     long before = warehouse.version("orders");
     warehouse.query("OPTIMIZE @orders");
     assertThat(warehouse.version("orders")).isGreaterThan(before);
+    warehouse.query("INSERT INTO @orders VALUES (NULL, 7)");
     assertThat(stale(warehouse)).isEmpty();
     for (String edit : List.of(
         "DELETE FROM @orders WHERE amount = 21",
