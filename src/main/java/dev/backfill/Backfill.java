@@ -48,13 +48,19 @@ public final class Backfill {
   public static Backfill load(SparkSession spark, String location, String... overrides) {
     S3Access.serveS3Scheme(spark);
     Storage storage = new Storage(spark.sessionState().newHadoopConf());
-    String absolute = storage.at(location, (fileSystem, path) -> fileSystem.makeQualified(path).toString());
-    Pipeline pipeline = PipelineLoader.load(absolute, storage::readText, List.of(overrides), System.getenv());
+    String absolute =
+        storage.at(location, (fileSystem, path) -> fileSystem.makeQualified(path).toString());
+    Pipeline pipeline =
+        PipelineLoader.load(absolute, storage::readText, List.of(overrides), System.getenv());
 
     Clock clock = Clock.systemUTC();
     Listener listener = listener(pipeline, clock);
     S3Access.check(spark, pipeline).forEach(listener::note);
-    return new Backfill(new Engine(spark, pipeline, new Surroundings(clock, null, System.getProperty("user.name"), listener, () -> false)));
+    return new Backfill(
+        new Engine(
+            spark,
+            pipeline,
+            new Surroundings(clock, null, System.getProperty("user.name"), listener, () -> false)));
   }
 
   /** What {@link #run} would do, with the work as pending partitions. Nothing is written. */
@@ -94,6 +100,9 @@ public final class Backfill {
     PrintWriter err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true);
     Listener progress = Listeners.progress(Terminal.PLAIN, err, clock, pipeline::redact);
     String webhook = pipeline.webhook();
-    return webhook == null ? progress : Listeners.all(List.of(progress, Listeners.webhook(webhook, pipeline::redact, progress::note)));
+    return webhook == null
+        ? progress
+        : Listeners.all(
+            List.of(progress, Listeners.webhook(webhook, pipeline::redact, progress::note)));
   }
 }

@@ -42,7 +42,8 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
 
   /** Whether the Hadoop on the class path knows of conditional creates at all. */
   static boolean isSupportedByHadoop() {
-    return Arrays.stream(Options.class.getClasses()).anyMatch(type -> type.getSimpleName().equals("CreateFileOptionKeys"));
+    return Arrays.stream(Options.class.getClasses())
+        .anyMatch(type -> type.getSimpleName().equals("CreateFileOptionKeys"));
   }
 
   static boolean isSupportedAt(FileSystem fileSystem, Path path) throws IOException {
@@ -50,7 +51,8 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
   }
 
   @Override
-  public void write(Path path, Iterator<String> actions, Boolean overwrite, Configuration hadoop) throws IOException {
+  public void write(Path path, Iterator<String> actions, Boolean overwrite, Configuration hadoop)
+      throws IOException {
     FileSystem fileSystem = path.getFileSystem(hadoop);
     if (overwrite) {
       super.write(path, actions, true, hadoop);
@@ -59,7 +61,8 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
       actions.forEachRemaining(action -> content.writeBytes((action + "\n").getBytes(UTF_8)));
       createOnce(fileSystem, path, content.toByteArray());
     } else {
-      LoggerFactory.getLogger(ConditionalLogStore.class).warn("Cannot create {} conditionally; a second writer could lose this commit.", path);
+      LoggerFactory.getLogger(ConditionalLogStore.class)
+          .warn("Cannot create {} conditionally; a second writer could lose this commit.", path);
       super.write(path, actions, false, hadoop);
     }
   }
@@ -76,7 +79,8 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
         .iterator();
   }
 
-  private static void createOnce(FileSystem fileSystem, Path path, byte[] content) throws IOException {
+  private static void createOnce(FileSystem fileSystem, Path path, byte[] content)
+      throws IOException {
     // Some S3-compatible servers ignore the condition. Looking first spares their earlier commits.
     if (hasLanded(fileSystem, path, content)) {
       return;
@@ -105,7 +109,8 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
    *
    * @throws FileAlreadyExistsException if another is there; Delta retries on no other exception
    */
-  private static boolean hasLanded(FileSystem fileSystem, Path path, byte[] content) throws IOException {
+  private static boolean hasLanded(FileSystem fileSystem, Path path, byte[] content)
+      throws IOException {
     try (InputStream in = fileSystem.open(path)) {
       if (!Arrays.equals(in.readAllBytes(), content)) {
         throw new FileAlreadyExistsException(path.toString());

@@ -6,18 +6,24 @@ import java.net.URISyntaxException;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.core.config.Configurator;
 
-/** Keeps Spark's log off the screen in a local run. A cluster's log, or the user's own setup, is left alone. */
+/**
+ * Keeps Spark's log off the screen in a local run. A cluster's log, or the user's own setup, is
+ * left alone.
+ */
 final class LocalLog {
   private LocalLog() {}
 
   static void configure(boolean verbose) {
-    boolean configured = Stream.of("log4j2.configurationFile", "log4j.configurationFile").anyMatch(key -> System.getProperty(key) != null);
+    boolean configured =
+        Stream.of("log4j2.configurationFile", "log4j.configurationFile")
+            .anyMatch(key -> System.getProperty(key) != null);
     if (configured || !Sessions.isLocal(System.getProperty("spark.master", "local"))) {
       return;
     }
     System.setProperty("backfill.log.level", verbose ? "info" : "off");
     try {
-      Configurator.reconfigure(requireNonNull(LocalLog.class.getResource("local-log4j2.properties")).toURI());
+      Configurator.reconfigure(
+          requireNonNull(LocalLog.class.getResource("local-log4j2.properties")).toURI());
     } catch (URISyntaxException e) {
       throw new IllegalStateException(e);
     }

@@ -1,7 +1,8 @@
 package dev.backfill;
 
-import java.util.Map;
 import dev.backfill.storage.QuickLocalFileSystem;
+import java.util.Map;
+
 /** Spark settings for one machine. They would slow a cluster, so only a local session gets them. */
 final class LocalSettings {
   private LocalSettings() {}

@@ -17,7 +17,8 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    boolean verbose = Stream.of(args).anyMatch(arg -> arg.equalsIgnoreCase("--verbose") || arg.equals("-v"));
+    boolean verbose =
+        Stream.of(args).anyMatch(arg -> arg.equalsIgnoreCase("--verbose") || arg.equals("-v"));
     launch(verbose, host -> Cli.execute(args, host));
   }
 
@@ -26,7 +27,8 @@ public final class Main {
     PrintWriter out = writer(System.out);
     PrintWriter err = writer(System.err);
     StopSignals signals = new StopSignals(err);
-    Platform platform = Platform.detect(System.getenv(), System.getProperties(), Sessions.existing().isPresent());
+    Platform platform =
+        Platform.detect(System.getenv(), System.getProperties(), Sessions.existing().isPresent());
     if (platform == Platform.OWN_PROCESS) {
       LocalLog.configure(verbose);
       signals.install();
@@ -38,7 +40,16 @@ public final class Main {
       Sessions.open();
     }
 
-    Host host = new Host(Sessions::open, pipeline -> S3Access.check(Sessions.open(), pipeline), System.getenv(), Clock.systemUTC(), out, err, isOnTerminal(), signals::received);
+    Host host =
+        new Host(
+            Sessions::open,
+            pipeline -> S3Access.check(Sessions.open(), pipeline),
+            System.getenv(),
+            Clock.systemUTC(),
+            out,
+            err,
+            isOnTerminal(),
+            signals::received);
     int code = signals.exitCode(command.applyAsInt(host));
     out.flush();
     err.flush();
@@ -48,11 +59,13 @@ public final class Main {
       System.exit(code);
     }
     if (code != 0) {
-      throw new IllegalStateException("backfill ended with exit code " + code + ". The driver's stdout and stderr say why.");
+      throw new IllegalStateException(
+          "backfill ended with exit code " + code + ". The driver's stdout and stderr say why.");
     }
   }
 
-  @SuppressWarnings("SystemConsoleNull") // It holds on Java 17 and 21, which are all that Spark runs on.
+  @SuppressWarnings(
+      "SystemConsoleNull") // It holds on Java 17 and 21, which are all that Spark runs on.
   private static boolean isOnTerminal() {
     return System.console() != null;
   }

@@ -12,11 +12,14 @@ enum Platform {
   /** Databricks, or another host whose session was there first and must live on. */
   HOSTED;
 
-  static Platform detect(Map<String, String> environment, Properties system, boolean sessionExists) {
+  static Platform detect(
+      Map<String, String> environment, Properties system, boolean sessionExists) {
     if (sessionExists || isDatabricks(environment)) {
       return HOSTED;
     }
-    boolean yarnCluster = "yarn".equals(system.getProperty("spark.master")) && "cluster".equals(system.getProperty("spark.submit.deployMode"));
+    boolean yarnCluster =
+        "yarn".equals(system.getProperty("spark.master"))
+            && "cluster".equals(system.getProperty("spark.submit.deployMode"));
     return yarnCluster ? YARN_CLUSTER : OWN_PROCESS;
   }
 

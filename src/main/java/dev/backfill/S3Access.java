@@ -52,9 +52,15 @@ final class S3Access {
       return List.of();
     }
     Configuration hadoop = spark.sessionState().newHadoopConf();
-    List<String> written = Stream.concat(Stream.of(pipeline.state()), pipeline.tables().values().stream().map(table -> folder(spark, table.location()))).toList();
-    Stream<String> read = pipeline.sources().values().stream().map(source -> source.location().toString());
-    buckets(Stream.concat(written.stream(), read)).forEach(bucket -> requireConnector(bucket, hadoop));
+    List<String> written =
+        Stream.concat(
+                Stream.of(pipeline.state()),
+                pipeline.tables().values().stream().map(table -> folder(spark, table.location())))
+            .toList();
+    Stream<String> read =
+        pipeline.sources().values().stream().map(source -> source.location().toString());
+    buckets(Stream.concat(written.stream(), read))
+        .forEach(bucket -> requireConnector(bucket, hadoop));
     return buckets(written.stream())
         .flatMap(bucket -> commitRisk(bucket, spark.sparkContext().getConf(), hadoop).stream())
         .toList();
@@ -62,25 +68,39 @@ final class S3Access {
 
   private static Optional<String> commitRisk(String bucket, SparkConf conf, Configuration hadoop) {
     String scheme = schemeOf(bucket);
-    Optional<String> store = logStore(conf, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
+    Optional<String> store =
+        logStore(conf, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
     if (store.isPresent() && !store.get().equals(OUR_STORE)) {
       return Optional.empty();
     }
-    String risk = "Commits to " + bucket + " can be lost if another job writes the same table at the same time.";
+    String risk =
+        "Commits to "
+            + bucket
+            + " can be lost if another job writes the same table at the same time.";
     if (!new Storage(hadoop).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
-      return Optional.of(risk + "\n  Cause: this file system cannot create a file conditionally."
-          + "\n  Fix: use S3A from Hadoop 3.4.2 (Spark 4.1, EMR 7.13) or Delta's DynamoDB log store; until then, let one job write at a time.");
+      return Optional.of(
+          risk
+              + "\n  Cause: this file system cannot create a file conditionally."
+              + "\n  Fix: use S3A from Hadoop 3.4.2 (Spark 4.1, EMR 7.13) or Delta's DynamoDB log store; until then, let one job write at a time.");
     }
     if (store.isEmpty()) {
-      return Optional.of(risk + "\n  Cause: the Spark session uses Delta's log store for a single driver."
-          + "\n  Fix: start this job, and each other writer, with " + logStoreKey(scheme) + "=" + OUR_STORE + " and without spark.delta.logStore.class.");
+      return Optional.of(
+          risk
+              + "\n  Cause: the Spark session uses Delta's log store for a single driver."
+              + "\n  Fix: start this job, and each other writer, with "
+              + logStoreKey(scheme)
+              + "="
+              + OUR_STORE
+              + " and without spark.delta.logStore.class.");
     }
     return Optional.empty();
   }
 
   private static void requireConnector(String bucket, Configuration hadoop) {
     if (!isServed(schemeOf(bucket), hadoop)) {
-      throw BackfillException.refused("Cannot reach " + bucket + ".", "hadoop-aws and the AWS SDK are not on the class path.",
+      throw BackfillException.refused(
+          "Cannot reach " + bucket + ".",
+          "hadoop-aws and the AWS SDK are not on the class path.",
           "set BACKFILL_S3=1 for local.sh; give spark-submit the hadoop-aws of its Hadoop version in --packages.");
     }
   }
@@ -125,7 +145,8 @@ final class S3Access {
 
   private static Stream<String> buckets(Stream<String> locations) {
     return locations
-        .filter(location -> SCHEMES.stream().anyMatch(scheme -> location.startsWith(scheme + "://")))
+        .filter(
+            location -> SCHEMES.stream().anyMatch(scheme -> location.startsWith(scheme + "://")))
         .map(location -> schemeOf(location) + "://" + new Path(location).toUri().getAuthority())
         .distinct();
   }

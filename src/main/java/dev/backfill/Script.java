@@ -10,7 +10,8 @@ import org.apache.commons.text.StringTokenizer;
 
 /**
  * Runs a file's commands, one a line, on one Spark session, and stops at the first that fails.
- * Every line is shown; those that start with {@code #} are only shown. It serves {@code demo.sh}, and is no part of the API.
+ * Every line is shown; those that start with {@code #} are only shown. It serves {@code demo.sh},
+ * and is no part of the API.
  */
 public final class Script {
   private Script() {}

@@ -30,7 +30,10 @@ final class Sessions {
 
   private static SparkSession create() {
     if (!isOnClassPath(DELTA_EXTENSION)) {
-      throw BackfillException.refused("Cannot start Spark with Delta Lake.", "Delta's jars are not on the class path.", "pass the Delta release for your Spark in --packages or --jars; docs/deployment.md lists them.");
+      throw BackfillException.refused(
+          "Cannot start Spark with Delta Lake.",
+          "Delta's jars are not on the class path.",
+          "pass the Delta release for your Spark in --packages or --jars; docs/deployment.md lists them.");
     }
     SparkSession.Builder builder = SparkSession.builder();
     additionsTo(new SparkConf()).forEach(builder::config);
@@ -41,7 +44,8 @@ final class Sessions {
   static Map<String, String> additionsTo(SparkConf given) {
     Map<String, String> settings = new TreeMap<>();
     settings.put("spark.app.name", "backfill");
-    settings.put("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    settings.put(
+        "spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
     if (isLocal(given.get("spark.master", "local"))) {
       settings.putAll(LocalSettings.forCores(Runtime.getRuntime().availableProcessors()));
     }
@@ -50,7 +54,8 @@ final class Sessions {
 
     String extensions = given.get(EXTENSIONS, "");
     if (!extensions.contains(DELTA_EXTENSION)) {
-      settings.put(EXTENSIONS, extensions.isBlank() ? DELTA_EXTENSION : extensions + "," + DELTA_EXTENSION);
+      settings.put(
+          EXTENSIONS, extensions.isBlank() ? DELTA_EXTENSION : extensions + "," + DELTA_EXTENSION);
     }
     return settings;
   }
@@ -60,6 +65,9 @@ final class Sessions {
   }
 
   private static boolean isOnClassPath(String className) {
-    return Thread.currentThread().getContextClassLoader().getResource(className.replace('.', '/') + ".class") != null;
+    return Thread.currentThread()
+            .getContextClassLoader()
+            .getResource(className.replace('.', '/') + ".class")
+        != null;
   }
 }

@@ -28,19 +28,30 @@ final class StopSignals {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handler = Class.forName("sun.misc.SignalHandler");
-      MethodHandle receive = MethodHandles.lookup().bind(this, "receive", MethodType.methodType(void.class, int.class));
+      MethodHandle receive =
+          MethodHandles.lookup()
+              .bind(this, "receive", MethodType.methodType(void.class, int.class));
       for (Map.Entry<String, Integer> each : EXIT_CODES.entrySet()) {
-        MethodHandle action = MethodHandles.dropArguments(MethodHandles.insertArguments(receive, 0, each.getValue()), 0, signal);
-        signal.getMethod("handle", signal, handler).invoke(null, signal.getConstructor(String.class).newInstance(each.getKey()), MethodHandleProxies.asInterfaceInstance(handler, action));
+        MethodHandle action =
+            MethodHandles.dropArguments(
+                MethodHandles.insertArguments(receive, 0, each.getValue()), 0, signal);
+        signal
+            .getMethod("handle", signal, handler)
+            .invoke(
+                null,
+                signal.getConstructor(String.class).newInstance(each.getKey()),
+                MethodHandleProxies.asInterfaceInstance(handler, action));
       }
     } catch (ReflectiveOperationException e) {
-      err.println("This JVM does not pass on signals, so one ends the job at once. Repeating the command resumes it.");
+      err.println(
+          "This JVM does not pass on signals, so one ends the job at once. Repeating the command resumes it.");
     }
   }
 
   void receive(int code) {
     if (exitCode.compareAndSet(0, code)) {
-      err.println("Stopping after the current batch. A second signal stops at once, which is safe too.");
+      err.println(
+          "Stopping after the current batch. A second signal stops at once, which is safe too.");
     } else {
       err.println("Stopped. Repeat the command to resume.");
       System.exit(code);

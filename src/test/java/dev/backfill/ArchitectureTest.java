@@ -13,27 +13,57 @@ import org.junit.jupiter.api.Test;
 
 /** The package table of docs/architecture.md. */
 class ArchitectureTest {
-  private static final List<List<String>> TOP_TO_BOTTOM = List.of(List.of(""), List.of("cli"), List.of("report"), List.of("run"),
-      List.of("source", "query", "check", "store", "target", "progress"), List.of("rows", "storage"), List.of("plan"), List.of("config"), List.of("time"), List.of("api"));
+  private static final List<List<String>> TOP_TO_BOTTOM =
+      List.of(
+          List.of(""),
+          List.of("cli"),
+          List.of("report"),
+          List.of("run"),
+          List.of("source", "query", "check", "store", "target", "progress"),
+          List.of("rows", "storage"),
+          List.of("plan"),
+          List.of("config"),
+          List.of("time"),
+          List.of("api"));
 
-  private static final JavaClasses SOURCE = new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.backfill");
+  private static final JavaClasses SOURCE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.backfill");
 
   @Test
   void importsPointDownAndNeverSideways() {
-    assertThat(SOURCE.stream().map(ArchitectureTest::part).distinct()).containsExactlyInAnyOrderElementsOf(TOP_TO_BOTTOM.stream().flatMap(List::stream).toList());
-    assertThat(SOURCE.stream().flatMap(type -> type.getDirectDependenciesFromSelf().stream())
-        .filter(use -> use.getTargetClass().getPackageName().startsWith("dev.backfill"))
-        .filter(use -> !part(use.getOriginClass()).equals(part(use.getTargetClass())) && level(use.getOriginClass()) >= level(use.getTargetClass()))).isEmpty();
+    assertThat(SOURCE.stream().map(ArchitectureTest::part).distinct())
+        .containsExactlyInAnyOrderElementsOf(TOP_TO_BOTTOM.stream().flatMap(List::stream).toList());
+    assertThat(
+            SOURCE.stream()
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .filter(use -> use.getTargetClass().getPackageName().startsWith("dev.backfill"))
+                .filter(
+                    use ->
+                        !part(use.getOriginClass()).equals(part(use.getTargetClass()))
+                            && level(use.getOriginClass()) >= level(use.getTargetClass())))
+        .isEmpty();
   }
 
   @Test
   void nothingUsesDeltasInternals() {
-    noClasses().should().dependOnClassesThat().resideInAPackage("org.apache.spark.sql.delta..").check(SOURCE);
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.spark.sql.delta..")
+        .check(SOURCE);
   }
 
   @Test
   void planningNeedsNoSpark() {
-    noClasses().that().resideInAnyPackage("dev.backfill.plan", "dev.backfill.config", "dev.backfill.time").should().dependOnClassesThat().resideInAPackage("org.apache.spark..").check(SOURCE);
+    noClasses()
+        .that()
+        .resideInAnyPackage("dev.backfill.plan", "dev.backfill.config", "dev.backfill.time")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.spark..")
+        .check(SOURCE);
   }
 
   private static String part(JavaClass type) {
@@ -41,6 +71,9 @@ class ArchitectureTest {
   }
 
   private static int level(JavaClass type) {
-    return IntStream.range(0, TOP_TO_BOTTOM.size()).filter(level -> TOP_TO_BOTTOM.get(level).contains(part(type))).findFirst().orElseThrow();
+    return IntStream.range(0, TOP_TO_BOTTOM.size())
+        .filter(level -> TOP_TO_BOTTOM.get(level).contains(part(type)))
+        .findFirst()
+        .orElseThrow();
   }
 }

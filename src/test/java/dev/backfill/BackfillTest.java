@@ -37,8 +37,12 @@ class BackfillTest {
 
   @Test
   void theManualsExampleBackfillsAndLeavesTheSessionAsItWas() throws IOException {
-    Files.writeString(folder.resolve("orders.csv"), "day,total\n2024-01-01,10\n2024-01-31,20\n2024-02-01,40\n");
-    Path file = Files.writeString(folder.resolve("revenue.conf"), """
+    Files.writeString(
+        folder.resolve("orders.csv"), "day,total\n2024-01-01,10\n2024-01-31,20\n2024-02-01,40\n");
+    Path file =
+        Files.writeString(
+            folder.resolve("revenue.conf"),
+            """
         backfill {
           state = state
           time-zone = "Asia/Tokyo"
@@ -52,20 +56,25 @@ class BackfillTest {
     assertThat(example(spark, file.toString())).isEqualByComparingTo("30");
 
     assertThat(spark.conf().getAll().toString()).isEqualTo(settings);
-    assertThat(spark.read().format("delta").load(folder.resolve("revenue").toString()).count()).isEqualTo(2);
+    assertThat(spark.read().format("delta").load(folder.resolve("revenue").toString()).count())
+        .isEqualTo(2);
   }
 
   @Test
   void theManualShowsThatExample() throws IOException {
     String source = Files.readString(Path.of("src/test/java/dev/backfill/BackfillTest.java"));
-    String example = source.substring(source.indexOf("// >>>") + "// >>>".length(), source.indexOf("// <<<"));
+    String example =
+        source.substring(source.indexOf("// >>>") + "// >>>".length(), source.indexOf("// <<<"));
 
-    assertThat(Files.readString(Path.of("docs/deployment.md"))).containsIgnoringWhitespaces(example);
+    assertThat(Files.readString(Path.of("docs/deployment.md")))
+        .containsIgnoringWhitespaces(example);
   }
 
   @Test
   void aMissingPipelineFileIsRefusedByName() {
-    assertThatThrownBy(() -> Backfill.load(SharedSpark.session(), folder.resolve("absent.conf").toString()))
-        .isInstanceOf(BackfillException.class).hasMessageContaining("absent.conf");
+    assertThatThrownBy(
+            () -> Backfill.load(SharedSpark.session(), folder.resolve("absent.conf").toString()))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContaining("absent.conf");
   }
 }

@@ -50,21 +50,30 @@ class ConditionalLogStoreTest {
   }
 
   private void onFirstCommit(S3Gateway.Interceptor fault) {
-    bucket.gateway().intercept((call, server) -> call.isCommitTo("t") && fired.compareAndSet(false, true) ? fault.reply(call, server) : server.call());
+    bucket
+        .gateway()
+        .intercept(
+            (call, server) ->
+                call.isCommitTo("t") && fired.compareAndSet(false, true)
+                    ? fault.reply(call, server)
+                    : server.call());
   }
 
   private void letARivalCommitFirst() {
-    onFirstCommit((call, server) -> {
-      write("rival");
-      return server.call();
-    });
+    onFirstCommit(
+        (call, server) -> {
+          write("rival");
+          return server.call();
+        });
   }
 
   @Test
   void theLoserOfARaceIsToldAndTheWinnerStays() {
     letARivalCommitFirst();
 
-    assertThatThrownBy(() -> write("mine")).isInstanceOf(FileAlreadyExistsException.class).hasMessage(commit.toString());
+    assertThatThrownBy(() -> write("mine"))
+        .isInstanceOf(FileAlreadyExistsException.class)
+        .hasMessage(commit.toString());
     assertThat(stored()).isEqualTo("rival\n");
   }
 
@@ -80,10 +89,11 @@ class ConditionalLogStoreTest {
 
   @Test
   void aCommitWhoseReplyWasLostSucceeds() throws IOException {
-    onFirstCommit((call, server) -> {
-      server.call();
-      return new byte[0];
-    });
+    onFirstCommit(
+        (call, server) -> {
+          server.call();
+          return new byte[0];
+        });
 
     write("mine");
 
@@ -105,7 +115,9 @@ class ConditionalLogStoreTest {
   void aDeniedCommitIsAnErrorAndNoConflict() {
     onFirstCommit((call, server) -> S3Gateway.error(403, "AccessDenied"));
 
-    assertThatThrownBy(() -> write("mine")).isInstanceOf(java.nio.file.AccessDeniedException.class).hasMessageContaining("injected");
+    assertThatThrownBy(() -> write("mine"))
+        .isInstanceOf(java.nio.file.AccessDeniedException.class)
+        .hasMessageContaining("injected");
   }
 
   @Test
@@ -131,13 +143,17 @@ class ConditionalLogStoreTest {
   @Test
   void theLogIsListedInOrderFromAVersionInOneRequest() throws IOException {
     LogStore store = new ConditionalLogStore(hadoop);
-    assertThatThrownBy(() -> store.listFrom(commit, hadoop)).isInstanceOf(FileNotFoundException.class);
+    assertThatThrownBy(() -> store.listFrom(commit, hadoop))
+        .isInstanceOf(FileNotFoundException.class);
     for (String name : List.of("3", "1", "2")) {
       store.write(new Path(commit.getParent(), name), List.of(name).iterator(), false, hadoop);
     }
     bucket.gateway().drain();
 
-    assertThat(store.listFrom(new Path(commit.getParent(), "2"), hadoop)).toIterable().extracting(file -> file.getPath().getName()).containsExactly("2", "3");
+    assertThat(store.listFrom(new Path(commit.getParent(), "2"), hadoop))
+        .toIterable()
+        .extracting(file -> file.getPath().getName())
+        .containsExactly("2", "3");
     assertThat(bucket.gateway().drain()).hasSize(1);
   }
 }

@@ -24,29 +24,46 @@ final class IamPolicy {
   record Need(String action, String key) {}
 
   IamPolicy() throws IOException {
-    statements = new ObjectMapper().readTree(new File("submit-scripts/iam-policy.json")).get("Statement");
+    statements =
+        new ObjectMapper().readTree(new File("submit-scripts/iam-policy.json")).get("Statement");
   }
 
   static Stream<Need> needs(Call call) {
-    String key = URLDecoder.decode(call.target().replaceFirst("\\?.*", "").replaceFirst("^/[^/]*/?", ""), UTF_8);
+    String key =
+        URLDecoder.decode(
+            call.target().replaceFirst("\\?.*", "").replaceFirst("^/[^/]*/?", ""), UTF_8);
     if (call.target().contains("?delete")) {
-      return DELETED_KEY.matcher(call.body()).results().map(match -> new Need("s3:DeleteObject", match.group(1)));
+      return DELETED_KEY
+          .matcher(call.body())
+          .results()
+          .map(match -> new Need("s3:DeleteObject", match.group(1)));
     }
-    return Stream.of(new Need(switch (call.method()) {
-      case "GET", "HEAD" -> key.isEmpty() ? "s3:ListBucket" : "s3:GetObject";
-      case "DELETE" -> call.target().contains("uploadId=") ? "s3:AbortMultipartUpload" : "s3:DeleteObject";
-      default -> "s3:PutObject";
-    }, key));
+    return Stream.of(
+        new Need(
+            switch (call.method()) {
+              case "GET", "HEAD" -> key.isEmpty() ? "s3:ListBucket" : "s3:GetObject";
+              case "DELETE" ->
+                  call.target().contains("uploadId=")
+                      ? "s3:AbortMultipartUpload"
+                      : "s3:DeleteObject";
+              default -> "s3:PutObject";
+            },
+            key));
   }
 
   boolean allows(Need need) {
     String resource = need.key().isEmpty() ? BUCKET : BUCKET + "/" + need.key();
-    return elements(statements).anyMatch(statement -> statement.get("Effect").asText().equals("Allow")
-        && matches(statement.get("Action"), need.action()) && matches(statement.get("Resource"), resource));
+    return elements(statements)
+        .anyMatch(
+            statement ->
+                statement.get("Effect").asText().equals("Allow")
+                    && matches(statement.get("Action"), need.action())
+                    && matches(statement.get("Resource"), resource));
   }
 
   private static boolean matches(JsonNode patterns, String value) {
-    return elements(patterns).anyMatch(pattern -> FilenameUtils.wildcardMatch(value, pattern.asText()));
+    return elements(patterns)
+        .anyMatch(pattern -> FilenameUtils.wildcardMatch(value, pattern.asText()));
   }
 
   private static Stream<JsonNode> elements(JsonNode array) {

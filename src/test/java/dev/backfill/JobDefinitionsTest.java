@@ -24,11 +24,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import scala.collection.JavaConverters;
 
-/** The job files' shape. Their arguments go through Spark's and the job's own parsers; no service is called. */
+/**
+ * The job files' shape. Their arguments go through Spark's and the job's own parsers; no service is
+ * called.
+ */
 class JobDefinitionsTest {
-  private static final ObjectMapper STRICT = new ObjectMapper().enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
+  private static final ObjectMapper STRICT =
+      new ObjectMapper().enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
   private static final String JAR = "s3://my-bucket/backfill/backfill.jar";
-  private static final List<String> COMMAND = List.of("run", "--config", "s3a://my-bucket/backfill/revenue.conf", "--affected-by", "orders: region = 'EU'");
+  private static final List<String> COMMAND =
+      List.of(
+          "run",
+          "--config",
+          "s3a://my-bucket/backfill/revenue.conf",
+          "--affected-by",
+          "orders: region = 'EU'");
 
   private static JsonNode read(String name) throws IOException {
     return STRICT.readTree(new File("submit-scripts", name));
@@ -41,7 +51,10 @@ class JobDefinitionsTest {
   /** Parses spark-submit's words, then those that it would hand to the job. */
   @SuppressWarnings("deprecation") // The only converter that Scala 2.12 and 2.13 share.
   private static SparkSubmitArguments submit(List<String> words) {
-    SparkSubmitArguments parsed = new SparkSubmitArguments(JavaConverters.asScalaBuffer(words).toList(), new scala.collection.immutable.Map.Map1<>("HADOOP_CONF_DIR", "unused"));
+    SparkSubmitArguments parsed =
+        new SparkSubmitArguments(
+            JavaConverters.asScalaBuffer(words).toList(),
+            new scala.collection.immutable.Map.Map1<>("HADOOP_CONF_DIR", "unused"));
     assertThat(parsed.mainClass()).isEqualTo(Main.class.getName());
     assertThat(parsed.primaryResource()).isEqualTo(JAR);
     assertThat(JavaConverters.bufferAsJavaList(parsed.childArgs())).startsWith("run");
@@ -49,19 +62,29 @@ class JobDefinitionsTest {
     return parsed;
   }
 
-  private static Process script(Map<String, String> environment, String options) throws IOException {
-    List<String> words = new ArrayList<>(List.of("bash", "submit-scripts/spark-submit.sh", "--print"));
+  private static Process script(Map<String, String> environment, String options)
+      throws IOException {
+    List<String> words =
+        new ArrayList<>(List.of("bash", "submit-scripts/spark-submit.sh", "--print"));
     words.addAll(List.of(options.split(" ")));
     words.add("--");
     words.addAll(COMMAND);
     ProcessBuilder builder = new ProcessBuilder(words).redirectErrorStream(true);
-    builder.environment().keySet().removeIf(name -> name.startsWith("BACKFILL_") || name.startsWith("SPARK_"));
+    builder
+        .environment()
+        .keySet()
+        .removeIf(name -> name.startsWith("BACKFILL_") || name.startsWith("SPARK_"));
     builder.environment().putAll(environment);
     return builder.start();
   }
 
-  private static SparkSubmitArguments submitByScript(String packages, String options) throws IOException {
-    List<String> words = script(Map.of("BACKFILL_JAR", JAR, "BACKFILL_PACKAGES", packages), options).inputReader(UTF_8).lines().toList();
+  private static SparkSubmitArguments submitByScript(String packages, String options)
+      throws IOException {
+    List<String> words =
+        script(Map.of("BACKFILL_JAR", JAR, "BACKFILL_PACKAGES", packages), options)
+            .inputReader(UTF_8)
+            .lines()
+            .toList();
     assertThat(words).startsWith("spark-submit").endsWith(COMMAND.toArray(String[]::new));
     return submit(words.subList(1, words.size()));
   }
@@ -75,8 +98,10 @@ class JobDefinitionsTest {
     "spark://127.0.0.1:7077, client,",
     "spark://127.0.0.1:7077, cluster, spark.standalone.submit.waitAppCompletion"
   })
-  void theScriptSubmitsToEachManagerInEachMode(String master, String mode, String setting) throws IOException {
-    SparkSubmitArguments parsed = submitByScript("", "--master " + master + " --deploy-mode=" + mode);
+  void theScriptSubmitsToEachManagerInEachMode(String master, String mode, String setting)
+      throws IOException {
+    SparkSubmitArguments parsed =
+        submitByScript("", "--master " + master + " --deploy-mode=" + mode);
 
     assertThat(parsed.master()).isEqualTo(master);
     assertThat(parsed.deployMode()).isEqualTo(mode);
@@ -88,7 +113,10 @@ class JobDefinitionsTest {
 
   @Test
   void theScriptKeepsTheUsersPackagesAndSettings() throws IOException {
-    SparkSubmitArguments parsed = submitByScript("io.delta:delta:1", "--master yarn --deploy-mode cluster --packages a:b:2 --conf spark.yarn.maxAppAttempts=3");
+    SparkSubmitArguments parsed =
+        submitByScript(
+            "io.delta:delta:1",
+            "--master yarn --deploy-mode cluster --packages a:b:2 --conf spark.yarn.maxAppAttempts=3");
 
     assertThat(parsed.packages()).isEqualTo("io.delta:delta:1,a:b:2");
     assertThat(parsed.sparkProperties().get("spark.yarn.maxAppAttempts").get()).isEqualTo("3");
@@ -96,9 +124,11 @@ class JobDefinitionsTest {
 
   @Test
   void theScriptRefusesAJarThatAPodCannotRead() throws Exception {
-    Process script = script(Map.of(), "--master k8s://https://127.0.0.1:6443 --deploy-mode cluster");
+    Process script =
+        script(Map.of(), "--master k8s://https://127.0.0.1:6443 --deploy-mode cluster");
 
-    assertThat(new String(script.getInputStream().readAllBytes(), UTF_8)).contains("set BACKFILL_JAR");
+    assertThat(new String(script.getInputStream().readAllBytes(), UTF_8))
+        .contains("set BACKFILL_JAR");
     assertThat(script.waitFor()).isEqualTo(2);
   }
 
@@ -107,7 +137,9 @@ class JobDefinitionsTest {
     JsonNode step = read("emr-step.json").get(0);
     List<String> words = strings(step.get("Args"));
 
-    assertThat(step.fieldNames()).toIterable().containsExactly("Type", "Name", "ActionOnFailure", "Jar", "Args");
+    assertThat(step.fieldNames())
+        .toIterable()
+        .containsExactly("Type", "Name", "ActionOnFailure", "Jar", "Args");
     assertThat(step.get("Jar").asText()).isEqualTo("command-runner.jar");
     assertThat(words).startsWith("spark-submit");
     assertThat(submit(words.subList(1, words.size())).deployMode()).isEqualTo("cluster");
@@ -117,12 +149,15 @@ class JobDefinitionsTest {
   void theEmrServerlessJobHasOneStringOfSparkOptions() throws IOException {
     JsonNode job = read("emr-serverless-job.json");
     JsonNode driver = job.get("jobDriver").get("sparkSubmit");
-    List<String> words = new ArrayList<>(List.of(driver.get("sparkSubmitParameters").textValue().split(" ")));
+    List<String> words =
+        new ArrayList<>(List.of(driver.get("sparkSubmitParameters").textValue().split(" ")));
     words.add(driver.get("entryPoint").textValue());
     words.addAll(strings(driver.get("entryPointArguments")));
 
     assertThat(job.fieldNames()).toIterable().contains("applicationId", "executionRoleArn");
-    assertThat(driver.fieldNames()).toIterable().containsExactly("entryPoint", "entryPointArguments", "sparkSubmitParameters");
+    assertThat(driver.fieldNames())
+        .toIterable()
+        .containsExactly("entryPoint", "entryPointArguments", "sparkSubmitParameters");
     assertThat(submit(words).jars()).contains("/usr/share/aws/delta/lib/delta-spark.jar");
   }
 
@@ -147,18 +182,25 @@ class JobDefinitionsTest {
   void theIamPolicyCannotWriteASourceOrDeleteATablesData() throws IOException {
     IamPolicy policy = new IamPolicy();
 
-    assertThat(policy.allows(new IamPolicy.Need("s3:PutObject", "warehouse/revenue/day=2024-01-01/a.parquet"))).isTrue();
-    assertThat(List.of(
-        new IamPolicy.Need("s3:DeleteObject", "warehouse/revenue/day=2024-01-01/a.parquet"),
-        new IamPolicy.Need("s3:PutObject", "raw/orders/a.csv"),
-        new IamPolicy.Need("s3:PutObject", "backfill/backfill.jar"),
-        new IamPolicy.Need("s3:GetObject", "warehouse/salaries/a.parquet"))).noneMatch(policy::allows);
+    assertThat(
+            policy.allows(
+                new IamPolicy.Need("s3:PutObject", "warehouse/revenue/day=2024-01-01/a.parquet")))
+        .isTrue();
+    assertThat(
+            List.of(
+                new IamPolicy.Need("s3:DeleteObject", "warehouse/revenue/day=2024-01-01/a.parquet"),
+                new IamPolicy.Need("s3:PutObject", "raw/orders/a.csv"),
+                new IamPolicy.Need("s3:PutObject", "backfill/backfill.jar"),
+                new IamPolicy.Need("s3:GetObject", "warehouse/salaries/a.parquet")))
+        .noneMatch(policy::allows);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"demo.txt", "training.txt"})
   void theScriptedCommandsParse(String name) throws IOException {
     assertThat(Files.readAllLines(Path.of("submit-scripts", "lib", name)))
-        .filteredOn(line -> !line.isBlank() && !line.startsWith("#")).isNotEmpty().allSatisfy(line -> Cli.parse(Script.words(line)));
+        .filteredOn(line -> !line.isBlank() && !line.startsWith("#"))
+        .isNotEmpty()
+        .allSatisfy(line -> Cli.parse(Script.words(line)));
   }
 }

@@ -16,13 +16,15 @@ import org.junit.jupiter.api.Test;
 
 class S3AccessTest {
   private static Pipeline pipeline(String state, String table) {
-    String text = """
+    String text =
+        """
         backfill {
           state = "%s"
           sources.orders { path = "/orders", time-column = day }
           tables.revenue { %s, partition-column = day, sql = "SELECT * FROM orders" }
         }
-        """.formatted(state, table);
+        """
+            .formatted(state, table);
     return PipelineLoader.load("/revenue.conf", location -> text, List.of(), Map.of());
   }
 
@@ -32,14 +34,21 @@ class S3AccessTest {
       SparkSession spark = bucket.session();
       spark.conf().set("fs.s3a.create.conditional.enabled", "false");
 
-      assertThat(S3Access.check(spark, pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
-          .singleElement().asString().contains("can be lost", "cannot create a file conditionally", "Hadoop 3.4.2");
+      assertThat(
+              S3Access.check(
+                  spark, pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
+          .singleElement()
+          .asString()
+          .contains("can be lost", "cannot create a file conditionally", "Hadoop 3.4.2");
     }
   }
 
   @Test
   void aNewCatalogTableInALocalWarehouseGetsNone() {
-    assertThat(S3Access.check(SharedSpark.session(), pipeline("/state", "table = \"default.not_yet_there\""))).isEmpty();
+    assertThat(
+            S3Access.check(
+                SharedSpark.session(), pipeline("/state", "table = \"default.not_yet_there\"")))
+        .isEmpty();
   }
 
   @Test
@@ -48,8 +57,10 @@ class S3AccessTest {
       SparkSession spark = bucket.session();
       spark.conf().set("fs.s3a.impl", "org.example.Absent");
 
-      assertThatThrownBy(() -> S3Access.check(spark, pipeline(bucket.uri("state"), "path = \"/revenue\"")))
-          .isInstanceOf(BackfillException.class).hasMessageContainingAll("hadoop-aws", "BACKFILL_S3=1");
+      assertThatThrownBy(
+              () -> S3Access.check(spark, pipeline(bucket.uri("state"), "path = \"/revenue\"")))
+          .isInstanceOf(BackfillException.class)
+          .hasMessageContainingAll("hadoop-aws", "BACKFILL_S3=1");
     }
   }
 }

@@ -16,14 +16,26 @@ class S3BackfillTest {
       pipeline.bucket.gateway().drain();
       String resultFile = "backfill/results/revenue.json";
 
-      String output = pipeline.succeed("run --start 2024-01-02 --end 2024-01-06 --result-file " + pipeline.uri(resultFile));
+      String output =
+          pipeline.succeed(
+              "run --start 2024-01-02 --end 2024-01-06 --result-file " + pipeline.uri(resultFile));
 
       List<Call> calls = pipeline.bucket.gateway().drain();
-      assertThat(pipeline.rows()).isEqualTo(Stream.concat(S3Pipeline.old(1, 1).stream(), S3Pipeline.computed(2, 6).stream()).toList());
+      assertThat(pipeline.rows())
+          .isEqualTo(
+              Stream.concat(S3Pipeline.old(1, 1).stream(), S3Pipeline.computed(2, 6).stream())
+                  .toList());
       assertThat(output).doesNotContain("can be lost");
-      assertThat(new Storage(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri(resultFile))).contains("\"status\":\"succeeded\"");
-      assertThat(calls).filteredOn(call -> call.isCommitTo("revenue")).singleElement().matches(call -> call.hasHeader("if-none-match"));
-      assertThat(calls).filteredOn(call -> call.isCommitTo("progress")).isNotEmpty().allMatch(call -> call.hasHeader("if-none-match"));
+      assertThat(new Storage(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri(resultFile)))
+          .contains("\"status\":\"succeeded\"");
+      assertThat(calls)
+          .filteredOn(call -> call.isCommitTo("revenue"))
+          .singleElement()
+          .matches(call -> call.hasHeader("if-none-match"));
+      assertThat(calls)
+          .filteredOn(call -> call.isCommitTo("progress"))
+          .isNotEmpty()
+          .allMatch(call -> call.hasHeader("if-none-match"));
       assertThat(calls.stream().flatMap(IamPolicy::needs)).allMatch(new IamPolicy()::allows);
     }
   }

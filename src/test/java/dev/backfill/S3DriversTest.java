@@ -21,10 +21,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Driver processes on S3 that are killed, stopped, or race each other. The gateway sets the moment. */
+/**
+ * Driver processes on S3 that are killed, stopped, or race each other. The gateway sets the moment.
+ */
 @Tag("slow")
 class S3DriversTest {
-  private static final String THREE_BATCHES = "run --start 2024-01-01 --end 2024-01-06 --batch-size 2 --id fix";
+  private static final String THREE_BATCHES =
+      "run --start 2024-01-01 --end 2024-01-06 --batch-size 2 --id fix";
   private static final String FIRST_HALF = "run --start 2024-01-01 --end 2024-01-03";
   private static final String SECOND_HALF = "run --start 2024-01-04 --end 2024-01-06";
 
@@ -48,12 +51,16 @@ class S3DriversTest {
   }
 
   private void holdTheFirstCommitOnItsWayToS3() {
-    pipeline.bucket.gateway().intercept((call, server) -> {
-      if (call.isCommitTo("revenue") && held.compareAndSet(false, true)) {
-        release.await();
-      }
-      return server.call();
-    });
+    pipeline
+        .bucket
+        .gateway()
+        .intercept(
+            (call, server) -> {
+              if (call.isCommitTo("revenue") && held.compareAndSet(false, true)) {
+                release.await();
+              }
+              return server.call();
+            });
   }
 
   private void assertRows(List<String> earlier, List<String> later) {
@@ -61,16 +68,21 @@ class S3DriversTest {
   }
 
   @Test
-  void afterKill9BetweenACommitAndItsRecordTheSameCommandFinishesAndUndoStillWorks() throws Exception {
+  void afterKill9BetweenACommitAndItsRecordTheSameCommandFinishesAndUndoStillWorks()
+      throws Exception {
     AtomicInteger commits = new AtomicInteger();
-    pipeline.bucket.gateway().intercept((call, server) -> {
-      byte[] reply = server.call();
-      if (call.isCommitTo("revenue") && commits.incrementAndGet() == 2) {
-        held.set(true);
-        release.await();
-      }
-      return reply;
-    });
+    pipeline
+        .bucket
+        .gateway()
+        .intercept(
+            (call, server) -> {
+              byte[] reply = server.call();
+              if (call.isCommitTo("revenue") && commits.incrementAndGet() == 2) {
+                held.set(true);
+                release.await();
+              }
+              return reply;
+            });
     try (Jvm driver = start(THREE_BATCHES)) {
       driver.await(held::get);
       driver.kill();
@@ -97,8 +109,13 @@ class S3DriversTest {
       release.countDown();
 
       assertThat(driver.exitCode()).as(driver::toString).isEqualTo(128 + 15);
-      assertThat(driver.stdout().lines()).singleElement().asString().contains("\"status\":\"incomplete\"");
-      assertThat(driver.stderr()).contains("resume fix").doesNotContain("INFO", "WARN", "Exception");
+      assertThat(driver.stdout().lines())
+          .singleElement()
+          .asString()
+          .contains("\"status\":\"incomplete\"");
+      assertThat(driver.stderr())
+          .contains("resume fix")
+          .doesNotContain("INFO", "WARN", "Exception");
     }
     assertRows(computed(1, 2), old(3, 6));
     assertThat(pipeline.finishers("2024-01-02")).containsExactly("fix");
@@ -111,18 +128,23 @@ class S3DriversTest {
   @Test
   void twoDriversThatRaceForOneVersionOnDisjointRangesLoseNoCommit() throws Exception {
     CountDownLatch bothAtTheirCommit = new CountDownLatch(2);
-    pipeline.bucket.gateway().intercept((call, server) -> {
-      if (call.isCommitTo("revenue") && call.target().endsWith("01.json")) {
-        bothAtTheirCommit.countDown();
-        bothAtTheirCommit.await();
-        // One at a time, so that the server's own atomicity is not what is tested.
-        synchronized (bothAtTheirCommit) {
-          return server.call();
-        }
-      }
-      return server.call();
-    });
-    try (Jvm first = start(FIRST_HALF + " --id first"); Jvm second = start(SECOND_HALF + " --id second")) {
+    pipeline
+        .bucket
+        .gateway()
+        .intercept(
+            (call, server) -> {
+              if (call.isCommitTo("revenue") && call.target().endsWith("01.json")) {
+                bothAtTheirCommit.countDown();
+                bothAtTheirCommit.await();
+                // One at a time, so that the server's own atomicity is not what is tested.
+                synchronized (bothAtTheirCommit) {
+                  return server.call();
+                }
+              }
+              return server.call();
+            });
+    try (Jvm first = start(FIRST_HALF + " --id first");
+        Jvm second = start(SECOND_HALF + " --id second")) {
       first.await(() -> bothAtTheirCommit.getCount() == 0 || !second.isAlive());
       assertThat(second.exitCode()).as(second::toString).isZero();
       assertThat(first.exitCode()).as(first::toString).isZero();
@@ -136,21 +158,32 @@ class S3DriversTest {
   }
 
   @Test
-  void withDeltasDefaultLogStoreTheRaceLosesAnAcknowledgedCommitAsTheWarningSays() throws Exception {
+  void withDeltasDefaultLogStoreTheRaceLosesAnAcknowledgedCommitAsTheWarningSays()
+      throws Exception {
     holdTheFirstCommitOnItsWayToS3();
-    try (Jvm careless = pipeline.start(folder, FIRST_HALF, Map.of("spark.delta.logStore.s3a.impl", "io.delta.storage.S3SingleDriverLogStore"))) {
+    try (Jvm careless =
+        pipeline.start(
+            folder,
+            FIRST_HALF,
+            Map.of("spark.delta.logStore.s3a.impl", "io.delta.storage.S3SingleDriverLogStore"))) {
       careless.await(held::get);
       pipeline.succeed(SECOND_HALF);
       assertRows(old(1, 3), computed(4, 6));
       release.countDown();
 
       assertThat(careless.exitCode()).as(careless::toString).isZero();
-      assertThat(careless.stderr()).contains("can be lost", "spark.delta.logStore.s3a.impl=dev.backfill.ConditionalLogStore");
+      assertThat(careless.stderr())
+          .contains(
+              "can be lost", "spark.delta.logStore.s3a.impl=dev.backfill.ConditionalLogStore");
     }
 
     assertThat(pipeline.commits()).isEqualTo(1);
-    assertThat(new Storage(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri("warehouse/revenue/_delta_log/00000000000000000001.json")))
-        .contains("day=2024-01-01/").doesNotContain("day=2024-01-04/");
+    assertThat(
+            new Storage(pipeline.bucket.hadoop())
+                .readText(
+                    pipeline.bucket.uri("warehouse/revenue/_delta_log/00000000000000000001.json")))
+        .contains("day=2024-01-01/")
+        .doesNotContain("day=2024-01-04/");
   }
 
   @Test
@@ -165,7 +198,9 @@ class S3DriversTest {
       assertThat(british.stdout()).contains("2024-01-02");
     }
 
-    assertThat(pipeline.rows()).filteredOn(row -> row.startsWith("2024-01-02")).containsExactly("2024-01-02,FR,2");
+    assertThat(pipeline.rows())
+        .filteredOn(row -> row.startsWith("2024-01-02"))
+        .containsExactly("2024-01-02,FR,2");
     assertThat(pipeline.finishers("2024-01-02")).containsExactly("fr");
   }
 
@@ -176,7 +211,13 @@ class S3DriversTest {
     // No row matches, so the day is to be cleared, by replaceWhere.
     try (Jvm driver = start("run --dates 2024-01-02 --set vars.country=none")) {
       driver.await(held::get);
-      pipeline.spark.sql("SELECT DATE '2024-01-02' AS day, 'new' AS country, 1L AS total").write().format("delta").mode("append").save(pipeline.uri("warehouse/revenue"));
+      pipeline
+          .spark
+          .sql("SELECT DATE '2024-01-02' AS day, 'new' AS country, 1L AS total")
+          .write()
+          .format("delta")
+          .mode("append")
+          .save(pipeline.uri("warehouse/revenue"));
       release.countDown();
 
       assertThat(driver.exitCode()).as(driver::toString).isEqualTo(Status.OVERTAKEN.exitCode());

@@ -25,14 +25,23 @@ class S3FaultsTest {
   @Test
   void aSpellOf503sLosesNothingAndRepeatsNothing() throws IOException {
     try (S3Pipeline pipeline = new S3Pipeline("s3a")) {
-      // More in a row than the AWS SDK retries by itself, from the data commit on; and a few elsewhere.
+      // More in a row than the AWS SDK retries by itself, from the data commit on; and a few
+      // elsewhere.
       int spell = 8;
       AtomicInteger sinceCommit = new AtomicInteger();
       AtomicInteger requests = new AtomicInteger();
-      pipeline.bucket.gateway().intercept((call, server) -> {
-        boolean inSpell = (call.isCommitTo("revenue") || sinceCommit.get() > 0) && sinceCommit.incrementAndGet() <= spell;
-        return inSpell || requests.incrementAndGet() % 25 == 0 ? S3Gateway.error(503, "SlowDown") : server.call();
-      });
+      pipeline
+          .bucket
+          .gateway()
+          .intercept(
+              (call, server) -> {
+                boolean inSpell =
+                    (call.isCommitTo("revenue") || sinceCommit.get() > 0)
+                        && sinceCommit.incrementAndGet() <= spell;
+                return inSpell || requests.incrementAndGet() % 25 == 0
+                    ? S3Gateway.error(503, "SlowDown")
+                    : server.call();
+              });
 
       pipeline.succeed(RUN);
 
@@ -46,14 +55,22 @@ class S3FaultsTest {
   void aLostReplyToEveryCommitLosesNothingAndRepeatsNothing() throws IOException {
     try (S3Pipeline pipeline = new S3Pipeline("s3a")) {
       Set<String> unanswered = ConcurrentHashMap.newKeySet();
-      pipeline.bucket.gateway().intercept((call, server) -> {
-        byte[] reply = server.call();
-        return call.isCommitTo("(revenue|progress)") && unanswered.add(call.target()) ? new byte[0] : reply;
-      });
+      pipeline
+          .bucket
+          .gateway()
+          .intercept(
+              (call, server) -> {
+                byte[] reply = server.call();
+                return call.isCommitTo("(revenue|progress)") && unanswered.add(call.target())
+                    ? new byte[0]
+                    : reply;
+              });
 
       pipeline.succeed(RUN);
 
-      assertThat(unanswered).anyMatch(target -> target.contains("/revenue/")).anyMatch(target -> target.contains("/progress/"));
+      assertThat(unanswered)
+          .anyMatch(target -> target.contains("/revenue/"))
+          .anyMatch(target -> target.contains("/progress/"));
       assertDoneExactlyOnce(pipeline);
     }
   }

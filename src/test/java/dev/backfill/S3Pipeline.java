@@ -37,7 +37,9 @@ final class S3Pipeline implements AutoCloseable {
   S3Pipeline(String scheme) throws IOException {
     this.scheme = scheme;
     Storage storage = new Storage(bucket.hadoop());
-    storage.writeText(bucket.uri("backfill/revenue.conf"), """
+    storage.writeText(
+        bucket.uri("backfill/revenue.conf"),
+        """
         backfill {
           state = "../warehouse/_backfill"
           vars.country = "%"
@@ -51,20 +53,38 @@ final class S3Pipeline implements AutoCloseable {
           }
         }
         """);
-    storage.writeText(bucket.uri("backfill/revenue.sql"), "SELECT day, country, sum(total) AS total FROM orders WHERE country LIKE :country GROUP BY 1, 2");
-    storage.writeText(bucket.uri("raw/orders/orders.csv"), "day,country,total\n" + String.join("\n", computed(1, DAYS)));
-    spark.sql("SELECT make_date(2024, 1, int(id)) AS day, 'old' AS country, 0L AS total FROM range(1, " + (DAYS + 1) + ")")
-        .write().format("delta").partitionBy("day").save(bucket.uri("warehouse/revenue"));
+    storage.writeText(
+        bucket.uri("backfill/revenue.sql"),
+        "SELECT day, country, sum(total) AS total FROM orders WHERE country LIKE :country GROUP BY 1, 2");
+    storage.writeText(
+        bucket.uri("raw/orders/orders.csv"),
+        "day,country,total\n" + String.join("\n", computed(1, DAYS)));
+    spark
+        .sql(
+            "SELECT make_date(2024, 1, int(id)) AS day, 'old' AS country, 0L AS total FROM range(1, "
+                + (DAYS + 1)
+                + ")")
+        .write()
+        .format("delta")
+        .partitionBy("day")
+        .save(bucket.uri("warehouse/revenue"));
   }
 
   /** The rows that the query gives for these days. */
   static List<String> computed(int first, int last) {
-    return IntStream.rangeClosed(first, last).boxed().flatMap(day -> Stream.of("2024-01-0" + day + ",FR," + day, "2024-01-0" + day + ",UK," + 10 * day)).toList();
+    return IntStream.rangeClosed(first, last)
+        .boxed()
+        .flatMap(
+            day ->
+                Stream.of("2024-01-0" + day + ",FR," + day, "2024-01-0" + day + ",UK," + 10 * day))
+        .toList();
   }
 
   /** The rows that the table starts with for these days. */
   static List<String> old(int first, int last) {
-    return IntStream.rangeClosed(first, last).mapToObj(day -> "2024-01-0" + day + ",old,0").toList();
+    return IntStream.rangeClosed(first, last)
+        .mapToObj(day -> "2024-01-0" + day + ",old,0")
+        .toList();
   }
 
   String uri(String key) {
@@ -73,7 +93,9 @@ final class S3Pipeline implements AutoCloseable {
 
   /** A command's words, with this pipeline's file added. */
   List<String> command(String words) {
-    return Stream.concat(Stream.of(words.split(" ")), Stream.of("--config", uri("backfill/revenue.conf"))).toList();
+    return Stream.concat(
+            Stream.of(words.split(" ")), Stream.of("--config", uri("backfill/revenue.conf")))
+        .toList();
   }
 
   /** Runs a command with this JVM as the driver, expects success, and returns what it printed. */
@@ -81,8 +103,19 @@ final class S3Pipeline implements AutoCloseable {
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text, true);
     S3Access.serveS3Scheme(spark);
-    Host host = new Host(() -> spark, pipeline -> S3Access.check(spark, pipeline), Map.of(), Clock.systemUTC(), out, out, false, () -> false);
-    assertThat(Cli.execute(command(words + " --verbose").toArray(String[]::new), host)).as(text::toString).isZero();
+    Host host =
+        new Host(
+            () -> spark,
+            pipeline -> S3Access.check(spark, pipeline),
+            Map.of(),
+            Clock.systemUTC(),
+            out,
+            out,
+            false,
+            () -> false);
+    assertThat(Cli.execute(command(words + " --verbose").toArray(String[]::new), host))
+        .as(text::toString)
+        .isZero();
     return text.toString();
   }
 
@@ -97,19 +130,30 @@ final class S3Pipeline implements AutoCloseable {
   }
 
   List<String> rows() {
-    return delta("warehouse/revenue").orderBy("day", "country").collectAsList().stream().map(row -> row.mkString(",")).toList();
+    return delta("warehouse/revenue").orderBy("day", "country").collectAsList().stream()
+        .map(row -> row.mkString(","))
+        .toList();
   }
 
-  /** The backfills that the progress table names as having finished a partition, once for each record. */
+  /**
+   * The backfills that the progress table names as having finished a partition, once for each
+   * record.
+   */
   List<String> finishers(String partition) {
-    return delta("warehouse/_backfill/progress").where(col("status").equalTo("success").and(col("partition").equalTo(partition)))
-        .select("backfill_id").as(Encoders.STRING()).collectAsList();
+    return delta("warehouse/_backfill/progress")
+        .where(col("status").equalTo("success").and(col("partition").equalTo(partition)))
+        .select("backfill_id")
+        .as(Encoders.STRING())
+        .collectAsList();
   }
 
   /** The table's commits after the one that created it. */
   long commits() {
-    return new Storage(bucket.hadoop()).list(bucket.uri("warehouse/revenue/_delta_log")).stream()
-        .filter(file -> file.getPath().getName().matches("\\d+\\.json")).count() - 1;
+    return new Storage(bucket.hadoop())
+            .list(bucket.uri("warehouse/revenue/_delta_log")).stream()
+                .filter(file -> file.getPath().getName().matches("\\d+\\.json"))
+                .count()
+        - 1;
   }
 
   private Dataset<Row> delta(String key) {

@@ -14,7 +14,9 @@ public final class TestSessions {
     Sessions.additionsTo(new SparkConf(false)).forEach(builder::config);
     return builder
         .master("local[2]")
-        .config("spark.sql.warehouse.dir", Path.of("target", "catalog-" + UUID.randomUUID()).toAbsolutePath().toString())
+        .config(
+            "spark.sql.warehouse.dir",
+            Path.of("target", "catalog-" + UUID.randomUUID()).toAbsolutePath().toString())
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.datetime.java8API.enabled", "true")
         // Compiling and re-planning cost more than they save on a handful of rows.

@@ -1,13 +1,15 @@
 package dev.backfill.api;
 
 import org.jspecify.annotations.Nullable;
+
 /** A failure that the user can act on. Its message gives the problem, the cause and the way out. */
 public final class BackfillException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final Status status;
 
-  public BackfillException(Status status, String problem, String cause, String wayOut, @Nullable Throwable origin) {
+  public BackfillException(
+      Status status, String problem, String cause, String wayOut, @Nullable Throwable origin) {
     super(problem + "\n  Cause: " + cause + "\n  Fix: " + wayOut, origin);
     this.status = status;
   }
@@ -17,7 +19,8 @@ public final class BackfillException extends RuntimeException {
     return new BackfillException(Status.REFUSED, problem, cause, wayOut, null);
   }
 
-  public static BackfillException refused(String problem, String cause, String wayOut, Throwable origin) {
+  public static BackfillException refused(
+      String problem, String cause, String wayOut, Throwable origin) {
     return new BackfillException(Status.REFUSED, problem, cause, wayOut, origin);
   }
 

@@ -3,6 +3,7 @@ package dev.backfill.api;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+
 /** An enum constant as the pipeline file, the JSON output and the progress table spell it. */
 public interface Labelled {
   String name();
@@ -13,6 +14,8 @@ public interface Labelled {
   }
 
   static <E extends Enum<E> & Labelled> Optional<E> find(Class<E> type, String label) {
-    return Arrays.stream(type.getEnumConstants()).filter(e -> e.label().equalsIgnoreCase(label.strip())).findFirst();
+    return Arrays.stream(type.getEnumConstants())
+        .filter(e -> e.label().equalsIgnoreCase(label.strip()))
+        .findFirst();
   }
 }

@@ -1,6 +1,7 @@
 package dev.backfill.api;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * One partition's part in a result.
  *
@@ -10,7 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param rowChanges present in a diff of a table that has a key
  * @param error present when it failed or was blocked
  */
-public record PartitionResult(String partition, Outcome outcome, @Nullable Reason reason, @Nullable Impact impact, @Nullable RowChanges rowChanges, @Nullable String error) {
+public record PartitionResult(
+    String partition,
+    Outcome outcome,
+    @Nullable Reason reason,
+    @Nullable Impact impact,
+    @Nullable RowChanges rowChanges,
+    @Nullable String error) {
 
   public static PartitionResult of(String partition, Outcome outcome, @Nullable Reason reason) {
     return new PartitionResult(partition, outcome, reason, null, null, null);

@@ -13,24 +13,38 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id absent to have one made, or to continue the unfinished backfill of the same request
  */
-public record Request(Selection selection, Pace pace, @Nullable String id, @Nullable String reason, boolean force, boolean stage, boolean allowEmpty, List<String> acceptedChecks) {
+public record Request(
+    Selection selection,
+    Pace pace,
+    @Nullable String id,
+    @Nullable String reason,
+    boolean force,
+    boolean stage,
+    boolean allowEmpty,
+    List<String> acceptedChecks) {
   public Request {
     acceptedChecks = List.copyOf(acceptedChecks);
     // It names folders, also on file systems that ignore case.
     if (id != null && !id.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,99}")) {
-      throw BackfillException.refused("Cannot use '" + id + "' as an id.", "an id has up to 100 letters, digits, dots, dashes and underscores, and starts with a letter or digit.", "choose one such as refund-fix.");
+      throw BackfillException.refused(
+          "Cannot use '" + id + "' as an id.",
+          "an id has up to 100 letters, digits, dots, dashes and underscores, and starts with a letter or digit.",
+          "choose one such as refund-fix.");
     }
     id = id == null ? null : id.toLowerCase(Locale.ROOT);
   }
 
   /** Starts from the scheduled run, at the default pace. */
   public static Builder builder() {
-    return new Request(Selection.SCHEDULED, Pace.DEFAULT, null, null, false, false, false, List.of()).toBuilder();
+    return new Request(
+            Selection.SCHEDULED, Pace.DEFAULT, null, null, false, false, false, List.of())
+        .toBuilder();
   }
 
   public Builder toBuilder() {
     return new Builder(this);
   }
+
   /** Collects a request's parts. */
   public static final class Builder {
     private @Nullable String start;
@@ -200,9 +214,23 @@ public record Request(Selection selection, Pace pace, @Nullable String id, @Null
     }
 
     public Request build() {
-      return new Request(new Selection(start, end, dates, exclude, full, affectedBy, tables, downstream),
-          new Pace(batchSize, parallelism, pause, maxPartitions, onlyFrom, onlyUntil, newestFirst, continueOnFailure),
-          id, reason, force, stage, allowEmpty, List.copyOf(acceptedChecks));
+      return new Request(
+          new Selection(start, end, dates, exclude, full, affectedBy, tables, downstream),
+          new Pace(
+              batchSize,
+              parallelism,
+              pause,
+              maxPartitions,
+              onlyFrom,
+              onlyUntil,
+              newestFirst,
+              continueOnFailure),
+          id,
+          reason,
+          force,
+          stage,
+          allowEmpty,
+          List.copyOf(acceptedChecks));
     }
   }
 }

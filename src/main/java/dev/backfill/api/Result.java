@@ -1,6 +1,7 @@
 package dev.backfill.api;
 
 import java.util.List;
+
 /**
  * What a backfill did, or would do, with its tables upstream first.
  *
@@ -13,7 +14,9 @@ public record Result(String id, Status status, List<TableResult> tables, List<St
   }
 
   public TableResult table(String name) {
-    return tables.stream().filter(table -> table.name().equals(name)).findFirst()
+    return tables.stream()
+        .filter(table -> table.name().equals(name))
+        .findFirst()
         .orElseThrow(() -> new IllegalArgumentException("The result has no table " + name));
   }
 }

@@ -6,16 +6,26 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which partitions a backfill takes; the parts are intersected. Dates are as typed: a day, a month or an hour.
+ * Which partitions a backfill takes; the parts are intersected. Dates are as typed: a day, a month
+ * or an hour.
  *
  * @param end included
  * @param affectedBy an input, a colon and a condition on its rows
  * @param tables empty for all
  * @param downstream whether the tables that read them follow
  */
-public record Selection(@Nullable String start, @Nullable String end, List<String> dates, List<String> exclude, boolean full, @Nullable String affectedBy, List<String> tables, boolean downstream) {
+public record Selection(
+    @Nullable String start,
+    @Nullable String end,
+    List<String> dates,
+    List<String> exclude,
+    boolean full,
+    @Nullable String affectedBy,
+    List<String> tables,
+    boolean downstream) {
   /** No selection: what the schedule has due. */
-  public static final Selection SCHEDULED = new Selection(null, null, List.of(), List.of(), false, null, List.of(), true);
+  public static final Selection SCHEDULED =
+      new Selection(null, null, List.of(), List.of(), false, null, List.of(), true);
 
   public Selection {
     dates = List.copyOf(dates);
@@ -27,19 +37,33 @@ public record Selection(@Nullable String start, @Nullable String end, List<Strin
     return start == null && end == null && dates.isEmpty() && !full && affectedBy == null;
   }
 
-  /** {@code --full} with nothing that narrows it in time, which may rebuild a table under a new schema. */
+  /**
+   * {@code --full} with nothing that narrows it in time, which may rebuild a table under a new
+   * schema.
+   */
   public boolean isEverything() {
-    return full && start == null && end == null && dates.isEmpty() && exclude.isEmpty() && affectedBy == null;
+    return full
+        && start == null
+        && end == null
+        && dates.isEmpty()
+        && exclude.isEmpty()
+        && affectedBy == null;
   }
 
   /** As the command line spells it. */
   public String asFlags() {
     List<String> flags = new ArrayList<>();
-    BiConsumer<String, @Nullable String> flag = (name, value) -> {
-      if (value != null && !value.isEmpty()) {
-        flags.add(name + " " + (value.matches("[\\w,:+./-]+") ? value : "'" + value.replace("'", "'\\''") + "'"));
-      }
-    };
+    BiConsumer<String, @Nullable String> flag =
+        (name, value) -> {
+          if (value != null && !value.isEmpty()) {
+            flags.add(
+                name
+                    + " "
+                    + (value.matches("[\\w,:+./-]+")
+                        ? value
+                        : "'" + value.replace("'", "'\\''") + "'"));
+          }
+        };
     if (full) {
       flags.add("--full");
     }

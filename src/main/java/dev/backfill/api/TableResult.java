@@ -1,13 +1,17 @@
 package dev.backfill.api;
 
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+
 /**
  * One table's part in a result, with its partitions oldest first.
  *
- * @param grain {@code hour}, {@code day}, {@code week}, {@code month}, {@code quarter} or {@code year}
+ * @param grain {@code hour}, {@code day}, {@code week}, {@code month}, {@code quarter} or {@code
+ *     year}
  */
-public record TableResult(String name, String grain, Evaluation evaluation, List<PartitionResult> partitions) {
+public record TableResult(
+    String name, String grain, Evaluation evaluation, List<PartitionResult> partitions) {
   public TableResult {
     partitions = List.copyOf(partitions);
   }

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+
 /** A row count and the sum of each numeric column. A column with no value has no entry. */
 public record Totals(long rows, Map<String, BigDecimal> sums) {
   public static final Totals NONE = new Totals(0, Map.of());

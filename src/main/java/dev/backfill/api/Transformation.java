@@ -1,11 +1,12 @@
 package dev.backfill.api;
 
-import org.apache.spark.sql.Dataset;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import java.util.Set;
-import org.apache.spark.sql.SparkSession;
 import java.time.ZonedDateTime;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
 /** A table's logic in Java, named by {@code class}. It needs a public no-argument constructor. */
 public interface Transformation {
   /** The sources and tables that {@link #apply} reads. */

@@ -51,7 +51,10 @@ public final class Checker {
     spec.checks().notNull().forEach(column -> field("checks.not-null", column));
     for (String column : spec.checks().maxChange().keySet()) {
       if (!(field("checks.max-change", column).dataType() instanceof NumericType)) {
-        throw BackfillException.refused("Cannot use tables." + spec.name() + ".checks.max-change.", column + " is not a number.", "name a numeric column.");
+        throw BackfillException.refused(
+            "Cannot use tables." + spec.name() + ".checks.max-change.",
+            column + " is not a number.",
+            "name a numeric column.");
       }
     }
   }
@@ -59,11 +62,19 @@ public final class Checker {
   /** The names that {@code --accept-check} takes. */
   public static List<String> namesIn(TableSpec spec) {
     List<String> names = new ArrayList<>();
-    Map.of("key", spec.key(), "not-null", spec.checks().notNull(), "max-change", spec.checks().maxChange().keySet()).forEach((name, columns) -> {
-      if (!columns.isEmpty()) {
-        names.add(name);
-      }
-    });
+    Map.of(
+            "key",
+            spec.key(),
+            "not-null",
+            spec.checks().notNull(),
+            "max-change",
+            spec.checks().maxChange().keySet())
+        .forEach(
+            (name, columns) -> {
+              if (!columns.isEmpty()) {
+                names.add(name);
+              }
+            });
     Collections.sort(names);
     names.addAll(spec.checks().sql().keySet());
     return names;
@@ -72,25 +83,57 @@ public final class Checker {
   /**
    * The partitions that fail, each with what its failed checks say.
    *
-   * @param violations for a SQL check, its rows with {@link Layout#PARTITION} added, in one or more parts
+   * @param violations for a SQL check, its rows with {@link Layout#PARTITION} added, in one or more
+   *     parts
    */
-  public Map<Partition, List<String>> check(Dataset<Row> rows, Map<Partition, Impact> impacts, Function<String, Stream<Dataset<Row>>> violations) {
+  public Map<Partition, List<String>> check(
+      Dataset<Row> rows,
+      Map<Partition, Impact> impacts,
+      Function<String, Stream<Dataset<Row>>> violations) {
     Map<Partition, List<String>> failures = new TreeMap<>();
-    BiConsumer<Partition, String> fail = (partition, text) -> failures.computeIfAbsent(partition, key -> new ArrayList<>()).add(text);
+    BiConsumer<Partition, String> fail =
+        (partition, text) ->
+            failures.computeIfAbsent(partition, key -> new ArrayList<>()).add(text);
     Dataset<Row> labelled = rows.withColumn(Layout.PARTITION, layout.partitionOfRow());
     if (applies("key") && !spec.key().isEmpty()) {
-      Column[] key = Stream.concat(Stream.of(Layout.PARTITION), spec.key().stream()).map(name -> col(Sql.name(name))).toArray(Column[]::new);
-      report("key", "repeated " + String.join(", ", spec.key()), labelled.groupBy(key).agg(expr("count(*) AS `rows with it`")).where("`rows with it` > 1"), fail);
+      Column[] key =
+          Stream.concat(Stream.of(Layout.PARTITION), spec.key().stream())
+              .map(name -> col(Sql.name(name)))
+              .toArray(Column[]::new);
+      report(
+          "key",
+          "repeated " + String.join(", ", spec.key()),
+          labelled.groupBy(key).agg(expr("count(*) AS `rows with it`")).where("`rows with it` > 1"),
+          fail);
     }
     if (applies("not-null") && !spec.checks().notNull().isEmpty()) {
       List<String> columns = spec.checks().notNull();
-      report("not-null", "NULL in " + String.join(" or ", columns), labelled.where(Sql.anyOf(columns.stream().map(column -> Sql.name(column) + " IS NULL").toList())), fail);
+      report(
+          "not-null",
+          "NULL in " + String.join(" or ", columns),
+          labelled.where(
+              Sql.anyOf(columns.stream().map(column -> Sql.name(column) + " IS NULL").toList())),
+          fail);
     }
     if (applies("max-change")) {
-      impacts.forEach((partition, impact) -> spec.checks().maxChange().forEach((column, limit) ->
-          MaxChange.breach(field("checks.max-change", column).name(), limit, impact).ifPresent(text -> fail.accept(partition, "Check max-change failed: " + text))));
+      impacts.forEach(
+          (partition, impact) ->
+              spec.checks()
+                  .maxChange()
+                  .forEach(
+                      (column, limit) ->
+                          MaxChange.breach(field("checks.max-change", column).name(), limit, impact)
+                              .ifPresent(
+                                  text ->
+                                      fail.accept(partition, "Check max-change failed: " + text))));
     }
-    spec.checks().sql().keySet().stream().filter(this::applies).forEach(name -> violations.apply(name).forEach(found -> report(name, "its query returns rows", found, fail)));
+    spec.checks().sql().keySet().stream()
+        .filter(this::applies)
+        .forEach(
+            name ->
+                violations
+                    .apply(name)
+                    .forEach(found -> report(name, "its query returns rows", found, fail)));
     return failures;
   }
 
@@ -98,16 +141,46 @@ public final class Checker {
     return waived.stream().noneMatch(check::equalsIgnoreCase);
   }
 
-  private void report(String check, String finding, Dataset<Row> offending, BiConsumer<Partition, String> fail) {
-    Column[] shown = Arrays.stream(offending.columns()).filter(name -> !name.equals(Layout.PARTITION)).map(name -> col(Sql.name(name))).toArray(Column[]::new);
-    offending.select(col(Layout.PARTITION).as("partition"), functions.substring(functions.to_json(functions.struct(shown), Map.of("ignoreNullFields", "false")), 1, 300).as("sample"))
+  private void report(
+      String check, String finding, Dataset<Row> offending, BiConsumer<Partition, String> fail) {
+    Column[] shown =
+        Arrays.stream(offending.columns())
+            .filter(name -> !name.equals(Layout.PARTITION))
+            .map(name -> col(Sql.name(name)))
+            .toArray(Column[]::new);
+    offending
+        .select(
+            col(Layout.PARTITION).as("partition"),
+            functions
+                .substring(
+                    functions.to_json(functions.struct(shown), Map.of("ignoreNullFields", "false")),
+                    1,
+                    300)
+                .as("sample"))
         .withColumn("rank", expr("row_number() OVER (PARTITION BY partition ORDER BY sample)"))
-        .groupBy("partition").agg(expr("count(*)"), expr("array_join(sort_array(collect_list(IF(rank <= " + SAMPLES + ", sample, NULL))), ' ')")).collectAsList()
-        .forEach(row -> fail.accept(layout.partitionAt(row.getLong(0)), "Check %s failed: %s (%d found), such as %s".formatted(check, finding, row.getLong(1), row.getString(2))));
+        .groupBy("partition")
+        .agg(
+            expr("count(*)"),
+            expr(
+                "array_join(sort_array(collect_list(IF(rank <= "
+                    + SAMPLES
+                    + ", sample, NULL))), ' ')"))
+        .collectAsList()
+        .forEach(
+            row ->
+                fail.accept(
+                    layout.partitionAt(row.getLong(0)),
+                    "Check %s failed: %s (%d found), such as %s"
+                        .formatted(check, finding, row.getLong(1), row.getString(2))));
   }
 
   private StructField field(String key, String column) {
-    return SafeCast.field(layout.schema(), column).orElseThrow(() -> BackfillException.refused(
-        "Cannot use tables.%s.%s.".formatted(spec.name(), key), "the table has no column " + column + ".", "name one of: " + String.join(", ", layout.schema().fieldNames()) + "."));
+    return SafeCast.field(layout.schema(), column)
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot use tables.%s.%s.".formatted(spec.name(), key),
+                    "the table has no column " + column + ".",
+                    "name one of: " + String.join(", ", layout.schema().fieldNames()) + "."));
   }
 }

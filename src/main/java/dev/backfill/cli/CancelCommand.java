@@ -4,10 +4,18 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "cancel", description = {"Drop a request, a stage, or a backfill's open claims.", "A live run stops after its batch. What it has written stays; undo takes that back."},
+@Command(
+    name = "cancel",
+    description = {
+      "Drop a request, a stage, or a backfill's open claims.",
+      "A live run stops after its batch. What it has written stays; undo takes that back."
+    },
     footer = "  backfill cancel refund-fix -c conf/revenue.conf")
 final class CancelCommand extends PipelineCommand {
-  @Parameters(paramLabel = "ID", converter = Values.Name.class, description = "The request or backfill.")
+  @Parameters(
+      paramLabel = "ID",
+      converter = Values.Name.class,
+      description = "The request or backfill.")
   String id = "";
 
   @Override

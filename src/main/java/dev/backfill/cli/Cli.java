@@ -29,7 +29,13 @@ public final class Cli {
     }
     Optional<PipelineCommand> command = commandOf(parsed);
     if (command.isEmpty()) {
-      parsed.commandSpec().commandLine().setOut(host.out()).setColorScheme(CommandLine.Help.defaultColorScheme(Terminal.of(host.terminal(), host.environment()).colour() ? Ansi.ON : Ansi.OFF));
+      parsed
+          .commandSpec()
+          .commandLine()
+          .setOut(host.out())
+          .setColorScheme(
+              CommandLine.Help.defaultColorScheme(
+                  Terminal.of(host.terminal(), host.environment()).colour() ? Ansi.ON : Ansi.OFF));
       CommandLine.printHelpIfRequested(parsed);
       host.out().flush();
       return 0;
@@ -37,10 +43,17 @@ public final class Cli {
     Output output = new Output(host, command.get().output, locations);
     try {
       output.begin();
-      Reply reply = command.get().execute(Workbench.open(command.get().pipeline, host, spark, output));
+      Reply reply =
+          command.get().execute(Workbench.open(command.get().pipeline, host, spark, output));
       int exitCode = output.answer(reply);
       if (reply.next() != null) {
-        output.log("\nThe next command in full:\n  " + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill") + " " + reply.next() + " " + command.get().pipeline.asTyped());
+        output.log(
+            "\nThe next command in full:\n  "
+                + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill")
+                + " "
+                + reply.next()
+                + " "
+                + command.get().pipeline.asTyped());
       }
       return exitCode;
     } catch (Exception | LinkageError | VirtualMachineError e) {
@@ -49,14 +62,23 @@ public final class Cli {
     }
   }
 
-  /** Only reads the words, and throws {@link BackfillException} where {@link #execute} would refuse them. */
+  /**
+   * Only reads the words, and throws {@link BackfillException} where {@link #execute} would refuse
+   * them.
+   */
   public static void parse(String... args) {
     read(args);
   }
 
   static CommandLine commandLine() {
-    return new CommandLine(new RootCommand()).setExpandAtFiles(false).setInterpolateVariables(false).setPosixClusteredShortOptionsAllowed(false)
-        .setOptionsCaseInsensitive(true).setSubcommandsCaseInsensitive(true).setCaseInsensitiveEnumValuesAllowed(true).setUsageHelpLongOptionsMaxWidth(32);
+    return new CommandLine(new RootCommand())
+        .setExpandAtFiles(false)
+        .setInterpolateVariables(false)
+        .setPosixClusteredShortOptionsAllowed(false)
+        .setOptionsCaseInsensitive(true)
+        .setSubcommandsCaseInsensitive(true)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setUsageHelpLongOptionsMaxWidth(32);
   }
 
   static ParseResult read(String... args) {
@@ -78,16 +100,21 @@ public final class Cli {
 
   /** {@code help run} is {@code run --help}. */
   private static String[] helpAsFlag(String[] args) {
-    return args.length > 0 && args[0].equalsIgnoreCase("help") ? Stream.concat(Stream.of(args).skip(1), Stream.of("--help")).toArray(String[]::new) : args;
+    return args.length > 0 && args[0].equalsIgnoreCase("help")
+        ? Stream.concat(Stream.of(args).skip(1), Stream.of("--help")).toArray(String[]::new)
+        : args;
   }
 
   /** Absent when only help or the version is wanted. */
   private static Optional<PipelineCommand> commandOf(ParseResult parsed) {
-    return asksForHelp(parsed) ? Optional.empty() : Optional.of((PipelineCommand) parsed.subcommand().commandSpec().userObject());
+    return asksForHelp(parsed)
+        ? Optional.empty()
+        : Optional.of((PipelineCommand) parsed.subcommand().commandSpec().userObject());
   }
 
   private static boolean asksForHelp(ParseResult parsed) {
-    return parsed.asCommandLineList().stream().anyMatch(line -> line.isUsageHelpRequested() || line.isVersionHelpRequested());
+    return parsed.asCommandLineList().stream()
+        .anyMatch(line -> line.isUsageHelpRequested() || line.isVersionHelpRequested());
   }
 
   private static Supplier<SparkSession> once(Supplier<SparkSession> start) {

@@ -18,7 +18,15 @@ import org.apache.spark.sql.SparkSession;
  * @param terminal whether a person watches the output, which then has colour and a progress bar
  * @param stopRequested asked between batches
  */
-public record Host(Supplier<SparkSession> spark, Function<Pipeline, List<String>> prepare, Map<String, String> environment, Clock clock, PrintWriter out, PrintWriter err, boolean terminal, BooleanSupplier stopRequested) {
+public record Host(
+    Supplier<SparkSession> spark,
+    Function<Pipeline, List<String>> prepare,
+    Map<String, String> environment,
+    Clock clock,
+    PrintWriter out,
+    PrintWriter err,
+    boolean terminal,
+    BooleanSupplier stopRequested) {
   /** The environment may hold secrets. */
   @Override
   public String toString() {

@@ -17,8 +17,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * The files that flags name. A plain path is on the driver's own disk and needs no Spark; a URI goes through the
- * session's Hadoop configuration.
+ * The files that flags name. A plain path is on the driver's own disk and needs no Spark; a URI
+ * goes through the session's Hadoop configuration.
  */
 final class Locations {
   private static final Pattern REMOTE = Pattern.compile("(?i)(?!file:)[a-z][a-z0-9+.-]*:/.*");
@@ -49,7 +49,11 @@ final class Locations {
         writeLocal(local(location), text);
       }
     } catch (UncheckedIOException e) {
-      throw BackfillException.refused("Cannot write " + location + ".", e.getMessage() + ".", "give " + flag + " a file that you may write.", e);
+      throw BackfillException.refused(
+          "Cannot write " + location + ".",
+          e.getMessage() + ".",
+          "give " + flag + " a file that you may write.",
+          e);
     }
   }
 
@@ -76,9 +80,14 @@ final class Locations {
 
   /** The JDK's message is often only the path. */
   private static UncheckedIOException plain(IOException error) {
-    String why = error instanceof NoSuchFileException ? "there is no such file"
-        : error instanceof AccessDeniedException ? "permission is denied"
-        : error instanceof FileSystemException failure && failure.getReason() != null ? failure.getReason() : error.getMessage();
+    String why =
+        error instanceof NoSuchFileException
+            ? "there is no such file"
+            : error instanceof AccessDeniedException
+                ? "permission is denied"
+                : error instanceof FileSystemException failure && failure.getReason() != null
+                    ? failure.getReason()
+                    : error.getMessage();
     return new UncheckedIOException(why, new IOException(why, error));
   }
 

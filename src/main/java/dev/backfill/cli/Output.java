@@ -16,9 +16,15 @@ import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Sends answers to stdout and the result file, and everything else to stderr, with no secret in any of it. */
+/**
+ * Sends answers to stdout and the result file, and everything else to stderr, with no secret in any
+ * of it.
+ */
 final class Output {
-  /** Stands in the result file meanwhile, so that a killed run never leaves the one before it standing as its result. */
+  /**
+   * Stands in the result file meanwhile, so that a killed run never leaves the one before it
+   * standing as its result.
+   */
   private static final String RUNNING = "{\"status\":\"running\"}\n";
 
   private final Host host;
@@ -66,7 +72,8 @@ final class Output {
 
   /** Returns the exit code. */
   int fail(Throwable error) {
-    BackfillException failure = Errors.find(error, BackfillException.class).orElseGet(() -> unexpected(error));
+    BackfillException failure =
+        Errors.find(error, BackfillException.class).orElseGet(() -> unexpected(error));
     explain(failure, error);
     String document = new JsonReport(this::redact).error(failure.status(), failure.getMessage());
     if (flags.json) {
@@ -103,10 +110,14 @@ final class Output {
   }
 
   private static BackfillException unexpected(Throwable error) {
-    String fix = Errors.find(error, OutOfMemoryError.class).isPresent() ? "give the driver more memory, or pass a smaller --batch-size; then repeat the command."
-        : error instanceof LinkageError ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/deployment.md shows how."
-        : "mend that and repeat the command, which is safe; --verbose prints the stack trace.";
-    return new BackfillException(Status.FAILED, "The command did not finish.", Errors.describe(error), fix, error);
+    String fix =
+        Errors.find(error, OutOfMemoryError.class).isPresent()
+            ? "give the driver more memory, or pass a smaller --batch-size; then repeat the command."
+            : error instanceof LinkageError
+                ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/deployment.md shows how."
+                : "mend that and repeat the command, which is safe; --verbose prints the stack trace.";
+    return new BackfillException(
+        Status.FAILED, "The command did not finish.", Errors.describe(error), fix, error);
   }
 
   private TextReport text() {

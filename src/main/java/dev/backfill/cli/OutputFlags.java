@@ -7,23 +7,35 @@ import picocli.CommandLine.Option;
 
 /** Where a command's result and errors go. */
 final class OutputFlags {
-  @Option(names = "--json", description = "Print one JSON document on stdout, whatever the exit code.")
+  @Option(
+      names = "--json",
+      description = "Print one JSON document on stdout, whatever the exit code.")
   boolean json;
 
-  @Option(names = "--result-file", paramLabel = "URI", description = "Also store that document here; for cluster mode.")
+  @Option(
+      names = "--result-file",
+      paramLabel = "URI",
+      description = "Also store that document here; for cluster mode.")
   @Nullable String resultFile;
 
-  @Option(names = {"-v", "--verbose"}, description = "Print stack traces, and a local Spark's log.")
+  @Option(
+      names = {"-v", "--verbose"},
+      description = "Print stack traces, and a local Spark's log.")
   boolean verbose;
 
   /** As much as can be told of a command line that does not parse. */
   static OutputFlags salvage(List<String> args) {
     OutputFlags flags = new OutputFlags();
-    List<String> words = args.stream().flatMap(arg -> arg.startsWith("--") ? Stream.of(arg.split("=", 2)) : Stream.of(arg)).toList();
+    List<String> words =
+        args.stream()
+            .flatMap(arg -> arg.startsWith("--") ? Stream.of(arg.split("=", 2)) : Stream.of(arg))
+            .toList();
     for (int i = 0; i < words.size(); i++) {
       String next = i + 1 < words.size() ? words.get(i + 1) : "";
       flags.json |= words.get(i).equalsIgnoreCase("--json");
-      if (words.get(i).equalsIgnoreCase("--result-file") && !next.isBlank() && !next.startsWith("-")) {
+      if (words.get(i).equalsIgnoreCase("--result-file")
+          && !next.isBlank()
+          && !next.startsWith("-")) {
         flags.resultFile = next;
       }
     }

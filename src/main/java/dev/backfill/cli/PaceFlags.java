@@ -13,25 +13,51 @@ final class PaceFlags {
     CONTINUE
   }
 
-  @Option(names = "--batch-size", paramLabel = "N", converter = Values.Count.class, description = "Partitions in one commit. Default: sized from the input.")
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      converter = Values.Count.class,
+      description = "Partitions in one commit. Default: sized from the input.")
   @Nullable Integer batchSize;
 
-  @Option(names = "--parallelism", paramLabel = "N", converter = Values.Count.class, description = "Partitions computed at once, where each needs its own query. Default: 4.")
+  @Option(
+      names = "--parallelism",
+      paramLabel = "N",
+      converter = Values.Count.class,
+      description = "Partitions computed at once, where each needs its own query. Default: 4.")
   @Nullable Integer parallelism;
 
-  @Option(names = "--pause", paramLabel = "TIME", converter = Values.Length.class, description = "Wait between batches: 500ms, 1s, 5min.")
+  @Option(
+      names = "--pause",
+      paramLabel = "TIME",
+      converter = Values.Length.class,
+      description = "Wait between batches: 500ms, 1s, 5min.")
   @Nullable Duration pause;
 
-  @Option(names = "--max-partitions", paramLabel = "N", converter = Values.Count.class, description = "Stop after this many, and leave the rest to resume.")
+  @Option(
+      names = "--max-partitions",
+      paramLabel = "N",
+      converter = Values.Count.class,
+      description = "Stop after this many, and leave the rest to resume.")
   @Nullable Integer maxPartitions;
 
-  @Option(names = "--only-between", paramLabel = "HOURS", converter = Values.HourRange.class, description = {"Start batches only in these hours of the pipeline's zone,", "as in 22:00-06:00."})
+  @Option(
+      names = "--only-between",
+      paramLabel = "HOURS",
+      converter = Values.HourRange.class,
+      description = {
+        "Start batches only in these hours of the pipeline's zone,",
+        "as in 22:00-06:00."
+      })
   Values.@Nullable Hours hours;
 
   @Option(names = "--newest-first", description = "Start with the latest partitions.")
   boolean newestFirst;
 
-  @Option(names = "--on-failure", paramLabel = "stop|continue", description = "What to do after a partition fails. Default: stop.")
+  @Option(
+      names = "--on-failure",
+      paramLabel = "stop|continue",
+      description = "What to do after a partition fails. Default: stop.")
   @Nullable OnFailure onFailure;
 
   Request.Builder applyTo(Request.Builder request) {

@@ -9,18 +9,31 @@ import picocli.CommandLine.Option;
 
 /** Which pipeline a command works on, and as of when. */
 final class PipelineFlags {
-  @Option(names = {"-c", "--config"}, required = true, paramLabel = "FILE", description = "The pipeline file: a path, or any Hadoop URI.")
+  @Option(
+      names = {"-c", "--config"},
+      required = true,
+      paramLabel = "FILE",
+      description = "The pipeline file: a path, or any Hadoop URI.")
   String config = "";
 
-  @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Override a key of the pipeline file. Repeatable.")
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "Override a key of the pipeline file. Repeatable.")
   List<String> overrides = new ArrayList<>();
 
-  @Option(names = "--as-of", paramLabel = "DATE", description = "Plan as if it were the start of this day or hour.")
+  @Option(
+      names = "--as-of",
+      paramLabel = "DATE",
+      description = "Plan as if it were the start of this day or hour.")
   @Nullable String asOf;
 
   /** These flags again, quoted for a shell. */
   String asTyped() {
-    return "--config " + quoted(config) + overrides.stream().map(override -> " --set " + quoted(override)).collect(joining()) + (asOf == null ? "" : " --as-of " + quoted(asOf));
+    return "--config "
+        + quoted(config)
+        + overrides.stream().map(override -> " --set " + quoted(override)).collect(joining())
+        + (asOf == null ? "" : " --as-of " + quoted(asOf));
   }
 
   private static String quoted(String word) {

@@ -4,10 +4,16 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "plan", description = {"Show what run would do and why, without writing.", "It takes the flags of run, so that only the first word changes."},
+@Command(
+    name = "plan",
+    description = {
+      "Show what run would do and why, without writing.",
+      "It takes the flags of run, so that only the first word changes."
+    },
     footer = {
       "  backfill plan -c conf/revenue.conf --start 2024-01 --end 2024-03",
-      "  backfill plan -c conf/revenue.conf --full --trial"})
+      "  backfill plan -c conf/revenue.conf --full --trial"
+    })
 final class PlanCommand extends PipelineCommand {
   @Mixin RequestFlags flags = new RequestFlags();
 

@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param next the command that takes up what this one left, without the pipeline's flags
  */
-record Reply(Status status, Function<TextReport, String> text, Function<JsonReport, String> json, @Nullable String next) {
+record Reply(
+    Status status,
+    Function<TextReport, String> text,
+    Function<JsonReport, String> json,
+    @Nullable String next) {
   static Reply of(Function<TextReport, String> text, Function<JsonReport, String> json) {
     return new Reply(Status.SUCCEEDED, text, json, null);
   }
@@ -31,17 +35,20 @@ record Reply(Status status, Function<TextReport, String> text, Function<JsonRepo
 
   /** Of a comparison, which leaves nothing to take up. */
   static Reply finding(Result result, BiFunction<TextReport, Result, String> form) {
-    return new Reply(result.status(), text -> form.apply(text, result), json -> json.result(result), null);
+    return new Reply(
+        result.status(), text -> form.apply(text, result), json -> json.result(result), null);
   }
 
   /** Of a command that writes; {@code again} is the command that continues it. */
   static Reply outcome(Result result, Listener.Action action, String again) {
-    String next = switch (result.status()) {
-      case STAGED -> "publish " + result.id();
-      case INCOMPLETE, FAILED, CHECK_FAILED -> again;
-      case OVERTAKEN -> "status";
-      case SUCCEEDED, PLANNED, REFUSED -> null;
-    };
-    return new Reply(result.status(), text -> text.result(result, action), json -> json.result(result), next);
+    String next =
+        switch (result.status()) {
+          case STAGED -> "publish " + result.id();
+          case INCOMPLETE, FAILED, CHECK_FAILED -> again;
+          case OVERTAKEN -> "status";
+          case SUCCEEDED, PLANNED, REFUSED -> null;
+        };
+    return new Reply(
+        result.status(), text -> text.result(result, action), json -> json.result(result), next);
   }
 }

@@ -6,18 +6,32 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "report", description = "Write one self-contained page for the people who read the numbers.",
+@Command(
+    name = "report",
+    description = "Write one self-contained page for the people who read the numbers.",
     footer = "  backfill report refund-fix -c conf/revenue.conf --html refund-fix.html")
 final class ReportCommand extends PipelineCommand {
-  @Parameters(paramLabel = "ID", converter = Values.Name.class, description = "A past or staged backfill.")
+  @Parameters(
+      paramLabel = "ID",
+      converter = Values.Name.class,
+      description = "A past or staged backfill.")
   String id = "";
 
-  @Option(names = "--html", required = true, paramLabel = "FILE", description = "Where the page goes: a path, or any Hadoop URI.")
+  @Option(
+      names = "--html",
+      required = true,
+      paramLabel = "FILE",
+      description = "Where the page goes: a path, or any Hadoop URI.")
   String html = "";
 
   @Override
   Reply execute(Workbench bench) {
-    bench.locations().write(html, new HtmlReport(bench.pipeline()::redact).page(bench.engine().describe(id)), "--html");
+    bench
+        .locations()
+        .write(
+            html,
+            new HtmlReport(bench.pipeline()::redact).page(bench.engine().describe(id)),
+            "--html");
     return Reply.sentences(List.of("Wrote the report on " + id + " to " + html));
   }
 }

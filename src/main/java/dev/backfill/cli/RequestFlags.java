@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
 
-/** Everything that describes a backfill, so that {@code run}, {@code plan} and {@code request} take the same words. */
+/**
+ * Everything that describes a backfill, so that {@code run}, {@code plan} and {@code request} take
+ * the same words.
+ */
 final class RequestFlags {
   @ArgGroup(exclusive = false, validate = false, order = 100, heading = "%nSelection:%n")
   SelectionFlags selection = new SelectionFlags();
@@ -18,19 +21,36 @@ final class RequestFlags {
   @Option(names = "--stage", description = "Compute and check, but leave the tables to publish.")
   boolean stage;
 
-  @Option(names = "--id", paramLabel = "NAME", converter = Values.Name.class, description = "Name the backfill. Default: a name is made.")
+  @Option(
+      names = "--id",
+      paramLabel = "NAME",
+      converter = Values.Name.class,
+      description = "Name the backfill. Default: a name is made.")
   @Nullable String id;
 
-  @Option(names = "--reason", paramLabel = "TEXT", description = "Why; shown by status, the report and the webhook.")
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      description = "Why; shown by status, the report and the webhook.")
   String reason = "";
 
   @ArgGroup(exclusive = false, validate = false, order = 101, heading = "%nWaivers:%n")
   WaiverFlags waivers = new WaiverFlags();
+
   @ArgGroup(exclusive = false, validate = false, order = 102, heading = "%nPace:%n")
   PaceFlags pace = new PaceFlags();
 
   Request request() {
-    Request plain = new Request(selection.selection(), Pace.DEFAULT, id, reason.isBlank() ? null : reason.strip(), force, stage, false, List.of());
+    Request plain =
+        new Request(
+            selection.selection(),
+            Pace.DEFAULT,
+            id,
+            reason.isBlank() ? null : reason.strip(),
+            force,
+            stage,
+            false,
+            List.of());
     return waivers.applyTo(pace.applyTo(plain.toBuilder())).build();
   }
 }

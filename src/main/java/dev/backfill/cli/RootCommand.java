@@ -6,13 +6,37 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
 
-@Command(name = "backfill", versionProvider = RootCommand.Version.class, usageHelpWidth = 100,
-    customSynopsis = "backfill COMMAND --config FILE [OPTIONS]", descriptionHeading = "%n", optionListHeading = "%n", commandListHeading = "%nCommands:%n",
+@Command(
+    name = "backfill",
+    versionProvider = RootCommand.Version.class,
+    usageHelpWidth = 100,
+    customSynopsis = "backfill COMMAND --config FILE [OPTIONS]",
+    descriptionHeading = "%n",
+    optionListHeading = "%n",
+    commandListHeading = "%nCommands:%n",
     description = "Make a range of a Delta table's history equal to what its query gives.",
-    subcommands = {RunCommand.class, PlanCommand.class, ResumeCommand.class, StatusCommand.class, DiffCommand.class, PublishCommand.class, UndoCommand.class,
-      VerifyCommand.class, RequestCommand.class, CancelCommand.class, ReportCommand.class, CleanCommand.class},
+    subcommands = {
+      RunCommand.class,
+      PlanCommand.class,
+      ResumeCommand.class,
+      StatusCommand.class,
+      DiffCommand.class,
+      PublishCommand.class,
+      UndoCommand.class,
+      VerifyCommand.class,
+      RequestCommand.class,
+      CancelCommand.class,
+      ReportCommand.class,
+      CleanCommand.class
+    },
     exitCodeListHeading = "%nExit codes:%n",
-    exitCodeList = {"0:done, or stopped by a pace limit", "1:a partition failed", "2:refused before any write", "3:a check or verify failed", "4:overtaken by another writer"},
+    exitCodeList = {
+      "0:done, or stopped by a pace limit",
+      "1:a partition failed",
+      "2:refused before any write",
+      "3:a check or verify failed",
+      "4:overtaken by another writer"
+    },
     footerHeading = "%nTo correct three months:%n",
     footer = {
       "  backfill plan -c conf/revenue.conf --start 2024-01 --end 2024-03",
@@ -20,9 +44,13 @@ import picocli.CommandLine.Option;
       "  backfill diff refund-fix -c conf/revenue.conf",
       "  backfill publish refund-fix -c conf/revenue.conf",
       "",
-      "Each command lists its flags with --help."})
+      "Each command lists its flags with --help."
+    })
 final class RootCommand {
-  @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help.")
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
   boolean help;
 
   @Option(names = "--version", versionHelp = true, description = "Show the version.")
@@ -32,7 +60,11 @@ final class RootCommand {
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"backfill " + requireNonNullElse(RootCommand.class.getPackage().getImplementationVersion(), "(unpackaged build)")};
+      return new String[] {
+        "backfill "
+            + requireNonNullElse(
+                RootCommand.class.getPackage().getImplementationVersion(), "(unpackaged build)")
+      };
     }
   }
 }

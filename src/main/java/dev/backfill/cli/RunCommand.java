@@ -7,13 +7,18 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "run", description = {"Recompute the selected partitions that are out of date.",
-    "The selection flags are intersected. With none, this is the scheduled run: it catches up from the last finished partition, and never rewrites history by itself. Repeating a run continues it."},
+@Command(
+    name = "run",
+    description = {
+      "Recompute the selected partitions that are out of date.",
+      "The selection flags are intersected. With none, this is the scheduled run: it catches up from the last finished partition, and never rewrites history by itself. Repeating a run continues it."
+    },
     footer = {
       "  backfill run -c conf/revenue.conf --start 2024-01-01 --end 2024-03-31",
       "  backfill run -c conf/revenue.conf --full --stage --id refund-fix --reason 'Subtract refunds'",
       "  backfill run -c conf/revenue.conf --affected-by \"orders: country = 'DE'\" --force",
-      "  backfill run -c conf/revenue.conf"})
+      "  backfill run -c conf/revenue.conf"
+    })
 final class RunCommand extends PipelineCommand {
   @Mixin RequestFlags flags = new RequestFlags();
 
@@ -32,6 +37,9 @@ final class RunCommand extends PipelineCommand {
       return Reply.plan(bench.engine().plan(request, false));
     }
     Result result = bench.engine().run(request);
-    return Reply.outcome(result, request.stage() ? Listener.Action.STAGE : Listener.Action.RUN, "resume " + result.id());
+    return Reply.outcome(
+        result,
+        request.stage() ? Listener.Action.STAGE : Listener.Action.RUN,
+        "resume " + result.id());
   }
 }

@@ -10,25 +10,56 @@ import picocli.CommandLine.Option;
 
 /** Which partitions a command takes. */
 final class SelectionFlags {
-  @Option(names = "--start", paramLabel = "DATE", description = "The first day (2024-01-31), month (2024-01) or hour.")
+  @Option(
+      names = "--start",
+      paramLabel = "DATE",
+      description = "The first day (2024-01-31), month (2024-01) or hour.")
   @Nullable String start;
 
-  @Option(names = "--end", paramLabel = "DATE", description = "The last, included. Default: the last closed partition.")
+  @Option(
+      names = "--end",
+      paramLabel = "DATE",
+      description = "The last, included. Default: the last closed partition.")
   @Nullable String end;
 
-  @Option(names = "--dates", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "Only these.")
+  @Option(
+      names = "--dates",
+      paramLabel = "DATE",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      description = "Only these.")
   List<String> dates = new ArrayList<>();
 
   @Option(names = "--full", description = "All history, from the first timestamp.")
   boolean full;
 
-  @Option(names = "--affected-by", paramLabel = "CONDITION", description = {"Only partitions with matching input rows, as in", "\"orders: region = 'EU'\"."})
+  @Option(
+      names = "--affected-by",
+      paramLabel = "CONDITION",
+      description = {
+        "Only partitions with matching input rows, as in",
+        "\"orders: region = 'EU'\"."
+      })
   @Nullable String affectedBy;
 
-  @Option(names = "--exclude", paramLabel = "DATE", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, description = "All but these.")
+  @Option(
+      names = "--exclude",
+      paramLabel = "DATE",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      description = "All but these.")
   List<String> exclude = new ArrayList<>();
 
-  @Option(names = "--table", paramLabel = "NAME", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, converter = Values.Name.class, description = "Only these tables, and those that read them. Default: all.")
+  @Option(
+      names = "--table",
+      paramLabel = "NAME",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      converter = Values.Name.class,
+      description = "Only these tables, and those that read them. Default: all.")
   List<String> tables = new ArrayList<>();
 
   @Option(names = "--no-downstream", description = "Leave out the tables that read the named ones.")
@@ -40,6 +71,7 @@ final class SelectionFlags {
 
   /** A request for this selection, with everything else at its default. */
   Request.Builder request() {
-    return new Request(selection(), Pace.DEFAULT, null, null, false, false, false, List.of()).toBuilder();
+    return new Request(selection(), Pace.DEFAULT, null, null, false, false, false, List.of())
+        .toBuilder();
   }
 }

@@ -10,21 +10,36 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "status", description = "Show each table's coverage and the backfills, or one backfill.",
+@Command(
+    name = "status",
+    description = "Show each table's coverage and the backfills, or one backfill.",
     footer = {
       "  backfill status -c conf/revenue.conf",
-      "  backfill status refund-fix -c conf/revenue.conf"})
+      "  backfill status refund-fix -c conf/revenue.conf"
+    })
 final class StatusCommand extends PipelineCommand {
-  @Parameters(arity = "0..1", paramLabel = "ID", converter = Values.Name.class, description = "Show this backfill alone.")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "ID",
+      converter = Values.Name.class,
+      description = "Show this backfill alone.")
   @Nullable String id;
 
-  @Option(names = "--table", paramLabel = "NAME", split = CommaList.SEPARATOR, splitSynopsisLabel = ",", preprocessor = CommaList.class, converter = Values.Name.class, description = "Only these tables. Default: all.")
+  @Option(
+      names = "--table",
+      paramLabel = "NAME",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      converter = Values.Name.class,
+      description = "Only these tables. Default: all.")
   List<String> tables = new ArrayList<>();
 
   @Override
   void validate() {
     if (id != null && !tables.isEmpty()) {
-      throw BackfillException.refused("Cannot use --table with an id.", "a backfill is shown whole.", "leave one out.");
+      throw BackfillException.refused(
+          "Cannot use --table with an id.", "a backfill is shown whole.", "leave one out.");
     }
   }
 

@@ -17,13 +17,21 @@ final class Usage {
 
   private Usage() {}
 
-  /** A scheduler's template that rendered as nothing must not turn a backfill into the scheduled run, or widen it. */
+  /**
+   * A scheduler's template that rendered as nothing must not turn a backfill into the scheduled
+   * run, or widen it.
+   */
   static void refuseEmptyValues(List<String> args) {
     for (int i = 0; i < args.size(); i++) {
       boolean attached = args.get(i).matches("-[\\w-]+=\\s*");
       String flag = attached ? args.get(i).strip().replace("=", "") : i > 0 ? args.get(i - 1) : "";
       if ((attached || args.get(i).isBlank()) && !flag.equalsIgnoreCase("--reason")) {
-        throw BackfillException.refused(PROBLEM, (flag.matches("-[\\w-]+") ? flag + " is followed by an empty value" : "argument " + (i + 1) + " is empty") + ", as a variable or template that is not set would leave it.",
+        throw BackfillException.refused(
+            PROBLEM,
+            (flag.matches("-[\\w-]+")
+                    ? flag + " is followed by an empty value"
+                    : "argument " + (i + 1) + " is empty")
+                + ", as a variable or template that is not set would leave it.",
             "give the value, or leave it out altogether.");
       }
     }
@@ -34,30 +42,59 @@ final class Usage {
     Set<String> seen = new HashSet<>();
     for (OptionSpec flag : command.matchedOptions()) {
       if (!flag.isMultiValue() && !seen.add(flag.longestName())) {
-        throw BackfillException.refused(PROBLEM, flag.longestName() + " may be given only once.", "keep the one that you mean.");
+        throw BackfillException.refused(
+            PROBLEM,
+            flag.longestName() + " may be given only once.",
+            "keep the one that you mean.");
       }
     }
   }
 
   static BackfillException noCommand(CommandLine root) {
-    return BackfillException.refused(PROBLEM, "it does not start with a command.", "start with one of: " + String.join(", ", root.getSubcommands().keySet()) + ". --help describes them.");
+    return BackfillException.refused(
+        PROBLEM,
+        "it does not start with a command.",
+        "start with one of: "
+            + String.join(", ", root.getSubcommands().keySet())
+            + ". --help describes them.");
   }
 
   static BackfillException explain(ParameterException error) {
     CommandLine command = error.getCommandLine();
-    String help = command.getParent() == null ? "--help lists the commands." : "`" + command.getCommandName() + " --help` lists its flags, with examples.";
-    if (!(error instanceof UnmatchedArgumentException unmatched) || unmatched.getUnmatched().isEmpty()) {
-      return BackfillException.refused(PROBLEM, String.valueOf(error.getMessage()).replaceAll(" \\([A-Za-z=|]+\\)|\\.$", "") + ".", help);
+    String help =
+        command.getParent() == null
+            ? "--help lists the commands."
+            : "`" + command.getCommandName() + " --help` lists its flags, with examples.";
+    if (!(error instanceof UnmatchedArgumentException unmatched)
+        || unmatched.getUnmatched().isEmpty()) {
+      return BackfillException.refused(
+          PROBLEM,
+          String.valueOf(error.getMessage()).replaceAll(" \\([A-Za-z=|]+\\)|\\.$", "") + ".",
+          help);
     }
     String word = unmatched.getUnmatched().get(0).split("=", 2)[0];
     if (command.getParent() == null) {
-      return word.startsWith("-") ? noCommand(command)
-          : BackfillException.refused(PROBLEM, "there is no command " + word + ".", "the nearest is " + Spelling.nearest(word, command.getSubcommands().keySet()) + "; " + help);
+      return word.startsWith("-")
+          ? noCommand(command)
+          : BackfillException.refused(
+              PROBLEM,
+              "there is no command " + word + ".",
+              "the nearest is "
+                  + Spelling.nearest(word, command.getSubcommands().keySet())
+                  + "; "
+                  + help);
     }
     if (!word.startsWith("-")) {
-      return BackfillException.refused(PROBLEM, "'" + word + "' belongs to no flag.", "put a value that has spaces in quotes; " + help);
+      return BackfillException.refused(
+          PROBLEM,
+          "'" + word + "' belongs to no flag.",
+          "put a value that has spaces in quotes; " + help);
     }
-    List<String> flags = command.getCommandSpec().options().stream().map(OptionSpec::longestName).toList();
-    return BackfillException.refused(PROBLEM, command.getCommandName() + " has no flag " + word + ".", "the nearest is " + Spelling.nearest(word, flags) + "; " + help);
+    List<String> flags =
+        command.getCommandSpec().options().stream().map(OptionSpec::longestName).toList();
+    return BackfillException.refused(
+        PROBLEM,
+        command.getCommandName() + " has no flag " + word + ".",
+        "the nearest is " + Spelling.nearest(word, flags) + "; " + help);
   }
 }

@@ -49,15 +49,18 @@ final class Values {
     @Override
     public Duration convert(String text) {
       Matcher form = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
-      Duration unit = !form.matches() ? null : switch (form.group(2)) {
-        case "ms" -> Duration.ofMillis(1);
-        case "s", "sec", "second", "seconds" -> Duration.ofSeconds(1);
-        case "m", "min", "minute", "minutes" -> Duration.ofMinutes(1);
-        case "h", "hour", "hours" -> Duration.ofHours(1);
-        case "d", "day", "days" -> Duration.ofDays(1);
-        case "w", "week", "weeks" -> Duration.ofDays(7);
-        default -> text.strip().equals("0") ? Duration.ZERO : null;
-      };
+      Duration unit =
+          !form.matches()
+              ? null
+              : switch (form.group(2)) {
+                case "ms" -> Duration.ofMillis(1);
+                case "s", "sec", "second", "seconds" -> Duration.ofSeconds(1);
+                case "m", "min", "minute", "minutes" -> Duration.ofMinutes(1);
+                case "h", "hour", "hours" -> Duration.ofHours(1);
+                case "d", "day", "days" -> Duration.ofDays(1);
+                case "w", "week", "weeks" -> Duration.ofDays(7);
+                default -> text.strip().equals("0") ? Duration.ZERO : null;
+              };
       if (unit == null) {
         throw unreadable(text, "a number with a unit: ms, s, min, h, d or w");
       }
@@ -92,7 +95,9 @@ final class Values {
     }
 
     private static LocalTime time(Matcher form, int group) {
-      return LocalTime.of(Integer.parseInt(form.group(group)) % 24, Integer.parseInt(requireNonNullElse(form.group(group + 1), "0")));
+      return LocalTime.of(
+          Integer.parseInt(form.group(group)) % 24,
+          Integer.parseInt(requireNonNullElse(form.group(group + 1), "0")));
     }
   }
 

@@ -16,9 +16,12 @@ import org.apache.spark.sql.SparkSession;
 
 /** What a command works with, once its pipeline is loaded and Spark is up. */
 record Workbench(Engine engine, Pipeline pipeline, Locations locations) {
-  static Workbench open(PipelineFlags flags, Host host, Supplier<SparkSession> spark, Output output) {
+  static Workbench open(
+      PipelineFlags flags, Host host, Supplier<SparkSession> spark, Output output) {
     Locations locations = new Locations(spark);
-    Function<String, Pipeline> load = location -> PipelineLoader.load(location, locations::read, flags.overrides, host.environment());
+    Function<String, Pipeline> load =
+        location ->
+            PipelineLoader.load(location, locations::read, flags.overrides, host.environment());
     Pipeline pipeline = load.apply(flags.config);
     output.hideSecretsOf(pipeline);
     if (flags.asOf != null) {
@@ -29,18 +32,31 @@ record Workbench(Engine engine, Pipeline pipeline, Locations locations) {
       pipeline = load.apply("file:" + pipeline.location());
     }
     host.prepare().apply(pipeline).forEach(output::log);
-    Surroundings surroundings = new Surroundings(host.clock(), flags.asOf, user(host.environment()), listener(pipeline, output), host.stopRequested());
+    Surroundings surroundings =
+        new Surroundings(
+            host.clock(),
+            flags.asOf,
+            user(host.environment()),
+            listener(pipeline, output),
+            host.stopRequested());
     return new Workbench(new Engine(spark.get(), pipeline, surroundings), pipeline, locations);
   }
 
   private static Listener listener(Pipeline pipeline, Output output) {
     Listener progress = output.progress();
     String webhook = pipeline.webhook();
-    return webhook == null ? progress : Listeners.all(List.of(progress, Listeners.webhook(webhook, pipeline::redact, progress::note)));
+    return webhook == null
+        ? progress
+        : Listeners.all(
+            List.of(progress, Listeners.webhook(webhook, pipeline::redact, progress::note)));
   }
 
   /** On a cluster the process belongs to a service account, so the person can be named instead. */
   private static String user(Map<String, String> environment) {
-    return Stream.of("BACKFILL_USER", "SPARK_USER").map(name -> environment.getOrDefault(name, "")).filter(name -> !name.isBlank()).findFirst().orElse(System.getProperty("user.name", "unknown"));
+    return Stream.of("BACKFILL_USER", "SPARK_USER")
+        .map(name -> environment.getOrDefault(name, ""))
+        .filter(name -> !name.isBlank())
+        .findFirst()
+        .orElse(System.getProperty("user.name", "unknown"));
   }
 }

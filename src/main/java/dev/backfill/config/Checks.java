@@ -10,6 +10,7 @@ import java.util.Map;
  * @param maxChange by column, as a fraction: 0.2 for 20%
  * @param sql by the check's name
  */
-public record Checks(List<String> notNull, Map<String, BigDecimal> maxChange, Map<String, Logic> sql) {
+public record Checks(
+    List<String> notNull, Map<String, BigDecimal> maxChange, Map<String, Logic> sql) {
   public static final Checks NONE = new Checks(List.of(), Map.of(), Map.of());
 }

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import org.jspecify.annotations.Nullable;
 
-/** Where a table or source is: at an absolute path or URI, or under a catalog name. A JDBC source may have neither. */
+/**
+ * Where a table or source is: at an absolute path or URI, or under a catalog name. A JDBC source
+ * may have neither.
+ */
 public record Location(@Nullable String path, @Nullable String table) {
   static Location in(Section entry, PipelineFiles files) {
     return entry.oneOf("path", "table").filter("table"::equals).isPresent()

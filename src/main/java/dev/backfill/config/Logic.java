@@ -8,4 +8,5 @@ import org.jspecify.annotations.Nullable;
  * @param origin the file that holds it
  * @param firstLine the line of that file on which the SQL starts
  */
-public record Logic(@Nullable String sql, String origin, int firstLine, @Nullable String className) {}
+public record Logic(
+    @Nullable String sql, String origin, int firstLine, @Nullable String className) {}

@@ -19,7 +19,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Values from outside the pipeline file: {@code --set} and the environment. They need no HOCON quoting. */
+/**
+ * Values from outside the pipeline file: {@code --set} and the environment. They need no HOCON
+ * quoting.
+ */
 final class Overrides {
   static final String ORIGIN = "--set";
 
@@ -33,11 +36,12 @@ final class Overrides {
   /** An empty variable counts as unset: as a folder, it would put every table at the root. */
   static Config ofEnvironment(Map<String, String> environment) {
     Map<String, ConfigValue> values = new HashMap<>();
-    environment.forEach((name, text) -> {
-      if (!text.isBlank()) {
-        values.put(name, typed(text, "the environment variable " + name));
-      }
-    });
+    environment.forEach(
+        (name, text) -> {
+          if (!text.isBlank()) {
+            values.put(name, typed(text, "the environment variable " + name));
+          }
+        });
     return ConfigValueFactory.fromMap(values).toConfig();
   }
 
@@ -52,11 +56,16 @@ final class Overrides {
       } else if (sides[1].isBlank()) {
         problems.add(FLAG, key + " has no value; give one, or null to remove the key.");
       } else {
-        ConfigObject known = result.withFallback(environment).resolve(ConfigResolveOptions.noSystem().setAllowUnresolved(true)).root();
+        ConfigObject known =
+            result
+                .withFallback(environment)
+                .resolve(ConfigResolveOptions.noSystem().setAllowUnresolved(true))
+                .root();
         try {
           result = layer(key, sides[1].strip(), known).withFallback(result);
         } catch (ConfigException e) {
-          problems.add(FLAG, key + " cannot be read; write the key with dots, and a list as [a, b].");
+          problems.add(
+              FLAG, key + " cannot be read; write the key with dots, and a list as [a, b].");
         }
       }
     }
@@ -68,7 +77,8 @@ final class Overrides {
     ConfigValue current = known;
     for (String typed : ConfigUtil.splitPath("backfill." + key)) {
       Map<String, ConfigValue> block = current instanceof ConfigObject object ? object : Map.of();
-      String name = block.keySet().stream().filter(typed::equalsIgnoreCase).findFirst().orElse(typed);
+      String name =
+          block.keySet().stream().filter(typed::equalsIgnoreCase).findFirst().orElse(typed);
       path.add(name);
       current = block.get(name);
     }
@@ -87,11 +97,16 @@ final class Overrides {
   }
 
   private static ConfigValue typed(String text, String origin) {
-    return text.matches("true|false|" + NUMBER) ? parse(text, origin) : ConfigValueFactory.fromAnyRef(text, origin);
+    return text.matches("true|false|" + NUMBER)
+        ? parse(text, origin)
+        : ConfigValueFactory.fromAnyRef(text, origin);
   }
 
   private static ConfigValue parse(String hocon, String origin) {
-    ConfigObject parsed = ConfigFactory.parseString("value = " + hocon, ConfigParseOptions.defaults().setOriginDescription(origin)).root();
+    ConfigObject parsed =
+        ConfigFactory.parseString(
+                "value = " + hocon, ConfigParseOptions.defaults().setOriginDescription(origin))
+            .root();
     return requireNonNull(parsed.get("value")).withOrigin(ConfigOriginFactory.newSimple(origin));
   }
 }

@@ -12,7 +12,14 @@ import org.jspecify.annotations.Nullable;
  * @param sources in the file's order
  * @param tables in the file's order
  */
-public record Pipeline(String location, ZoneId zone, String state, Map<String, Object> vars, @Nullable String webhook, Map<String, SourceSpec> sources, Map<String, TableSpec> tables) {
+public record Pipeline(
+    String location,
+    ZoneId zone,
+    String state,
+    Map<String, Object> vars,
+    @Nullable String webhook,
+    Map<String, SourceSpec> sources,
+    Map<String, TableSpec> tables) {
   /** The text without the passwords, keys and webhook address that this pipeline holds. */
   public String redact(String text) {
     return Secrets.redact(text, this);

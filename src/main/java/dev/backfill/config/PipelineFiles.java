@@ -50,14 +50,17 @@ final class PipelineFiles {
   String read(String uri) {
     String text = readText.apply(uri);
     if (text.indexOf('\0') >= 0 || text.indexOf('\uFFFD') >= 0) {
-      throw new UncheckedIOException(new IOException("it is not UTF-8 text, and must be saved as such"));
+      throw new UncheckedIOException(
+          new IOException("it is not UTF-8 text, and must be saved as such"));
     }
     return text.startsWith("\uFEFF") ? text.substring(1) : text;
   }
 
   static String explain(UncheckedIOException error) {
     IOException cause = requireNonNull(error.getCause());
-    return cause instanceof NoSuchFileException || cause instanceof FileNotFoundException ? "there is no such file" : String.valueOf(cause.getMessage());
+    return cause instanceof NoSuchFileException || cause instanceof FileNotFoundException
+        ? "there is no such file"
+        : String.valueOf(cause.getMessage());
   }
 
   /** The pipeline file with its includes, and with substitutions not yet made. */
@@ -75,10 +78,15 @@ final class PipelineFiles {
     String file = origin.description().replaceFirst(": \\d+(-\\d+)?$", "");
     String text = parsed.get(file);
     if (text == null) {
-      return new Logic(sql, file.startsWith(Overrides.ORIGIN) ? file : location, Math.max(1, origin.lineNumber()), null);
+      return new Logic(
+          sql,
+          file.startsWith(Overrides.ORIGIN) ? file : location,
+          Math.max(1, origin.lineNumber()),
+          null);
     }
     // The parser gives a string in triple quotes the line on which it ends.
-    int breaks = text.contains(sql) ? (int) sql.chars().filter(letter -> letter == '\n').count() : 0;
+    int breaks =
+        text.contains(sql) ? (int) sql.chars().filter(letter -> letter == '\n').count() : 0;
     return new Logic(sql, file, Math.max(1, origin.lineNumber() - breaks), null);
   }
 
@@ -93,16 +101,33 @@ final class PipelineFiles {
     try {
       text = read(file);
     } catch (UncheckedIOException e) {
-      // HOCON would pass over a missing include, and with it the settings that keep a run away from production.
-      throw BackfillException.refused("Cannot read the " + (chain.size() == 1 ? "pipeline" : "included") + " file " + file + ".", explain(e) + ".",
-          chain.size() == 1 ? "give the path or URI of a pipeline file, such as conf/revenue.conf." : "correct the include in " + chain.get(chain.size() - 2) + ".", e);
+      // HOCON would pass over a missing include, and with it the settings that keep a run away from
+      // production.
+      throw BackfillException.refused(
+          "Cannot read the "
+              + (chain.size() == 1 ? "pipeline" : "included")
+              + " file "
+              + file
+              + ".",
+          explain(e) + ".",
+          chain.size() == 1
+              ? "give the path or URI of a pipeline file, such as conf/revenue.conf."
+              : "correct the include in " + chain.get(chain.size() - 2) + ".",
+          e);
     }
     parsed.put(file, text);
-    return ConfigFactory.parseString(text, ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setOriginDescription(file).setIncluder(new Includer(chain))).root();
+    return ConfigFactory.parseString(
+            text,
+            ConfigParseOptions.defaults()
+                .setSyntax(ConfigSyntax.CONF)
+                .setOriginDescription(file)
+                .setIncluder(new Includer(chain)))
+        .root();
   }
 
   /** Every form of {@code include} names a file, relative to the one that includes it. */
-  private final class Includer implements ConfigIncluder, ConfigIncluderFile, ConfigIncluderURL, ConfigIncluderClasspath {
+  private final class Includer
+      implements ConfigIncluder, ConfigIncluderFile, ConfigIncluderURL, ConfigIncluderClasspath {
     private final List<String> chain;
 
     Includer(List<String> chain) {
@@ -119,7 +144,10 @@ final class PipelineFiles {
       String from = chain.get(chain.size() - 1);
       String file = Uris.resolve(from, withHome(name.matches(".*\\.\\w+") ? name : name + ".conf"));
       if (chain.contains(file)) {
-        throw BackfillException.refused("Cannot include " + file + ".", "it includes itself, by way of " + from + ".", "remove one of the includes.");
+        throw BackfillException.refused(
+            "Cannot include " + file + ".",
+            "it includes itself, by way of " + from + ".",
+            "remove one of the includes.");
       }
       return parse(Stream.concat(chain.stream(), Stream.of(file)).toList());
     }
@@ -136,7 +164,10 @@ final class PipelineFiles {
 
     @Override
     public ConfigObject includeResources(ConfigIncludeContext context, String resource) {
-      throw BackfillException.refused("Cannot include classpath(\"" + resource + "\").", "only files can be included.", "write include \"" + resource + "\", relative to the pipeline file.");
+      throw BackfillException.refused(
+          "Cannot include classpath(\"" + resource + "\").",
+          "only files can be included.",
+          "write include \"" + resource + "\", relative to the pipeline file.");
     }
   }
 }

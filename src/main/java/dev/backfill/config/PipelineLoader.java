@@ -12,10 +12,19 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Turns a pipeline file into a validated {@link Pipeline}, or into one refusal that lists all its faults. */
+/**
+ * Turns a pipeline file into a validated {@link Pipeline}, or into one refusal that lists all its
+ * faults.
+ */
 public final class PipelineLoader {
-  /** What a parser's message quotes from the file, which may be a secret. A single character is kept. */
-  private static final Pattern QUOTED = Pattern.compile("('.')|'.*?'(?=[ ,.:)]|$)|(?:Quoted|Unquoted|Config\\w+|SimpleConfig\\w+)\\(.*", Pattern.DOTALL);
+  /**
+   * What a parser's message quotes from the file, which may be a secret. A single character is
+   * kept.
+   */
+  private static final Pattern QUOTED =
+      Pattern.compile(
+          "('.')|'.*?'(?=[ ,.:)]|$)|(?:Quoted|Unquoted|Config\\w+|SimpleConfig\\w+)\\(.*",
+          Pattern.DOTALL);
 
   private PipelineLoader() {}
 
@@ -26,7 +35,11 @@ public final class PipelineLoader {
    * @param overrides each {@code key=value}, with keys below {@code backfill}
    * @param environment what {@code ${NAME}} may refer to
    */
-  public static Pipeline load(String location, UnaryOperator<String> readText, List<String> overrides, Map<String, String> environment) {
+  public static Pipeline load(
+      String location,
+      UnaryOperator<String> readText,
+      List<String> overrides,
+      Map<String, String> environment) {
     PipelineFiles files = new PipelineFiles(location, readText, environment.get("HOME"));
     Problems problems = new Problems(files.location());
     Config variables = Overrides.ofEnvironment(environment);
@@ -34,14 +47,19 @@ public final class PipelineLoader {
     ConfigObject resolved;
     try {
       written = files.parse().toConfig();
-      resolved = Overrides.apply(overrides, written, variables, problems).withFallback(variables).resolve(ConfigResolveOptions.noSystem()).root();
+      resolved =
+          Overrides.apply(overrides, written, variables, problems)
+              .withFallback(variables)
+              .resolve(ConfigResolveOptions.noSystem())
+              .root();
     } catch (ConfigException e) {
       ConfigOrigin origin = e.origin();
       problems.add(origin == null ? variables.origin() : origin, explain(e));
       throw problems.refusal();
     }
     if (!(resolved.get("backfill") instanceof ConfigObject block)) {
-      problems.add(written.origin(), "there is no block backfill { ... }, which must hold every key.");
+      problems.add(
+          written.origin(), "there is no block backfill { ... }, which must hold every key.");
       throw problems.refusal();
     }
     Section root = new Section("", block.origin(), block, problems);
@@ -57,11 +75,20 @@ public final class PipelineLoader {
   }
 
   /** A mistyped {@code --set vars.vta=0.21} would otherwise rebuild history with the old rate. */
-  private static void checkOverriddenVarsAreUsed(Section vars, Pipeline pipeline, PipelineFiles files) {
-    List<Logic> logics = pipeline.tables().values().stream().flatMap(table -> Stream.concat(Stream.of(table.logic()), table.checks().sql().values().stream())).toList();
+  private static void checkOverriddenVarsAreUsed(
+      Section vars, Pipeline pipeline, PipelineFiles files) {
+    List<Logic> logics =
+        pipeline.tables().values().stream()
+            .flatMap(
+                table ->
+                    Stream.concat(Stream.of(table.logic()), table.checks().sql().values().stream()))
+            .toList();
     for (String name : vars.keys()) {
       Pattern use = Pattern.compile("(?i):\\s*`?" + name + "\\b");
-      if (vars.isOverridden(name) && !files.mention("vars." + name + "}") && logics.stream().noneMatch(logic -> logic.sql() == null || use.matcher(logic.sql()).find())) {
+      if (vars.isOverridden(name)
+          && !files.mention("vars." + name + "}")
+          && logics.stream()
+              .noneMatch(logic -> logic.sql() == null || use.matcher(logic.sql()).find())) {
         vars.problem(name, "would change nothing, because no query uses :" + name);
       }
     }
@@ -69,11 +96,19 @@ public final class PipelineLoader {
 
   private static String explain(ConfigException error) {
     ConfigOrigin origin = error.origin();
-    String message = String.valueOf(error.getMessage()).replace(origin == null ? "" : origin.description() + ": ", "");
+    String message =
+        String.valueOf(error.getMessage())
+            .replace(origin == null ? "" : origin.description() + ": ", "");
     if (error instanceof ConfigException.UnresolvedSubstitution) {
-      return message + ". Set that key or environment variable, or write ${?NAME} to make it optional.";
+      return message
+          + ". Set that key or environment variable, or write ${?NAME} to make it optional.";
     }
-    String complaint = QUOTED.matcher(message.replaceFirst("(?s)\\s*\\((if you|Reserved|JSON|backslash).*", "")).replaceAll(found -> found.group(1) == null ? "..." : "$1");
-    return "this is not valid HOCON: " + complaint + ". Check the braces, and put text with any of : $ @ * ? & + # \\ in double quotes.";
+    String complaint =
+        QUOTED
+            .matcher(message.replaceFirst("(?s)\\s*\\((if you|Reserved|JSON|backslash).*", ""))
+            .replaceAll(found -> found.group(1) == null ? "..." : "$1");
+    return "this is not valid HOCON: "
+        + complaint
+        + ". Check the braces, and put text with any of : $ @ * ? & + # \\ in double quotes.";
   }
 }

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads the {@code backfill} block, and checks what concerns several of its entries. */
 final class PipelineReader {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,99}");
-  private static final Set<String> BUILT_IN_PARAMETERS = Set.of("partition", "window_start", "window_end");
+  private static final Set<String> BUILT_IN_PARAMETERS =
+      Set.of("partition", "window_start", "window_end");
 
   private final Section root;
   private final PipelineFiles files;
@@ -36,13 +37,21 @@ final class PipelineReader {
 
   /** The result means nothing if a problem was noted. */
   Pipeline read() {
-    ZoneId zone = root.parsed("time-zone", PipelineReader::zone, "a zone such as UTC, Europe/Berlin or \"+05:30\"").orElse(ZoneId.of("UTC"));
+    ZoneId zone =
+        root.parsed(
+                "time-zone",
+                PipelineReader::zone,
+                "a zone such as UTC, Europe/Berlin or \"+05:30\"")
+            .orElse(ZoneId.of("UTC"));
     root.require("state", "names the folder for progress, staging and backups");
     String state = root.text("state").map(files::resolve).orElse(null);
 
     Section sourceBlock = root.section("sources");
     Map<String, SourceSpec> sources = new LinkedHashMap<>();
-    names(sourceBlock).forEach(name -> sources.put(name, new SourceReader(sourceBlock.section(name), files).read(name)));
+    names(sourceBlock)
+        .forEach(
+            name ->
+                sources.put(name, new SourceReader(sourceBlock.section(name), files).read(name)));
 
     Section tableBlock = root.section("tables");
     List<String> tableNames = names(tableBlock);
@@ -50,20 +59,34 @@ final class PipelineReader {
       root.problem("tables", "needs at least one table");
     }
     Set<String> windowed = new HashSet<>(tableNames);
-    sources.values().stream().filter(source -> !source.timeColumns().isEmpty()).forEach(source -> windowed.add(source.name()));
+    sources.values().stream()
+        .filter(source -> !source.timeColumns().isEmpty())
+        .forEach(source -> windowed.add(source.name()));
     Map<String, TableSpec> tables = new LinkedHashMap<>();
     for (String name : tableNames) {
       if (sources.containsKey(name)) {
-        tableBlock.problem(name, "has the name of a source, so a query could not tell them apart; rename one");
+        tableBlock.problem(
+            name, "has the name of a source, so a query could not tell them apart; rename one");
       }
       tables.put(name, new TableReader(tableBlock.section(name), files, zone).read(name, windowed));
     }
     checkApart(state, sources.values(), tables.values(), tableBlock);
-    return new Pipeline(files.location(), zone, requireNonNullElse(state, ""), vars(), webhook(), Collections.unmodifiableMap(sources), Collections.unmodifiableMap(tables));
+    return new Pipeline(
+        files.location(),
+        zone,
+        requireNonNullElse(state, ""),
+        vars(),
+        webhook(),
+        Collections.unmodifiableMap(sources),
+        Collections.unmodifiableMap(tables));
   }
 
   private static Optional<ZoneId> zone(String text) {
-    String id = ZoneId.getAvailableZoneIds().stream().filter(text.replace(' ', '_')::equalsIgnoreCase).findFirst().orElse(text.toUpperCase(Locale.ROOT));
+    String id =
+        ZoneId.getAvailableZoneIds().stream()
+            .filter(text.replace(' ', '_')::equalsIgnoreCase)
+            .findFirst()
+            .orElse(text.toUpperCase(Locale.ROOT));
     try {
       return Optional.of(ZoneId.of(id));
     } catch (DateTimeException e) {
@@ -72,22 +95,40 @@ final class PipelineReader {
   }
 
   private static List<String> names(Section block) {
-    block.keys().stream().filter(NAME.asMatchPredicate().negate())
-        .forEach(key -> block.problem(key, "needs a name of up to 100 letters, digits, underscores and dashes, starting with a letter or digit"));
+    block.keys().stream()
+        .filter(NAME.asMatchPredicate().negate())
+        .forEach(
+            key ->
+                block.problem(
+                    key,
+                    "needs a name of up to 100 letters, digits, underscores and dashes, starting with a letter or digit"));
     return block.keys().stream().map(key -> key.toLowerCase(Locale.ROOT)).toList();
   }
 
-  /** A table's VACUUM deletes whatever else lies in its folder, and a source around it would read its files. */
-  private static void checkApart(@Nullable String state, Collection<SourceSpec> sources, Collection<TableSpec> tables, Section tableBlock) {
+  /**
+   * A table's VACUUM deletes whatever else lies in its folder, and a source around it would read
+   * its files.
+   */
+  private static void checkApart(
+      @Nullable String state,
+      Collection<SourceSpec> sources,
+      Collection<TableSpec> tables,
+      Section tableBlock) {
     Map<String, Location> taken = new LinkedHashMap<>();
     taken.put("the state", new Location(state, null));
-    sources.stream().filter(source -> !source.format().equals("jdbc")).forEach(source -> taken.put("the source " + source.name(), source.location()));
+    sources.stream()
+        .filter(source -> !source.format().equals("jdbc"))
+        .forEach(source -> taken.put("the source " + source.name(), source.location()));
     for (TableSpec table : tables) {
-      taken.forEach((other, location) -> {
-        if (location.overlaps(table.location())) {
-          tableBlock.problem(table.name(), "(%s) overlaps %s (%s); each needs a place of its own, and neither may lie inside the other".formatted(table.location(), other, location));
-        }
-      });
+      taken.forEach(
+          (other, location) -> {
+            if (location.overlaps(table.location())) {
+              tableBlock.problem(
+                  table.name(),
+                  "(%s) overlaps %s (%s); each needs a place of its own, and neither may lie inside the other"
+                      .formatted(table.location(), other, location));
+            }
+          });
       taken.put("the table " + table.name(), table.location());
     }
   }
@@ -99,9 +140,12 @@ final class PipelineReader {
       if (BUILT_IN_PARAMETERS.contains(name.toLowerCase(Locale.ROOT))) {
         block.problem(name, "has the name of a built-in parameter; rename it");
       } else if (!name.matches("[A-Za-z_]\\w*")) {
-        block.problem(name, "needs a name that SQL can use after a colon: letters, digits and underscores");
+        block.problem(
+            name, "needs a name that SQL can use after a colon: letters, digits and underscores");
       }
-      block.verbatim(name).ifPresent(text -> vars.put(name, variable(text, block.value(name).valueType())));
+      block
+          .verbatim(name)
+          .ifPresent(text -> vars.put(name, variable(text, block.value(name).valueType())));
     }
     return Collections.unmodifiableMap(vars);
   }
@@ -123,7 +167,8 @@ final class PipelineReader {
 
   private @Nullable String webhook() {
     Section notify = root.section("notify").allowing(Keys.NOTIFY);
-    Optional<String> address = notify.verbatim("webhook").map(String::strip).filter(text -> !text.isEmpty());
+    Optional<String> address =
+        notify.verbatim("webhook").map(String::strip).filter(text -> !text.isEmpty());
     if (address.isPresent() && !isHttp(address.get())) {
       notify.problem("webhook", "must be an http or https address");
     }

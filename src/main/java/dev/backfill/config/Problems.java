@@ -28,13 +28,28 @@ final class Problems {
   }
 
   BackfillException refusal() {
-    List<String> lines = found.stream().sorted(Comparator.comparingInt(Problem::line)).map(Problem::text).map(Secrets::maskUrls).distinct().toList();
-    String cause = lines.size() == 1 ? lines.get(0) : lines.size() + " things are wrong.\n    " + String.join("\n    ", lines);
-    return BackfillException.refused("Cannot use the pipeline file " + Secrets.maskUrls(file) + ".", cause,
-        (lines.size() == 1 ? "correct that" : "correct them") + "; docs/pipeline-file.md describes every key.");
+    List<String> lines =
+        found.stream()
+            .sorted(Comparator.comparingInt(Problem::line))
+            .map(Problem::text)
+            .map(Secrets::maskUrls)
+            .distinct()
+            .toList();
+    String cause =
+        lines.size() == 1
+            ? lines.get(0)
+            : lines.size() + " things are wrong.\n    " + String.join("\n    ", lines);
+    return BackfillException.refused(
+        "Cannot use the pipeline file " + Secrets.maskUrls(file) + ".",
+        cause,
+        (lines.size() == 1 ? "correct that" : "correct them")
+            + "; docs/pipeline-file.md describes every key.");
   }
 
-  /** "revenue.conf:12". A value that was put together from several places is given the first that has a line. */
+  /**
+   * "revenue.conf:12". A value that was put together from several places is given the first that
+   * has a line.
+   */
   private String place(ConfigOrigin origin) {
     String folder = file.substring(0, file.lastIndexOf('/') + 1);
     String description = origin.description().replaceFirst("^merge of ", "");

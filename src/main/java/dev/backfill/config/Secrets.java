@@ -8,14 +8,17 @@ import java.util.regex.Pattern;
 /** Finds a pipeline's secrets, and takes them out of text. */
 public final class Secrets {
   private static final String MASK = "***";
-  private static final String SECRET_NAME = "pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|authorization|jaas\\.config|(?:private|access|api|account|encryption|secret)[._-]?key";
+  private static final String SECRET_NAME =
+      "pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|authorization|jaas\\.config|(?:private|access|api|account|encryption|secret)[._-]?key";
   private static final Pattern SECRET_OPTION = Pattern.compile("(?i)" + SECRET_NAME);
 
   /** The ways in which a URL carries a secret, which is each pattern's second group. */
-  private static final List<Pattern> IN_URL = List.of(
-      Pattern.compile("(?i)([?&;:,(][\\w.-]{0,40}(?:" + SECRET_NAME + "|sig)=)(\\{[^}]*}|[^&;\\s\"']+)"),
-      Pattern.compile("(://[^/:@\\s;?]+:)([^\\s/?;]+)(?=@)"),
-      Pattern.compile("(?i)(jdbc:oracle:\\w+:[^/@\\s]+/)([^@\\s]+)(?=@)"));
+  private static final List<Pattern> IN_URL =
+      List.of(
+          Pattern.compile(
+              "(?i)([?&;:,(][\\w.-]{0,40}(?:" + SECRET_NAME + "|sig)=)(\\{[^}]*}|[^&;\\s\"']+)"),
+          Pattern.compile("(://[^/:@\\s;?]+:)([^\\s/?;]+)(?=@)"),
+          Pattern.compile("(?i)(jdbc:oracle:\\w+:[^/@\\s]+/)([^@\\s]+)(?=@)"));
 
   /** A shorter secret is masked only as a whole word, so that it does not riddle the message. */
   private static final int DISTINCTIVE_LENGTH = 8;
@@ -34,9 +37,11 @@ public final class Secrets {
   static String redact(String text, Pipeline pipeline) {
     String masked = text;
     for (String secret : longestFirst(pipeline)) {
-      masked = secret.length() >= DISTINCTIVE_LENGTH
-          ? masked.replace(secret, MASK)
-          : masked.replaceAll("(?<!\\p{Alnum})" + Pattern.quote(secret) + "(?!\\p{Alnum})", MASK);
+      masked =
+          secret.length() >= DISTINCTIVE_LENGTH
+              ? masked.replace(secret, MASK)
+              : masked.replaceAll(
+                  "(?<!\\p{Alnum})" + Pattern.quote(secret) + "(?!\\p{Alnum})", MASK);
     }
     return maskUrls(masked);
   }
@@ -52,13 +57,23 @@ public final class Secrets {
       }
     }
     for (SourceSpec source : pipeline.sources().values()) {
-      source.options().forEach((name, value) -> {
-        if (SECRET_OPTION.matcher(name).find() && !value.matches("(?i)true|false")) {
-          secrets.add(value);
-        }
-        IN_URL.forEach(form -> form.matcher(value).results().forEach(found -> secrets.add(found.group(2))));
-      });
+      source
+          .options()
+          .forEach(
+              (name, value) -> {
+                if (SECRET_OPTION.matcher(name).find() && !value.matches("(?i)true|false")) {
+                  secrets.add(value);
+                }
+                IN_URL.forEach(
+                    form ->
+                        form.matcher(value)
+                            .results()
+                            .forEach(found -> secrets.add(found.group(2))));
+              });
     }
-    return secrets.stream().filter(secret -> !secret.isBlank()).sorted(Comparator.comparing(String::length).reversed()).toList();
+    return secrets.stream()
+        .filter(secret -> !secret.isBlank())
+        .sorted(Comparator.comparing(String::length).reversed())
+        .toList();
   }
 }

@@ -20,8 +20,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * One block of the pipeline file, with keys in any letter case. A value that cannot be read is noted as a problem and
- * counts as absent, so that reading goes on to the end.
+ * One block of the pipeline file, with keys in any letter case. A value that cannot be read is
+ * noted as a problem and counts as absent, so that reading goes on to the end.
  */
 final class Section {
   private final String path;
@@ -34,11 +34,12 @@ final class Section {
     this.path = path;
     this.origin = origin;
     this.problems = problems;
-    entries.forEach((key, value) -> {
-      if (value.valueType() != ConfigValueType.NULL && values.put(key, value) != null) {
-        problem(key, "is given twice, in different letter case; keep one");
-      }
-    });
+    entries.forEach(
+        (key, value) -> {
+          if (value.valueType() != ConfigValueType.NULL && values.put(key, value) != null) {
+            problem(key, "is given twice, in different letter case; keep one");
+          }
+        });
   }
 
   Section allowing(List<String> known) {
@@ -52,7 +53,10 @@ final class Section {
 
   /** As written, in the file's order. */
   List<String> keys() {
-    return values.entrySet().stream().sorted(Comparator.comparingInt(entry -> firstLine(entry.getValue()))).map(Map.Entry::getKey).toList();
+    return values.entrySet().stream()
+        .sorted(Comparator.comparingInt(entry -> firstLine(entry.getValue())))
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   boolean has(String key) {
@@ -78,7 +82,10 @@ final class Section {
     }
   }
 
-  /** The key that is given, of some that exclude each other. One from {@code --set} displaces the file's. */
+  /**
+   * The key that is given, of some that exclude each other. One from {@code --set} displaces the
+   * file's.
+   */
   Optional<String> oneOf(String... keys) {
     List<String> given = Stream.of(keys).filter(this::has).toList();
     List<String> overridden = given.stream().filter(this::isOverridden).toList();
@@ -123,29 +130,48 @@ final class Section {
 
   /** For keys that hold no secret: the problem quotes the value. */
   <T> Optional<T> parsed(String key, Function<String, Optional<T>> parser, String expected) {
-    return text(key).flatMap(text -> {
-      Optional<T> read = parser.apply(text);
-      if (read.isEmpty()) {
-        problem(key, "is '" + text + "', but must be " + expected);
-      }
-      return read;
-    });
+    return text(key)
+        .flatMap(
+            text -> {
+              Optional<T> read = parser.apply(text);
+              if (read.isEmpty()) {
+                problem(key, "is '" + text + "', but must be " + expected);
+              }
+              return read;
+            });
   }
 
   Optional<String> word(String key, List<String> words) {
-    return parsed(key, text -> words.stream().filter(text.replace('_', '-')::equalsIgnoreCase).findFirst(), "one of " + String.join(", ", words));
+    return parsed(
+        key,
+        text -> words.stream().filter(text.replace('_', '-')::equalsIgnoreCase).findFirst(),
+        "one of " + String.join(", ", words));
   }
 
   <E extends Enum<E> & Labelled> Optional<E> choice(String key, Class<E> type) {
-    return word(key, Stream.of(type.getEnumConstants()).map(constant -> constant.label()).toList()).flatMap(label -> Labelled.find(type, label));
+    return word(key, Stream.of(type.getEnumConstants()).map(constant -> constant.label()).toList())
+        .flatMap(label -> Labelled.find(type, label));
   }
 
   Optional<Boolean> flag(String key) {
-    return parsed(key, text -> Optional.of(text).filter(word -> word.matches("(?i)true|yes|on|false|no|off")).map(word -> word.matches("(?i)true|yes|on")), "true or false");
+    return parsed(
+        key,
+        text ->
+            Optional.of(text)
+                .filter(word -> word.matches("(?i)true|yes|on|false|no|off"))
+                .map(word -> word.matches("(?i)true|yes|on")),
+        "true or false");
   }
 
   Optional<Integer> count(String key, int least) {
-    return parsed(key, text -> Optional.of(text).filter(digits -> digits.matches("\\d{1,6}")).map(Integer::valueOf).filter(count -> count >= least), "a whole number from " + least + " to 999999");
+    return parsed(
+        key,
+        text ->
+            Optional.of(text)
+                .filter(digits -> digits.matches("\\d{1,6}"))
+                .map(Integer::valueOf)
+                .filter(count -> count >= least),
+        "a whole number from " + least + " to 999999");
   }
 
   Optional<Reach> reach(String key) {
@@ -154,14 +180,21 @@ final class Section {
 
   Optional<String> timeFormat(String key) {
     Optional<String> pattern = text(key);
-    pattern.flatMap(text -> new TimeFormat(text).flaw()).ifPresent(flaw -> problem(key, "is not a usable pattern: " + flaw));
+    pattern
+        .flatMap(text -> new TimeFormat(text).flaw())
+        .ifPresent(flaw -> problem(key, "is not a usable pattern: " + flaw));
     return pattern;
   }
 
   /** Column names: a list, or one text with commas. */
   List<String> names(String key) {
     if (!(values.get(key) instanceof ConfigList list)) {
-      return text(key).stream().flatMap(text -> Stream.of(text.split(","))).map(String::strip).filter(name -> !name.isEmpty()).distinct().toList();
+      return text(key).stream()
+          .flatMap(text -> Stream.of(text.split(",")))
+          .map(String::strip)
+          .filter(name -> !name.isEmpty())
+          .distinct()
+          .toList();
     }
     if (!list.stream().allMatch(item -> isSingle(item) && !written(item).isBlank())) {
       problem(key, "must list column names, as in [order_date, country]");
@@ -175,7 +208,8 @@ final class Section {
   }
 
   private static boolean isSingle(ConfigValue value) {
-    return !(value instanceof ConfigList || value instanceof ConfigObject) && value.valueType() != ConfigValueType.NULL;
+    return !(value instanceof ConfigList || value instanceof ConfigObject)
+        && value.valueType() != ConfigValueType.NULL;
   }
 
   /** Unlike {@code unwrapped}, this keeps a number's digits: 0.20 and 007. */

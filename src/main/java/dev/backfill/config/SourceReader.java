@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 /** Reads one entry of {@code sources}. */
 final class SourceReader {
   private static final Set<String> TEXT_FORMATS = Set.of("csv", "json");
-  private static final Set<String> FILE_FORMATS = Set.of("delta", "parquet", "csv", "json", "orc", "avro", "text");
+  private static final Set<String> FILE_FORMATS =
+      Set.of("delta", "parquet", "csv", "json", "orc", "avro", "text");
   private static final int DEFAULT_CONNECTIONS = 2;
 
   private final Section source;
@@ -27,7 +28,11 @@ final class SourceReader {
 
   SourceSpec read(String name) {
     // A format with dots is a class name, whose case matters.
-    String format = source.text("format").map(text -> text.contains(".") ? text : text.toLowerCase(Locale.ROOT)).orElse("delta");
+    String format =
+        source
+            .text("format")
+            .map(text -> text.contains(".") ? text : text.toLowerCase(Locale.ROOT))
+            .orElse("delta");
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     flatten(source.section("options"), "", options);
     if (format.equals("jdbc")) {
@@ -41,16 +46,30 @@ final class SourceReader {
     if (!TEXT_FORMATS.contains(format)) {
       refuse("applies only to the formats csv and json", "date-order", "decimal-separator");
     } else if (!source.has("table")) {
-      source.require("schema", "lists the columns wanted, as in \"id STRING, total DECIMAL(12,2)\", because types are never guessed");
+      source.require(
+          "schema",
+          "lists the columns wanted, as in \"id STRING, total DECIMAL(12,2)\", because types are never guessed");
     }
     List<String> timeColumns = source.names("time-column");
     if (!source.has("time-column")) {
       refuse("needs a time-column", "time-format", "retention");
     }
-    return new SourceSpec(name, format, Location.in(source, files), source.text("schema").orElse(null), timeColumns,
-        source.timeFormat("time-format").orElse(null), source.reach("retention").filter(reach -> !reach.equals(Reach.ALL)).orElse(null),
-        Collections.unmodifiableMap(options), source.word("date-order", List.of("day-first", "month-first")).orElse(null),
-        source.parsed("decimal-separator", text -> Optional.of(text.charAt(0)).filter(mark -> text.matches("[.,]")), "\".\" or \",\"").orElse(null),
+    return new SourceSpec(
+        name,
+        format,
+        Location.in(source, files),
+        source.text("schema").orElse(null),
+        timeColumns,
+        source.timeFormat("time-format").orElse(null),
+        source.reach("retention").filter(reach -> !reach.equals(Reach.ALL)).orElse(null),
+        Collections.unmodifiableMap(options),
+        source.word("date-order", List.of("day-first", "month-first")).orElse(null),
+        source
+            .parsed(
+                "decimal-separator",
+                text -> Optional.of(text.charAt(0)).filter(mark -> text.matches("[.,]")),
+                "\".\" or \",\"")
+            .orElse(null),
         source.count("max-connections", 1).orElse(DEFAULT_CONNECTIONS));
   }
 
@@ -59,8 +78,12 @@ final class SourceReader {
     if (!options.getOrDefault("url", "").startsWith("jdbc:")) {
       source.problem("options", "needs a url that starts with jdbc:");
     }
-    if (Stream.of(source.has("table"), options.containsKey("dbtable"), options.containsKey("query")).filter(given -> given).count() != 1) {
-      source.problem("format", "is jdbc, which needs exactly one of table, options.dbtable and options.query");
+    if (Stream.of(source.has("table"), options.containsKey("dbtable"), options.containsKey("query"))
+            .filter(given -> given)
+            .count()
+        != 1) {
+      source.problem(
+          "format", "is jdbc, which needs exactly one of table, options.dbtable and options.query");
     }
   }
 

@@ -14,7 +14,18 @@ import org.jspecify.annotations.Nullable;
  * @param dateOrder {@code day-first} or {@code month-first}
  * @param maxConnections the most that a JDBC source opens at once
  */
-public record SourceSpec(String name, String format, Location location, @Nullable String schema, List<String> timeColumns, @Nullable String timeFormat, @Nullable Reach retention, Map<String, String> options, @Nullable String dateOrder, @Nullable Character decimalSeparator, int maxConnections) {
+public record SourceSpec(
+    String name,
+    String format,
+    Location location,
+    @Nullable String schema,
+    List<String> timeColumns,
+    @Nullable String timeFormat,
+    @Nullable Reach retention,
+    Map<String, String> options,
+    @Nullable String dateOrder,
+    @Nullable Character decimalSeparator,
+    int maxConnections) {
   /** Options may hold secrets. */
   @Override
   public String toString() {

@@ -12,12 +12,16 @@ public final class Spelling {
   public static String nearest(String typed, Collection<String> known) {
     String lower = typed.toLowerCase(Locale.ROOT);
     return known.stream()
-        .min(Comparator.<String>comparingDouble(name -> distance(lower, name.toLowerCase(Locale.ROOT))).thenComparing(Comparator.naturalOrder()))
+        .min(
+            Comparator.<String>comparingDouble(
+                    name -> distance(lower, name.toLowerCase(Locale.ROOT)))
+                .thenComparing(Comparator.naturalOrder()))
         .orElse("");
   }
 
   /** Relative to the length, or a short name would be nearest to everything. */
   private static double distance(String typed, String name) {
-    return LevenshteinDistance.getDefaultInstance().apply(typed, name) / (double) Math.max(typed.length(), name.length());
+    return LevenshteinDistance.getDefaultInstance().apply(typed, name)
+        / (double) Math.max(typed.length(), name.length());
   }
 }

@@ -35,11 +35,25 @@ final class TableReader {
       table.require("path", "says where the table is, unless table names it in the catalog");
     }
     table.require("partition-column", "names the column that tells a row's partition");
-    return new TableSpec(name, Location.in(table, files), table.text("partition-column").orElse(""), table.timeFormat("partition-format").orElse(null),
-        table.choice("grain", Grain.class).orElse(Grain.DAY), logic(), table.names("key"),
-        table.parsed("first-partition", this::start, "a date with the year first, such as 2024-01-31").orElse(null), reads(inputs),
-        table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE), table.count("rolling", 0).orElse(0), checks(),
-        table.flag("allow-nondeterministic").orElse(false), table.flag("backup").orElse(true), table.text("schema").orElse(null));
+    return new TableSpec(
+        name,
+        Location.in(table, files),
+        table.text("partition-column").orElse(""),
+        table.timeFormat("partition-format").orElse(null),
+        table.choice("grain", Grain.class).orElse(Grain.DAY),
+        logic(),
+        table.names("key"),
+        table
+            .parsed(
+                "first-partition", this::start, "a date with the year first, such as 2024-01-31")
+            .orElse(null),
+        reads(inputs),
+        table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE),
+        table.count("rolling", 0).orElse(0),
+        checks(),
+        table.flag("allow-nondeterministic").orElse(false),
+        table.flag("backup").orElse(true),
+        table.text("schema").orElse(null));
   }
 
   private Optional<Instant> start(String date) {
@@ -55,16 +69,26 @@ final class TableReader {
     if (key.isEmpty()) {
       table.require("sql", "holds the query for one partition, unless sql-file or class does");
     }
-    return key.flatMap(given -> switch (given) {
-      case "sql" -> inline(table, "sql");
-      case "sql-file" -> table.text("sql-file").map(files::resolve).flatMap(this::sqlFile);
-      default -> table.text("class").map(className -> new Logic(null, files.location(), 1, className));
-    }).orElse(UNREADABLE);
+    return key.flatMap(
+            given ->
+                switch (given) {
+                  case "sql" -> inline(table, "sql");
+                  case "sql-file" ->
+                      table.text("sql-file").map(files::resolve).flatMap(this::sqlFile);
+                  default ->
+                      table
+                          .text("class")
+                          .map(className -> new Logic(null, files.location(), 1, className));
+                })
+        .orElse(UNREADABLE);
   }
 
   private Optional<Logic> inline(Section block, String key) {
     // Unstripped, so that its lines are the file's.
-    return block.text(key).flatMap(present -> block.verbatim(key)).map(sql -> files.inline(sql, block.value(key).origin()));
+    return block
+        .text(key)
+        .flatMap(present -> block.verbatim(key))
+        .map(sql -> files.inline(sql, block.value(key).origin()));
   }
 
   private Optional<Logic> sqlFile(String uri) {
@@ -75,7 +99,8 @@ final class TableReader {
       }
       table.problem("sql-file", "names " + uri + ", which is empty");
     } catch (UncheckedIOException e) {
-      table.problem("sql-file", "names " + uri + ", which cannot be read: " + PipelineFiles.explain(e));
+      table.problem(
+          "sql-file", "names " + uri + ", which cannot be read: " + PipelineFiles.explain(e));
     }
     return Optional.empty();
   }
@@ -87,11 +112,17 @@ final class TableReader {
       String input = key.toLowerCase(Locale.ROOT);
       Section window = all.section(key).allowing(Keys.READS);
       if (!inputs.contains(input)) {
-        all.problem(key, "names no table, and no source with a time-column; the nearest is " + Spelling.nearest(input, inputs));
+        all.problem(
+            key,
+            "names no table, and no source with a time-column; the nearest is "
+                + Spelling.nearest(input, inputs));
       } else if (window.keys().isEmpty()) {
         all.problem(key, "needs before or after, as in { before = 6d }");
       }
-      reads.put(input, new Reads(window.reach("before").orElse(Reach.NONE), window.reach("after").orElse(Reach.NONE)));
+      reads.put(
+          input,
+          new Reads(
+              window.reach("before").orElse(Reach.NONE), window.reach("after").orElse(Reach.NONE)));
     }
     return Collections.unmodifiableMap(reads);
   }
@@ -101,22 +132,31 @@ final class TableReader {
     Section limits = checks.section("max-change");
     Map<String, BigDecimal> maxChange = new LinkedHashMap<>();
     for (String column : limits.keys()) {
-      limits.parsed(column, TableReader::fraction, "a percentage such as \"20%\"").ifPresent(limit -> maxChange.put(column, limit));
+      limits
+          .parsed(column, TableReader::fraction, "a percentage such as \"20%\"")
+          .ifPresent(limit -> maxChange.put(column, limit));
     }
     Section queries = checks.section("sql");
     Map<String, Logic> sql = new LinkedHashMap<>();
     for (String key : queries.keys()) {
       String name = key.toLowerCase(Locale.ROOT);
       if (Set.of("key", "not-null", "max-change").contains(name)) {
-        queries.problem(key, "has the name of a built-in check, so --accept-check could not tell them apart; rename it");
+        queries.problem(
+            key,
+            "has the name of a built-in check, so --accept-check could not tell them apart; rename it");
       }
       inline(queries, key).ifPresent(logic -> sql.put(name, logic));
     }
-    return new Checks(checks.names("not-null"), Collections.unmodifiableMap(maxChange), Collections.unmodifiableMap(sql));
+    return new Checks(
+        checks.names("not-null"),
+        Collections.unmodifiableMap(maxChange),
+        Collections.unmodifiableMap(sql));
   }
 
   /** The sign is required: a bare 0.5 could mean a half or half a percent. */
   private static Optional<BigDecimal> fraction(String percentage) {
-    return Optional.of(percentage).filter(text -> text.matches("\\d*\\.?\\d+ *%")).map(text -> new BigDecimal(text.replace("%", "").strip()).movePointLeft(2));
+    return Optional.of(percentage)
+        .filter(text -> text.matches("\\d*\\.?\\d+ *%"))
+        .map(text -> new BigDecimal(text.replace("%", "").strip()).movePointLeft(2));
   }
 }

@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
 
 /** Paths and URIs as Hadoop spells them: a space is a space, and nothing is percent-encoded. */
 final class Uris {
-  private static final Pattern PARTS = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*:(?=/)(?://[^/]*)?)?(.*)", Pattern.DOTALL);
+  private static final Pattern PARTS =
+      Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*:(?=/)(?://[^/]*)?)?(.*)", Pattern.DOTALL);
 
   private Uris() {}
 
@@ -51,6 +52,9 @@ final class Uris {
       }
     }
     int colon = root.indexOf(':') + 1;
-    return root.substring(0, colon).toLowerCase(Locale.ROOT) + root.substring(colon) + "/" + String.join("/", folders);
+    return root.substring(0, colon).toLowerCase(Locale.ROOT)
+        + root.substring(colon)
+        + "/"
+        + String.join("/", folders);
   }
 }

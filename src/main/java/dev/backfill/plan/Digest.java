@@ -1,6 +1,9 @@
 package dev.backfill.plan;
 
-/** Rows reduced to their count and the sum of their hashes, modulo 2^64. Digests add up, in any order. */
+/**
+ * Rows reduced to their count and the sum of their hashes, modulo 2^64. Digests add up, in any
+ * order.
+ */
 public record Digest(long rows, long hash) {
   public static final Digest EMPTY = new Digest(0, 0);
 

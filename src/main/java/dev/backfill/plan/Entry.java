@@ -8,7 +8,16 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** A row of the progress table that speaks of one partition. */
-public record Entry(String backfillId, String table, String partition, Kind kind, @Nullable Reason reason, Instant startedAt, @Nullable Instant completedAt, @Nullable String error, @Nullable Evidence evidence) {
+public record Entry(
+    String backfillId,
+    String table,
+    String partition,
+    Kind kind,
+    @Nullable Reason reason,
+    Instant startedAt,
+    @Nullable Instant completedAt,
+    @Nullable String error,
+    @Nullable Evidence evidence) {
 
   /** The {@code status} column. */
   public enum Kind implements Labelled {
@@ -32,6 +41,7 @@ public record Entry(String backfillId, String table, String partition, Kind kind
   }
 
   public Entry confirmed(Evidence newer, Instant now) {
-    return new Entry(backfillId, table, partition, Kind.CONFIRMED, reason, startedAt, now, null, newer);
+    return new Entry(
+        backfillId, table, partition, Kind.CONFIRMED, reason, startedAt, now, null, newer);
   }
 }

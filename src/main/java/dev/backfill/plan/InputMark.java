@@ -37,6 +37,11 @@ public record InputMark(String stamp, String version, @Nullable Digest digest, L
   }
 
   public Stream<LocalDate> daysWithRows() {
-    return IntStream.range(0, days.size() / 2).boxed().flatMap(run -> LongStream.rangeClosed(days.get(2 * run), days.get(2 * run + 1)).mapToObj(LocalDate::ofEpochDay));
+    return IntStream.range(0, days.size() / 2)
+        .boxed()
+        .flatMap(
+            run ->
+                LongStream.rangeClosed(days.get(2 * run), days.get(2 * run + 1))
+                    .mapToObj(LocalDate::ofEpochDay));
   }
 }

@@ -15,7 +15,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param resolution the finest unit that its rows tell; absent when it is read whole
  */
-public record InputModel(String name, Role role, @Nullable Grain resolution, Reads reach, boolean tellsChanges, @Nullable Reach retention) {
+public record InputModel(
+    String name,
+    Role role,
+    @Nullable Grain resolution,
+    Reads reach,
+    boolean tellsChanges,
+    @Nullable Reach retention) {
 
   /** What the input is to the table. */
   public enum Role {
@@ -31,15 +37,20 @@ public record InputModel(String name, Role role, @Nullable Grain resolution, Rea
 
   /** Whether a partition sees rows of this input from outside its own time. */
   public boolean isWidenedFor(Grain grain) {
-    return resolution != null && (!reach.before().equals(Reach.NONE) || !reach.after().equals(Reach.NONE) || !resolution.nestsIn(grain));
+    return resolution != null
+        && (!reach.before().equals(Reach.NONE)
+            || !reach.after().equals(Reach.NONE)
+            || !resolution.nestsIn(grain));
   }
 
   public Window windowOf(Partition partition) {
     if (resolution == null) {
       return Window.ALL;
     }
-    Instant end = role == Role.SELF ? partition.start().toInstant() : reach.after().after(partition.end());
-    return new Window(reach.before().before(partition.start()), end).widenedTo(resolution, partition.start().getZone());
+    Instant end =
+        role == Role.SELF ? partition.start().toInstant() : reach.after().after(partition.end());
+    return new Window(reach.before().before(partition.start()), end)
+        .widenedTo(resolution, partition.start().getZone());
   }
 
   public boolean isUnbounded() {
@@ -49,7 +60,9 @@ public record InputModel(String name, Role role, @Nullable Grain resolution, Rea
   /** The window, with an unbounded side cut at the partition's own. */
   public Window nearWindowOf(Partition partition) {
     Window window = windowOf(partition);
-    return new Window(window.hasStart() ? window.start() : partition.start().toInstant(), window.hasEnd() ? window.end() : partition.end().toInstant());
+    return new Window(
+        window.hasStart() ? window.start() : partition.start().toInstant(),
+        window.hasEnd() ? window.end() : partition.end().toInstant());
   }
 
   public Windows windowsOf(Collection<Partition> partitions) {
@@ -59,9 +72,17 @@ public record InputModel(String name, Role role, @Nullable Grain resolution, Rea
   TablePlan.InputPlan describe(Grain grain) {
     String before = reach.before().equals(Reach.NONE) ? "" : ", and " + reach.before() + " before";
     String after = reach.after().equals(Reach.NONE) ? "" : ", and " + reach.after() + " after";
-    String window = resolution == null ? "whole"
-        : role == Role.SELF ? reach.before() + " before its " + grain.label()
-        : (resolution.nestsIn(grain) ? "its " : "each " + resolution.label() + " that overlaps its ") + grain.label() + before + after;
+    String window =
+        resolution == null
+            ? "whole"
+            : role == Role.SELF
+                ? reach.before() + " before its " + grain.label()
+                : (resolution.nestsIn(grain)
+                        ? "its "
+                        : "each " + resolution.label() + " that overlaps its ")
+                    + grain.label()
+                    + before
+                    + after;
     return new TablePlan.InputPlan(name, window, role != Role.SOURCE, tellsChanges);
   }
 }

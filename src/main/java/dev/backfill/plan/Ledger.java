@@ -11,7 +11,9 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The present state of every partition and backfill: the progress table's rows, folded in order. */
+/**
+ * The present state of every partition and backfill: the progress table's rows, folded in order.
+ */
 public final class Ledger {
   private static final Slot UNKNOWN = new Slot();
 
@@ -33,8 +35,13 @@ public final class Ledger {
   }
 
   public void add(long sequence, Entry entry) {
-    Slot slot = slots.computeIfAbsent(entry.table(), table -> new HashMap<>()).computeIfAbsent(entry.partition(), partition -> new Slot());
-    if (entry.kind() != Entry.Kind.CONFIRMED && slot.claim != null && slot.claim.backfillId().equals(entry.backfillId())) {
+    Slot slot =
+        slots
+            .computeIfAbsent(entry.table(), table -> new HashMap<>())
+            .computeIfAbsent(entry.partition(), partition -> new Slot());
+    if (entry.kind() != Entry.Kind.CONFIRMED
+        && slot.claim != null
+        && slot.claim.backfillId().equals(entry.backfillId())) {
       slot.claim = null;
     }
     switch (entry.kind()) {
@@ -77,7 +84,9 @@ public final class Ledger {
 
   /** The last success, if nothing has followed it. */
   public Optional<Entry> finished(String table, Partition partition) {
-    return settled(table, partition).filter(entry -> entry.kind() == Entry.Kind.SUCCESS || entry.kind() == Entry.Kind.CONFIRMED);
+    return settled(table, partition)
+        .filter(
+            entry -> entry.kind() == Entry.Kind.SUCCESS || entry.kind() == Entry.Kind.CONFIRMED);
   }
 
   public boolean isSettledAs(String table, Partition partition, Entry.Kind kind) {
@@ -86,7 +95,9 @@ public final class Ledger {
 
   /** The unfinished backfill that holds the partition. */
   public Optional<Header> claimant(String table, Partition partition) {
-    return Optional.ofNullable(slot(table, partition).claim).flatMap(claim -> header(claim.backfillId())).filter(Header::isOpen);
+    return Optional.ofNullable(slot(table, partition).claim)
+        .flatMap(claim -> header(claim.backfillId()))
+        .filter(Header::isOpen);
   }
 
   public boolean isClaimedAfter(String table, String partitionId, long sequence) {
@@ -106,21 +117,30 @@ public final class Ledger {
   /** The partition in each stage that is neither published nor cancelled. */
   public List<Entry> staged(String table, Partition partition) {
     return slot(table, partition).staged.values().stream()
-        .filter(entry -> entry.kind() == Entry.Kind.STAGED && header(entry.backfillId()).filter(Header::isOpen).isPresent()).toList();
+        .filter(
+            entry ->
+                entry.kind() == Entry.Kind.STAGED
+                    && header(entry.backfillId()).filter(Header::isOpen).isPresent())
+        .toList();
   }
 
   public Optional<Entry> staged(String table, Partition partition, String backfillId) {
-    return staged(table, partition).stream().filter(entry -> entry.backfillId().equals(backfillId)).findFirst();
+    return staged(table, partition).stream()
+        .filter(entry -> entry.backfillId().equals(backfillId))
+        .findFirst();
   }
 
   /** The table's partitions that have any record under its present grain. */
   public NavigableSet<Partition> known(TableModel table) {
     return slots.getOrDefault(table.name(), Map.of()).keySet().stream()
-        .flatMap(id -> Partition.fromId(id, table.grain(), table.zone()).stream()).collect(Collectors.toCollection(TreeSet::new));
+        .flatMap(id -> Partition.fromId(id, table.grain(), table.zone()).stream())
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   public Optional<Partition> lastProcessed(TableModel table) {
-    return known(table).descendingSet().stream().filter(partition -> lastSuccess(table.name(), partition).isPresent()).findFirst();
+    return known(table).descendingSet().stream()
+        .filter(partition -> lastSuccess(table.name(), partition).isPresent())
+        .findFirst();
   }
 
   private Slot slot(String table, Partition partition) {

@@ -41,12 +41,17 @@ public final class Lineage {
     Set<String> involved = new HashSet<>();
     for (String name : selection.tables()) {
       if (!ordered.contains(name.toLowerCase(Locale.ROOT))) {
-        throw BackfillException.refused("Cannot select the table '" + name + "'.", "the pipeline has no such table.", "pass --table with one of: " + String.join(", ", ordered) + ".");
+        throw BackfillException.refused(
+            "Cannot select the table '" + name + "'.",
+            "the pipeline has no such table.",
+            "pass --table with one of: " + String.join(", ", ordered) + ".");
       }
       involved.add(name.toLowerCase(Locale.ROOT));
     }
     for (String table : ordered) {
-      if (selection.tables().isEmpty() || (selection.downstream() && !Collections.disjoint(involved, requireNonNull(reads.get(table))))) {
+      if (selection.tables().isEmpty()
+          || (selection.downstream()
+              && !Collections.disjoint(involved, requireNonNull(reads.get(table))))) {
         involved.add(table);
       }
     }
@@ -55,14 +60,23 @@ public final class Lineage {
     return ordered.stream().filter(withUpstream::contains).toList();
   }
 
-  private static void visit(String table, Map<String, Set<String>> reads, List<String> path, Set<String> ordered) {
+  private static void visit(
+      String table, Map<String, Set<String>> reads, List<String> path, Set<String> ordered) {
     List<String> longer = Stream.concat(path.stream(), Stream.of(table)).toList();
     if (path.contains(table)) {
-      throw BackfillException.refused("Cannot order the tables.", "they read each other in a cycle: " + String.join(" -> ", longer.subList(path.indexOf(table), longer.size())) + ".", "remove one of these reads.");
+      throw BackfillException.refused(
+          "Cannot order the tables.",
+          "they read each other in a cycle: "
+              + String.join(" -> ", longer.subList(path.indexOf(table), longer.size()))
+              + ".",
+          "remove one of these reads.");
     }
     Set<String> inputs = reads.get(table);
     if (inputs != null && !ordered.contains(table)) {
-      inputs.stream().filter(input -> !input.equals(table)).sorted().forEach(input -> visit(input, reads, longer, ordered));
+      inputs.stream()
+          .filter(input -> !input.equals(table))
+          .sorted()
+          .forEach(input -> visit(input, reads, longer, ordered));
       ordered.add(table);
     }
   }
@@ -70,9 +84,11 @@ public final class Lineage {
   /**
    * The table's partitions whose window on an input overlaps the given times.
    *
-   * @param history bounds the partitions that see those times only through a widened or whole window
+   * @param history bounds the partitions that see those times only through a widened or whole
+   *     window
    */
-  static NavigableSet<Partition> readers(TableModel table, InputModel input, Windows times, Supplier<Window> history) {
+  static NavigableSet<Partition> readers(
+      TableModel table, InputModel input, Windows times, Supplier<Window> history) {
     NavigableSet<Partition> readers = new TreeSet<>();
     if (times.isEmpty()) {
       return readers;
@@ -82,13 +98,19 @@ public final class Lineage {
       table.partitionsIn(history.get()).forEach(readers::add);
       return readers;
     }
-    List<Window> units = times.list().stream().map(window -> window.widenedTo(resolution, table.zone())).toList();
+    List<Window> units =
+        times.list().stream().map(window -> window.widenedTo(resolution, table.zone())).toList();
     table.partitionsIn(Windows.of(units)).forEach(readers::add);
     if (input.isWidenedFor(table.grain())) {
       Window all = units.get(0).span(units.get(units.size() - 1));
-      Window reach = new Window(input.reach().after().before(all.start().minus(SLACK).atZone(table.zone())), input.reach().before().after(all.end().plus(SLACK).atZone(table.zone())));
-      table.partitionsIn(Windows.of(List.of(reach)).intersect(Windows.of(List.of(history.get()))))
-          .filter(partition -> times.overlaps(input.windowOf(partition))).forEach(readers::add);
+      Window reach =
+          new Window(
+              input.reach().after().before(all.start().minus(SLACK).atZone(table.zone())),
+              input.reach().before().after(all.end().plus(SLACK).atZone(table.zone())));
+      table
+          .partitionsIn(Windows.of(List.of(reach)).intersect(Windows.of(List.of(history.get()))))
+          .filter(partition -> times.overlaps(input.windowOf(partition)))
+          .forEach(readers::add);
     }
     return readers;
   }

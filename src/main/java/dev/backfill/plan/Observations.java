@@ -14,7 +14,8 @@ public interface Observations {
   Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished);
 
   /** The staged partitions whose inputs or stored rows have changed since. */
-  Map<Partition, Reason> changesSinceStaging(TableModel table, Map<Partition, Evidence> staged, String backfillId);
+  Map<Partition, Reason> changesSinceStaging(
+      TableModel table, Map<Partition, Evidence> staged, String backfillId);
 
   /** From the table's first stored row to its last. */
   Optional<Window> storedExtent(String table);

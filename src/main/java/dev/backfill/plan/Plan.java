@@ -1,9 +1,13 @@
 package dev.backfill.plan;
 
-import java.util.List;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-/** What a backfill will do. {@code plan} prints it and {@code run} executes it. Tables are upstream first. */
+import java.util.List;
+
+/**
+ * What a backfill will do. {@code plan} prints it and {@code run} executes it. Tables are upstream
+ * first.
+ */
 public record Plan(String id, List<TablePlan> tables, List<String> notes) {
   public Plan {
     tables = List.copyOf(tables);

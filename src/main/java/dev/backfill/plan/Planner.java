@@ -12,7 +12,6 @@ import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -41,7 +40,13 @@ public final class Planner {
   private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
 
   /** The tables are upstream first. */
-  public Planner(List<TableModel> tables, Ledger ledger, Observations observed, Instant now, Request request, String id) {
+  public Planner(
+      List<TableModel> tables,
+      Ledger ledger,
+      Observations observed,
+      Instant now,
+      Request request,
+      String id) {
     this.tables = tables;
     this.ledger = ledger;
     this.observed = observed;
@@ -59,8 +64,14 @@ public final class Planner {
     Map<String, NavigableSet<Partition>> selected = selector.select();
     for (TableModel table : tables) {
       NavigableSet<Partition> partitions = selected.getOrDefault(table.name(), new TreeSet<>());
-      ledger.lastProcessed(table).filter(last -> partitions.higher(last) != null).ifPresent(last ->
-          notes.add("%s: the range ends past its last processed partition, %s; scheduled runs will go on after %s.".formatted(table.name(), last, partitions.last())));
+      ledger
+          .lastProcessed(table)
+          .filter(last -> partitions.higher(last) != null)
+          .ifPresent(
+              last ->
+                  notes.add(
+                      "%s: the range ends past its last processed partition, %s; scheduled runs will go on after %s."
+                          .formatted(table.name(), last, partitions.last())));
     }
     return plan(selected);
   }
@@ -69,7 +80,11 @@ public final class Planner {
   public Plan planRecorded(Map<String, List<Window>> scope) {
     Map<String, NavigableSet<Partition>> selected = new HashMap<>();
     for (TableModel table : tables) {
-      selected.put(table.name(), table.partitionsIn(Windows.of(scope.getOrDefault(table.name(), List.of()))).collect(Collectors.toCollection(TreeSet::new)));
+      selected.put(
+          table.name(),
+          table
+              .partitionsIn(Windows.of(scope.getOrDefault(table.name(), List.of())))
+              .collect(Collectors.toCollection(TreeSet::new)));
     }
     return plan(selected);
   }
@@ -78,8 +93,17 @@ public final class Planner {
   public Map<String, NavigableSet<Partition>> selectedOrFinished() {
     if (request.selection().isScheduled()) {
       Windows excluded = selector.excluded();
-      return selector.chosenTables().stream().collect(Collectors.toMap(TableModel::name, table -> ledger.known(table).stream()
-          .filter(partition -> ledger.finished(table.name(), partition).isPresent() && !excluded.overlaps(partition.window())).collect(Collectors.toCollection(TreeSet::new))));
+      return selector.chosenTables().stream()
+          .collect(
+              Collectors.toMap(
+                  TableModel::name,
+                  table ->
+                      ledger.known(table).stream()
+                          .filter(
+                              partition ->
+                                  ledger.finished(table.name(), partition).isPresent()
+                                      && !excluded.overlaps(partition.window()))
+                          .collect(Collectors.toCollection(TreeSet::new))));
     }
     Map<String, NavigableSet<Partition>> selected = selector.select();
     for (TableModel table : tables) {
@@ -99,28 +123,40 @@ public final class Planner {
     Map<String, NavigableSet<Partition>> due = new HashMap<>();
     Windows excluded = selector.excluded();
     for (TableModel table : selector.chosenTables()) {
-      ledger.lastProcessed(table).ifPresentOrElse(
-          last -> due.put(table.name(), new Schedule(ledger, table, now).due(last)),
-          () -> notes.add(table.name() + " has never been run, and waits for a selection such as --full."));
+      ledger
+          .lastProcessed(table)
+          .ifPresentOrElse(
+              last -> due.put(table.name(), new Schedule(ledger, table, now).due(last)),
+              () ->
+                  notes.add(
+                      table.name()
+                          + " has never been run, and waits for a selection such as --full."));
     }
-    if (due.isEmpty() && ledger.headers().stream().noneMatch(header -> header.kind() == Header.Kind.REQUEST)) {
-      throw needsSelection("no partition has been finished yet, so there is nothing to catch up from.");
+    if (due.isEmpty()
+        && ledger.headers().stream().noneMatch(header -> header.kind() == Header.Kind.REQUEST)) {
+      throw needsSelection(
+          "no partition has been finished yet, so there is nothing to catch up from.");
     }
-    due.values().forEach(partitions -> partitions.removeIf(partition -> excluded.overlaps(partition.window())));
+    due.values()
+        .forEach(
+            partitions -> partitions.removeIf(partition -> excluded.overlaps(partition.window())));
     return due;
   }
 
   private static BackfillException needsSelection(String cause) {
-    return BackfillException.refused("Cannot run without a selection.", cause, "pass --start and --end, --dates or --full.");
+    return BackfillException.refused(
+        "Cannot run without a selection.", cause, "pass --start and --end, --dates or --full.");
   }
 
   private Plan plan(Map<String, NavigableSet<Partition>> selected) {
     List<TablePlan> plans = new ArrayList<>();
     for (TableModel table : tables) {
-      NavigableSet<Partition> partitions = new TreeSet<>(selected.getOrDefault(table.name(), new TreeSet<>()));
+      NavigableSet<Partition> partitions =
+          new TreeSet<>(selected.getOrDefault(table.name(), new TreeSet<>()));
       considered.put(table.name(), partitions);
       boolean scheduled = request.selection().isScheduled();
-      if (request.selection().downstream() && (!scheduled || ledger.lastProcessed(table).isPresent())) {
+      if (request.selection().downstream()
+          && (!scheduled || ledger.lastProcessed(table).isPresent())) {
         addFollowers(table, partitions);
       }
       if (scheduled) {
@@ -133,25 +169,35 @@ public final class Planner {
     return new Plan(id, plans, notes);
   }
 
-  /** Followers of what is selected, not only of what is stale: the same command then finishes a crashed cascade. */
+  /**
+   * Followers of what is selected, not only of what is stale: the same command then finishes a
+   * crashed cascade.
+   */
   private void addFollowers(TableModel table, NavigableSet<Partition> partitions) {
     Windows excluded = selector.excluded();
     // The table's own earlier partitions come last, and carry a change to its end.
-    for (InputModel input : table.tableInputs().stream().sorted(Comparator.comparing(InputModel::role)).toList()) {
+    for (InputModel input :
+        table.tableInputs().stream().sorted(Comparator.comparing(InputModel::role)).toList()) {
       Windows upstream = Windows.covering(considered.getOrDefault(input.name(), new TreeSet<>()));
       if (input.role() == InputModel.Role.SELF && !partitions.isEmpty()) {
         Window onwards = new Window(partitions.first().start().toInstant(), Window.DUSK);
-        upstream = upstream.plus(Windows.of(List.of(onwards)).intersect(Windows.of(List.of(history(table)))));
+        upstream =
+            upstream.plus(
+                Windows.of(List.of(onwards)).intersect(Windows.of(List.of(history(table)))));
       }
       Lineage.readers(table, input, upstream, () -> history(table)).stream()
-          .filter(partition -> table.admits(partition, now) && !excluded.covers(partition.window())).forEach(partitions::add);
+          .filter(partition -> table.admits(partition, now) && !excluded.covers(partition.window()))
+          .forEach(partitions::add);
     }
   }
 
   /** From the table's first built partition to its last; empty if it has none. */
   private Window history(TableModel table) {
-    return Stream.concat(observed.storedExtent(table.name()).stream(), ledger.known(table).stream().map(Partition::window))
-        .reduce(Window::span).orElse(new Window(Window.DAWN, Window.DAWN));
+    return Stream.concat(
+            observed.storedExtent(table.name()).stream(),
+            ledger.known(table).stream().map(Partition::window))
+        .reduce(Window::span)
+        .orElse(new Window(Window.DAWN, Window.DAWN));
   }
 
   private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
@@ -159,40 +205,77 @@ public final class Planner {
     Predicate<Partition> followsWork = followsWork(table);
     Map<String, List<Partition>> held = new TreeMap<>();
     for (Partition partition : List.copyOf(partitions)) {
-      schedule.hold(partition, followsWork.test(partition)).ifPresent(why -> {
-        partitions.remove(partition);
-        held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
-      });
+      schedule
+          .hold(partition, followsWork.test(partition))
+          .ifPresent(
+              why -> {
+                partitions.remove(partition);
+                held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
+              });
     }
-    held.forEach((why, waiting) -> notes.add("%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
+    held.forEach(
+        (why, waiting) ->
+            notes.add(
+                "%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
 
-    List<Partition> others = ledger.known(table).stream()
-        .filter(partition -> !partitions.contains(partition) && partition.isClosedAt(now) && ledger.finished(table.name(), partition).isPresent()).toList();
+    List<Partition> others =
+        ledger.known(table).stream()
+            .filter(
+                partition ->
+                    !partitions.contains(partition)
+                        && partition.isClosedAt(now)
+                        && ledger.finished(table.name(), partition).isPresent())
+            .toList();
     Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
-    staleness.of(table, others).forEach((partition, reason) -> stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
-    stale.forEach((reason, list) -> notes.add("%s: %s stale (%s), and left to a run that selects them: %s.".formatted(table.name(), table.grain().count(list.size()), reason.label(), Partition.fold(list))));
+    staleness
+        .of(table, others)
+        .forEach(
+            (partition, reason) ->
+                stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
+    stale.forEach(
+        (reason, list) ->
+            notes.add(
+                "%s: %s stale (%s), and left to a run that selects them: %s."
+                    .formatted(
+                        table.name(),
+                        table.grain().count(list.size()),
+                        reason.label(),
+                        Partition.fold(list))));
   }
 
   private TablePlan planTable(TableModel table, NavigableSet<Partition> partitions) {
     Map<Partition, Reason> reasons = staleness.of(table, partitions);
-    Set<Partition> staged = request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
+    Set<Partition> staged =
+        request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
     Schedule schedule = new Schedule(ledger, table, now);
     Predicate<Partition> followsWork = followsWork(table);
     List<TablePlan.Work> work = new ArrayList<>();
     List<Partition> skipped = new ArrayList<>();
     for (Partition partition : partitions) {
       Reason reason = reasons.get(partition);
-      if (reason == null && request.force() && ledger.finished(table.name(), partition).filter(entry -> entry.backfillId().equals(id)).isEmpty()) {
+      if (reason == null
+          && request.force()
+          && ledger
+              .finished(table.name(), partition)
+              .filter(entry -> entry.backfillId().equals(id))
+              .isEmpty()) {
         reason = Reason.FORCED;
-      } else if (reason == null && request.selection().isScheduled() && schedule.mustRevisit(partition)) {
+      } else if (reason == null
+          && request.selection().isScheduled()
+          && schedule.mustRevisit(partition)) {
         reason = Reason.ROLLING;
       }
       boolean follows = followsWork.test(partition) || (table.readsItself() && !work.isEmpty());
       if (request.stage() && ledger.staged(table.name(), partition, id).isPresent()) {
-        reason = staged.contains(partition) && !follows ? null : requireNonNullElse(reason, Reason.INPUT_CHANGED);
+        reason =
+            staged.contains(partition) && !follows
+                ? null
+                : requireNonNullElse(reason, Reason.INPUT_CHANGED);
       }
       if (reason != null || follows) {
-        work.add(new TablePlan.Work(partition, requireNonNullElse(reason, Reason.INPUT_CHANGED), reason == null));
+        work.add(
+            new TablePlan.Work(
+                partition, requireNonNullElse(reason, Reason.INPUT_CHANGED), reason == null));
       } else {
         skipped.add(partition);
       }
@@ -206,8 +289,15 @@ public final class Planner {
 
   private Predicate<Partition> followsWork(TableModel table) {
     Map<InputModel, Windows> moving = new HashMap<>();
-    table.tableInputs().forEach(input -> moving.put(input, Windows.covering(planned.getOrDefault(input.name(), new TreeSet<>()))));
-    return partition -> moving.entrySet().stream().anyMatch(input -> input.getValue().overlaps(input.getKey().windowOf(partition)));
+    table
+        .tableInputs()
+        .forEach(
+            input ->
+                moving.put(
+                    input, Windows.covering(planned.getOrDefault(input.name(), new TreeSet<>()))));
+    return partition ->
+        moving.entrySet().stream()
+            .anyMatch(input -> input.getValue().overlaps(input.getKey().windowOf(partition)));
   }
 
   private void requireRetained(TableModel table, InputModel input, List<Partition> work) {
@@ -216,22 +306,46 @@ public final class Planner {
       return;
     }
     Instant oldest = retention.before(Partition.containing(now, Grain.DAY, table.zone()).start());
-    List<Partition> expired = work.stream().filter(partition -> input.windowOf(partition).start().isBefore(oldest)).toList();
+    List<Partition> expired =
+        work.stream()
+            .filter(partition -> input.windowOf(partition).start().isBefore(oldest))
+            .toList();
     if (!expired.isEmpty()) {
-      throw BackfillException.refused("Cannot compute %s of %s.".formatted(Partition.fold(expired), table.name()),
-          "%s has a retention of %s, so its rows before %s may be gone.".formatted(input.name(), retention, oldest.atZone(table.zone()).toLocalDate()),
-          "start later, or restore the rows and raise sources.%s.retention.".formatted(input.name()));
+      throw BackfillException.refused(
+          "Cannot compute %s of %s.".formatted(Partition.fold(expired), table.name()),
+          "%s has a retention of %s, so its rows before %s may be gone."
+              .formatted(input.name(), retention, oldest.atZone(table.zone()).toLocalDate()),
+          "start later, or restore the rows and raise sources.%s.retention."
+              .formatted(input.name()));
     }
   }
 
   private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
-    TableModel upstream = tables.stream().filter(other -> other.name().equals(input.name())).findFirst().orElseThrow();
+    TableModel upstream =
+        tables.stream()
+            .filter(other -> other.name().equals(input.name()))
+            .findFirst()
+            .orElseThrow();
     Set<Partition> coming = planned.getOrDefault(upstream.name(), new TreeSet<>());
     List<Window> read = work.stream().map(input::nearWindowOf).toList();
-    List<Partition> unbuilt = upstream.partitionsIn(Windows.of(read))
-        .filter(partition -> upstream.admits(partition, now) && partition.isClosedAt(now) && !coming.contains(partition) && ledger.settled(upstream.name(), partition).isEmpty()).toList();
+    List<Partition> unbuilt =
+        upstream
+            .partitionsIn(Windows.of(read))
+            .filter(
+                partition ->
+                    upstream.admits(partition, now)
+                        && partition.isClosedAt(now)
+                        && !coming.contains(partition)
+                        && ledger.settled(upstream.name(), partition).isEmpty())
+            .toList();
     if (!unbuilt.isEmpty()) {
-      notes.add("%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.".formatted(table.name(), upstream.grain().count(unbuilt.size()), upstream.name(), Partition.fold(unbuilt)));
+      notes.add(
+          "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s."
+              .formatted(
+                  table.name(),
+                  upstream.grain().count(unbuilt.size()),
+                  upstream.name(),
+                  Partition.fold(unbuilt)));
     }
   }
 }

@@ -23,17 +23,32 @@ final class Schedule {
     this.table = table;
     this.now = now;
     this.lastClosed = table.partitionAt(now).previous();
-    this.rollingStart = Stream.iterate(lastClosed.next(), Partition::previous).skip(table.spec().rolling()).findFirst().orElseThrow();
+    this.rollingStart =
+        Stream.iterate(lastClosed.next(), Partition::previous)
+            .skip(table.spec().rolling())
+            .findFirst()
+            .orElseThrow();
   }
 
   NavigableSet<Partition> due(Partition lastProcessed) {
     NavigableSet<Partition> due = new TreeSet<>();
-    Partition from = Collections.min(List.of(lastFinishedClosed().orElse(lastProcessed).next(), rollingStart));
-    Stream.iterate(from, partition -> partition.compareTo(lastClosed) <= 0, Partition::next).forEach(due::add);
+    Partition from =
+        Collections.min(List.of(lastFinishedClosed().orElse(lastProcessed).next(), rollingStart));
+    Stream.iterate(from, partition -> partition.compareTo(lastClosed) <= 0, Partition::next)
+        .forEach(due::add);
     for (Partition partition : ledger.known(table)) {
       boolean retry = ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
-      boolean wasOpen = partition.isClosedAt(now) && ledger.finished(table.name(), partition).filter(entry -> entry.proof().open()).isPresent();
-      boolean leftOver = ledger.claimant(table.name(), partition).filter(header -> header.kind() == Header.Kind.SCHEDULED).isPresent();
+      boolean wasOpen =
+          partition.isClosedAt(now)
+              && ledger
+                  .finished(table.name(), partition)
+                  .filter(entry -> entry.proof().open())
+                  .isPresent();
+      boolean leftOver =
+          ledger
+              .claimant(table.name(), partition)
+              .filter(header -> header.kind() == Header.Kind.SCHEDULED)
+              .isPresent();
       if (retry || wasOpen || leftOver) {
         due.add(partition);
       }
@@ -45,7 +60,13 @@ final class Schedule {
   /** A look at today's open partition must not make the schedule jump over the days before it. */
   private Optional<Partition> lastFinishedClosed() {
     return ledger.known(table).descendingSet().stream()
-        .filter(partition -> ledger.lastSuccess(table.name(), partition).filter(entry -> partition.isClosedAt(entry.proof().asOf())).isPresent()).findFirst();
+        .filter(
+            partition ->
+                ledger
+                    .lastSuccess(table.name(), partition)
+                    .filter(entry -> partition.isClosedAt(entry.proof().asOf()))
+                    .isPresent())
+        .findFirst();
   }
 
   /**
@@ -54,24 +75,45 @@ final class Schedule {
    * @param followsWork it lies downstream of a partition that this run computes
    */
   Optional<String> hold(Partition partition, boolean followsWork) {
-    Optional<Header> claimant = ledger.claimant(table.name(), partition).filter(header -> header.kind() != Header.Kind.SCHEDULED);
+    Optional<Header> claimant =
+        ledger
+            .claimant(table.name(), partition)
+            .filter(header -> header.kind() != Header.Kind.SCHEDULED);
     if (claimant.isPresent()) {
-      return Optional.of("claimed by the unfinished backfill %1$s (resume %1$s, or cancel %1$s)".formatted(claimant.get().id()));
+      return Optional.of(
+          "claimed by the unfinished backfill %1$s (resume %1$s, or cancel %1$s)"
+              .formatted(claimant.get().id()));
     }
     Optional<Entry> staged = ledger.staged(table.name(), partition).stream().findFirst();
     if (staged.isPresent()) {
-      return Optional.of("staged by %1$s (publish %1$s, or cancel %1$s)".formatted(staged.get().backfillId()));
+      return Optional.of(
+          "staged by %1$s (publish %1$s, or cancel %1$s)".formatted(staged.get().backfillId()));
     }
-    // An undone rollup whose own logic never changed may take in new loads: that redoes nothing that was undone.
-    return ledger.settled(table.name(), partition).filter(entry -> entry.kind() == Entry.Kind.UNDONE)
-        .filter(entry -> !(followsWork && entry.proof().logic().equals(table.logic()))).map(entry -> "undone (select it to recompute it)");
+    // An undone rollup whose own logic never changed may take in new loads: that redoes nothing
+    // that was undone.
+    return ledger
+        .settled(table.name(), partition)
+        .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
+        .filter(entry -> !(followsWork && entry.proof().logic().equals(table.logic())))
+        .map(entry -> "undone (select it to recompute it)");
   }
 
-  /** In the rolling window, with an input that cannot tell of changes, and not yet done for this day. */
+  /**
+   * In the rolling window, with an input that cannot tell of changes, and not yet done for this
+   * day.
+   */
   boolean mustRevisit(Partition partition) {
-    Instant today = Partition.containing(now, table.grain() == Grain.HOUR ? Grain.HOUR : Grain.DAY, table.zone()).start().toInstant();
-    return partition.compareTo(rollingStart) >= 0 && partition.compareTo(lastClosed) <= 0
+    Instant today =
+        Partition.containing(
+                now, table.grain() == Grain.HOUR ? Grain.HOUR : Grain.DAY, table.zone())
+            .start()
+            .toInstant();
+    return partition.compareTo(rollingStart) >= 0
+        && partition.compareTo(lastClosed) <= 0
         && table.inputs().stream().anyMatch(input -> !input.tellsChanges())
-        && ledger.finished(table.name(), partition).filter(entry -> entry.proof().asOf().isBefore(today)).isPresent();
+        && ledger
+            .finished(table.name(), partition)
+            .filter(entry -> entry.proof().asOf().isBefore(today))
+            .isPresent();
   }
 }

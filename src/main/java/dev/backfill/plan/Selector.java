@@ -34,7 +34,12 @@ final class Selector {
   private final Selection selection;
   private final List<String> notes;
 
-  Selector(List<TableModel> tables, Observations observed, Instant now, Selection selection, List<String> notes) {
+  Selector(
+      List<TableModel> tables,
+      Observations observed,
+      Instant now,
+      Selection selection,
+      List<String> notes) {
     this.tables = tables;
     this.observed = observed;
     this.now = now;
@@ -44,7 +49,12 @@ final class Selector {
   }
 
   List<TableModel> chosenTables() {
-    return tables.stream().filter(table -> selection.tables().isEmpty() || selection.tables().stream().anyMatch(table.name()::equalsIgnoreCase)).toList();
+    return tables.stream()
+        .filter(
+            table ->
+                selection.tables().isEmpty()
+                    || selection.tables().stream().anyMatch(table.name()::equalsIgnoreCase))
+        .toList();
   }
 
   Windows excluded() {
@@ -55,10 +65,19 @@ final class Selector {
     Window start = selection.start() == null ? null : begun(selection.start(), "--start");
     Window end = selection.end() == null ? null : begun(selection.end(), "--end");
     if (start != null && end != null && !start.start().isBefore(end.end())) {
-      throw BackfillException.refused("Cannot select %s to %s.".formatted(selection.start(), selection.end()), "--start is after --end.", "swap them; both are included.");
+      throw BackfillException.refused(
+          "Cannot select %s to %s.".formatted(selection.start(), selection.end()),
+          "--start is after --end.",
+          "swap them; both are included.");
     }
-    if (start == null && !selection.full() && selection.dates().isEmpty() && selection.affectedBy() == null) {
-      throw BackfillException.refused("Cannot select up to " + selection.end() + ".", "the range has no start.", "add --start, or --full to begin at the first timestamp.");
+    if (start == null
+        && !selection.full()
+        && selection.dates().isEmpty()
+        && selection.affectedBy() == null) {
+      throw BackfillException.refused(
+          "Cannot select up to " + selection.end() + ".",
+          "the range has no start.",
+          "add --start, or --full to begin at the first timestamp.");
     }
     selection.dates().forEach(date -> begun(date, "--dates"));
     Windows dates = selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates");
@@ -67,18 +86,36 @@ final class Selector {
 
     Map<String, NavigableSet<Partition>> selected = new HashMap<>();
     for (TableModel table : chosenTables()) {
-      Instant from = start != null ? start.start() : selection.full() ? firstTimestamp(table) : Window.DAWN;
-      Instant until = end != null ? end.end() : selection.dates().isEmpty() ? defaultEnd(table) : table.partitionAt(now).end().toInstant();
-      Windows typed = from.isBefore(until) ? dates.intersect(Windows.of(List.of(new Window(from, until)))) : Windows.NONE;
+      Instant from =
+          start != null ? start.start() : selection.full() ? firstTimestamp(table) : Window.DAWN;
+      Instant until =
+          end != null
+              ? end.end()
+              : selection.dates().isEmpty()
+                  ? defaultEnd(table)
+                  : table.partitionAt(now).end().toInstant();
+      Windows typed =
+          from.isBefore(until)
+              ? dates.intersect(Windows.of(List.of(new Window(from, until))))
+              : Windows.NONE;
       Windows wanted = affected == null ? typed : typed.intersect(affected.readersIn(table));
       requireModest(table, wanted);
-      NavigableSet<Partition> partitions = table.partitionsIn(wanted)
-          .filter(partition -> table.admits(partition, now) && !excluded.overlaps(partition.window())).collect(Collectors.toCollection(TreeSet::new));
-      noteAdjustments(table, wanted, partitions, start != null || end != null || !selection.dates().isEmpty());
+      NavigableSet<Partition> partitions =
+          table
+              .partitionsIn(wanted)
+              .filter(
+                  partition ->
+                      table.admits(partition, now) && !excluded.overlaps(partition.window()))
+              .collect(Collectors.toCollection(TreeSet::new));
+      noteAdjustments(
+          table, wanted, partitions, start != null || end != null || !selection.dates().isEmpty());
       selected.put(table.name(), partitions);
     }
     if (selected.values().stream().allMatch(Set::isEmpty)) {
-      throw BackfillException.refused("Cannot run " + selection.asFlags() + ".", "no partition is selected: the flags are intersected, nothing before first-partition is planned, and without --end the range stops at the last closed partition.", "widen the selection.");
+      throw BackfillException.refused(
+          "Cannot run " + selection.asFlags() + ".",
+          "no partition is selected: the flags are intersected, nothing before first-partition is planned, and without --end the range stops at the last closed partition.",
+          "widen the selection.");
     }
     return selected;
   }
@@ -94,8 +131,19 @@ final class Selector {
     }
 
     Windows readersIn(TableModel table) {
-      return table.inputs().stream().filter(read -> read.name().equals(input) && read.role() != InputModel.Role.SELF).findFirst()
-          .map(read -> Windows.covering(Lineage.readers(table, read, times, () -> new Window(Collections.min(List.of(firstTimestamp(table), now)), now))))
+      return table.inputs().stream()
+          .filter(read -> read.name().equals(input) && read.role() != InputModel.Role.SELF)
+          .findFirst()
+          .map(
+              read ->
+                  Windows.covering(
+                      Lineage.readers(
+                          table,
+                          read,
+                          times,
+                          () ->
+                              new Window(
+                                  Collections.min(List.of(firstTimestamp(table), now)), now))))
           .orElse(Windows.NONE);
     }
   }
@@ -107,17 +155,30 @@ final class Selector {
     }
     int colon = text.indexOf(':');
     String input = text.substring(0, Math.max(colon, 0)).strip().toLowerCase(Locale.ROOT);
-    Set<String> inputs = chosenTables().stream().flatMap(table -> table.inputs().stream()).map(InputModel::name).collect(Collectors.toCollection(TreeSet::new));
+    Set<String> inputs =
+        chosenTables().stream()
+            .flatMap(table -> table.inputs().stream())
+            .map(InputModel::name)
+            .collect(Collectors.toCollection(TreeSet::new));
     if (!inputs.contains(input)) {
-      throw BackfillException.refused("Cannot read --affected-by \"" + text + "\".", "it does not start with an input of the selected tables and a colon.", "write \"INPUT: condition\", with one of: " + String.join(", ", inputs) + ".");
+      throw BackfillException.refused(
+          "Cannot read --affected-by \"" + text + "\".",
+          "it does not start with an input of the selected tables and a colon.",
+          "write \"INPUT: condition\", with one of: " + String.join(", ", inputs) + ".");
     }
     return new Affected(input, observed.matching(input, text.substring(colon + 1)));
   }
 
-  /** The end of the last closed partition; {@code --full} also takes an open one that is already stored. */
+  /**
+   * The end of the last closed partition; {@code --full} also takes an open one that is already
+   * stored.
+   */
   private Instant defaultEnd(TableModel table) {
     Window current = table.partitionAt(now).window();
-    return selection.full() && observed.storedExtent(table.name()).filter(current::overlaps).isPresent() ? current.end() : current.start();
+    return selection.full()
+            && observed.storedExtent(table.name()).filter(current::overlaps).isPresent()
+        ? current.end()
+        : current.start();
   }
 
   private Instant firstTimestamp(TableModel table) {
@@ -125,39 +186,69 @@ final class Selector {
     if (configured != null) {
       return configured;
     }
-    Stream<Instant> ofInputs = table.inputs().stream().filter(InputModel::isWindowed).flatMap(input -> switch (input.role()) {
-      case SOURCE -> observed.firstTimestamp(input.name()).stream();
-      case UPSTREAM -> tables.stream().filter(other -> other.name().equals(input.name())).map(this::firstTimestamp);
-      case SELF -> Stream.empty();
-    });
-    return Stream.concat(ofInputs, observed.storedExtent(table.name()).map(Window::start).stream()).min(Comparator.naturalOrder())
+    Stream<Instant> ofInputs =
+        table.inputs().stream()
+            .filter(InputModel::isWindowed)
+            .flatMap(
+                input ->
+                    switch (input.role()) {
+                      case SOURCE -> observed.firstTimestamp(input.name()).stream();
+                      case UPSTREAM ->
+                          tables.stream()
+                              .filter(other -> other.name().equals(input.name()))
+                              .map(this::firstTimestamp);
+                      case SELF -> Stream.empty();
+                    });
+    return Stream.concat(ofInputs, observed.storedExtent(table.name()).map(Window::start).stream())
+        .min(Comparator.naturalOrder())
         .map(first -> table.partitionAt(first).start().toInstant())
-        .orElseThrow(() -> BackfillException.refused("Cannot tell where " + table.name() + " begins.", "no input of it has a row with a time.", "set first-partition, or pass --start."));
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot tell where " + table.name() + " begins.",
+                    "no input of it has a row with a time.",
+                    "set first-partition, or pass --start."));
   }
 
-  private void noteAdjustments(TableModel table, Windows wanted, NavigableSet<Partition> partitions, boolean typedDates) {
-    List<Partition> cut = partitions.stream().filter(partition -> !wanted.covers(partition.window())).toList();
+  private void noteAdjustments(
+      TableModel table, Windows wanted, NavigableSet<Partition> partitions, boolean typedDates) {
+    List<Partition> cut =
+        partitions.stream().filter(partition -> !wanted.covers(partition.window())).toList();
     if (typedDates && !cut.isEmpty()) {
-      notes.add("%s: the selection is widened to whole %ss (%s).".formatted(table.name(), table.grain().label(), Partition.fold(cut)));
+      notes.add(
+          "%s: the selection is widened to whole %ss (%s)."
+              .formatted(table.name(), table.grain().label(), Partition.fold(cut)));
     }
     Instant first = table.spec().firstPartition();
-    if (first != null && wanted.overlaps(new Window(Window.DAWN, table.partitionAt(first).start().toInstant()))) {
-      notes.add("%s: nothing before its first-partition, %s, is planned.".formatted(table.name(), table.partitionAt(first)));
+    if (first != null
+        && wanted.overlaps(new Window(Window.DAWN, table.partitionAt(first).start().toInstant()))) {
+      notes.add(
+          "%s: nothing before its first-partition, %s, is planned."
+              .formatted(table.name(), table.partitionAt(first)));
     }
   }
 
   private static void requireModest(TableModel table, Windows wanted) {
-    long hours = wanted.list().stream().mapToLong(window -> Duration.between(window.start(), window.end()).toHours()).sum();
+    long hours =
+        wanted.list().stream()
+            .mapToLong(window -> Duration.between(window.start(), window.end()).toHours())
+            .sum();
     long count = table.grain() == Grain.HOUR ? hours : table.grain() == Grain.DAY ? hours / 24 : 0;
     if (count > MOST_PARTITIONS) {
-      throw BackfillException.refused("Cannot plan " + table.grain().count(count) + " of " + table.name() + ".", "the limit is 1,000,000 partitions.", "check the dates, or split the range.");
+      throw BackfillException.refused(
+          "Cannot plan " + table.grain().count(count) + " of " + table.name() + ".",
+          "the limit is 1,000,000 partitions.",
+          "check the dates, or split the range.");
     }
   }
 
   private Window begun(String text, String flag) {
     Window window = Dates.parse(text, zone, flag);
     if (window.start().isAfter(now)) {
-      throw BackfillException.refused("Cannot select %s %s.".formatted(flag, text), "it is in the future: today is %s in %s.".formatted(now.atZone(zone).toLocalDate(), zone), "choose today or earlier.");
+      throw BackfillException.refused(
+          "Cannot select %s %s.".formatted(flag, text),
+          "it is in the future: today is %s in %s.".formatted(now.atZone(zone).toLocalDate(), zone),
+          "choose today or earlier.");
     }
     return window;
   }

@@ -39,19 +39,24 @@ public final class Staleness {
     if (!finished.isEmpty()) {
       reasons.putAll(observed.changes(table, finished));
     }
-    finished.forEach((partition, evidence) -> {
-      if (evidence.open()) {
-        reasons.putIfAbsent(partition, Reason.WAS_OPEN);
-      }
-    });
+    finished.forEach(
+        (partition, evidence) -> {
+          if (evidence.open()) {
+            reasons.putIfAbsent(partition, Reason.WAS_OPEN);
+          }
+        });
     return reasons;
   }
 
   /** The partitions that this backfill has staged, and that still hold. */
-  Set<Partition> validlyStaged(TableModel table, Collection<Partition> partitions, String backfillId) {
+  Set<Partition> validlyStaged(
+      TableModel table, Collection<Partition> partitions, String backfillId) {
     Map<Partition, Evidence> staged = new TreeMap<>();
     for (Partition partition : partitions) {
-      ledger.staged(table.name(), partition, backfillId).map(Entry::proof).filter(evidence -> evidence.logic().equals(table.logic()))
+      ledger
+          .staged(table.name(), partition, backfillId)
+          .map(Entry::proof)
+          .filter(evidence -> evidence.logic().equals(table.logic()))
           .ifPresent(evidence -> staged.put(partition, evidence));
     }
     if (!staged.isEmpty()) {

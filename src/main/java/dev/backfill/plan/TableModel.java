@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param logic a fingerprint of everything besides input rows that decides its content
  * @param obstacle what stood in the span proof's way, if anything
  */
-public record TableModel(TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs) {
+public record TableModel(
+    TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs) {
 
   public String name() {
     return spec.name();
@@ -50,22 +51,33 @@ public record TableModel(TableSpec spec, ZoneId zone, String logic, @Nullable St
 
   /** Rows of other partitions are then to be expected, and dropped; otherwise they are an error. */
   public boolean dropsStrayRows() {
-    return inputs.stream().noneMatch(InputModel::isWindowed) || inputs.stream().anyMatch(input -> input.isWidenedFor(grain()));
+    return inputs.stream().noneMatch(InputModel::isWindowed)
+        || inputs.stream().anyMatch(input -> input.isWidenedFor(grain()));
   }
 
   /** Whether more rows are due in the partition's own window or in one that reaches past it. */
   public boolean isOpen(Partition partition, Instant now) {
-    return !partition.isClosedAt(now) || inputs.stream().filter(InputModel::isWindowed)
-        .map(input -> input.reach().after().after(partition.end())).anyMatch(end -> end.isBefore(Window.DUSK) && end.isAfter(now));
+    return !partition.isClosedAt(now)
+        || inputs.stream()
+            .filter(InputModel::isWindowed)
+            .map(input -> input.reach().after().after(partition.end()))
+            .anyMatch(end -> end.isBefore(Window.DUSK) && end.isAfter(now));
   }
 
   public TablePlan planOf(List<TablePlan.Work> work, List<Partition> skipped) {
-    return new TablePlan(name(), grain(), obstacle, inputs.stream().map(input -> input.describe(grain())).toList(), work, skipped);
+    return new TablePlan(
+        name(),
+        grain(),
+        obstacle,
+        inputs.stream().map(input -> input.describe(grain())).toList(),
+        work,
+        skipped);
   }
 
   /** Whether it has begun, and is not before {@code first-partition}. */
   boolean admits(Partition partition, Instant now) {
     Instant first = spec.firstPartition();
-    return !partition.start().toInstant().isAfter(now) && (first == null || partition.end().toInstant().isAfter(first));
+    return !partition.start().toInstant().isAfter(now)
+        && (first == null || partition.end().toInstant().isAfter(first));
   }
 }

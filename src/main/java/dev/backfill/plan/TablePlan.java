@@ -21,7 +21,13 @@ import org.jspecify.annotations.Nullable;
  * @param work the partitions to compute, oldest first
  * @param skipped the selected partitions that are already done
  */
-public record TablePlan(String table, Grain grain, @Nullable String obstacle, List<InputPlan> inputs, List<Work> work, List<Partition> skipped) {
+public record TablePlan(
+    String table,
+    Grain grain,
+    @Nullable String obstacle,
+    List<InputPlan> inputs,
+    List<Work> work,
+    List<Partition> skipped) {
   public TablePlan {
     inputs = List.copyOf(inputs);
     work = List.copyOf(work);
@@ -31,7 +37,8 @@ public record TablePlan(String table, Grain grain, @Nullable String obstacle, Li
   /**
    * A partition to compute.
    *
-   * @param ifUpstreamChanges it is done as things stand, and is skipped if its upstream partitions come out the same
+   * @param ifUpstreamChanges it is done as things stand, and is skipped if its upstream partitions
+   *     come out the same
    */
   public record Work(Partition partition, Reason reason, boolean ifUpstreamChanges) {}
 
@@ -60,8 +67,13 @@ public record TablePlan(String table, Grain grain, @Nullable String obstacle, Li
   /** The result in which the given partitions were reached and the other work is still pending. */
   public TableResult resultWith(Map<Partition, PartitionResult> reached) {
     SortedMap<Partition, PartitionResult> all = new TreeMap<>();
-    skipped.forEach(partition -> all.put(partition, PartitionResult.of(partition.id(), Outcome.SKIPPED, null)));
-    work.forEach(item -> all.put(item.partition(), PartitionResult.of(item.partition().id(), Outcome.PENDING, item.reason())));
+    skipped.forEach(
+        partition -> all.put(partition, PartitionResult.of(partition.id(), Outcome.SKIPPED, null)));
+    work.forEach(
+        item ->
+            all.put(
+                item.partition(),
+                PartitionResult.of(item.partition().id(), Outcome.PENDING, item.reason())));
     all.putAll(reached);
     return new TableResult(table, grain.label(), evaluation(), List.copyOf(all.values()));
   }

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The append-only Delta table that records what was claimed and finished.
  *
- * <p>Appends are numbered, and Delta's transaction ids let each number land once. So an append lands
- * only if its writer has seen all earlier ones, which orders claims without a lock.
+ * <p>Appends are numbered, and Delta's transaction ids let each number land once. So an append
+ * lands only if its writer has seen all earlier ones, which orders claims without a lock.
  */
 public final class ProgressTable {
   private static final int APPENDS_BETWEEN_COMPACTIONS = 50;
@@ -92,9 +92,15 @@ public final class ProgressTable {
 
   private void catchUp(Dataset<Row> all) {
     // Only the last row of each kind bears on a partition's present state.
-    List<Row> rows = new ArrayList<>(all.where(col("sequence").gt(recap.sequence()))
-        .withColumn("newest", expr("row_number() OVER (PARTITION BY table_name, partition, status, IF(table_name IS NULL OR status LIKE 'stage%', backfill_id, '') ORDER BY sequence DESC)"))
-        .where("newest = 1").collectAsList());
+    List<Row> rows =
+        new ArrayList<>(
+            all.where(col("sequence").gt(recap.sequence()))
+                .withColumn(
+                    "newest",
+                    expr(
+                        "row_number() OVER (PARTITION BY table_name, partition, status, IF(table_name IS NULL OR status LIKE 'stage%', backfill_id, '') ORDER BY sequence DESC)"))
+                .where("newest = 1")
+                .collectAsList());
     rows.forEach(row -> StateJson.requireKnownFormat(row.getInt(11), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
     rows.forEach(row -> recap.add(ProgressRows.line(row)));
@@ -102,7 +108,8 @@ public final class ProgressTable {
   }
 
   /**
-   * Appends atomically with the look at the ledger: if another writer comes first, {@code decide} is asked again.
+   * Appends atomically with the look at the ledger: if another writer comes first, {@code decide}
+   * is asked again.
    *
    * @return the append's number
    */
@@ -111,13 +118,19 @@ public final class ProgressTable {
     List<Append> decided = new ArrayList<>();
     ledger();
     long before = version;
-    long landed = Commits.land(() -> {
-      Append append = decide.apply(ledger());
-      decided.add(0, append);
-      if (!isEmpty(append)) {
-        write(append, tag);
-      }
-    }, () -> !decided.isEmpty() && isEmpty(decided.get(0)) ? Optional.of(-1L) : log.find(tag, before));
+    long landed =
+        Commits.land(
+            () -> {
+              Append append = decide.apply(ledger());
+              decided.add(0, append);
+              if (!isEmpty(append)) {
+                write(append, tag);
+              }
+            },
+            () ->
+                !decided.isEmpty() && isEmpty(decided.get(0))
+                    ? Optional.of(-1L)
+                    : log.find(tag, before));
     appended |= landed >= 0;
     if (landed <= version) {
       // There was nothing to append, or the ledger has already read it back.
@@ -138,10 +151,22 @@ public final class ProgressTable {
   private void write(Append append, String tag) {
     long next = recap.sequence() + 1;
     Instant now = Instant.now();
-    List<Row> rows = Stream.concat(append.headers().stream().map(header -> ProgressRows.of(header, next, now)), append.entries().stream().map(entry -> ProgressRows.of(entry, next))).toList();
+    List<Row> rows =
+        Stream.concat(
+                append.headers().stream().map(header -> ProgressRows.of(header, next, now)),
+                append.entries().stream().map(entry -> ProgressRows.of(entry, next)))
+            .toList();
     Dataset<Row> frame = spark.createDataFrame(rows, ProgressRows.SCHEMA);
-    frame.coalesce(1 + rows.size() / 50_000).write().format("delta").mode("append").options(version < 0 ? Map.of("delta.appendOnly", "true") : Map.<String, String>of())
-        .option("txnAppId", "backfill-progress").option("txnVersion", next).option("userMetadata", tag).save(path);
+    frame
+        .coalesce(1 + rows.size() / 50_000)
+        .write()
+        .format("delta")
+        .mode("append")
+        .options(version < 0 ? Map.of("delta.appendOnly", "true") : Map.<String, String>of())
+        .option("txnAppId", "backfill-progress")
+        .option("txnVersion", next)
+        .option("userMetadata", tag)
+        .save(path);
   }
 
   private void compactIfDue() {
@@ -164,29 +189,62 @@ public final class ProgressTable {
 
   /** The success that a backfill found in a partition. */
   public Optional<Entry> lastSuccessBefore(String id, String table, String partition) {
-    List<Entry> history = collect(col("table_name").equalTo(table).and(col("partition").equalTo(partition)));
-    return history.stream().takeWhile(entry -> !entry.backfillId().equals(id)).filter(entry -> entry.kind() == Entry.Kind.SUCCESS).reduce((older, newer) -> newer);
+    List<Entry> history =
+        collect(col("table_name").equalTo(table).and(col("partition").equalTo(partition)));
+    return history.stream()
+        .takeWhile(entry -> !entry.backfillId().equals(id))
+        .filter(entry -> entry.kind() == Entry.Kind.SUCCESS)
+        .reduce((older, newer) -> newer);
   }
 
   public Map<String, Effort> efforts() {
     Map<String, Effort> efforts = new HashMap<>();
-    rows().ifPresent(all -> {
-      Dataset<Row> work = all.where("table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped')");
-      Dataset<Row> counts = work.groupBy("backfill_id", "table_name", "partition").agg(expr("max_by(status, sequence) AS last"))
-          .groupBy("backfill_id").agg(expr("count(*)"), expr("count_if(last LIKE '%failed')"));
-      Dataset<Row> times = work.groupBy("backfill_id", "sequence").agg(expr("max(unix_millis(completed_at) - unix_millis(started_at)) AS millis")).groupBy("backfill_id").sum("millis");
-      counts.join(times, "backfill_id").collectAsList().forEach(row -> efforts.put(row.getString(0), new Effort(row.getLong(1), row.getLong(2), Duration.ofMillis(row.getLong(3)))));
-    });
+    rows()
+        .ifPresent(
+            all -> {
+              Dataset<Row> work =
+                  all.where(
+                      "table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped')");
+              Dataset<Row> counts =
+                  work.groupBy("backfill_id", "table_name", "partition")
+                      .agg(expr("max_by(status, sequence) AS last"))
+                      .groupBy("backfill_id")
+                      .agg(expr("count(*)"), expr("count_if(last LIKE '%failed')"));
+              Dataset<Row> times =
+                  work.groupBy("backfill_id", "sequence")
+                      .agg(
+                          expr(
+                              "max(unix_millis(completed_at) - unix_millis(started_at)) AS millis"))
+                      .groupBy("backfill_id")
+                      .sum("millis");
+              counts
+                  .join(times, "backfill_id")
+                  .collectAsList()
+                  .forEach(
+                      row ->
+                          efforts.put(
+                              row.getString(0),
+                              new Effort(
+                                  row.getLong(1),
+                                  row.getLong(2),
+                                  Duration.ofMillis(row.getLong(3)))));
+            });
     return efforts;
   }
 
   private List<Entry> collect(Column condition) {
-    return rows().map(all -> all.where(condition.and(col("table_name").isNotNull())).collectAsList()).orElse(List.of()).stream()
-        .sorted(Comparator.comparingLong(ProgressRows::sequence)).map(ProgressRows::entry).toList();
+    return rows()
+        .map(all -> all.where(condition.and(col("table_name").isNotNull())).collectAsList())
+        .orElse(List.of())
+        .stream()
+        .sorted(Comparator.comparingLong(ProgressRows::sequence))
+        .map(ProgressRows::entry)
+        .toList();
   }
 
   private Optional<Dataset<Row>> rows() {
     pin = DeltaPin.latest(spark, storage, path, pin).orElse(null);
-    return Optional.ofNullable(pin).map(held -> held.rows().selectExpr(ProgressRows.SCHEMA.fieldNames()));
+    return Optional.ofNullable(pin)
+        .map(held -> held.rows().selectExpr(ProgressRows.SCHEMA.fieldNames()));
   }
 }

@@ -19,8 +19,9 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The progress table's rows that still bear on the ledger. Kept in a file, they spare the next command a
- * Spark job. The file is only a copy: it counts while the table is at the very commit that it names.
+ * The progress table's rows that still bear on the ledger. Kept in a file, they spare the next
+ * command a Spark job. The file is only a copy: it counts while the table is at the very commit
+ * that it names.
  */
 final class Recap {
   private final Storage storage;
@@ -58,8 +59,14 @@ final class Recap {
       subject = List.of(header.id());
     } else {
       ledger.add(line.sequence(), entry);
-      boolean isStages = entry.kind() == Entry.Kind.STAGED || entry.kind() == Entry.Kind.STAGE_FAILED;
-      subject = List.of(entry.table(), entry.partition(), entry.kind().name(), isStages ? entry.backfillId() : "");
+      boolean isStages =
+          entry.kind() == Entry.Kind.STAGED || entry.kind() == Entry.Kind.STAGE_FAILED;
+      subject =
+          List.of(
+              entry.table(),
+              entry.partition(),
+              entry.kind().name(),
+              isStages ? entry.backfillId() : "");
     }
     lines.remove(subject);
     lines.put(subject, line);
@@ -70,15 +77,23 @@ final class Recap {
   boolean load(String stamp) {
     Copy copy;
     try {
-      copy = StateJson.read(storage.<String>at(path, (fileSystem, file) -> {
-        try (InputStream in = new GZIPInputStream(fileSystem.open(file))) {
-          return new String(in.readAllBytes(), UTF_8);
-        }
-      }), Copy.class);
+      copy =
+          StateJson.read(
+              storage.<String>at(
+                  path,
+                  (fileSystem, file) -> {
+                    try (InputStream in = new GZIPInputStream(fileSystem.open(file))) {
+                      return new String(in.readAllBytes(), UTF_8);
+                    }
+                  }),
+              Copy.class);
     } catch (UncheckedIOException e) {
       return false;
     }
-    boolean current = copy.formatVersion() == StateJson.FORMAT_VERSION && !stamp.isEmpty() && copy.stamp().equals(stamp);
+    boolean current =
+        copy.formatVersion() == StateJson.FORMAT_VERSION
+            && !stamp.isEmpty()
+            && copy.stamp().equals(stamp);
     if (current) {
       copy.lines().forEach(this::add);
     }
@@ -86,11 +101,14 @@ final class Recap {
   }
 
   void save(String stamp) {
-    storage.at(path, (fileSystem, file) -> {
-      try (OutputStream out = new GZIPOutputStream(fileSystem.create(file, true))) {
-        StateJson.write(new Copy(StateJson.FORMAT_VERSION, stamp, List.copyOf(lines.values())), out);
-      }
-      return file;
-    });
+    storage.at(
+        path,
+        (fileSystem, file) -> {
+          try (OutputStream out = new GZIPOutputStream(fileSystem.create(file, true))) {
+            StateJson.write(
+                new Copy(StateJson.FORMAT_VERSION, stamp, List.copyOf(lines.values())), out);
+          }
+          return file;
+        });
   }
 }

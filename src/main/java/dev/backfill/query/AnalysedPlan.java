@@ -21,7 +21,9 @@ final class AnalysedPlan {
   AnalysedPlan(Node root, Probes probes) {
     this.root = root;
     this.probes = probes;
-    root.tree().stream().filter(node -> node.is("CTERelationDef")).forEach(cte -> ctes.put(cte.text("id"), cte.node("child")));
+    root.tree().stream()
+        .filter(node -> node.is("CTERelationDef"))
+        .forEach(cte -> ctes.put(cte.text("id"), cte.node("child")));
   }
 
   Node root() {
@@ -55,7 +57,10 @@ final class AnalysedPlan {
     return inputs;
   }
 
-  /** A join's own conditions and, for an inner join, those of the filters and inner joins right above it. */
+  /**
+   * A join's own conditions and, for an inner join, those of the filters and inner joins right
+   * above it.
+   */
   static List<Node> conditionsOf(Node join, List<Node> above) {
     List<Node> conditions = new ArrayList<>(isInner(join) ? above : List.of());
     join.nodes("condition").forEach(condition -> conditions.addAll(condition.conjuncts()));

@@ -1,7 +1,8 @@
 package dev.backfill.query;
 
-import org.jspecify.annotations.Nullable;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A query's columns, and whether it may run over many partitions at once.
  *

@@ -1,22 +1,23 @@
 package dev.backfill.query;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.Transformation;
+import dev.backfill.time.Partition;
+import java.lang.reflect.InvocationTargetException;
+import java.time.ZonedDateTime;
 import java.util.Collections;
-import org.apache.spark.sql.Dataset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import dev.backfill.time.Partition;
-import org.apache.spark.sql.Row;
 import java.util.Set;
-import org.apache.spark.sql.SparkSession;
-import dev.backfill.api.Transformation;
 import java.util.TreeSet;
-import java.time.ZonedDateTime;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import java.lang.reflect.InvocationTargetException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /** Logic written as a {@link Transformation}. */
 final class ClassQuery implements Query {
@@ -35,8 +36,14 @@ final class ClassQuery implements Query {
     this.refusals = new Refusals(table, line -> "\n    in class " + className);
     try {
       // spark-submit puts --jars on the context loader only.
-      ClassLoader loader = requireNonNullElse(Thread.currentThread().getContextClassLoader(), ClassQuery.class.getClassLoader());
-      this.transformation = Class.forName(className, true, loader).asSubclass(Transformation.class).getConstructor().newInstance();
+      ClassLoader loader =
+          requireNonNullElse(
+              Thread.currentThread().getContextClassLoader(), ClassQuery.class.getClassLoader());
+      this.transformation =
+          Class.forName(className, true, loader)
+              .asSubclass(Transformation.class)
+              .getConstructor()
+              .newInstance();
       this.version = requireNonNull(transformation.version(), "version() returned null");
       for (String name : requireNonNull(transformation.reads(), "reads() returned null")) {
         reads.add(name.toLowerCase(Locale.ROOT));
@@ -63,7 +70,8 @@ final class ClassQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
-    return new Inspection(spark, refusals, inputs, output).inspect(this, Optional.empty(), "the logic is a Java class");
+    return new Inspection(spark, refusals, inputs, output)
+        .inspect(this, Optional.empty(), "the logic is a Java class");
   }
 
   @Override
@@ -71,7 +79,10 @@ final class ClassQuery implements Query {
     Map<String, Dataset<Row>> visible = new HashMap<>(inputs);
     visible.keySet().retainAll(reads);
     try {
-      return requireNonNull(transformation.apply(new View(spark, visible, partition.start(), partition.end(), vars, refusals)), "apply() returned null");
+      return requireNonNull(
+          transformation.apply(
+              new View(spark, visible, partition.start(), partition.end(), vars, refusals)),
+          "apply() returned null");
     } catch (Exception | LinkageError e) {
       throw refusals.invalid(e);
     }
@@ -82,19 +93,27 @@ final class ClassQuery implements Query {
       return "is not on the class path";
     } else if (failure instanceof ClassCastException) {
       return "does not implement Transformation";
-    } else if (failure instanceof NoSuchMethodException || failure instanceof IllegalAccessException) {
+    } else if (failure instanceof NoSuchMethodException
+        || failure instanceof IllegalAccessException) {
       return "is not public, or has no public constructor without arguments";
     }
     return "threw " + (failure instanceof InvocationTargetException ? failure.getCause() : failure);
   }
 
-  private record View(SparkSession spark, Map<String, Dataset<Row>> inputs, ZonedDateTime start, ZonedDateTime end, Map<String, Object> vars, Refusals refusals)
+  private record View(
+      SparkSession spark,
+      Map<String, Dataset<Row>> inputs,
+      ZonedDateTime start,
+      ZonedDateTime end,
+      Map<String, Object> vars,
+      Refusals refusals)
       implements Transformation.Context {
     @Override
     public Dataset<Row> input(String name) {
       Dataset<Row> input = inputs.get(name.toLowerCase(Locale.ROOT));
       if (input == null) {
-        throw refusals.undeclared(name + ", which must be both in the pipeline and in its reads()", 0);
+        throw refusals.undeclared(
+            name + ", which must be both in the pipeline and in its reads()", 0);
       }
       return input;
     }

@@ -1,24 +1,86 @@
 package dev.backfill.query;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import java.util.function.Consumer;
 
-/** Hashes a table's logic. The hashes are stored, so any change here makes every finished partition stale. */
+/**
+ * Hashes a table's logic. The hashes are stored, so any change here makes every finished partition
+ * stale.
+ */
 final class Fingerprint {
   private static final Set<String> KEYWORDS =
       Set.of(
-          "ALL", "AND", "ANTI", "AS", "ASC", "BETWEEN", "BY", "CASE", "CAST", "CROSS", "CUBE", "DESC", "DISTINCT", "ELSE", "END", "EXCEPT", "EXISTS",
-          "FALSE", "FOLLOWING", "FROM", "FULL", "GROUP", "GROUPING", "HAVING", "IN", "INNER", "INTERSECT", "INTERVAL", "IS", "JOIN", "LATERAL", "LEFT",
-          "LIKE", "LIMIT", "NATURAL", "NOT", "NULL", "NULLS", "OFFSET", "ON", "OR", "ORDER", "OUTER", "OVER", "PARTITION", "PRECEDING", "RIGHT", "ROLLUP",
-          "ROWS", "SELECT", "SEMI", "SETS", "THEN", "TRUE", "UNBOUNDED", "UNION", "USING", "VALUES", "WHEN", "WHERE", "WINDOW", "WITH");
+          "ALL",
+          "AND",
+          "ANTI",
+          "AS",
+          "ASC",
+          "BETWEEN",
+          "BY",
+          "CASE",
+          "CAST",
+          "CROSS",
+          "CUBE",
+          "DESC",
+          "DISTINCT",
+          "ELSE",
+          "END",
+          "EXCEPT",
+          "EXISTS",
+          "FALSE",
+          "FOLLOWING",
+          "FROM",
+          "FULL",
+          "GROUP",
+          "GROUPING",
+          "HAVING",
+          "IN",
+          "INNER",
+          "INTERSECT",
+          "INTERVAL",
+          "IS",
+          "JOIN",
+          "LATERAL",
+          "LEFT",
+          "LIKE",
+          "LIMIT",
+          "NATURAL",
+          "NOT",
+          "NULL",
+          "NULLS",
+          "OFFSET",
+          "ON",
+          "OR",
+          "ORDER",
+          "OUTER",
+          "OVER",
+          "PARTITION",
+          "PRECEDING",
+          "RIGHT",
+          "ROLLUP",
+          "ROWS",
+          "SELECT",
+          "SEMI",
+          "SETS",
+          "THEN",
+          "TRUE",
+          "UNBOUNDED",
+          "UNION",
+          "USING",
+          "VALUES",
+          "WHEN",
+          "WHERE",
+          "WINDOW",
+          "WITH");
 
   /** After these a keyword is a name, whose case can reach the result. */
   private static final Set<String> BEFORE_A_NAME = Set.of("AS", ".", ":");
@@ -29,7 +91,10 @@ final class Fingerprint {
     List<String> words = new ArrayList<>(List.of("sql"));
     String previous = "";
     for (Token token : tokens) {
-      words.add(KEYWORDS.contains(token.upper()) && !BEFORE_A_NAME.contains(previous) ? token.upper() : token.text());
+      words.add(
+          KEYWORDS.contains(token.upper()) && !BEFORE_A_NAME.contains(previous)
+              ? token.upper()
+              : token.text());
       previous = token.upper();
     }
     return hash(words, vars);
@@ -44,9 +109,13 @@ final class Fingerprint {
     Consumer<String> add = word -> text.append(word.length()).append(':').append(word);
     words.forEach(add);
     text.append('|');
-    new TreeMap<>(vars).forEach((name, value) -> List.of(name, value.getClass().getSimpleName(), value.toString()).forEach(add));
+    new TreeMap<>(vars)
+        .forEach(
+            (name, value) ->
+                List.of(name, value.getClass().getSimpleName(), value.toString()).forEach(add));
     try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.toString().getBytes(UTF_8)));
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.toString().getBytes(UTF_8)));
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every JDK has SHA-256", e);
     }

@@ -1,30 +1,38 @@
 package dev.backfill.query;
 
-import org.apache.spark.sql.types.ArrayType;
-import java.util.Arrays;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import java.util.HashMap;
+import dev.backfill.time.Partition;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.apache.spark.sql.types.MapType;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.NumericType;
 import java.util.Optional;
-import dev.backfill.time.Partition;
-import org.apache.spark.sql.Row;
 import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /** Analyses a query over empty inputs: first the refusals, then the proof. */
 final class Inspection {
   private static final Instant ANY_TIME = Instant.parse("2024-01-15T12:00:00Z");
-  private static final Set<String> OWN_LEAVES = Set.of("LocalRelation", "OneRowRelation", "Range", "ResolvedInlineTable", "CTERelationRef", "UnionLoopRef");
+  private static final Set<String> OWN_LEAVES =
+      Set.of(
+          "LocalRelation",
+          "OneRowRelation",
+          "Range",
+          "ResolvedInlineTable",
+          "CTERelationRef",
+          "UnionLoopRef");
 
   private final SparkSession spark;
   private final Refusals refusals;
@@ -40,7 +48,9 @@ final class Inspection {
 
   /** The last two arguments are what the query knows of itself and its plan does not show. */
   Analysis inspect(Query query, Optional<Unrepeatable> inText, @Nullable String knownObstacle) {
-    Dataset<Row> rows = query.evaluate(probes.frames(spark), Partition.containing(ANY_TIME, output.grain(), output.zone()));
+    Dataset<Row> rows =
+        query.evaluate(
+            probes.frames(spark), Partition.containing(ANY_TIME, output.grain(), output.zone()));
     StructType schema = rows.schema();
     requireStorable(schema);
     inText.ifPresent(this::requireAllowed);
@@ -54,7 +64,12 @@ final class Inspection {
       if (knownObstacle != null) {
         return new Analysis(schema, knownObstacle);
       }
-      return new Analysis(schema, unrepeatable.map(Unrepeatable::what).or(() -> SpanProof.obstacle(analysed, output)).orElse(null));
+      return new Analysis(
+          schema,
+          unrepeatable
+              .map(Unrepeatable::what)
+              .or(() -> SpanProof.obstacle(analysed, output))
+              .orElse(null));
     } catch (LinkageError e) {
       return new Analysis(schema, "this Spark's query plans cannot be read");
     }
@@ -72,8 +87,14 @@ final class Inspection {
         throw refusals.undeclared("the view " + node.node("desc").text("identifier"), node.line());
       } else if (node.is("ScriptTransformation")) {
         throw refusals.notAQuery("it runs a script with TRANSFORM", node.line());
-      } else if (node.is("LogicalPlan") && node.children().isEmpty() && !OWN_LEAVES.contains(node.kind())) {
-        throw refusals.undeclared("a table or file directly (" + node.toString().lines().findFirst().orElse("").replaceAll("#\\d+L?", "") + ")", node.line());
+      } else if (node.is("LogicalPlan")
+          && node.children().isEmpty()
+          && !OWN_LEAVES.contains(node.kind())) {
+        throw refusals.undeclared(
+            "a table or file directly ("
+                + node.toString().lines().findFirst().orElse("").replaceAll("#\\d+L?", "")
+                + ")",
+            node.line());
       }
     }
   }
@@ -92,7 +113,9 @@ final class Inspection {
     if (type == null) {
       throw refusals.missingColumn(output.partitionColumn(), List.of(schema.fieldNames()));
     }
-    if (!Keys.isTemporal(type) && !(type instanceof StringType) && !(type instanceof NumericType && output.format() != null)) {
+    if (!Keys.isTemporal(type)
+        && !(type instanceof StringType)
+        && !(type instanceof NumericType && output.format() != null)) {
       throw refusals.partitionType(output.partitionColumn(), type);
     }
   }
@@ -103,6 +126,8 @@ final class Inspection {
     } else if (type instanceof MapType map) {
       return holdsVoid(map.keyType()) || holdsVoid(map.valueType());
     }
-    return type instanceof ArrayType array ? holdsVoid(array.elementType()) : type.equals(DataTypes.NullType);
+    return type instanceof ArrayType array
+        ? holdsVoid(array.elementType())
+        : type.equals(DataTypes.NullType);
   }
 }

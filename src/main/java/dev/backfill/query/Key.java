@@ -11,9 +11,11 @@ import java.util.Set;
  * What a value tells of the time of the input row that it came from.
  *
  * @param pattern the Spark datetime pattern of a {@code FORMATTED} value, else empty
- * @param unit the value and the row's time lie in the same such unit; for a {@code FIELD}, which field it is
+ * @param unit the value and the row's time lie in the same such unit; for a {@code FIELD}, which
+ *     field it is
  * @param origin which row's time that is: fields make a date only if they come from the same row
- * @param nullWith the sides of outer joins whose absence makes it NULL; n and -n are the sides of one join
+ * @param nullWith the sides of outer joins whose absence makes it NULL; n and -n are the sides of
+ *     one join
  */
 record Key(Form form, String pattern, Grain unit, String origin, Set<Integer> nullWith) {
   /** The fields of a time, coarsest first. */
@@ -31,7 +33,11 @@ record Key(Form form, String pattern, Grain unit, String origin, Set<Integer> nu
   /** Whether rows that agree on all of these keys lie in the same unit of the grain. */
   static boolean tell(Collection<Key> keys, Grain grain) {
     List<Key> present = keys.stream().filter(key -> key.nullWith.isEmpty()).toList();
-    return present.stream().anyMatch(key -> key.unit.nestsIn(grain) && (key.form != Form.FIELD || key.hasCoarserFieldsIn(present)));
+    return present.stream()
+        .anyMatch(
+            key ->
+                key.unit.nestsIn(grain)
+                    && (key.form != Form.FIELD || key.hasCoarserFieldsIn(present)));
   }
 
   Key asTemporal() {
@@ -43,15 +49,21 @@ record Key(Form form, String pattern, Grain unit, String origin, Set<Integer> nu
   }
 
   Optional<Key> field(Grain field) {
-    return unit.nestsIn(field) ? Optional.of(new Key(Form.FIELD, "", field, origin, nullWith)) : Optional.empty();
+    return unit.nestsIn(field)
+        ? Optional.of(new Key(Form.FIELD, "", field, origin, nullWith))
+        : Optional.empty();
   }
 
-  /** Empty where neither unit nests in the other: the first day of a week may lie in another month. */
+  /**
+   * Empty where neither unit nests in the other: the first day of a week may lie in another month.
+   */
   Optional<Key> truncatedTo(Grain other) {
     if (other.nestsIn(unit)) {
       return Optional.of(this);
     }
-    return unit.nestsIn(other) ? Optional.of(new Key(form, pattern, other, origin, nullWith)) : Optional.empty();
+    return unit.nestsIn(other)
+        ? Optional.of(new Key(form, pattern, other, origin, nullWith))
+        : Optional.empty();
   }
 
   Key nullWithout(int side) {
@@ -60,7 +72,10 @@ record Key(Form form, String pattern, Grain unit, String origin, Set<Integer> nu
     return new Key(form, pattern, unit, origin, sides);
   }
 
-  /** What a value tells that is this or the other, or is equal to both. Empty unless they are written alike. */
+  /**
+   * What a value tells that is this or the other, or is equal to both. Empty unless they are
+   * written alike.
+   */
   Optional<Key> or(Key other) {
     Set<Integer> sides = new HashSet<>(nullWith);
     sides.addAll(other.nullWith);
@@ -79,14 +94,24 @@ record Key(Form form, String pattern, Grain unit, String origin, Set<Integer> nu
   }
 
   private Optional<Key> merge(Key other, Set<Integer> sides) {
-    if (form != other.form || !pattern.equals(other.pattern) || (form == Form.FIELD && unit != other.unit)) {
+    if (form != other.form
+        || !pattern.equals(other.pattern)
+        || (form == Form.FIELD && unit != other.unit)) {
       return Optional.empty();
     }
-    return new Key(form, pattern, unit, "(" + origin + " " + other.origin + ")", sides).truncatedTo(other.unit);
+    return new Key(form, pattern, unit, "(" + origin + " " + other.origin + ")", sides)
+        .truncatedTo(other.unit);
   }
 
   private boolean hasCoarserFieldsIn(List<Key> keys) {
     return FIELDS.subList(0, FIELDS.indexOf(unit)).stream()
-        .allMatch(field -> keys.stream().anyMatch(key -> key.form == Form.FIELD && key.unit == field && key.origin.equals(origin)));
+        .allMatch(
+            field ->
+                keys.stream()
+                    .anyMatch(
+                        key ->
+                            key.form == Form.FIELD
+                                && key.unit == field
+                                && key.origin.equals(origin)));
   }
 }

@@ -22,16 +22,21 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that tell a row's time, and the expressions over them that still do. Anything not listed here tells nothing. */
+/**
+ * The columns that tell a row's time, and the expressions over them that still do. Anything not
+ * listed here tells nothing.
+ */
 final class Keys {
   private static final Set<String> INTEGERS = Set.of("byte", "short", "integer", "long");
   private static final Pattern DIGITS = Pattern.compile("yyyy(MM(dd(HH(mm(ss)?)?)?)?)?");
 
   /** Patterns that a CAST reads just as the pattern does. */
-  private static final Pattern CASTABLE = Pattern.compile("yyyy(-MM(-dd(( |'T')HH(:mm(:ss(\\.S+)?)?)?)?)?)?");
+  private static final Pattern CASTABLE =
+      Pattern.compile("yyyy(-MM(-dd(( |'T')HH(:mm(:ss(\\.S+)?)?)?)?)?)?");
 
   /** Patterns of fixed-width numbers, in which different times never print alike. */
-  private static final Pattern PRINTABLE = Pattern.compile("(?:(?:yyyy(?!y)|MM(?!M)|dd(?!d)|HH(?!H)|mm(?!m)|ss(?!s)|S)|[-/_.: ]|'T')++");
+  private static final Pattern PRINTABLE =
+      Pattern.compile("(?:(?:yyyy(?!y)|MM(?!M)|dd(?!d)|HH(?!H)|mm(?!m)|ss(?!s)|S)|[-/_.: ]|'T')++");
 
   private final ZoneId zone;
   private final Map<String, Key> byColumn;
@@ -63,14 +68,20 @@ final class Keys {
   }
 
   static boolean isTemporal(DataType type) {
-    return type.equals(DataTypes.DateType) || type.equals(DataTypes.TimestampType) || type.equals(DataTypes.TimestampNTZType);
+    return type.equals(DataTypes.DateType)
+        || type.equals(DataTypes.TimestampType)
+        || type.equals(DataTypes.TimestampNTZType);
   }
 
-  /** Whether a partition column that holds this key, read in the table's format, gives the time that the key tells. */
+  /**
+   * Whether a partition column that holds this key, read in the table's format, gives the time that
+   * the key tells.
+   */
   static boolean readsBack(Key key, @Nullable String format) {
     return switch (key.form()) {
       case TEMPORAL -> true;
-      case FORMATTED -> key.pattern().equals(requireNonNullElse(format, TimeFormat.ISO_DATE.pattern()));
+      case FORMATTED ->
+          key.pattern().equals(requireNonNullElse(format, TimeFormat.ISO_DATE.pattern()));
       case FIELD -> key.unit() == Grain.YEAR && "yyyy".equals(format);
     };
   }
@@ -99,10 +110,14 @@ final class Keys {
     return switch (node.kind()) {
       case "AttributeReference", "OuterReference" -> Optional.ofNullable(byColumn.get(node.id()));
       case "Alias" -> of(node.node("child"));
-      case "Cast" -> node.text("evalMode").equals("TRY") ? Optional.empty() : cast(node.node("child"), node.type());
+      case "Cast" ->
+          node.text("evalMode").equals("TRY")
+              ? Optional.empty()
+              : cast(node.node("child"), node.type());
       case "TruncDate" -> truncate(node.node("date"), node.node("format"), Grain.WEEK);
       case "TruncTimestamp" -> truncate(node.node("timestamp"), node.node("format"), Grain.HOUR);
-      case "DateFormatClass" -> constant(node.node("right")).flatMap(pattern -> print(node.node("left"), pattern));
+      case "DateFormatClass" ->
+          constant(node.node("right")).flatMap(pattern -> print(node.node("left"), pattern));
       case "GetTimestamp" -> parse(node);
       case "Substring" -> prefix(node);
       case "Year" -> field(node, Grain.YEAR);
@@ -110,8 +125,13 @@ final class Keys {
       case "DayOfMonth" -> field(node, Grain.DAY);
       case "Hour" -> field(node, Grain.HOUR);
       case "MakeDate" -> assemble(node.children());
-      case "MakeTimestamp" -> node.children().size() == 6 ? assemble(node.children()) : Optional.empty();
-      case "Coalesce" -> node.children().stream().map(this::of).reduce((a, b) -> a.flatMap(key -> b.flatMap(key::orElse))).flatMap(key -> key);
+      case "MakeTimestamp" ->
+          node.children().size() == 6 ? assemble(node.children()) : Optional.empty();
+      case "Coalesce" ->
+          node.children().stream()
+              .map(this::of)
+              .reduce((a, b) -> a.flatMap(key -> b.flatMap(key::orElse)))
+              .flatMap(key -> key);
       default -> Optional.empty();
     };
   }
@@ -127,22 +147,33 @@ final class Keys {
       }
       return isTemporal(to) ? wallClock(value).flatMap(key -> asType(key, to)) : Optional.empty();
     }
-    return of(value).flatMap(key -> {
-      if (isTemporal(to)) {
-        return from instanceof StringType && CASTABLE.matcher(key.pattern()).matches() ? asType(key, to) : Optional.empty();
-      }
-      boolean staysNumber = INTEGERS.contains(to.typeName()) && (key.form() == Form.FIELD || DIGITS.matcher(key.pattern()).matches());
-      return to instanceof StringType || staysNumber ? Optional.of(key) : Optional.empty();
-    });
+    return of(value)
+        .flatMap(
+            key -> {
+              if (isTemporal(to)) {
+                return from instanceof StringType && CASTABLE.matcher(key.pattern()).matches()
+                    ? asType(key, to)
+                    : Optional.empty();
+              }
+              boolean staysNumber =
+                  INTEGERS.contains(to.typeName())
+                      && (key.form() == Form.FIELD || DIGITS.matcher(key.pattern()).matches());
+              return to instanceof StringType || staysNumber ? Optional.of(key) : Optional.empty();
+            });
   }
 
   private static Optional<Key> asType(Key key, DataType type) {
     return key.asTemporal().truncatedTo(type.equals(DataTypes.DateType) ? Grain.DAY : Grain.HOUR);
   }
 
-  /** A time without its offset. Where clocks go back, two hours then look alike, and only the day is left. */
+  /**
+   * A time without its offset. Where clocks go back, two hours then look alike, and only the day is
+   * left.
+   */
   private Optional<Key> wallClock(Node value) {
-    boolean losesOffset = value.type().equals(DataTypes.TimestampType) && zone.getRules().nextTransition(Instant.EPOCH) != null;
+    boolean losesOffset =
+        value.type().equals(DataTypes.TimestampType)
+            && zone.getRules().nextTransition(Instant.EPOCH) != null;
     return temporal(value).flatMap(key -> key.truncatedTo(losesOffset ? Grain.DAY : Grain.HOUR));
   }
 
@@ -152,21 +183,27 @@ final class Keys {
 
   /** Below its finest level, a truncation gives NULL. */
   private Optional<Key> truncate(Node value, Node level, Grain finest) {
-    Grain unit = switch (constant(level).orElse("").toUpperCase(Locale.ROOT)) {
-      case "YEAR", "YYYY", "YY" -> Grain.YEAR;
-      case "QUARTER" -> Grain.QUARTER;
-      case "MONTH", "MM", "MON" -> Grain.MONTH;
-      case "WEEK" -> Grain.WEEK;
-      case "DAY", "DD" -> Grain.DAY;
-      case "HOUR", "MINUTE", "SECOND", "MILLISECOND" -> Grain.HOUR;
-      default -> null;
-    };
-    return unit == null || unit.compareTo(finest) < 0 ? Optional.empty() : temporal(value).flatMap(key -> key.truncatedTo(unit));
+    Grain unit =
+        switch (constant(level).orElse("").toUpperCase(Locale.ROOT)) {
+          case "YEAR", "YYYY", "YY" -> Grain.YEAR;
+          case "QUARTER" -> Grain.QUARTER;
+          case "MONTH", "MM", "MON" -> Grain.MONTH;
+          case "WEEK" -> Grain.WEEK;
+          case "DAY", "DD" -> Grain.DAY;
+          case "HOUR", "MINUTE", "SECOND", "MILLISECOND" -> Grain.HOUR;
+          default -> null;
+        };
+    return unit == null || unit.compareTo(finest) < 0
+        ? Optional.empty()
+        : temporal(value).flatMap(key -> key.truncatedTo(unit));
   }
 
   private Optional<Key> print(Node value, String pattern) {
     Grain unit = new TimeFormat(pattern).resolution();
-    boolean complete = Stream.of("yyyy", "MM", "dd", "HH").limit(Key.FIELDS.indexOf(unit) + 1L).allMatch(pattern::contains);
+    boolean complete =
+        Stream.of("yyyy", "MM", "dd", "HH")
+            .limit(Key.FIELDS.indexOf(unit) + 1L)
+            .allMatch(pattern::contains);
     return complete && PRINTABLE.matcher(pattern).matches()
         ? wallClock(value).flatMap(key -> key.asFormatted(pattern).truncatedTo(unit))
         : Optional.empty();
@@ -174,14 +211,19 @@ final class Keys {
 
   private Optional<Key> parse(Node node) {
     Node value = node.node("left");
-    if (!node.flag("failOnError") || !node.type().equals(DataTypes.TimestampType) || value.type().equals(DataTypes.TimestampNTZType)) {
+    if (!node.flag("failOnError")
+        || !node.type().equals(DataTypes.TimestampType)
+        || value.type().equals(DataTypes.TimestampNTZType)) {
       return Optional.empty();
     }
     // Given a date or a timestamp, Spark ignores the pattern.
     Optional<String> pattern = constant(node.node("right"));
     return isTemporal(value.type())
         ? pattern.flatMap(ignored -> temporal(value))
-        : of(value).filter(key -> key.form() == Form.FORMATTED && pattern.equals(Optional.of(key.pattern()))).map(Key::asTemporal);
+        : of(value)
+            .filter(
+                key -> key.form() == Form.FORMATTED && pattern.equals(Optional.of(key.pattern())))
+            .map(Key::asTemporal);
   }
 
   private Optional<Key> prefix(Node node) {
@@ -189,25 +231,42 @@ final class Keys {
     if (length.isEmpty() || !constant(node.node("pos")).orElse("").matches("[01]")) {
       return Optional.empty();
     }
-    return of(node.node("str")).filter(key -> new TimeFormat(key.pattern()).sortsAsTime()).flatMap(key -> {
-      String letters = key.pattern().replace("'", "");
-      TimeFormat kept = new TimeFormat(letters.substring(0, Math.min(letters.length(), Integer.parseInt(length.get()))).replace("T", "'T'"));
-      return kept.sortsAsTime() ? key.asFormatted(kept.pattern()).truncatedTo(kept.resolution()) : Optional.empty();
-    });
+    return of(node.node("str"))
+        .filter(key -> new TimeFormat(key.pattern()).sortsAsTime())
+        .flatMap(
+            key -> {
+              String letters = key.pattern().replace("'", "");
+              TimeFormat kept =
+                  new TimeFormat(
+                      letters
+                          .substring(0, Math.min(letters.length(), Integer.parseInt(length.get())))
+                          .replace("T", "'T'"));
+              return kept.sortsAsTime()
+                  ? key.asFormatted(kept.pattern()).truncatedTo(kept.resolution())
+                  : Optional.empty();
+            });
   }
 
   private Optional<Key> field(Node node, Grain field) {
     return wallClock(node.node("child")).flatMap(key -> key.field(field));
   }
 
-  /** The leading fields of one row's time, followed by the first month, day, hour, minute and second. */
+  /**
+   * The leading fields of one row's time, followed by the first month, day, hour, minute and
+   * second.
+   */
   private Optional<Key> assemble(List<Node> arguments) {
     Key finest = null;
     int fields = 0;
     for (int i = 0; i < arguments.size(); i++) {
       Key key = of(arguments.get(i)).orElse(null);
-      if (key != null && fields == i && key.form() == Form.FIELD && Key.FIELDS.indexOf(key.unit()) == i
-          && (finest == null || (finest.origin().equals(key.origin()) && finest.nullWith().equals(key.nullWith())))) {
+      if (key != null
+          && fields == i
+          && key.form() == Form.FIELD
+          && Key.FIELDS.indexOf(key.unit()) == i
+          && (finest == null
+              || (finest.origin().equals(key.origin())
+                  && finest.nullWith().equals(key.nullWith())))) {
         finest = key;
         fields++;
       } else if (!constant(arguments.get(i)).equals(Optional.of(i < 3 ? "1" : "0"))) {
@@ -218,9 +277,13 @@ final class Keys {
   }
 
   private static Optional<String> constant(Node node) {
-    if (node.is("Cast") && node.type() instanceof NumericType && node.node("child").type() instanceof NumericType) {
+    if (node.is("Cast")
+        && node.type() instanceof NumericType
+        && node.node("child").type() instanceof NumericType) {
       return constant(node.node("child"));
     }
-    return node.is("Literal") ? node.values("value").stream().findFirst().map(Object::toString) : Optional.empty();
+    return node.is("Literal")
+        ? node.values("value").stream().findFirst().map(Object::toString)
+        : Optional.empty();
   }
 }

@@ -1,23 +1,25 @@
 package dev.backfill.query;
 
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.Dataset;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import org.apache.spark.sql.Row;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-import java.lang.reflect.InvocationTargetException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A Catalyst plan or expression, read by reflection. Catalyst's signatures differ between Spark and Scala versions; the names of its classes and accessors do not.
+ * A Catalyst plan or expression, read by reflection. Catalyst's signatures differ between Spark and
+ * Scala versions; the names of its classes and accessors do not.
  */
 final class Node {
   private static final ClassValue<Set<String>> SUPERTYPES =
@@ -25,7 +27,8 @@ final class Node {
         @Override
         protected Set<String> computeValue(Class<?> type) {
           Set<String> names = new HashSet<>(Set.of(nameOf(type)));
-          Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces())).forEach(parent -> names.addAll(get(parent)));
+          Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+              .forEach(parent -> names.addAll(get(parent)));
           return Set.copyOf(names);
         }
       };
@@ -92,7 +95,10 @@ final class Node {
 
   /** The line of the SQL that it came from, counted from 1, or 0 if that is unknown. */
   int line() {
-    return node("origin").values("line").stream().mapToInt(line -> (Integer) line).findFirst().orElse(0);
+    return node("origin").values("line").stream()
+        .mapToInt(line -> (Integer) line)
+        .findFirst()
+        .orElse(0);
   }
 
   /** The expression that Spark runs in this one's place. */
@@ -102,10 +108,15 @@ final class Node {
 
   /** The terms of a condition that are joined by AND. */
   List<Node> conjuncts() {
-    return is("And") ? children().stream().flatMap(child -> child.conjuncts().stream()).toList() : List.of(this);
+    return is("And")
+        ? children().stream().flatMap(child -> child.conjuncts().stream()).toList()
+        : List.of(this);
   }
 
-  /** Every plan and expression that it holds. Unlike its children, these include subqueries and CTEs. */
+  /**
+   * Every plan and expression that it holds. Unlike its children, these include subqueries and
+   * CTEs.
+   */
   List<Node> parts() {
     List<Node> parts = new ArrayList<>();
     if (target instanceof scala.Product product && !is("LocalRelation")) {
@@ -151,7 +162,8 @@ final class Node {
     try {
       return target.getClass().getMethod(accessor).invoke(target);
     } catch (ReflectiveOperationException e) {
-      if (e instanceof InvocationTargetException && e.getCause() instanceof RuntimeException cause) {
+      if (e instanceof InvocationTargetException
+          && e.getCause() instanceof RuntimeException cause) {
         throw cause;
       }
       throw new LinkageError("This Spark cannot give " + kind() + "." + accessor, e);
@@ -173,7 +185,8 @@ final class Node {
       into.add(new Node(field));
     } else if (field instanceof scala.collection.Iterable<?> many) {
       many.iterator().foreach(item -> collect(item, into));
-    } else if (field instanceof scala.Product product && field.getClass().getName().startsWith("scala.")) {
+    } else if (field instanceof scala.Product product
+        && field.getClass().getName().startsWith("scala.")) {
       product.productIterator().foreach(item -> collect(item, into));
     }
     return into;

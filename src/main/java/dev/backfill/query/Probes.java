@@ -1,14 +1,15 @@
 package dev.backfill.query;
 
-import org.apache.spark.sql.Dataset;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
 /** Empty stand-ins for a query's inputs, which can be told apart in its plan. */
 final class Probes {
   private static final String MARK = "backfill input ";
@@ -21,7 +22,10 @@ final class Probes {
 
   Map<String, Dataset<Row>> frames(SparkSession spark) {
     Map<String, Dataset<Row>> frames = new HashMap<>();
-    shapes.forEach((name, shape) -> frames.put(name, spark.createDataFrame(List.<Row>of(), shape.schema()).alias(MARK + name)));
+    shapes.forEach(
+        (name, shape) ->
+            frames.put(
+                name, spark.createDataFrame(List.<Row>of(), shape.schema()).alias(MARK + name)));
     return frames;
   }
 

@@ -1,12 +1,13 @@
 package dev.backfill.query;
 
-import org.apache.spark.sql.Dataset;
+import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
-import dev.backfill.time.Partition;
-import org.apache.spark.sql.Row;
 import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+
 /** A table's logic: the rows of one partition, from inputs that are cut to its window. */
 public interface Query {
   /**
@@ -15,12 +16,19 @@ public interface Query {
    * @param origin the file that holds the SQL, for messages
    * @param firstLine the line of that file on which the SQL starts
    */
-  static Query ofSql(SparkSession spark, String table, String sql, String origin, int firstLine, Map<String, Object> vars) {
+  static Query ofSql(
+      SparkSession spark,
+      String table,
+      String sql,
+      String origin,
+      int firstLine,
+      Map<String, Object> vars) {
     return new SqlQuery(spark, table, new SqlText(sql, origin, firstLine), vars);
   }
 
   /** Loads a {@link dev.backfill.api.Transformation}. */
-  static Query ofClass(SparkSession spark, String table, String className, Map<String, Object> vars) {
+  static Query ofClass(
+      SparkSession spark, String table, String className, Map<String, Object> vars) {
     return new ClassQuery(spark, table, className, vars);
   }
 
@@ -33,15 +41,20 @@ public interface Query {
   /** A SHA-256 of the logic and the vars that it uses, which ignores comments and layout. */
   String fingerprint();
 
-  /** Checks the query against empty inputs, and tries to prove that partitions cannot affect each other. */
+  /**
+   * Checks the query against empty inputs, and tries to prove that partitions cannot affect each
+   * other.
+   */
   Analysis analyse(List<InputShape> inputs, OutputShape output);
 
   /**
    * The query's rows, not yet computed. Safe to call from several threads.
    *
-   * <p>SQL sees its inputs as temporary views, which exist only while this holds the session's monitor. Code that looks up an unqualified table name in the same session must hold it too.
+   * <p>SQL sees its inputs as temporary views, which exist only while this holds the session's
+   * monitor. Code that looks up an unqualified table name in the same session must hold it too.
    *
-   * @param inputs frames of the query's own session, by lower-case name, already cut to their windows
+   * @param inputs frames of the query's own session, by lower-case name, already cut to their
+   *     windows
    * @param partition for a span, its first partition
    */
   Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Partition partition);

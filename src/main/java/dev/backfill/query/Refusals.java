@@ -1,12 +1,13 @@
 package dev.backfill.query;
 
-import org.apache.spark.sql.AnalysisException;
 import dev.backfill.api.BackfillException;
-import org.apache.spark.sql.types.DataType;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.types.DataType;
+
 /** The reasons for which a query is refused, in the user's terms. */
 final class Refusals {
   private final String table;
@@ -19,60 +20,103 @@ final class Refusals {
   }
 
   BackfillException notAQuery(String found, int line) {
-    return refuse("is not a single query", found, line, "Write one SELECT that returns a partition's rows. The backfill does the writing.");
+    return refuse(
+        "is not a single query",
+        found,
+        line,
+        "Write one SELECT that returns a partition's rows. The backfill does the writing.");
   }
 
   BackfillException substitution(String found, int line) {
-    return refuse("pastes text into its SQL", "Spark would replace " + found + " with a setting, or with nothing", line,
+    return refuse(
+        "pastes text into its SQL",
+        "Spark would replace " + found + " with a setting, or with nothing",
+        line,
         "Declare the value under vars and write it as :name, without quotes.");
   }
 
   BackfillException unbound(String marker, Set<String> known, int line) {
-    return refuse("uses a parameter that has no value", marker + " is not defined", line,
+    return refuse(
+        "uses a parameter that has no value",
+        marker + " is not defined",
+        line,
         "Declare it under vars, or use one of :" + String.join(", :", new TreeSet<>(known)) + ".");
   }
 
   BackfillException reservedVar(String name) {
-    return refuse("uses a parameter that has two values", ":" + name + " is built in, and is also declared under vars", 0, "Rename the var.");
+    return refuse(
+        "uses a parameter that has two values",
+        ":" + name + " is built in, and is also declared under vars",
+        0,
+        "Rename the var.");
   }
 
   BackfillException undeclared(String found, int line) {
-    return refuse("reads something that the pipeline does not declare", "it reads " + found, line,
+    return refuse(
+        "reads something that the pipeline does not declare",
+        "it reads " + found,
+        line,
         "Declare it under sources and read it by that name, so that it is cut to the window and its changes are seen.");
   }
 
   BackfillException unrepeatable(Unrepeatable found) {
-    return refuse("would give a different answer each time it runs", "it uses " + found.what(), found.line(),
+    return refuse(
+        "would give a different answer each time it runs",
+        "it uses " + found.what(),
+        found.line(),
         "Use " + found.replacement() + ", or set allow-nondeterministic = true on the table.");
   }
 
   BackfillException missingColumn(String column, List<String> found) {
-    return refuse("does not return its partition column " + column, "its columns are " + String.join(", ", found), 0,
-        "Select the partition's start AS " + column + " (:partition gives it), or correct partition-column.");
+    return refuse(
+        "does not return its partition column " + column,
+        "its columns are " + String.join(", ", found),
+        0,
+        "Select the partition's start AS "
+            + column
+            + " (:partition gives it), or correct partition-column.");
   }
 
   BackfillException duplicateColumn(String column) {
-    return refuse("returns two columns of one name", column + " appears more than once", 0, "Drop one, or rename it with AS.");
+    return refuse(
+        "returns two columns of one name",
+        column + " appears more than once",
+        0,
+        "Drop one, or rename it with AS.");
   }
 
   BackfillException untypedColumn(String column) {
-    return refuse("returns a column that cannot be stored", column + " holds a NULL without a type (VOID)", 0, "Give it a type, as in CAST(NULL AS STRING).");
+    return refuse(
+        "returns a column that cannot be stored",
+        column + " holds a NULL without a type (VOID)",
+        0,
+        "Give it a type, as in CAST(NULL AS STRING).");
   }
 
   BackfillException partitionType(String column, DataType type) {
-    return refuse("returns a partition column that does not tell a time", column + " is " + type.sql(), 0,
+    return refuse(
+        "returns a partition column that does not tell a time",
+        column + " is " + type.sql(),
+        0,
         "Return a DATE or TIMESTAMP, or set partition-format for text or an integer.");
   }
 
   BackfillException joinAcrossTime(String left, String right, int line) {
-    return refuse("would lose matches between " + left + " and " + right,
-        "both are cut to the partition's window, but they are not joined on time, so rows of different partitions never meet", line,
-        "State how far apart matching rows can be, as in reads." + right + " { after = 30d } or { before = 30d }. If they always share a partition, after = 0d says so.");
+    return refuse(
+        "would lose matches between " + left + " and " + right,
+        "both are cut to the partition's window, but they are not joined on time, so rows of different partitions never meet",
+        line,
+        "State how far apart matching rows can be, as in reads."
+            + right
+            + " { after = 30d } or { before = 30d }. If they always share a partition, after = 0d says so.");
   }
 
   BackfillException badClass(String cause, Throwable origin) {
-    return BackfillException.refused(problem("cannot be loaded"), cause,
-        "Name a public class that implements dev.backfill.api.Transformation and has a public constructor without arguments, and put its jar on the class path (--jars).", origin);
+    return BackfillException.refused(
+        problem("cannot be loaded"),
+        cause,
+        "Name a public class that implements dev.backfill.api.Transformation and has a public constructor without arguments, and put its jar on the class path (--jars).",
+        origin);
   }
 
   /** What Spark or the user's class threw, without the plan that Spark appends. */
@@ -86,7 +130,8 @@ final class Refusals {
       cause = analysis.message().replaceFirst("\\s*SQLSTATE: \\w+", "").strip();
       line = analysis.line().isDefined() ? (Integer) analysis.line().get() : 0;
     }
-    return BackfillException.refused(problem("is not valid"), cause + pointer.apply(line), "Correct the query.", thrown);
+    return BackfillException.refused(
+        problem("is not valid"), cause + pointer.apply(line), "Correct the query.", thrown);
   }
 
   private BackfillException refuse(String problem, String cause, int line, String fix) {

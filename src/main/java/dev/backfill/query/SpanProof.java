@@ -11,15 +11,27 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Proves that no partition's rows can affect another's, so that one query over many partitions gives each its own answer.
+ * Proves that no partition's rows can affect another's, so that one query over many partitions
+ * gives each its own answer.
  *
- * <p>A node is <i>whole</i> if no windowed input lies below it. Any other must be <i>sliced</i>: its rows over a span are the rows of each partition alone,
- * put together. The walk returns a sliced node's keys, by column id, and stops at the first node that it cannot show to be sliced.
+ * <p>A node is <i>whole</i> if no windowed input lies below it. Any other must be <i>sliced</i>:
+ * its rows over a span are the rows of each partition alone, put together. The walk returns a
+ * sliced node's keys, by column id, and stops at the first node that it cannot show to be sliced.
  */
 final class SpanProof {
   /** Nodes that treat each row on its own and leave its columns as they are. */
   private static final Set<String> ROW_BY_ROW =
-      Set.of("Filter", "Sort", "Generate", "LateralJoin", "SubqueryAlias", "View", "ResolvedHint", "Repartition", "RepartitionByExpression", "RebalancePartitions");
+      Set.of(
+          "Filter",
+          "Sort",
+          "Generate",
+          "LateralJoin",
+          "SubqueryAlias",
+          "View",
+          "ResolvedHint",
+          "Repartition",
+          "RepartitionByExpression",
+          "RebalancePartitions");
 
   private final AnalysedPlan plan;
   private final OutputShape output;
@@ -42,9 +54,14 @@ final class SpanProof {
 
   private void prove() {
     require(!isWhole(plan.root()), "no input with a time column");
-    List<Node> column = plan.root().output().stream().filter(named -> named.text("name").equalsIgnoreCase(output.partitionColumn())).toList();
+    List<Node> column =
+        plan.root().output().stream()
+            .filter(named -> named.text("name").equalsIgnoreCase(output.partitionColumn()))
+            .toList();
     List<Key> keys = keys(slice(plan.root(), List.of())).among(column);
-    require(tell(keys) && Keys.readsBack(keys.get(0), output.format()), "a partition column that is not the time column or a truncation of it");
+    require(
+        tell(keys) && Keys.readsBack(keys.get(0), output.format()),
+        "a partition column that is not the time column or a truncation of it");
   }
 
   private Map<String, Key> slice(Node node, List<Node> above) {
@@ -54,29 +71,34 @@ final class SpanProof {
     }
     for (Node expression : node.expressions()) {
       if (expression.is("PlanExpression") && !isWhole(expression)) {
-        throw new Obstacle("a subquery that reads " + plan.windowedIn(expression).iterator().next().name());
+        throw new Obstacle(
+            "a subquery that reads " + plan.windowedIn(expression).iterator().next().name());
       }
     }
-    Map<String, Key> keys = new HashMap<>(switch (node.kind()) {
-      case "WithCTE" -> slice(node.node("plan"), List.of());
-      case "CTERelationRef" -> stack(node, List.of(columnsOf(plan.definitionOf(node))));
-      case "Project" -> named(node.nodes("projectList"), below(node));
-      case "Aggregate" -> aggregate(node);
-      case "Expand" -> expand(node);
-      case "Window" -> window(node);
-      case "Distinct" -> distinct(node);
-      case "Join" -> join(node, above);
-      case "Union" -> setOperation(node, "a UNION");
-      case "Intersect" -> setOperation(node, "an INTERSECT");
-      case "Except" -> setOperation(node, "an EXCEPT");
-      case "GlobalLimit", "LocalLimit" -> throw new Obstacle("a LIMIT");
-      case "Offset" -> throw new Obstacle("an OFFSET");
-      case "UnionLoop" -> throw new Obstacle("a recursive CTE");
-      default -> {
-        require(ROW_BY_ROW.contains(node.kind()), "a step that the proof does not know (" + node.kind() + ")");
-        yield slice(node.children().get(0), AnalysedPlan.conditionsBelow(node, above));
-      }
-    });
+    Map<String, Key> keys =
+        new HashMap<>(
+            switch (node.kind()) {
+              case "WithCTE" -> slice(node.node("plan"), List.of());
+              case "CTERelationRef" -> stack(node, List.of(columnsOf(plan.definitionOf(node))));
+              case "Project" -> named(node.nodes("projectList"), below(node));
+              case "Aggregate" -> aggregate(node);
+              case "Expand" -> expand(node);
+              case "Window" -> window(node);
+              case "Distinct" -> distinct(node);
+              case "Join" -> join(node, above);
+              case "Union" -> setOperation(node, "a UNION");
+              case "Intersect" -> setOperation(node, "an INTERSECT");
+              case "Except" -> setOperation(node, "an EXCEPT");
+              case "GlobalLimit", "LocalLimit" -> throw new Obstacle("a LIMIT");
+              case "Offset" -> throw new Obstacle("an OFFSET");
+              case "UnionLoop" -> throw new Obstacle("a recursive CTE");
+              default -> {
+                require(
+                    ROW_BY_ROW.contains(node.kind()),
+                    "a step that the proof does not know (" + node.kind() + ")");
+                yield slice(node.children().get(0), AnalysedPlan.conditionsBelow(node, above));
+              }
+            });
     keys.keySet().retainAll(node.output().stream().map(Node::id).toList());
     return keys;
   }
@@ -84,27 +106,43 @@ final class SpanProof {
   private Map<String, Key> input(Node node, InputShape input) {
     TimeShape time = requireNonNull(input.time());
     require(!time.widened(), "the widened window of " + input.name());
-    require(time.resolution().nestsIn(output.grain()), "the %ss of %s, which do not fit into %ss".formatted(time.resolution().label(), input.name(), output.grain().label()));
+    require(
+        time.resolution().nestsIn(output.grain()),
+        "the %ss of %s, which do not fit into %ss"
+            .formatted(time.resolution().label(), input.name(), output.grain().label()));
     return Keys.ofInput(node.output(), time, String.valueOf(++lastId));
   }
 
   private Map<String, Key> aggregate(Node node) {
     Keys keys = below(node);
     List<Node> groups = node.nodes("groupingExpressions");
-    require(tell(keys.among(groups)),
-        groups.isEmpty() ? "an aggregate without GROUP BY" : node.node("child").is("Expand") ? "a grouping set without the time column" : "a GROUP BY without the time column");
+    require(
+        tell(keys.among(groups)),
+        groups.isEmpty()
+            ? "an aggregate without GROUP BY"
+            : node.node("child").is("Expand")
+                ? "a grouping set without the time column"
+                : "a GROUP BY without the time column");
     return named(node.nodes("aggregateExpressions"), keys);
   }
 
-  /** Grouping sets repeat each row once a set, with NULL for the columns that the set leaves out. */
+  /**
+   * Grouping sets repeat each row once a set, with NULL for the columns that the set leaves out.
+   */
   private Map<String, Key> expand(Node node) {
     Keys keys = below(node);
-    return stack(node, node.nodes("projections").stream().map(projection -> projection.nodes("toList").stream().map(keys::of).toList()).toList());
+    return stack(
+        node,
+        node.nodes("projections").stream()
+            .map(projection -> projection.nodes("toList").stream().map(keys::of).toList())
+            .toList());
   }
 
   private Map<String, Key> window(Node node) {
     Map<String, Key> keys = slice(node.node("child"), List.of());
-    require(tell(keys(keys).among(node.nodes("partitionSpec"))), "a window function without the time column in PARTITION BY");
+    require(
+        tell(keys(keys).among(node.nodes("partitionSpec"))),
+        "a window function without the time column in PARTITION BY");
     return keys;
   }
 
@@ -120,24 +158,43 @@ final class SpanProof {
     String type = node.node("joinType").kind();
     List<Node> below = AnalysedPlan.conditionsBelow(node, above);
     if (isWhole(left) || isWhole(right)) {
-      Set<String> keepingOnlySliced = isWhole(right) ? Set.of("LeftOuter", "LeftSemi", "LeftAnti") : Set.of("RightOuter");
-      require(AnalysedPlan.isInner(node) || keepingOnlySliced.contains(type), "a join that keeps the rows of an input without a time column");
+      Set<String> keepingOnlySliced =
+          isWhole(right) ? Set.of("LeftOuter", "LeftSemi", "LeftAnti") : Set.of("RightOuter");
+      require(
+          AnalysedPlan.isInner(node) || keepingOnlySliced.contains(type),
+          "a join that keeps the rows of an input without a time column");
       return slice(isWhole(right) ? left : right, below);
     }
     Map<String, Key> leftKeys = slice(left, below);
     Map<String, Key> rightKeys = slice(right, below);
-    require(tell(Keys.equated(AnalysedPlan.conditionsOf(node, above), keys(leftKeys), keys(rightKeys))), "a join without equal time columns");
+    require(
+        tell(Keys.equated(AnalysedPlan.conditionsOf(node, above), keys(leftKeys), keys(rightKeys))),
+        "a join without equal time columns");
     int id = ++lastId;
     Map<String, Key> keys = new HashMap<>();
-    leftKeys.forEach((column, key) -> keys.put(column, type.equals("RightOuter") || type.equals("FullOuter") ? key.nullWithout(id) : key));
-    rightKeys.forEach((column, key) -> keys.putIfAbsent(column, AnalysedPlan.isInner(node) || type.equals("RightOuter") ? key : key.nullWithout(-id)));
+    leftKeys.forEach(
+        (column, key) ->
+            keys.put(
+                column,
+                type.equals("RightOuter") || type.equals("FullOuter") ? key.nullWithout(id) : key));
+    rightKeys.forEach(
+        (column, key) ->
+            keys.putIfAbsent(
+                column,
+                AnalysedPlan.isInner(node) || type.equals("RightOuter")
+                    ? key
+                    : key.nullWithout(-id)));
     return keys;
   }
 
   private Map<String, Key> setOperation(Node node, String name) {
-    require(node.children().stream().noneMatch(this::isWhole), name + " with a branch that has no time column");
+    require(
+        node.children().stream().noneMatch(this::isWhole),
+        name + " with a branch that has no time column");
     Map<String, Key> keys = stack(node, node.children().stream().map(this::columnsOf).toList());
-    require(tell(keys.values()), name + " without the time column in the same position of every branch");
+    require(
+        tell(keys.values()),
+        name + " without the time column in the same position of every branch");
     return keys;
   }
 
@@ -150,9 +207,12 @@ final class SpanProof {
       Optional<Key> key = branches.get(0).get(i);
       for (List<Optional<Key>> branch : branches.subList(1, branches.size())) {
         Optional<Key> next = branch.get(i);
-        key = key.flatMap(sofar -> next.flatMap(sofar::or)).filter(merged -> merged.nullWith().isEmpty());
+        key =
+            key.flatMap(sofar -> next.flatMap(sofar::or))
+                .filter(merged -> merged.nullWith().isEmpty());
       }
-      // A column selected twice in the first branch has one id, whatever the other branches put there.
+      // A column selected twice in the first branch has one id, whatever the other branches put
+      // there.
       String id = columns.get(i).id();
       key.ifPresent(found -> keys.putIfAbsent(id, found));
       if (key.isEmpty() || !key.get().equals(keys.get(id))) {
@@ -169,7 +229,8 @@ final class SpanProof {
 
   private static Map<String, Key> named(List<Node> expressions, Keys keys) {
     Map<String, Key> named = new HashMap<>();
-    expressions.forEach(expression -> keys.of(expression).ifPresent(key -> named.put(expression.id(), key)));
+    expressions.forEach(
+        expression -> keys.of(expression).ifPresent(key -> named.put(expression.id(), key)));
     return named;
   }
 

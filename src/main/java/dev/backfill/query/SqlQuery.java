@@ -1,20 +1,22 @@
 package dev.backfill.query;
 
-import java.util.Collections;
-import org.apache.spark.sql.Dataset;
 import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.backfill.time.Partition;
-import org.apache.spark.sql.Row;
 import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
 /** Logic written in SQL. */
 final class SqlQuery implements Query {
-  private static final List<String> TIME_PARAMETERS = List.of("partition", "window_start", "window_end");
+  private static final List<String> TIME_PARAMETERS =
+      List.of("partition", "window_start", "window_end");
 
   private final SparkSession spark;
   private final SqlText text;
@@ -59,7 +61,8 @@ final class SqlQuery implements Query {
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0);
-    return new Inspection(spark, refusals, inputs, output).inspect(this, Unrepeatable.inText(text.tokens()), obstacle);
+    return new Inspection(spark, refusals, inputs, output)
+        .inspect(this, Unrepeatable.inText(text.tokens()), obstacle);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.backfill.query;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+
 /** SQL as the user wrote it, and where. */
 final class SqlText {
   private final String sql;
@@ -15,7 +16,9 @@ final class SqlText {
     List<Token> all = Token.split(saved);
     // SQL pasted from a page has no-break spaces between its words, which Spark 3.5 does not read.
     StringBuilder plain = new StringBuilder(saved.replaceAll("\\p{Zs}", " "));
-    all.forEach(token -> plain.replace(token.offset(), token.offset() + token.text().length(), token.text()));
+    all.forEach(
+        token ->
+            plain.replace(token.offset(), token.offset() + token.text().length(), token.text()));
     this.sql = plain.toString();
     this.origin = origin;
     this.firstLine = firstLine;
@@ -46,7 +49,10 @@ final class SqlText {
     return names;
   }
 
-  /** Text to append to a message: the file and line, and then that line. Line 0 gives the file alone. */
+  /**
+   * Text to append to a message: the file and line, and then that line. Line 0 gives the file
+   * alone.
+   */
   String point(int line) {
     String[] lines = sql.split("\n", -1);
     return line < 1 || line > lines.length

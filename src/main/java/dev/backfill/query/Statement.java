@@ -1,19 +1,25 @@
 package dev.backfill.query;
 
-import org.apache.spark.sql.AnalysisException;
+import static java.util.stream.Collectors.joining;
+
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.Set;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
-import static java.util.stream.Collectors.joining;
-/** Checks and reads parsed SQL. Spark runs a command as soon as it has analysed it, so this comes first. */
+
+/**
+ * Checks and reads parsed SQL. Spark runs a command as soon as it has analysed it, so this comes
+ * first.
+ */
 final class Statement {
-  private static final Set<String> OPENINGS = Set.of("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(");
+  private static final Set<String> OPENINGS =
+      Set.of("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(");
   private static final List<String> WRITES = List.of("Command", "ParsedStatement", "InsertIntoDir");
   private static final Pattern SUBSTITUTION = Pattern.compile("\\$\\{\\S+?}");
 
@@ -23,7 +29,8 @@ final class Statement {
     this.plan = plan;
   }
 
-  static Statement parse(SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
+  static Statement parse(
+      SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
     requireOneQuery(text.tokens(), refusals);
     Node plan;
     try {
@@ -88,7 +95,8 @@ final class Statement {
   private static void collectReads(Node node, Set<String> ctes, Map<String, Integer> reads) {
     if (node.is("UnresolvedRelation")) {
       List<Object> parts = node.values("multipartIdentifier");
-      String name = parts.stream().map(String::valueOf).collect(joining(".")).toLowerCase(Locale.ROOT);
+      String name =
+          parts.stream().map(String::valueOf).collect(joining(".")).toLowerCase(Locale.ROOT);
       if (parts.size() > 1 || !ctes.contains(name)) {
         reads.putIfAbsent(name, node.line());
       }

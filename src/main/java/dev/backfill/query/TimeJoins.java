@@ -13,12 +13,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Refuses a query that matches the rows of two windowed inputs on something other than time: rows of different partitions never meet, and nothing would say so.
+ * Refuses a query that matches the rows of two windowed inputs on something other than time: rows
+ * of different partitions never meet, and nothing would say so.
  *
  * <p>Unlike the proof, it follows time through every node, since it only asks what a join means.
  */
 final class TimeJoins {
-  private static final Set<String> PICK_ONE_VALUE = Set.of("Min", "Max", "First", "Last", "AnyValue");
+  private static final Set<String> PICK_ONE_VALUE =
+      Set.of("Min", "Max", "First", "Last", "AnyValue");
 
   private final AnalysedPlan plan;
   private final OutputShape output;
@@ -29,6 +31,7 @@ final class TimeJoins {
   private static final class Rows {
     /** The windowed inputs whose rows can still be matched: a grand total has none. */
     final Set<InputShape> inputs = new LinkedHashSet<>();
+
     final Map<String, Key> times = new HashMap<>();
     final Map<String, Set<InputShape>> sources = new HashMap<>();
 
@@ -45,12 +48,17 @@ final class TimeJoins {
     /** The inputs that these expressions take values from. */
     Set<InputShape> sourcesOf(List<Node> expressions) {
       Set<InputShape> found = new LinkedHashSet<>();
-      expressions.stream().flatMap(expression -> expression.tree().stream()).filter(part -> part.is("AttributeReference"))
+      expressions.stream()
+          .flatMap(expression -> expression.tree().stream())
+          .filter(part -> part.is("AttributeReference"))
           .forEach(column -> found.addAll(sources.getOrDefault(column.id(), Set.of())));
       return found;
     }
 
-    /** The inputs that a match on these expressions concerns. Through a dimension's columns, that is all of them. */
+    /**
+     * The inputs that a match on these expressions concerns. Through a dimension's columns, that is
+     * all of them.
+     */
     Set<InputShape> matchedBy(List<Node> expressions) {
       Set<InputShape> named = sourcesOf(expressions);
       named.retainAll(inputs);
@@ -79,27 +87,45 @@ final class TimeJoins {
     } else if (node.is("CTERelationRef")) {
       return cte(node, outer);
     }
-    List<Rows> children = node.children().stream().map(child -> walk(child, AnalysedPlan.conditionsBelow(node, above), outer)).toList();
+    List<Rows> children =
+        node.children().stream()
+            .map(child -> walk(child, AnalysedPlan.conditionsBelow(node, above), outer))
+            .toList();
     Rows rows = new Rows();
     children.forEach(rows::add);
     if (node.is("Join")) {
       List<Node> conditions = AnalysedPlan.conditionsOf(node, above);
       Rows left = children.get(0);
       Rows right = children.get(1);
-      requireOnTime(left.matchedBy(conditions), right.matchedBy(conditions), Keys.equated(conditions, keys(left), keys(right)), node.line());
+      requireOnTime(
+          left.matchedBy(conditions),
+          right.matchedBy(conditions),
+          Keys.equated(conditions, keys(left), keys(right)),
+          node.line());
     } else if (node.is("Intersect") || node.is("Except")) {
-      requireOnTime(children.get(0).inputs, children.get(1).inputs, paired(node.output(), rows, node.node("right").output(), rows), node.line());
+      requireOnTime(
+          children.get(0).inputs,
+          children.get(1).inputs,
+          paired(node.output(), rows, node.node("right").output(), rows),
+          node.line());
     } else if (node.is("Union")) {
       stack(node.output(), node.children().stream().map(Node::output).toList(), rows);
     } else if (node.is("Expand")) {
-      stack(node.output(), node.nodes("projections").stream().map(projection -> projection.nodes("toList")).toList(), rows);
+      stack(
+          node.output(),
+          node.nodes("projections").stream().map(projection -> projection.nodes("toList")).toList(),
+          rows);
     }
     if (node.is("Filter") || node.is("Join")) {
-      rows.correlated.addAll(Keys.equated(AnalysedPlan.conditionsBelow(node, List.of()), keys(outer), keys(rows)));
+      rows.correlated.addAll(
+          Keys.equated(AnalysedPlan.conditionsBelow(node, List.of()), keys(outer), keys(rows)));
     }
     subqueries(node, rows, outer);
-    node.expressions().stream().filter(expression -> expression.is("Alias")).forEach(alias -> name(alias, rows));
-    if (node.is("Aggregate") && node.nodes("groupingExpressions").stream().allMatch(group -> group.flag("foldable"))) {
+    node.expressions().stream()
+        .filter(expression -> expression.is("Alias"))
+        .forEach(alias -> name(alias, rows));
+    if (node.is("Aggregate")
+        && node.nodes("groupingExpressions").stream().allMatch(group -> group.flag("foldable"))) {
       rows.inputs.clear();
     }
     return rows;
@@ -127,20 +153,32 @@ final class TimeJoins {
 
   private void name(Node alias, Rows rows) {
     Node value = alias.node("child");
-    if (value.is("AggregateExpression") && PICK_ONE_VALUE.contains(value.node("aggregateFunction").kind())) {
+    if (value.is("AggregateExpression")
+        && PICK_ONE_VALUE.contains(value.node("aggregateFunction").kind())) {
       value = value.node("aggregateFunction").children().get(0);
     }
     keys(rows).of(value).ifPresent(key -> rows.times.put(alias.id(), key));
     rows.sources.put(alias.id(), rows.sourcesOf(List.of(alias)));
   }
 
-  /** Names columns that take their values from any of these branches. One tells time if each branch that fills it from a windowed input does. */
+  /**
+   * Names columns that take their values from any of these branches. One tells time if each branch
+   * that fills it from a windowed input does.
+   */
   private void stack(List<Node> columns, List<List<Node>> branches, Rows rows) {
     Keys keys = keys(rows);
     for (int i = 0; i < columns.size(); i++) {
       int position = i;
-      List<Node> values = branches.stream().map(branch -> branch.get(position)).filter(value -> !rows.sourcesOf(List.of(value)).isEmpty()).toList();
-      Optional<Key> time = values.stream().map(keys::of).reduce((a, b) -> a.flatMap(key -> b.flatMap(key::or))).flatMap(key -> key);
+      List<Node> values =
+          branches.stream()
+              .map(branch -> branch.get(position))
+              .filter(value -> !rows.sourcesOf(List.of(value)).isEmpty())
+              .toList();
+      Optional<Key> time =
+          values.stream()
+              .map(keys::of)
+              .reduce((a, b) -> a.flatMap(key -> b.flatMap(key::or)))
+              .flatMap(key -> key);
       rows.times.compute(columns.get(i).id(), (id, old) -> time.orElse(null));
       rows.sources.put(columns.get(i).id(), rows.sourcesOf(values));
     }
@@ -170,7 +208,11 @@ final class TimeJoins {
     List<Key> equated = new ArrayList<>(inner.correlated);
     equated.addAll(paired(sought, scope, body.output(), inner));
     Set<InputShape> matched = correlations.isEmpty() ? inner.inputs : plan.windowedIn(body);
-    requireOnTime(scope.matchedBy(Stream.concat(sought.stream(), correlations.stream()).toList()), matched, equated, subquery.line());
+    requireOnTime(
+        scope.matchedBy(Stream.concat(sought.stream(), correlations.stream()).toList()),
+        matched,
+        equated,
+        subquery.line());
     rows.inputs.addAll(matched);
     inner.times.forEach(rows.times::putIfAbsent);
     inner.sources.forEach(rows.sources::putIfAbsent);
@@ -185,11 +227,15 @@ final class TimeJoins {
     return equated;
   }
 
-  private void requireOnTime(Set<InputShape> lefts, Set<InputShape> rights, List<Key> equated, int line) {
+  private void requireOnTime(
+      Set<InputShape> lefts, Set<InputShape> rights, List<Key> equated, int line) {
     for (InputShape left : lefts) {
       for (InputShape right : rights) {
-        // An input of months shows the whole month to each of its days, so a join on the month loses nothing.
-        boolean onTime = Stream.of(output.grain(), resolution(left), resolution(right)).anyMatch(unit -> Key.tell(equated, unit));
+        // An input of months shows the whole month to each of its days, so a join on the month
+        // loses nothing.
+        boolean onTime =
+            Stream.of(output.grain(), resolution(left), resolution(right))
+                .anyMatch(unit -> Key.tell(equated, unit));
         if (!onTime && !left.equals(right) && !left.windowStated() && !right.windowStated()) {
           throw refusals.joinAcrossTime(left.name(), right.name(), line);
         }

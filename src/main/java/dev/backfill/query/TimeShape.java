@@ -3,6 +3,7 @@ package dev.backfill.query;
 import dev.backfill.time.Grain;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * How an input tells the time of a row.
  *
@@ -11,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param resolution the finest unit that it tells
  * @param widened whether the input's window reaches beyond the partition
  */
-public record TimeShape(List<String> columns, @Nullable String format, Grain resolution, boolean widened) {
+public record TimeShape(
+    List<String> columns, @Nullable String format, Grain resolution, boolean widened) {
   public TimeShape {
     columns = List.copyOf(columns);
     if (columns.isEmpty() || columns.size() > 4) {

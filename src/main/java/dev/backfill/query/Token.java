@@ -3,13 +3,19 @@ package dev.backfill.query;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-/** A word, number, string or sign of SQL. Splitting by our own rules keeps fingerprints the same on every Spark. */
+
+/**
+ * A word, number, string or sign of SQL. Splitting by our own rules keeps fingerprints the same on
+ * every Spark.
+ */
 record Token(String text, int offset, int line) {
   private static final Pattern WORD =
-      Pattern.compile("[rR]'[^']*+'|[rR]\"[^\"]*+\"|`(?:[^`]++|``)*+`|\\.?\\d[\\d.]*+(?:[eE][+-]\\d)?\\w*+|[\\p{L}\\p{N}_]++|.", Pattern.DOTALL);
+      Pattern.compile(
+          "[rR]'[^']*+'|[rR]\"[^\"]*+\"|`(?:[^`]++|``)*+`|\\.?\\d[\\d.]*+(?:[eE][+-]\\d)?\\w*+|[\\p{L}\\p{N}_]++|.",
+          Pattern.DOTALL);
 
   /** The tokens of a text, without its comments and layout. */
   static List<Token> split(String sql) {
@@ -27,7 +33,10 @@ record Token(String text, int offset, int line) {
       } else if (Character.isWhitespace(first) || Character.isSpaceChar(first)) {
         end = at + 1;
       } else {
-        end = first == '\'' || first == '"' ? endOfString(sql, at) : word.find(at) ? word.end() : at + 1;
+        end =
+            first == '\'' || first == '"'
+                ? endOfString(sql, at)
+                : word.find(at) ? word.end() : at + 1;
         tokens.add(new Token(sql.substring(at, end), at, line));
       }
       for (; at < end; at++) {
@@ -48,7 +57,11 @@ record Token(String text, int offset, int line) {
   /** What lies between the quotes, if it is a string. */
   Optional<String> string() {
     boolean quoted = text.length() > 1 && (text.endsWith("'") || text.endsWith("\""));
-    return quoted ? Optional.of(text.substring(text.indexOf(text.charAt(text.length() - 1)), text.length() - 1).replaceFirst("^.", "")) : Optional.empty();
+    return quoted
+        ? Optional.of(
+            text.substring(text.indexOf(text.charAt(text.length() - 1)), text.length() - 1)
+                .replaceFirst("^.", ""))
+        : Optional.empty();
   }
 
   private static int endOfLineComment(String sql, int start) {
@@ -65,7 +78,10 @@ record Token(String text, int offset, int line) {
     int at = start + 2;
     while (at < sql.length() && depth > 0) {
       // As in Spark, comments nest but a hint inside one does not.
-      int step = sql.startsWith("*/", at) ? -1 : sql.startsWith("/*", at) && !sql.startsWith("/*+", at) ? 1 : 0;
+      int step =
+          sql.startsWith("*/", at)
+              ? -1
+              : sql.startsWith("/*", at) && !sql.startsWith("/*+", at) ? 1 : 0;
       depth += step;
       at += step == 0 ? 1 : 2;
     }

@@ -1,33 +1,57 @@
 package dev.backfill.query;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.types.StringType;
-import static java.util.stream.Collectors.joining;
+
 /** A use of the clock or of randomness, and what to write instead. */
 record Unrepeatable(String what, String replacement, int line) {
-  private static final String FOR_CLOCK = ":partition, :window_start or :window_end (in a class, the context's start() and end())";
-  private static final String FOR_CHANCE = "a hash of the row's key, such as xxhash64(id) or md5(id)";
-  private static final List<String> CLOCKS = List.of("CurrentDate", "CurrentTimestampLike", "LocalTimestamp", "CurrentTime");
-  private static final Set<String> CLOCK_CALLS = Set.of("NOW", "CURDATE", "CURRENT_DATE", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_TIME", "UNIX_TIMESTAMP");
-  private static final Set<String> TIME_TYPES = Set.of("DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ");
+  private static final String FOR_CLOCK =
+      ":partition, :window_start or :window_end (in a class, the context's start() and end())";
+  private static final String FOR_CHANCE =
+      "a hash of the row's key, such as xxhash64(id) or md5(id)";
+  private static final List<String> CLOCKS =
+      List.of("CurrentDate", "CurrentTimestampLike", "LocalTimestamp", "CurrentTime");
+  private static final Set<String> CLOCK_CALLS =
+      Set.of(
+          "NOW",
+          "CURDATE",
+          "CURRENT_DATE",
+          "CURRENT_TIMESTAMP",
+          "LOCALTIMESTAMP",
+          "CURRENT_TIME",
+          "UNIX_TIMESTAMP");
+  private static final Set<String> TIME_TYPES =
+      Set.of("DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ");
 
   /** Text that Spark reads relative to the clock. A time without a date means that time today. */
-  private static final Pattern RELATIVE = Pattern.compile("(?is)\\s*((now|today|tomorrow|yesterday)\\b|T?\\d{1,2}:\\d).*");
+  private static final Pattern RELATIVE =
+      Pattern.compile("(?is)\\s*((now|today|tomorrow|yesterday)\\b|T?\\d{1,2}:\\d).*");
 
-  /** Finds what Spark turns into a constant before there is a plan: typed literals, and anything in VALUES. */
+  /**
+   * Finds what Spark turns into a constant before there is a plan: typed literals, and anything in
+   * VALUES.
+   */
   static Optional<Unrepeatable> inText(List<Token> tokens) {
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
-      if (CLOCK_CALLS.contains(token.upper()) && word(tokens, i + 1).equals("(") && word(tokens, i + 2).equals(")")) {
+      if (CLOCK_CALLS.contains(token.upper())
+          && word(tokens, i + 1).equals("(")
+          && word(tokens, i + 2).equals(")")) {
         return Optional.of(new Unrepeatable(token.text() + "()", FOR_CLOCK, token.line()));
       }
       boolean typed = TIME_TYPES.contains(word(tokens, i - 1));
-      boolean cast = word(tokens, i - 2).endsWith("CAST") && word(tokens, i + 1).equals("AS") && TIME_TYPES.contains(word(tokens, i + 2));
+      boolean cast =
+          word(tokens, i - 2).endsWith("CAST")
+              && word(tokens, i + 1).equals("AS")
+              && TIME_TYPES.contains(word(tokens, i + 2));
       if ((typed || cast) && token.string().filter(RELATIVE.asMatchPredicate()).isPresent()) {
-        return Optional.of(new Unrepeatable(token.text() + " as a date or time", FOR_CLOCK, token.line()));
+        return Optional.of(
+            new Unrepeatable(token.text() + " as a date or time", FOR_CLOCK, token.line()));
       }
     }
     return Optional.empty();
@@ -48,16 +72,24 @@ record Unrepeatable(String what, String replacement, int line) {
     if (CLOCKS.stream().anyMatch(node::is)) {
       return Optional.of(new Unrepeatable(node.text("prettyName") + "()", FOR_CLOCK, node.line()));
     }
-    if (!node.flag("deterministic") && node.children().stream().allMatch(child -> child.flag("deterministic"))) {
+    if (!node.flag("deterministic")
+        && node.children().stream().allMatch(child -> child.flag("deterministic"))) {
       return Optional.of(new Unrepeatable(node.text("prettyName") + "()", FOR_CHANCE, node.line()));
     }
     Node cast = node.is("ParseToDate") || node.is("ParseToTimestamp") ? node.replaced() : node;
-    if (cast.is("Cast") && Keys.isTemporal(cast.type()) && cast.node("child").type() instanceof StringType) {
+    if (cast.is("Cast")
+        && Keys.isTemporal(cast.type())
+        && cast.node("child").type() instanceof StringType) {
       List<Node> text = cast.node("child").tree();
       if (text.stream().noneMatch(part -> part.is("Attribute"))) {
-        String constant = text.stream().filter(part -> part.is("Literal")).map(part -> part.text("value")).collect(joining(""));
+        String constant =
+            text.stream()
+                .filter(part -> part.is("Literal"))
+                .map(part -> part.text("value"))
+                .collect(joining(""));
         if (RELATIVE.matcher(constant).matches()) {
-          return Optional.of(new Unrepeatable("'" + constant + "' as a date or time", FOR_CLOCK, node.line()));
+          return Optional.of(
+              new Unrepeatable("'" + constant + "' as a date or time", FOR_CLOCK, node.line()));
         }
       }
     }

@@ -16,7 +16,10 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 
-/** A table's partitions as a calendar that fits a screen: long even stretches fold, and failing that it zooms out. */
+/**
+ * A table's partitions as a calendar that fits a screen: long even stretches fold, and failing that
+ * it zooms out.
+ */
 final class CalendarText {
   private static final int UNFOLDED_LINES = 14;
   private static final int MOST_LINES = 25;
@@ -49,15 +52,27 @@ final class CalendarText {
         screen.add("  " + line.first() + "  ");
         for (int place = 0; place <= Collections.max(line.marks().keySet()); place++) {
           Mark mark = line.marks().get(place);
-          screen.add(mark == null ? Ink.PLAIN : mark.ink, mark == null ? " " : String.valueOf(mark.sign)).add(" ".repeat(pitch(unit) - 1));
+          screen
+              .add(
+                  mark == null ? Ink.PLAIN : mark.ink,
+                  mark == null ? " " : String.valueOf(mark.sign))
+              .add(" ".repeat(pitch(unit) - 1));
         }
         screen.endLine();
       } else {
-        screen.add("  " + line.first() + ".." + line.last() + "  ").line(line.anyMark().ink, "all " + line.anyMark().sign);
+        screen
+            .add("  " + line.first() + ".." + line.last() + "  ")
+            .line(line.anyMark().ink, "all " + line.anyMark().sign);
       }
     }
     if (unit != table.grain()) {
-      screen.line(Ink.QUIET, "  Each mark is a " + unit.label() + ", and shows its most urgent " + table.grain().label() + ".");
+      screen.line(
+          Ink.QUIET,
+          "  Each mark is a "
+              + unit.label()
+              + ", and shows its most urgent "
+              + table.grain().label()
+              + ".");
     }
   }
 
@@ -65,9 +80,14 @@ final class CalendarText {
     Map<String, Map<Integer, Mark>> marks = new LinkedHashMap<>();
     for (Cell cell : table.cells()) {
       ZonedDateTime start = cell.partition().start();
-      marks.computeIfAbsent(lineOf(start.toLocalDate(), unit), line -> new HashMap<>()).merge(placeOf(start, unit), Mark.of(cell), Mark::orMoreUrgent);
+      marks
+          .computeIfAbsent(lineOf(start.toLocalDate(), unit), line -> new HashMap<>())
+          .merge(placeOf(start, unit), Mark.of(cell), Mark::orMoreUrgent);
     }
-    List<Line> lines = marks.entrySet().stream().map(line -> new Line(line.getKey(), line.getKey(), line.getValue())).toList();
+    List<Line> lines =
+        marks.entrySet().stream()
+            .map(line -> new Line(line.getKey(), line.getKey(), line.getValue()))
+            .toList();
     return lines.size() <= UNFOLDED_LINES ? lines : folded(lines);
   }
 

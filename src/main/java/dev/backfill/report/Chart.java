@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A measure as bars: before and after above, the change below. Places are percentages, so that the drawing takes any
- * width while its text keeps its size.
+ * A measure as bars: before and after above, the change below. Places are percentages, so that the
+ * drawing takes any width while its text keeps its size.
  */
 record Chart(String measure, String period, Panel levels, Panel changes, List<DateLabel> dates) {
   /** Ten years of months. */
@@ -33,7 +33,12 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
   static Chart of(Measure measure, Figures figures, Periods periods) {
     List<Part> parts = periods.parts();
     List<Movement> movements = parts.stream().map(part -> measure.in(part.impact())).toList();
-    Axis levels = Axis.spanning(movements.stream().flatMap(movement -> Stream.of(movement.beforeOrZero(), movement.afterOrZero())).toList(), 4);
+    Axis levels =
+        Axis.spanning(
+            movements.stream()
+                .flatMap(movement -> Stream.of(movement.beforeOrZero(), movement.afterOrZero()))
+                .toList(),
+            4);
     Axis changes = Axis.spanning(movements.stream().map(Movement::change).toList(), 2);
     double slot = 100.0 / parts.size();
     double width = Math.min(WIDEST_BAR, slot * 0.86);
@@ -42,32 +47,59 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
     for (int i = 0; i < parts.size(); i++) {
       Movement movement = movements.get(i);
       double middle = slot * (i + 0.5);
-      String tip = parts.get(i).label() + ": " + figures.value(movement.before()) + " " + figures.arrow(movement);
+      String tip =
+          parts.get(i).label()
+              + ": "
+              + figures.value(movement.before())
+              + " "
+              + figures.arrow(movement);
       levelBars.add(levels.bar("before", middle, width, movement.beforeOrZero(), tip));
       levelBars.add(levels.bar("after", middle, width * 0.55, movement.afterOrZero(), tip));
-      changeBars.add(changes.bar(movement.change().signum() < 0 ? "down" : "up", middle, width, movement.change(), tip));
+      changeBars.add(
+          changes.bar(
+              movement.change().signum() < 0 ? "down" : "up",
+              middle,
+              width,
+              movement.change(),
+              tip));
     }
-    return new Chart(measure.name(), periods.grain().label(), new Panel(levels.ticks(""), levelBars), new Panel(changes.ticks("+"), changeBars), dates(parts));
+    return new Chart(
+        measure.name(),
+        periods.grain().label(),
+        new Panel(levels.ticks(""), levelBars),
+        new Panel(changes.ticks("+"), changeBars),
+        dates(parts));
   }
 
   private static List<DateLabel> dates(List<Part> parts) {
     int last = parts.size() - 1;
     boolean few = parts.size() <= 5;
-    return IntStream.rangeClosed(0, 4).map(step -> Math.round(step * last / 4f)).distinct().mapToObj(i -> {
-      String label = parts.get(i).label();
-      boolean optional = i > 0 && i < last && (parts.size() > 3 || label.contains("T"));
-      if (few || (i > 0 && i < last)) {
-        return new DateLabel(percent(100.0 * (i + 0.5) / parts.size()), "middle", label, optional);
-      }
-      return i == 0 ? new DateLabel("0", "start", label, false) : new DateLabel("100%", "end", label, false);
-    }).toList();
+    return IntStream.rangeClosed(0, 4)
+        .map(step -> Math.round(step * last / 4f))
+        .distinct()
+        .mapToObj(
+            i -> {
+              String label = parts.get(i).label();
+              boolean optional = i > 0 && i < last && (parts.size() > 3 || label.contains("T"));
+              if (few || (i > 0 && i < last)) {
+                return new DateLabel(
+                    percent(100.0 * (i + 0.5) / parts.size()), "middle", label, optional);
+              }
+              return i == 0
+                  ? new DateLabel("0", "start", label, false)
+                  : new DateLabel("100%", "end", label, false);
+            })
+        .toList();
   }
 
   private static String percent(double value) {
     return String.format(Locale.ROOT, "%.2f%%", value);
   }
 
-  /** From {@code lowest} to {@code highest} steps of a round size. It always holds zero, so bars compare honestly. */
+  /**
+   * From {@code lowest} to {@code highest} steps of a round size. It always holds zero, so bars
+   * compare honestly.
+   */
   private record Axis(BigDecimal step, int lowest, int highest) {
     static Axis spanning(List<BigDecimal> values, int steps) {
       BigDecimal low = values.stream().reduce(BigDecimal.ZERO, BigDecimal::min);
@@ -75,11 +107,21 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
       if (low.compareTo(high) == 0) {
         return new Axis(BigDecimal.ONE, 0, 1);
       }
-      BigDecimal least = high.subtract(low).divide(BigDecimal.valueOf(steps), MathContext.DECIMAL64);
+      BigDecimal least =
+          high.subtract(low).divide(BigDecimal.valueOf(steps), MathContext.DECIMAL64);
       BigDecimal power = BigDecimal.ONE.scaleByPowerOfTen(least.precision() - least.scale() - 1);
-      BigDecimal round = Stream.of(1, 2, 5, 10).map(factor -> power.multiply(BigDecimal.valueOf(factor))).filter(size -> size.compareTo(least) >= 0).findFirst().orElseThrow();
-      BigDecimal step = values.stream().allMatch(value -> value.scale() <= 0) ? round.max(BigDecimal.ONE) : round;
-      return new Axis(step, low.divide(step, 0, RoundingMode.FLOOR).intValue(), high.divide(step, 0, RoundingMode.CEILING).intValue());
+      BigDecimal round =
+          Stream.of(1, 2, 5, 10)
+              .map(factor -> power.multiply(BigDecimal.valueOf(factor)))
+              .filter(size -> size.compareTo(least) >= 0)
+              .findFirst()
+              .orElseThrow();
+      BigDecimal step =
+          values.stream().allMatch(value -> value.scale() <= 0) ? round.max(BigDecimal.ONE) : round;
+      return new Axis(
+          step,
+          low.divide(step, 0, RoundingMode.FLOOR).intValue(),
+          high.divide(step, 0, RoundingMode.CEILING).intValue());
     }
 
     private double fromTop(double steps) {
@@ -88,19 +130,35 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
 
     Bar bar(String kind, double middle, double width, BigDecimal value, String tip) {
       double end = fromTop(value.divide(step, MathContext.DECIMAL64).doubleValue());
-      return new Bar(kind, percent(middle - width / 2), percent(Math.min(end, fromTop(0))), percent(width), percent(Math.abs(end - fromTop(0))), tip);
+      return new Bar(
+          kind,
+          percent(middle - width / 2),
+          percent(Math.min(end, fromTop(0))),
+          percent(width),
+          percent(Math.abs(end - fromTop(0))),
+          tip);
     }
 
     List<Tick> ticks(String plus) {
       return IntStream.rangeClosed(lowest, highest)
-          .mapToObj(i -> new Tick(percent(fromTop(i)), (i > 0 ? plus : "") + brief(step.multiply(BigDecimal.valueOf(i))), i == 0)).toList();
+          .mapToObj(
+              i ->
+                  new Tick(
+                      percent(fromTop(i)),
+                      (i > 0 ? plus : "") + brief(step.multiply(BigDecimal.valueOf(i))),
+                      i == 0))
+          .toList();
     }
 
     /** "2.5k", "40M". */
     private static String brief(BigDecimal value) {
       List<String> suffixes = List.of("", "k", "M", "B", "T");
-      int thousands = value.signum() == 0 ? 0 : Math.max(0, (value.precision() - value.scale() - 1) / 3);
-      return thousands >= suffixes.size() ? value.stripTrailingZeros().toString() : value.movePointLeft(3 * thousands).stripTrailingZeros().toPlainString() + suffixes.get(thousands);
+      int thousands =
+          value.signum() == 0 ? 0 : Math.max(0, (value.precision() - value.scale() - 1) / 3);
+      return thousands >= suffixes.size()
+          ? value.stripTrailingZeros().toString()
+          : value.movePointLeft(3 * thousands).stripTrailingZeros().toPlainString()
+              + suffixes.get(thousands);
     }
   }
 }

@@ -19,27 +19,43 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code diff} prints: a line for each partition and measure that differs, then the totals. */
+/**
+ * What {@code diff} prints: a line for each partition and measure that differs, then the totals.
+ */
 final class DiffText {
   private DiffText() {}
 
   static void print(Screen screen, Result result) {
     screen.prose(Ink.STRONG, "", headline(result));
-    result.tables().stream().filter(table -> !table.partitions().isEmpty()).forEach(table -> table(screen, table));
+    result.tables().stream()
+        .filter(table -> !table.partitions().isEmpty())
+        .forEach(table -> table(screen, table));
     screen.notes(result.notes());
   }
 
   // Every diff has the same status, so only its partitions tell whether it looks back or ahead.
   private static String headline(Result result) {
-    boolean written = Headline.count(result, Outcome.WRITTEN) + Headline.count(result, Outcome.CLEARED) > 0;
+    boolean written =
+        Headline.count(result, Outcome.WRITTEN) + Headline.count(result, Outcome.CLEARED) > 0;
     if (Headline.count(result, Outcome.STAGED) > 0) {
-      return "What " + result.id() + " has staged" + (written ? ", and in part published." : ". The tables are untouched.");
+      return "What "
+          + result.id()
+          + " has staged"
+          + (written ? ", and in part published." : ". The tables are untouched.");
     }
     if (written) {
       return "What " + result.id() + " changed.";
     }
-    boolean rehearsed = result.tables().stream().flatMap(table -> table.partitions().stream()).anyMatch(partition -> partition.outcome() == Outcome.PENDING && partition.impact() != null);
-    return rehearsed ? "What a run would change. Nothing was written." : Headline.isIdle(result) ? Headline.nothingToDo(Headline.count(result, Outcome.SKIPPED)) : "No rows have changed.";
+    boolean rehearsed =
+        result.tables().stream()
+            .flatMap(table -> table.partitions().stream())
+            .anyMatch(
+                partition -> partition.outcome() == Outcome.PENDING && partition.impact() != null);
+    return rehearsed
+        ? "What a run would change. Nothing was written."
+        : Headline.isIdle(result)
+            ? Headline.nothingToDo(Headline.count(result, Outcome.SKIPPED))
+            : "No rows have changed.";
   }
 
   private static void table(Screen screen, TableResult table) {
@@ -52,11 +68,18 @@ final class DiffText {
       if (why == null) {
         differing.add(partition);
       } else {
-        unlisted.computeIfAbsent(why, kind -> new ArrayList<>()).add(Ranges.partition(grain, partition.partition()));
+        unlisted
+            .computeIfAbsent(why, kind -> new ArrayList<>())
+            .add(Ranges.partition(grain, partition.partition()));
       }
     }
     screen.gap();
-    screen.add(Ink.STRONG, table.name()).line(": " + Words.share(differing.size(), table.partitions().size(), table.grain()) + " with differences");
+    screen
+        .add(Ink.STRONG, table.name())
+        .line(
+            ": "
+                + Words.share(differing.size(), table.partitions().size(), table.grain())
+                + " with differences");
     if (!differing.isEmpty()) {
       grid(differing, impact).print(screen, "  ");
     }
@@ -67,9 +90,20 @@ final class DiffText {
     if (!impact.parts().isEmpty()) {
       screen.gap();
       ImpactText.total(screen, table, impact);
-      differing.stream().flatMap(partition -> Stream.ofNullable(partition.rowChanges()))
-          .reduce((a, b) -> new RowChanges(a.added() + b.added(), a.removed() + b.removed(), a.changed() + b.changed()))
-          .ifPresent(rows -> screen.line("  Rows by key: %s added, %s removed, %s changed".formatted(Words.number(rows.added()), Words.number(rows.removed()), Words.number(rows.changed()))));
+      differing.stream()
+          .flatMap(partition -> Stream.ofNullable(partition.rowChanges()))
+          .reduce(
+              (a, b) ->
+                  new RowChanges(
+                      a.added() + b.added(), a.removed() + b.removed(), a.changed() + b.changed()))
+          .ifPresent(
+              rows ->
+                  screen.line(
+                      "  Rows by key: %s added, %s removed, %s changed"
+                          .formatted(
+                              Words.number(rows.added()),
+                              Words.number(rows.removed()),
+                              Words.number(rows.changed()))));
     }
   }
 
@@ -79,7 +113,8 @@ final class DiffText {
       return partition.outcome().label();
     }
     RowChanges rows = partition.rowChanges();
-    if ((rows != null && !rows.equals(RowChanges.NONE)) || table.moved().stream().anyMatch(measure -> measure.in(impact).moved())) {
+    if ((rows != null && !rows.equals(RowChanges.NONE))
+        || table.moved().stream().anyMatch(measure -> measure.in(impact).moved())) {
       return null;
     }
     return rows == null ? "same sums" : Outcome.UNCHANGED.label();
@@ -96,7 +131,14 @@ final class DiffText {
         Movement movement = measure.in(impact);
         Figures figures = table.figures(measure);
         if (movement.moved()) {
-          grid.row(Ink.PLAIN, label, measure.name(), figures.value(movement.before()), figures.value(movement.after()), figures.change(movement), movement.percent());
+          grid.row(
+              Ink.PLAIN,
+              label,
+              measure.name(),
+              figures.value(movement.before()),
+              figures.value(movement.after()),
+              figures.change(movement),
+              movement.percent());
           label = "";
         }
       }
@@ -109,7 +151,12 @@ final class DiffText {
 
   /** "2 rows added, 1 row changed". */
   static String byKey(RowChanges rows) {
-    return Stream.of(Map.entry("added", rows.added()), Map.entry("removed", rows.removed()), Map.entry("changed", rows.changed()))
-        .filter(kind -> kind.getValue() > 0).map(kind -> Words.count(kind.getValue(), "row") + " " + kind.getKey()).collect(joining(", "));
+    return Stream.of(
+            Map.entry("added", rows.added()),
+            Map.entry("removed", rows.removed()),
+            Map.entry("changed", rows.changed()))
+        .filter(kind -> kind.getValue() > 0)
+        .map(kind -> Words.count(kind.getValue(), "row") + " " + kind.getKey())
+        .collect(joining(", "));
   }
 }

@@ -30,7 +30,10 @@ record Failure(List<Partition> partitions, String error, boolean identical) {
   static List<Failure> in(TableResult table) {
     Grain grain = Ranges.grainOf(table);
     Map<Partition, String> errors = new LinkedHashMap<>();
-    for (PartitionResult partition : table.partitions().stream().sorted(Comparator.comparing(PartitionResult::outcome)).toList()) {
+    for (PartitionResult partition :
+        table.partitions().stream()
+            .sorted(Comparator.comparing(PartitionResult::outcome))
+            .toList()) {
       String error = partition.error();
       if (error != null) {
         errors.put(Ranges.partition(grain, partition.partition()), error);
@@ -41,14 +44,25 @@ record Failure(List<Partition> partitions, String error, boolean identical) {
 
   static List<Failure> grouped(Map<Partition, String> errors) {
     Map<String, SortedMap<Partition, String>> byShape = new LinkedHashMap<>();
-    errors.forEach((partition, error) -> byShape.computeIfAbsent(shape(error), shape -> new TreeMap<>()).put(partition, error));
+    errors.forEach(
+        (partition, error) ->
+            byShape.computeIfAbsent(shape(error), shape -> new TreeMap<>()).put(partition, error));
     return byShape.values().stream()
-        .map(alike -> new Failure(List.copyOf(alike.keySet()), alike.values().iterator().next(), Set.copyOf(alike.values()).size() == 1)).toList();
+        .map(
+            alike ->
+                new Failure(
+                    List.copyOf(alike.keySet()),
+                    alike.values().iterator().next(),
+                    Set.copyOf(alike.values()).size() == 1))
+        .toList();
   }
 
   // The first line and the cause, if it has a line of its own; sample rows below them vary freely.
   private static String shape(String error) {
-    Stream<String> telling = Stream.concat(error.lines().limit(1), error.lines().filter(line -> line.strip().startsWith("Cause:")));
+    Stream<String> telling =
+        Stream.concat(
+            error.lines().limit(1),
+            error.lines().filter(line -> line.strip().startsWith("Cause:")));
     return NUMBER.matcher(telling.collect(joining("\n"))).replaceAll("#");
   }
 
@@ -60,7 +74,9 @@ record Failure(List<Partition> partitions, String error, boolean identical) {
     }
     if (failures.size() > SHOWN) {
       screen.gap();
-      screen.prose("  ", Words.count(failures.size() - SHOWN, "other error") + " left out; --json has every one.");
+      screen.prose(
+          "  ",
+          Words.count(failures.size() - SHOWN, "other error") + " left out; --json has every one.");
     }
   }
 
@@ -68,6 +84,10 @@ record Failure(List<Partition> partitions, String error, boolean identical) {
     if (partitions.size() == 1) {
       return partitions.get(0).id() + ":";
     }
-    return "%s (%s)%s:".formatted(partitions.get(0).grain().count(partitions.size()), Ranges.fold(partitions), identical ? "" : ", of which the first");
+    return "%s (%s)%s:"
+        .formatted(
+            partitions.get(0).grain().count(partitions.size()),
+            Ranges.fold(partitions),
+            identical ? "" : ", of which the first");
   }
 }

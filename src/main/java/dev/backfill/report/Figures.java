@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one measure's values exactly, with thousands separators and the same number of decimals. Only the long tail
- * of a floating-point sum is cut, and then a {@code ~} says so.
+ * Writes one measure's values exactly, with thousands separators and the same number of decimals.
+ * Only the long tail of a floating-point sum is cut, and then a {@code ~} says so.
  */
 record Figures(int decimals) {
   private static final int MONEY_DECIMALS = 2;
@@ -16,7 +16,12 @@ record Figures(int decimals) {
   private static final int DIGITS_BEFORE_A_TAIL = 12;
 
   static Figures fitting(Stream<Movement> movements) {
-    return new Figures(movements.flatMap(movement -> Stream.of(movement.beforeOrZero(), movement.afterOrZero())).mapToInt(Figures::decimalsOf).max().orElse(0));
+    return new Figures(
+        movements
+            .flatMap(movement -> Stream.of(movement.beforeOrZero(), movement.afterOrZero()))
+            .mapToInt(Figures::decimalsOf)
+            .max()
+            .orElse(0));
   }
 
   private static int decimalsOf(BigDecimal value) {
@@ -37,12 +42,16 @@ record Figures(int decimals) {
 
   /** What follows the old value: "-> 9,747,747.934 (-896,812.490)". */
   String arrow(Movement movement) {
-    return "-> " + value(movement.after()) + (movement.moved() ? " (" + change(movement) + ")" : "");
+    return "-> "
+        + value(movement.after())
+        + (movement.moved() ? " (" + change(movement) + ")" : "");
   }
 
   private String write(BigDecimal value, String plus) {
     BigDecimal shown = value.setScale(decimals, RoundingMode.HALF_UP);
     String sign = shown.signum() < 0 ? "-" : shown.signum() > 0 ? plus : "";
-    return (shown.compareTo(value) == 0 ? "" : "~") + sign + String.format(Locale.ROOT, "%,." + decimals + "f", shown.abs());
+    return (shown.compareTo(value) == 0 ? "" : "~")
+        + sign
+        + String.format(Locale.ROOT, "%,." + decimals + "f", shown.abs());
   }
 }

@@ -49,8 +49,14 @@ final class Grid {
   /** One row, padded to the grid's width. A column that is empty throughout takes no room. */
   String text(int row) {
     List<String> cells = lines.get(row).cells();
-    return IntStream.range(0, cells.size()).filter(i -> widths.get(i) > 0)
-        .mapToObj(i -> alignsRight.test(i) ? StringUtils.leftPad(cells.get(i), widths.get(i)) : StringUtils.rightPad(cells.get(i), widths.get(i)))
-        .collect(joining("  ")) + lines.get(row).remark();
+    return IntStream.range(0, cells.size())
+            .filter(i -> widths.get(i) > 0)
+            .mapToObj(
+                i ->
+                    alignsRight.test(i)
+                        ? StringUtils.leftPad(cells.get(i), widths.get(i))
+                        : StringUtils.rightPad(cells.get(i), widths.get(i)))
+            .collect(joining("  "))
+        + lines.get(row).remark();
   }
 }

@@ -24,13 +24,18 @@ final class Headline {
 
   /** "Staging refund-fix: 91 days of revenue and 3 months of monthly_revenue." */
   static String starting(Plan plan, Action action) {
-    String verb = switch (action) {
-      case RUN -> "Running ";
-      case STAGE -> "Staging ";
-      case PUBLISH -> "Publishing ";
-      case UNDO -> "Undoing, as ";
-    };
-    List<String> work = plan.tables().stream().filter(table -> !table.work().isEmpty()).map(table -> table.grain().count(table.work().size()) + " of " + table.table()).toList();
+    String verb =
+        switch (action) {
+          case RUN -> "Running ";
+          case STAGE -> "Staging ";
+          case PUBLISH -> "Publishing ";
+          case UNDO -> "Undoing, as ";
+        };
+    List<String> work =
+        plan.tables().stream()
+            .filter(table -> !table.work().isEmpty())
+            .map(table -> table.grain().count(table.work().size()) + " of " + table.table())
+            .toList();
     return verb + plan.id() + (work.isEmpty() ? "" : ": " + Words.list(work)) + ".";
   }
 
@@ -38,23 +43,40 @@ final class Headline {
     String subject = subject(result.id(), action);
     boolean idle = isIdle(result);
     return switch (result.status()) {
-      case SUCCEEDED -> idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
+      case SUCCEEDED ->
+          idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
       case PLANNED -> subject + " is planned; nothing was written.";
-      case STAGED -> idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " is staged; the tables are untouched.";
-      case INCOMPLETE -> subject + " stopped with " + Words.count(count(result, Outcome.PENDING) + count(result, Outcome.BLOCKED), "partition") + " left.";
+      case STAGED ->
+          idle
+              ? nothingToDo(count(result, Outcome.SKIPPED))
+              : subject + " is staged; the tables are untouched.";
+      case INCOMPLETE ->
+          subject
+              + " stopped with "
+              + Words.count(
+                  count(result, Outcome.PENDING) + count(result, Outcome.BLOCKED), "partition")
+              + " left.";
       case FAILED -> subject + " failed" + onPartitions(result) + ".";
       case REFUSED -> subject + " was refused.";
-      case CHECK_FAILED -> subject + " failed a check" + onPartitions(result) + "; those rows did not reach the table.";
+      case CHECK_FAILED ->
+          subject
+              + " failed a check"
+              + onPartitions(result)
+              + "; those rows did not reach the table.";
       case OVERTAKEN -> subject + " was overtaken by another writer.";
     };
   }
 
   static boolean isIdle(Result result) {
-    return result.tables().stream().allMatch(table -> table.count(Outcome.SKIPPED) == table.partitions().size());
+    return result.tables().stream()
+        .allMatch(table -> table.count(Outcome.SKIPPED) == table.partitions().size());
   }
 
   static String nothingToDo(long skipped) {
-    return "Nothing to do: " + (skipped == 0 ? "no partition is due." : Words.count(skipped, "partition") + (skipped == 1 ? " is" : " are") + " up to date.");
+    return "Nothing to do: "
+        + (skipped == 0
+            ? "no partition is due."
+            : Words.count(skipped, "partition") + (skipped == 1 ? " is" : " are") + " up to date.");
   }
 
   static long count(Result result, Outcome outcome) {
@@ -63,8 +85,10 @@ final class Headline {
 
   /** "74 days written, 3 days unchanged". */
   static String outcomes(TableResult table) {
-    return Arrays.stream(Outcome.values()).filter(outcome -> table.count(outcome) > 0)
-        .map(outcome -> Words.count(table.count(outcome), table.grain()) + " " + outcome.label()).collect(joining(", "));
+    return Arrays.stream(Outcome.values())
+        .filter(outcome -> table.count(outcome) > 0)
+        .map(outcome -> Words.count(table.count(outcome), table.grain()) + " " + outcome.label())
+        .collect(joining(", "));
   }
 
   private static String onPartitions(Result result) {

@@ -27,10 +27,16 @@ final class Headway {
     plan.tables().forEach(table -> totalByTable.put(table.table(), table.work().size()));
   }
 
-  /** Tables go in the plan's order, so those before this one need no more time, whatever became of their work. */
+  /**
+   * Tables go in the plan's order, so those before this one need no more time, whatever became of
+   * their work.
+   */
   void enter(String table) {
     if (totalByTable.containsKey(table)) {
-      plan.tables().stream().map(TablePlan::table).takeWhile(name -> !name.equals(table)).forEach(name -> doneByTable.put(name, total(name)));
+      plan.tables().stream()
+          .map(TablePlan::table)
+          .takeWhile(name -> !name.equals(table))
+          .forEach(name -> doneByTable.put(name, total(name)));
     }
   }
 
@@ -63,8 +69,11 @@ final class Headway {
 
   /** "about 2m 5s left"; absent before the first batch has ended and after the last. */
   Optional<String> timeLeft(Instant now) {
-    long partitions = totalByTable.keySet().stream().mapToLong(table -> total(table) - done(table)).sum();
+    long partitions =
+        totalByTable.keySet().stream().mapToLong(table -> total(table) - done(table)).sum();
     Duration left = usualTime.multipliedBy(partitions).minus(Duration.between(lastAdvance, now));
-    return left.toSeconds() < 1 ? Optional.empty() : Optional.of("about " + Words.duration(left) + " left");
+    return left.toSeconds() < 1
+        ? Optional.empty()
+        : Optional.of("about " + Words.duration(left) + " left");
   }
 }

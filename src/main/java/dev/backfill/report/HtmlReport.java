@@ -10,7 +10,9 @@ import java.io.Reader;
 import java.io.StringWriter;
 import java.util.function.UnaryOperator;
 
-/** One backfill as a page for the people who read its numbers. It has no script and loads nothing. */
+/**
+ * One backfill as a page for the people who read its numbers. It has no script and loads nothing.
+ */
 public final class HtmlReport {
   private final UnaryOperator<String> redact;
 
@@ -20,11 +22,15 @@ public final class HtmlReport {
 
   public String page(Dossier dossier) {
     DefaultMustacheFactory templates = new DefaultMustacheFactory(HtmlReport::template);
-    return templates.compile("page.mustache").execute(new StringWriter(), Page.of(dossier, redact)).toString();
+    return templates
+        .compile("page.mustache")
+        .execute(new StringWriter(), Page.of(dossier, redact))
+        .toString();
   }
 
   // The library would ask the thread's class loader, which in a notebook may not know this jar.
   private static Reader template(String name) {
-    return new InputStreamReader(requireNonNull(HtmlReport.class.getResourceAsStream(name), name), UTF_8);
+    return new InputStreamReader(
+        requireNonNull(HtmlReport.class.getResourceAsStream(name), name), UTF_8);
   }
 }

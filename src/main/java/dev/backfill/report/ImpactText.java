@@ -19,34 +19,65 @@ final class ImpactText {
     screen.gap();
     total(screen, table, impact);
     // In a first build every partition moves from nothing, which tells nothing.
-    if (impact.parts().size() > 1 && impact.total().before().rows() > 0 && !impact.moved().isEmpty()) {
+    if (impact.parts().size() > 1
+        && impact.total().before().rows() > 0
+        && !impact.moved().isEmpty()) {
       screen.line(Ink.QUIET, "  Moved most");
       Grid grid = new Grid(column -> column == 3);
       int width = oldWidth(impact, impact.moved(), impact.movers(MOVERS));
       for (Part mover : impact.movers(MOVERS)) {
-        List<Measure> moved = impact.moved().stream().filter(measure -> measure.in(mover.impact()).moved()).toList();
-        moved.forEach(measure -> row(grid, measure.equals(moved.get(0)) ? mover.label() : "", impact.figures(measure), measure, mover, width));
+        List<Measure> moved =
+            impact.moved().stream().filter(measure -> measure.in(mover.impact()).moved()).toList();
+        moved.forEach(
+            measure ->
+                row(
+                    grid,
+                    measure.equals(moved.get(0)) ? mover.label() : "",
+                    impact.figures(measure),
+                    measure,
+                    mover,
+                    width));
       }
       grid.print(screen, "    ");
     }
   }
 
   static void total(Screen screen, TableResult table, TableImpact impact) {
-    screen.add(Ink.STRONG, "Impact on " + table.name()).line(", over " + Words.count(impact.parts().size(), table.grain()));
+    screen
+        .add(Ink.STRONG, "Impact on " + table.name())
+        .line(", over " + Words.count(impact.parts().size(), table.grain()));
     Part total = new Part("", impact.total());
     Grid grid = new Grid(column -> column == 3);
     int width = oldWidth(impact, impact.measures(), List.of(total));
-    impact.measures().forEach(measure -> row(grid, "", impact.figures(measure), measure, total, width));
+    impact
+        .measures()
+        .forEach(measure -> row(grid, "", impact.figures(measure), measure, total, width));
     grid.print(screen, "  ");
   }
 
-  private static void row(Grid grid, String label, Figures figures, Measure measure, Part part, int oldWidth) {
+  private static void row(
+      Grid grid, String label, Figures figures, Measure measure, Part part, int oldWidth) {
     Movement movement = measure.in(part.impact());
-    grid.row(Ink.PLAIN, label, measure.name(), StringUtils.leftPad(figures.value(movement.before()), oldWidth) + " " + figures.arrow(movement), movement.percent());
+    grid.row(
+        Ink.PLAIN,
+        label,
+        measure.name(),
+        StringUtils.leftPad(figures.value(movement.before()), oldWidth)
+            + " "
+            + figures.arrow(movement),
+        movement.percent());
   }
 
   private static int oldWidth(TableImpact impact, List<Measure> measures, List<Part> parts) {
-    return parts.stream().flatMap(part -> measures.stream().map(measure -> impact.figures(measure).value(measure.in(part.impact()).before())))
-        .mapToInt(String::length).max().orElse(0);
+    return parts.stream()
+        .flatMap(
+            part ->
+                measures.stream()
+                    .map(
+                        measure ->
+                            impact.figures(measure).value(measure.in(part.impact()).before())))
+        .mapToInt(String::length)
+        .max()
+        .orElse(0);
   }
 }

@@ -36,9 +36,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Each command's answer as one JSON document on one line, in ASCII. A field that has no value is left out. */
+/**
+ * Each command's answer as one JSON document on one line, in ASCII. A field that has no value is
+ * left out.
+ */
 public final class JsonReport {
-  private static final ObjectMapper MAPPER = JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .build();
 
   /** An object's fields, in the order given. */
   private static final class Fields {
@@ -75,26 +82,57 @@ public final class JsonReport {
 
   /** The result document with all work pending, and what else the plan knows. */
   public String plan(Preview preview) {
-    Fields document = document(preview.plan().asResult(), preview.plan().tables(), this::plannedTable);
+    Fields document =
+        document(preview.plan().asResult(), preview.plan().tables(), this::plannedTable);
     Preview.Estimate estimate = preview.estimate();
-    return write(document.put("estimate", estimate == null ? null : new Fields().put("seconds", seconds(estimate.time())).put("basis", estimate.basis())));
+    return write(
+        document.put(
+            "estimate",
+            estimate == null
+                ? null
+                : new Fields()
+                    .put("seconds", seconds(estimate.time()))
+                    .put("basis", estimate.basis())));
   }
 
   public String status(Overview overview) {
-    return write(new Fields().putEach("tables", overview.tables(), this::coverage).putEach("backfills", overview.backfills(), this::summary));
+    return write(
+        new Fields()
+            .putEach("tables", overview.tables(), this::coverage)
+            .putEach("backfills", overview.backfills(), this::summary));
   }
 
   /** The result document, with who ran it, why and on what. */
   public String backfill(Dossier dossier) {
-    Fields document = document(dossier.result(), dossier.result().tables(), table -> {
-      Fields fields = table(table, this::partition);
-      dossier.tables().stream().filter(facts -> facts.table().equals(table.name())).forEach(facts -> fields
-          .put("upstream", facts.upstream()).put("checks", facts.checks())
-          .putEach("inputs", List.copyOf(facts.inputVersions().entrySet()), input -> new Fields().put("name", input.getKey()).put("version", redacted(input.getValue())))
-          .put("logic_before", redacted(facts.logicBefore())).put("logic", redacted(facts.logic())));
-      return fields;
-    });
-    return write(document.put("backfill", summary(dossier.backfill())).put("waived_checks", dossier.waivedChecks()).put("undo_command", redacted(dossier.undoCommand())));
+    Fields document =
+        document(
+            dossier.result(),
+            dossier.result().tables(),
+            table -> {
+              Fields fields = table(table, this::partition);
+              dossier.tables().stream()
+                  .filter(facts -> facts.table().equals(table.name()))
+                  .forEach(
+                      facts ->
+                          fields
+                              .put("upstream", facts.upstream())
+                              .put("checks", facts.checks())
+                              .putEach(
+                                  "inputs",
+                                  List.copyOf(facts.inputVersions().entrySet()),
+                                  input ->
+                                      new Fields()
+                                          .put("name", input.getKey())
+                                          .put("version", redacted(input.getValue())))
+                              .put("logic_before", redacted(facts.logicBefore()))
+                              .put("logic", redacted(facts.logic())));
+              return fields;
+            });
+    return write(
+        document
+            .put("backfill", summary(dossier.backfill()))
+            .put("waived_checks", dossier.waivedChecks())
+            .put("undo_command", redacted(dossier.undoCommand())));
   }
 
   public String queued(String id) {
@@ -102,7 +140,10 @@ public final class JsonReport {
   }
 
   public String sentences(List<String> sentences) {
-    return write(new Fields().put("status", Status.SUCCEEDED).put("notes", sentences.stream().map(redact).toList()));
+    return write(
+        new Fields()
+            .put("status", Status.SUCCEEDED)
+            .put("notes", sentences.stream().map(redact).toList()));
   }
 
   public String error(Status status, String message) {
@@ -110,62 +151,125 @@ public final class JsonReport {
   }
 
   private <T> Fields document(Result result, List<T> tables, Function<T, Fields> describe) {
-    return new Fields().put("id", result.id()).put("status", result.status()).putEach("tables", tables, describe)
-        .put("notes", result.notes().isEmpty() ? null : result.notes().stream().map(redact).toList());
+    return new Fields()
+        .put("id", result.id())
+        .put("status", result.status())
+        .putEach("tables", tables, describe)
+        .put(
+            "notes",
+            result.notes().isEmpty() ? null : result.notes().stream().map(redact).toList());
   }
 
   private static Fields table(TableResult table, Function<PartitionResult, Fields> describe) {
     TableImpact impact = new TableImpact(table);
-    return new Fields().put("name", table.name()).put("evaluation", table.evaluation()).put("grain", table.grain())
-        .putEach("partitions", table.partitions(), describe).put("impact", impact.parts().isEmpty() ? null : impact(impact.total()));
+    return new Fields()
+        .put("name", table.name())
+        .put("evaluation", table.evaluation())
+        .put("grain", table.grain())
+        .putEach("partitions", table.partitions(), describe)
+        .put("impact", impact.parts().isEmpty() ? null : impact(impact.total()));
   }
 
   private Fields plannedTable(TablePlan table) {
-    Set<String> conditional = table.work().stream().filter(TablePlan.Work::ifUpstreamChanges).map(work -> work.partition().id()).collect(Collectors.toSet());
-    return table(table.resultWith(Map.of()), partition -> partition(partition).put("if_upstream_changes", conditional.contains(partition.partition()) ? true : null))
+    Set<String> conditional =
+        table.work().stream()
+            .filter(TablePlan.Work::ifUpstreamChanges)
+            .map(work -> work.partition().id())
+            .collect(Collectors.toSet());
+    return table(
+            table.resultWith(Map.of()),
+            partition ->
+                partition(partition)
+                    .put(
+                        "if_upstream_changes",
+                        conditional.contains(partition.partition()) ? true : null))
         .put("obstacle", redacted(table.obstacle()))
-        .putEach("inputs", table.inputs(), input -> new Fields().put("name", input.name()).put("kind", input.isTable() ? "table" : "source")
-            .put("window", input.window()).put("tells_changes", input.tellsChanges()));
+        .putEach(
+            "inputs",
+            table.inputs(),
+            input ->
+                new Fields()
+                    .put("name", input.name())
+                    .put("kind", input.isTable() ? "table" : "source")
+                    .put("window", input.window())
+                    .put("tells_changes", input.tellsChanges()));
   }
 
   private Fields partition(PartitionResult partition) {
-    Fields fields = new Fields().put("partition", partition.partition()).put("outcome", partition.outcome()).put("reason", partition.reason());
+    Fields fields =
+        new Fields()
+            .put("partition", partition.partition())
+            .put("outcome", partition.outcome())
+            .put("reason", partition.reason());
     Impact impact = partition.impact();
     if (impact != null) {
       fields.put("rows", impact.after().rows()).put("impact", impact(impact));
     }
     RowChanges rows = partition.rowChanges();
     if (rows != null) {
-      fields.put("row_changes", new Fields().put("added", rows.added()).put("removed", rows.removed()).put("changed", rows.changed()));
+      fields.put(
+          "row_changes",
+          new Fields()
+              .put("added", rows.added())
+              .put("removed", rows.removed())
+              .put("changed", rows.changed()));
     }
     return fields.put("error", redacted(partition.error()));
   }
 
   private static Fields impact(Impact impact) {
     Fields sums = new Fields();
-    Stream.of(impact.after(), impact.before()).flatMap(totals -> totals.sums().keySet().stream()).distinct()
+    Stream.of(impact.after(), impact.before())
+        .flatMap(totals -> totals.sums().keySet().stream())
+        .distinct()
         .forEach(column -> sums.put(column, movement(new Measure(column).in(impact))));
     return new Fields().put("rows", movement(Measure.ROWS.in(impact))).put("sums", sums);
   }
 
   private static Fields movement(Movement movement) {
-    return new Fields().put("old", movement.before()).put("new", movement.after()).put("change", movement.change());
+    return new Fields()
+        .put("old", movement.before())
+        .put("new", movement.after())
+        .put("change", movement.change());
   }
 
   private Fields coverage(Coverage table) {
-    Map<Standing, Long> tally = table.cells().stream().collect(Collectors.groupingBy(Cell::standing, Collectors.counting()));
+    Map<Standing, Long> tally =
+        table.cells().stream()
+            .collect(Collectors.groupingBy(Cell::standing, Collectors.counting()));
     Fields counts = new Fields();
-    Arrays.stream(Standing.values()).forEach(standing -> counts.put(standing.label(), tally.getOrDefault(standing, 0L)));
+    Arrays.stream(Standing.values())
+        .forEach(standing -> counts.put(standing.label(), tally.getOrDefault(standing, 0L)));
     Partition last = table.lastProcessed();
-    return new Fields().put("name", table.table()).put("grain", table.grain()).put("last_processed", last == null ? null : last.id()).put("counts", counts)
-        .putEach("partitions", table.cells(), cell -> new Fields().put("partition", cell.partition().id()).put("standing", cell.standing())
-            .put("reason", cell.reason()).put("backfill_id", cell.backfillId()).put("error", redacted(cell.error())));
+    return new Fields()
+        .put("name", table.table())
+        .put("grain", table.grain())
+        .put("last_processed", last == null ? null : last.id())
+        .put("counts", counts)
+        .putEach(
+            "partitions",
+            table.cells(),
+            cell ->
+                new Fields()
+                    .put("partition", cell.partition().id())
+                    .put("standing", cell.standing())
+                    .put("reason", cell.reason())
+                    .put("backfill_id", cell.backfillId())
+                    .put("error", redacted(cell.error())));
   }
 
   private Fields summary(BackfillSummary backfill) {
-    return new Fields().put("id", backfill.id()).put("kind", backfill.kind()).put("state", backfill.state()).put("user", backfill.user())
-        .put("reason", redacted(backfill.reason())).put("selection", redacted(backfill.selection())).put("started_at", backfill.startedAt().toString())
-        .put("seconds", seconds(backfill.took())).put("partitions", backfill.partitions()).put("failed", backfill.failed());
+    return new Fields()
+        .put("id", backfill.id())
+        .put("kind", backfill.kind())
+        .put("state", backfill.state())
+        .put("user", backfill.user())
+        .put("reason", redacted(backfill.reason()))
+        .put("selection", redacted(backfill.selection()))
+        .put("started_at", backfill.startedAt().toString())
+        .put("seconds", seconds(backfill.took()))
+        .put("partitions", backfill.partitions())
+        .put("failed", backfill.failed());
   }
 
   private static BigDecimal seconds(Duration time) {

@@ -19,12 +19,16 @@ public final class Listeners {
   private Listeners() {}
 
   /** A live bar on a terminal, and otherwise one plain line a batch. */
-  public static Listener progress(Terminal terminal, PrintWriter out, Clock clock, UnaryOperator<String> redact) {
-    return terminal.interactive() ? new ProgressBar(terminal, out, clock, redact) : new ProgressLog(out, clock, redact);
+  public static Listener progress(
+      Terminal terminal, PrintWriter out, Clock clock, UnaryOperator<String> redact) {
+    return terminal.interactive()
+        ? new ProgressBar(terminal, out, clock, redact)
+        : new ProgressLog(out, clock, redact);
   }
 
   /** Posts before numbers move and after. A post that fails is only a sentence to {@code warn}. */
-  public static Listener webhook(String address, UnaryOperator<String> redact, Consumer<String> warn) {
+  public static Listener webhook(
+      String address, UnaryOperator<String> redact, Consumer<String> warn) {
     return new Webhook(address, redact, warn, WEBHOOK_TIMEOUT);
   }
 

@@ -21,31 +21,44 @@ final class LogicDiff {
     // The library compares characters, so each distinct line is given one.
     List<String> distinct = new ArrayList<>();
     Map<String, Character> letters = new HashMap<>();
-    UnaryOperator<String> spell = text -> Inert.lines(text).stream().map(line -> String.valueOf(letters.computeIfAbsent(line.stripTrailing(), unseen -> {
-      distinct.add(unseen);
-      return (char) (distinct.size() - 1);
-    }))).collect(joining());
+    UnaryOperator<String> spell =
+        text ->
+            Inert.lines(text).stream()
+                .map(
+                    line ->
+                        String.valueOf(
+                            letters.computeIfAbsent(
+                                line.stripTrailing(),
+                                unseen -> {
+                                  distinct.add(unseen);
+                                  return (char) (distinct.size() - 1);
+                                })))
+                .collect(joining());
     List<Line> lines = new ArrayList<>();
     List<Line> additions = new ArrayList<>();
-    new StringsComparator(spell.apply(before), spell.apply(after)).getScript().visit(new CommandVisitor<>() {
-      @Override
-      public void visitDeleteCommand(Character letter) {
-        lines.add(new Line(distinct.get(letter), true, false));
-      }
+    new StringsComparator(spell.apply(before), spell.apply(after))
+        .getScript()
+        .visit(
+            new CommandVisitor<>() {
+              @Override
+              public void visitDeleteCommand(Character letter) {
+                lines.add(new Line(distinct.get(letter), true, false));
+              }
 
-      // Held back, so that a rewritten stretch shows all its old lines and then all its new ones.
-      @Override
-      public void visitInsertCommand(Character letter) {
-        additions.add(new Line(distinct.get(letter), false, true));
-      }
+              // Held back, so that a rewritten stretch shows all its old lines and then all its new
+              // ones.
+              @Override
+              public void visitInsertCommand(Character letter) {
+                additions.add(new Line(distinct.get(letter), false, true));
+              }
 
-      @Override
-      public void visitKeepCommand(Character letter) {
-        lines.addAll(additions);
-        additions.clear();
-        lines.add(new Line(distinct.get(letter), false, false));
-      }
-    });
+              @Override
+              public void visitKeepCommand(Character letter) {
+                lines.addAll(additions);
+                additions.clear();
+                lines.add(new Line(distinct.get(letter), false, false));
+              }
+            });
     lines.addAll(additions);
     return lines;
   }

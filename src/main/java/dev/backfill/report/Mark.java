@@ -36,14 +36,15 @@ enum Mark {
       case STAGED -> STAGED;
       case PENDING -> PENDING;
       case MISSING -> MISSING;
-      case STALE -> switch (requireNonNullElse(cell.reason(), Reason.FORCED)) {
-        case UNDONE -> UNDONE;
-        case LOGIC_CHANGED -> LOGIC_CHANGED;
-        case INPUT_CHANGED -> INPUT_CHANGED;
-        case TARGET_CHANGED -> TARGET_CHANGED;
-        case WAS_OPEN -> WAS_OPEN;
-        case MISSING, FAILED, FORCED, ROLLING -> STALE;
-      };
+      case STALE ->
+          switch (requireNonNullElse(cell.reason(), Reason.FORCED)) {
+            case UNDONE -> UNDONE;
+            case LOGIC_CHANGED -> LOGIC_CHANGED;
+            case INPUT_CHANGED -> INPUT_CHANGED;
+            case TARGET_CHANGED -> TARGET_CHANGED;
+            case WAS_OPEN -> WAS_OPEN;
+            case MISSING, FAILED, FORCED, ROLLING -> STALE;
+          };
     };
   }
 

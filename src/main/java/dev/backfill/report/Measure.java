@@ -24,6 +24,8 @@ record Measure(@Nullable String column) {
   }
 
   private @Nullable BigDecimal in(Totals totals) {
-    return column == null || totals.rows() == 0 ? BigDecimal.valueOf(totals.rows()) : totals.sums().get(column);
+    return column == null || totals.rows() == 0
+        ? BigDecimal.valueOf(totals.rows())
+        : totals.sums().get(column);
   }
 }

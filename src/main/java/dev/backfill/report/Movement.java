@@ -7,7 +7,10 @@ import java.math.RoundingMode;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A measure before and after. A side is absent where there are rows but no sum, as for a column that is new. */
+/**
+ * A measure before and after. A side is absent where there are rows but no sum, as for a column
+ * that is new.
+ */
 record Movement(@Nullable BigDecimal before, @Nullable BigDecimal after) {
   BigDecimal beforeOrZero() {
     return requireNonNullElse(before, BigDecimal.ZERO);
@@ -30,7 +33,10 @@ record Movement(@Nullable BigDecimal before, @Nullable BigDecimal after) {
     if (before == null || after == null || before.signum() == 0 || !moved()) {
       return "";
     }
-    BigDecimal size = change().abs().movePointRight(2).divide(before.abs(), 1, RoundingMode.HALF_UP);
-    return size.signum() == 0 ? "<0.1%" : String.format(Locale.ROOT, "%s%,.1f%%", change().signum() < 0 ? "-" : "+", size);
+    BigDecimal size =
+        change().abs().movePointRight(2).divide(before.abs(), 1, RoundingMode.HALF_UP);
+    return size.signum() == 0
+        ? "<0.1%"
+        : String.format(Locale.ROOT, "%s%,.1f%%", change().signum() < 0 ? "-" : "+", size);
   }
 }

@@ -18,8 +18,21 @@ import java.util.stream.Stream;
  * @param tone a class of the style sheet
  * @param standing whether readers of the tables see these figures
  */
-record Page(String id, String state, String tone, String standing, String reason, List<Fact> facts, List<String> notes, List<TableSection> tables, List<Check> checks,
-    String waived, List<Input> inputs, List<Logic> logic, String undoCommand, String withoutUndo) {
+record Page(
+    String id,
+    String state,
+    String tone,
+    String standing,
+    String reason,
+    List<Fact> facts,
+    List<String> notes,
+    List<TableSection> tables,
+    List<Check> checks,
+    String waived,
+    List<Input> inputs,
+    List<Logic> logic,
+    String undoCommand,
+    String withoutUndo) {
   record Fact(String label, String value) {}
 
   record Check(String table, String name, String verdict, boolean warns) {}
@@ -31,29 +44,66 @@ record Page(String id, String state, String tone, String standing, String reason
   static Page of(Dossier dossier, UnaryOperator<String> redact) {
     UnaryOperator<String> clean = text -> String.join("\n", Inert.lines(redact.apply(text)));
     BackfillSummary backfill = dossier.backfill();
-    List<TableSection> tables = dossier.result().tables().stream().map(table -> TableSection.of(table, upstream(dossier, table.name()), clean)).toList();
-    List<Input> inputs = dossier.tables().stream()
-        .flatMap(table -> table.inputVersions().entrySet().stream().map(input -> new Input(table.table(), input.getKey(), clean.apply(input.getValue())))).toList();
+    List<TableSection> tables =
+        dossier.result().tables().stream()
+            .map(table -> TableSection.of(table, upstream(dossier, table.name()), clean))
+            .toList();
+    List<Input> inputs =
+        dossier.tables().stream()
+            .flatMap(
+                table ->
+                    table.inputVersions().entrySet().stream()
+                        .map(
+                            input ->
+                                new Input(
+                                    table.table(), input.getKey(), clean.apply(input.getValue()))))
+            .toList();
     boolean settled = backfill.state().equals("finished") && backfill.failed() == 0;
-    return new Page(backfill.id(), backfill.state(), settled ? "settled" : "open", standing(backfill), clean.apply(requireNonNullElse(backfill.reason(), "")),
-        facts(backfill, clean), dossier.result().notes().stream().map(clean).toList(), tables, checks(dossier), Words.list(dossier.waivedChecks()), inputs,
-        dossier.tables().stream().map(table -> logic(table, redact)).toList(), clean.apply(requireNonNullElse(dossier.undoCommand(), "")), withoutUndo(backfill));
+    return new Page(
+        backfill.id(),
+        backfill.state(),
+        settled ? "settled" : "open",
+        standing(backfill),
+        clean.apply(requireNonNullElse(backfill.reason(), "")),
+        facts(backfill, clean),
+        dossier.result().notes().stream().map(clean).toList(),
+        tables,
+        checks(dossier),
+        Words.list(dossier.waivedChecks()),
+        inputs,
+        dossier.tables().stream().map(table -> logic(table, redact)).toList(),
+        clean.apply(requireNonNullElse(dossier.undoCommand(), "")),
+        withoutUndo(backfill));
   }
 
   private static List<String> upstream(Dossier dossier, String table) {
-    return dossier.tables().stream().filter(facts -> facts.table().equals(table)).flatMap(facts -> facts.upstream().stream()).filter(name -> !name.equals(table)).toList();
+    return dossier.tables().stream()
+        .filter(facts -> facts.table().equals(table))
+        .flatMap(facts -> facts.upstream().stream())
+        .filter(name -> !name.equals(table))
+        .toList();
   }
 
   private static String standing(BackfillSummary backfill) {
-    String standing = switch (backfill.state()) {
-      case "finished" -> "The figures under \"After\" were written to the tables.";
-      case "staged" -> "The tables still show the figures under \"Before\". Publishing replaces them with those under \"After\".";
-      case "undone" -> "This backfill was taken back. The page shows what it had changed.";
-      case "cancelled" -> "This backfill was cancelled. The page shows only what it had computed by then.";
-      case "queued" -> "This backfill waits for the next scheduled run. Nothing has changed yet.";
-      default -> "This backfill has not finished. The page shows only what it has computed so far.";
-    };
-    return standing + (backfill.failed() == 0 ? "" : " It failed on " + Words.count(backfill.failed(), "partition") + ", which no figure here includes.");
+    String standing =
+        switch (backfill.state()) {
+          case "finished" -> "The figures under \"After\" were written to the tables.";
+          case "staged" ->
+              "The tables still show the figures under \"Before\". Publishing replaces them with those under \"After\".";
+          case "undone" -> "This backfill was taken back. The page shows what it had changed.";
+          case "cancelled" ->
+              "This backfill was cancelled. The page shows only what it had computed by then.";
+          case "queued" ->
+              "This backfill waits for the next scheduled run. Nothing has changed yet.";
+          default ->
+              "This backfill has not finished. The page shows only what it has computed so far.";
+        };
+    return standing
+        + (backfill.failed() == 0
+            ? ""
+            : " It failed on "
+                + Words.count(backfill.failed(), "partition")
+                + ", which no figure here includes.");
   }
 
   private static String withoutUndo(BackfillSummary backfill) {
@@ -65,35 +115,66 @@ record Page(String id, String state, String tone, String standing, String reason
   }
 
   private static List<Fact> facts(BackfillSummary backfill, UnaryOperator<String> clean) {
-    return List.of(new Fact("Run by", clean.apply(backfill.user())), new Fact("Started", Words.time(backfill.startedAt())), new Fact("Took", Words.duration(backfill.took())),
-        new Fact("Selection", backfill.selection().isEmpty() ? backfill.kind() : clean.apply(backfill.selection())));
+    return List.of(
+        new Fact("Run by", clean.apply(backfill.user())),
+        new Fact("Started", Words.time(backfill.startedAt())),
+        new Fact("Took", Words.duration(backfill.took())),
+        new Fact(
+            "Selection",
+            backfill.selection().isEmpty() ? backfill.kind() : clean.apply(backfill.selection())));
   }
 
   private static List<Check> checks(Dossier dossier) {
     List<Check> checks = new ArrayList<>();
     for (TableFacts facts : dossier.tables()) {
-      List<TableResult> results = dossier.result().tables().stream().filter(table -> table.name().equals(facts.table())).toList();
+      List<TableResult> results =
+          dossier.result().tables().stream()
+              .filter(table -> table.name().equals(facts.table()))
+              .toList();
       for (String name : facts.checks()) {
         boolean waived = dossier.waivedChecks().stream().anyMatch(name::equalsIgnoreCase);
         boolean failures = results.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0);
-        checks.add(new Check(facts.table(), name, waived ? "Waived" : results.stream().map(Page::verdict).findFirst().orElse("Not run"), waived || failures));
+        checks.add(
+            new Check(
+                facts.table(),
+                name,
+                waived
+                    ? "Waived"
+                    : results.stream().map(Page::verdict).findFirst().orElse("Not run"),
+                waived || failures));
       }
     }
     return checks;
   }
 
-  // A partition is staged or written only after every check, but which check stopped a failed one is not on record.
+  // A partition is staged or written only after every check, but which check stopped a failed one
+  // is not on record.
   private static String verdict(TableResult table) {
-    long passed = Stream.of(Outcome.WRITTEN, Outcome.CLEARED, Outcome.STAGED).mapToLong(table::count).sum();
+    long passed =
+        Stream.of(Outcome.WRITTEN, Outcome.CLEARED, Outcome.STAGED).mapToLong(table::count).sum();
     long failed = table.count(Outcome.FAILED);
-    String good = passed == 0 ? "No new rows were accepted" : "Passed on " + Words.count(passed, table.grain());
-    return good + (failed == 0 ? "" : "; see the " + Words.count(failed, "failed " + table.grain()) + " above");
+    String good =
+        passed == 0
+            ? "No new rows were accepted"
+            : "Passed on " + Words.count(passed, table.grain());
+    return good
+        + (failed == 0
+            ? ""
+            : "; see the " + Words.count(failed, "failed " + table.grain()) + " above");
   }
 
   private static Logic logic(TableFacts table, UnaryOperator<String> redact) {
     String before = table.logicBefore();
-    List<LogicDiff.Line> lines = LogicDiff.between(redact.apply(requireNonNullElse(before, table.logic())), redact.apply(table.logic()));
+    List<LogicDiff.Line> lines =
+        LogicDiff.between(
+            redact.apply(requireNonNullElse(before, table.logic())), redact.apply(table.logic()));
     boolean changed = lines.stream().anyMatch(line -> line.added() || line.removed());
-    return new Logic(table.table(), before == null ? "no earlier version is on record" : changed ? "changed" : "same text as before", changed, lines);
+    return new Logic(
+        table.table(),
+        before == null
+            ? "no earlier version is on record"
+            : changed ? "changed" : "same text as before",
+        changed,
+        lines);
   }
 }

@@ -16,7 +16,10 @@ import java.util.Set;
 
 /** Partitions added up into longer periods, until there are few enough to take in. */
 record Periods(Grain grain, List<Part> parts) {
-  /** The finest of {@code choices} that gives at most {@code most} periods, and otherwise the coarsest. */
+  /**
+   * The finest of {@code choices} that gives at most {@code most} periods, and otherwise the
+   * coarsest.
+   */
   static Periods atMost(int most, Grain own, List<Part> partitions, Set<Grain> choices) {
     Periods periods = by(own, own, partitions);
     for (Grain coarser : Grain.values()) {
@@ -29,11 +32,18 @@ record Periods(Grain grain, List<Part> parts) {
 
   private static Periods by(Grain grain, Grain own, List<Part> partitions) {
     Map<String, Impact> sums = new LinkedHashMap<>();
-    partitions.forEach(part -> sums.merge(name(grain, Ranges.partition(own, part.label())), part.impact(), Impact::plus));
-    return new Periods(grain, sums.entrySet().stream().map(sum -> new Part(sum.getKey(), sum.getValue())).toList());
+    partitions.forEach(
+        part ->
+            sums.merge(
+                name(grain, Ranges.partition(own, part.label())), part.impact(), Impact::plus));
+    return new Periods(
+        grain,
+        sums.entrySet().stream().map(sum -> new Part(sum.getKey(), sum.getValue())).toList());
   }
 
-  /** The name of the period in which a partition starts, as people say it: "Feb 2024", "Q1 2024". */
+  /**
+   * The name of the period in which a partition starts, as people say it: "Feb 2024", "Q1 2024".
+   */
   static String name(Grain grain, Partition partition) {
     LocalDate day = partition.start().toLocalDate();
     return switch (grain) {

@@ -34,28 +34,56 @@ final class PlanText {
 
   private void headline() {
     long skipped = plan.tables().stream().mapToLong(table -> table.skipped().size()).sum();
-    long conditional = plan.tables().stream().flatMap(table -> table.work().stream()).filter(Work::ifUpstreamChanges).count();
-    screen.prose(Ink.STRONG, "", plan.size() == 0 ? Headline.nothingToDo(skipped)
-        : "Plan: compute " + (conditional > 0 ? "up to " : "") + Words.count(plan.size(), "partition") + (skipped > 0 ? ", skip " + Words.number(skipped) : "") + ". Nothing was written.");
+    long conditional =
+        plan.tables().stream()
+            .flatMap(table -> table.work().stream())
+            .filter(Work::ifUpstreamChanges)
+            .count();
+    screen.prose(
+        Ink.STRONG,
+        "",
+        plan.size() == 0
+            ? Headline.nothingToDo(skipped)
+            : "Plan: compute "
+                + (conditional > 0 ? "up to " : "")
+                + Words.count(plan.size(), "partition")
+                + (skipped > 0 ? ", skip " + Words.number(skipped) : "")
+                + ". Nothing was written.");
   }
 
   private void table(TablePlan table) {
     screen.gap();
-    screen.add(Ink.STRONG, table.table()).line(": " + (table.work().isEmpty() ? "nothing" : table.grain().count(table.work().size())) + " to compute");
+    screen
+        .add(Ink.STRONG, table.table())
+        .line(
+            ": "
+                + (table.work().isEmpty() ? "nothing" : table.grain().count(table.work().size()))
+                + " to compute");
     RangeList kinds = new RangeList();
     for (Reason reason : Reason.values()) {
-      kinds.add(reason == Reason.FAILED ? Ink.BAD : Ink.WARNING, reason.label(), partitions(table, work -> !work.ifUpstreamChanges() && work.reason() == reason));
+      kinds.add(
+          reason == Reason.FAILED ? Ink.BAD : Ink.WARNING,
+          reason.label(),
+          partitions(table, work -> !work.ifUpstreamChanges() && work.reason() == reason));
     }
     kinds.add(Ink.WAITING, "if upstream changes", partitions(table, Work::ifUpstreamChanges));
     kinds.add(Ink.GOOD, "up to date", table.skipped());
     kinds.print(screen);
     for (InputPlan input : table.inputs()) {
-      screen.prose("  Reads ", input.name() + ": " + input.window() + (input.tellsChanges() ? "" : " (cannot tell of changes; --force recomputes)"));
+      screen.prose(
+          "  Reads ",
+          input.name()
+              + ": "
+              + input.window()
+              + (input.tellsChanges() ? "" : " (cannot tell of changes; --force recomputes)"));
     }
     if (!table.work().isEmpty()) {
       String unit = table.grain().label();
-      screen.prose("  Runs ", table.obstacle() == null ? "as a span: one query for all the " + unit + "s of a batch"
-          : "per partition: one query for each " + unit + ", because of " + table.obstacle());
+      screen.prose(
+          "  Runs ",
+          table.obstacle() == null
+              ? "as a span: one query for all the " + unit + "s of a batch"
+              : "per partition: one query for each " + unit + ", because of " + table.obstacle());
     }
   }
 
@@ -64,12 +92,17 @@ final class PlanText {
   }
 
   private void lineage() {
-    List<TablePlan> roots = plan.tables().stream().filter(table -> plan.tables().stream().noneMatch(other -> reads(table, other))).toList();
+    List<TablePlan> roots =
+        plan.tables().stream()
+            .filter(table -> plan.tables().stream().noneMatch(other -> reads(table, other)))
+            .toList();
     if (roots.size() < plan.tables().size()) {
       screen.gap();
       screen.line(Ink.STRONG, "Lineage");
       Set<String> drawn = new HashSet<>();
-      roots.stream().filter(root -> !readersOf(root).isEmpty()).forEach(root -> branch(root, "  ", "  ", drawn));
+      roots.stream()
+          .filter(root -> !readersOf(root).isEmpty())
+          .forEach(root -> branch(root, "  ", "  ", drawn));
     }
   }
 
@@ -79,7 +112,11 @@ final class PlanText {
     List<TablePlan> readers = first ? readersOf(table) : List.of();
     for (int i = 0; i < readers.size(); i++) {
       boolean last = i + 1 == readers.size();
-      branch(readers.get(i), stemBelow + (last ? "`- " : "|- "), stemBelow + (last ? "   " : "|  "), drawn);
+      branch(
+          readers.get(i),
+          stemBelow + (last ? "`- " : "|- "),
+          stemBelow + (last ? "   " : "|  "),
+          drawn);
     }
   }
 
@@ -88,14 +125,20 @@ final class PlanText {
   }
 
   private static boolean reads(TablePlan reader, TablePlan upstream) {
-    return !reader.table().equals(upstream.table()) && reader.inputs().stream().anyMatch(input -> input.isTable() && input.name().equals(upstream.table()));
+    return !reader.table().equals(upstream.table())
+        && reader.inputs().stream()
+            .anyMatch(input -> input.isTable() && input.name().equals(upstream.table()));
   }
 
   private void estimate(Preview.@Nullable Estimate estimate) {
     if (plan.size() > 0) {
       screen.gap();
-      screen.prose(Ink.STRONG, "Estimate: ", estimate == null ? "none, as no run is on record. --trial times one partition."
-          : "about " + Words.duration(estimate.time()) + ", from " + estimate.basis() + ".");
+      screen.prose(
+          Ink.STRONG,
+          "Estimate: ",
+          estimate == null
+              ? "none, as no run is on record. --trial times one partition."
+              : "about " + Words.duration(estimate.time()) + ", from " + estimate.basis() + ".");
     }
   }
 }

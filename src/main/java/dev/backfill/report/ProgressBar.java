@@ -51,15 +51,21 @@ final class ProgressBar implements Listener {
     note(Headline.starting(plan, action));
     startedAt = clock.instant();
     headway = new Headway(plan, startedAt);
-    plan.tables().stream().filter(planned -> !planned.work().isEmpty()).findFirst().ifPresent(first -> enter(first.table(), first.grain(), 0));
+    plan.tables().stream()
+        .filter(planned -> !planned.work().isEmpty())
+        .findFirst()
+        .ifPresent(first -> enter(first.table(), first.grain(), 0));
     // A batch may take minutes, and a line that stands still looks like a hang.
     ticker = new Timer("backfill-progress", true);
-    ticker.schedule(new TimerTask() {
-      @Override
-      public void run() {
-        draw();
-      }
-    }, REDRAW_MILLIS, REDRAW_MILLIS);
+    ticker.schedule(
+        new TimerTask() {
+          @Override
+          public void run() {
+            draw();
+          }
+        },
+        REDRAW_MILLIS,
+        REDRAW_MILLIS);
   }
 
   @Override
@@ -120,19 +126,35 @@ final class ProgressBar implements Listener {
     Instant now = clock.instant();
     int done = headway.done(table);
     int total = Math.max(1, Math.max(done, headway.total(table)));
-    String time = headway.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
-    String figures = Words.share(done, total, unit) + ", " + Words.count(headway.rows(table), "row") + ", " + time;
+    String time =
+        headway.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
+    String figures =
+        Words.share(done, total, unit)
+            + ", "
+            + Words.count(headway.rows(table), "row")
+            + ", "
+            + time;
     String name = StringUtils.abbreviate(Inert.line(table), Math.max(4, terminal.width() / 4));
     // A line that reaches the last column wraps, and then cannot be redrawn.
     int room = terminal.width() - 1;
-    int size = Math.min(WIDEST_BAR, room - (name + " [] ").length() - Math.max(figures.length(), USUAL_FIGURES));
+    int size =
+        Math.min(
+            WIDEST_BAR,
+            room - (name + " [] ").length() - Math.max(figures.length(), USUAL_FIGURES));
     if (size < NARROWEST_BAR) {
       show(StringUtils.left(name + ": " + figures, room));
       return;
     }
     int full = (int) ((long) size * done / total);
     int reached = (int) Math.min(size, (long) size * (done + inBatch) / total);
-    show(name + " [" + terminal.paint(Ink.GOOD, "#".repeat(full)) + terminal.paint(Ink.WAITING, ">".repeat(reached - full)) + ".".repeat(size - reached) + "] " + figures);
+    show(
+        name
+            + " ["
+            + terminal.paint(Ink.GOOD, "#".repeat(full))
+            + terminal.paint(Ink.WAITING, ">".repeat(reached - full))
+            + ".".repeat(size - reached)
+            + "] "
+            + figures);
   }
 
   private void show(String line) {

@@ -36,7 +36,15 @@ final class ProgressLog implements Listener {
       headway.advance(table, done, total, rows, now);
       timeLeft = headway.timeLeft(now).map(left -> ", " + left).orElse("");
     }
-    print(table + " " + last.id() + ": " + Words.share(done, total, last.grain().label()) + ", " + Words.count(rows, "row") + timeLeft);
+    print(
+        table
+            + " "
+            + last.id()
+            + ": "
+            + Words.share(done, total, last.grain().label())
+            + ", "
+            + Words.count(rows, "row")
+            + timeLeft);
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Labelled;
-import dev.backfill.api.PartitionResult;
 import dev.backfill.api.TableResult;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -22,28 +21,46 @@ final class Ranges {
     return Labelled.find(Grain.class, table.grain()).orElseThrow();
   }
 
-  /** A result does not carry its zone; the wall clock and an hour's offset are enough to tell neighbours. */
+  /**
+   * A result does not carry its zone; the wall clock and an hour's offset are enough to tell
+   * neighbours.
+   */
   static Partition partition(Grain grain, String id) {
-    return new Partition(grain, id.contains("T") ? OffsetDateTime.parse(id).toZonedDateTime() : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
+    return new Partition(
+        grain,
+        id.contains("T")
+            ? OffsetDateTime.parse(id).toZonedDateTime()
+            : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
   }
 
   static String fold(List<Partition> partitions) {
     return fold(partitions, Partition::id, "..");
   }
 
-  /** Takes partitions oldest first. Of many ranges it names the first ones and the last, so the extent shows. */
+  /**
+   * Takes partitions oldest first. Of many ranges it names the first ones and the last, so the
+   * extent shows.
+   */
   static String fold(List<Partition> partitions, Function<Partition, String> name, String to) {
     List<String> ranges = new ArrayList<>();
     int first = 0;
     for (int i = 0; i < partitions.size(); i++) {
-      if (i + 1 == partitions.size() || !partitions.get(i).end().isEqual(partitions.get(i + 1).start())) {
-        ranges.add((first == i ? "" : name.apply(partitions.get(first)) + to) + name.apply(partitions.get(i)));
+      if (i + 1 == partitions.size()
+          || !partitions.get(i).end().isEqual(partitions.get(i + 1).start())) {
+        ranges.add(
+            (first == i ? "" : name.apply(partitions.get(first)) + to)
+                + name.apply(partitions.get(i)));
         first = i + 1;
       }
     }
     if (ranges.size() <= SPELLED_OUT) {
       return String.join(", ", ranges);
     }
-    return "%s, %s, (%s), %s".formatted(ranges.get(0), ranges.get(1), Words.count(ranges.size() - 3, "more range"), ranges.get(ranges.size() - 1));
+    return "%s, %s, (%s), %s"
+        .formatted(
+            ranges.get(0),
+            ranges.get(1),
+            Words.count(ranges.size() - 3, "more range"),
+            ranges.get(ranges.size() - 1));
   }
 }

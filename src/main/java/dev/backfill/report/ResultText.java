@@ -32,7 +32,10 @@ final class ResultText {
         screen.gap();
         screen.line(Ink.STRONG, table.name());
         RangeList kinds = new RangeList();
-        Arrays.stream(Outcome.values()).forEach(outcome -> kinds.add(Ink.of(outcome), name.apply(outcome), partitions(table, outcome)));
+        Arrays.stream(Outcome.values())
+            .forEach(
+                outcome ->
+                    kinds.add(Ink.of(outcome), name.apply(outcome), partitions(table, outcome)));
         kinds.print(screen);
         Failure.print(screen, Failure.in(table));
       }
@@ -42,18 +45,22 @@ final class ResultText {
 
   private static void nextStep(Screen screen, Result result, Action action) {
     String id = result.id();
-    String again = switch (action) {
-      case RUN, STAGE -> "`resume " + id + "`";
-      case PUBLISH, UNDO -> "the same command";
-    };
-    String step = switch (result.status()) {
-      case STAGED -> Headline.isIdle(result) ? ""
-          : "`diff " + id + "` to review it, then `publish " + id + "`.";
-      case INCOMPLETE -> again + " continues.";
-      case FAILED, CHECK_FAILED -> "mend the cause; " + again + " then continues.";
-      case OVERTAKEN -> "`status` shows where each partition stands.";
-      case SUCCEEDED, PLANNED, REFUSED -> "";
-    };
+    String again =
+        switch (action) {
+          case RUN, STAGE -> "`resume " + id + "`";
+          case PUBLISH, UNDO -> "the same command";
+        };
+    String step =
+        switch (result.status()) {
+          case STAGED ->
+              Headline.isIdle(result)
+                  ? ""
+                  : "`diff " + id + "` to review it, then `publish " + id + "`.";
+          case INCOMPLETE -> again + " continues.";
+          case FAILED, CHECK_FAILED -> "mend the cause; " + again + " then continues.";
+          case OVERTAKEN -> "`status` shows where each partition stands.";
+          case SUCCEEDED, PLANNED, REFUSED -> "";
+        };
     if (!step.isEmpty()) {
       screen.gap();
       screen.prose(Ink.STRONG, "Next: ", step);
@@ -64,9 +71,17 @@ final class ResultText {
     long matching = Headline.count(result, Outcome.UNCHANGED);
     long differing = Headline.count(result, Outcome.FAILED);
     if (differing > 0) {
-      screen.prose(Ink.BAD, "", "Verify failed on " + Words.share(differing, matching + differing, "partition") + ".");
+      screen.prose(
+          Ink.BAD,
+          "",
+          "Verify failed on " + Words.share(differing, matching + differing, "partition") + ".");
     } else if (matching > 0) {
-      screen.prose(Ink.GOOD, "", "Verified: " + Words.count(matching, "partition") + " recomputed alone gave the stored rows.");
+      screen.prose(
+          Ink.GOOD,
+          "",
+          "Verified: "
+              + Words.count(matching, "partition")
+              + " recomputed alone gave the stored rows.");
     } else {
       screen.prose(Ink.WARNING, "", "Nothing was verified.");
     }
@@ -75,6 +90,9 @@ final class ResultText {
 
   private static List<Partition> partitions(TableResult table, Outcome outcome) {
     Grain grain = Ranges.grainOf(table);
-    return table.partitions().stream().filter(partition -> partition.outcome() == outcome).map(partition -> Ranges.partition(grain, partition.partition())).toList();
+    return table.partitions().stream()
+        .filter(partition -> partition.outcome() == outcome)
+        .map(partition -> Ranges.partition(grain, partition.partition()))
+        .toList();
   }
 }

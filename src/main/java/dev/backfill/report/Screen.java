@@ -58,7 +58,10 @@ final class Screen {
   /** Free text after a label. It is redacted before it is wrapped, which could split a secret. */
   void prose(Ink ink, String label, String words) {
     String indent = " ".repeat(label.length());
-    List<String> lines = Inert.lines(redact.apply(words)).stream().flatMap(line -> wrapped(line, label.length())).toList();
+    List<String> lines =
+        Inert.lines(redact.apply(words)).stream()
+            .flatMap(line -> wrapped(line, label.length()))
+            .toList();
     for (int i = 0; i < lines.size(); i++) {
       add(ink, i == 0 ? label : indent).line(label.isBlank() ? ink : Ink.PLAIN, lines.get(i));
     }

@@ -24,13 +24,18 @@ final class StatusText {
 
   static void print(Screen screen, Overview overview) {
     overview.tables().forEach(table -> table(screen, table));
-    List<BackfillSummary> queued = overview.backfills().stream().filter(StatusText::isQueued).toList();
-    List<BackfillSummary> past = overview.backfills().stream().filter(backfill -> !isQueued(backfill)).toList();
+    List<BackfillSummary> queued =
+        overview.backfills().stream().filter(StatusText::isQueued).toList();
+    List<BackfillSummary> past =
+        overview.backfills().stream().filter(backfill -> !isQueued(backfill)).toList();
     if (!queued.isEmpty()) {
       screen.gap();
       screen.line(Ink.STRONG, "Queued for the next scheduled run");
       for (BackfillSummary request : queued) {
-        screen.add("  ").add(Ink.WAITING, request.id()).line("  " + Words.time(request.startedAt()) + " by " + request.user());
+        screen
+            .add("  ")
+            .add(Ink.WAITING, request.id())
+            .line("  " + Words.time(request.startedAt()) + " by " + request.user());
         details(screen, request);
       }
     }
@@ -50,7 +55,9 @@ final class StatusText {
   private static void table(Screen screen, Coverage table) {
     screen.gap();
     Partition last = table.lastProcessed();
-    screen.add(Ink.STRONG, table.table()).line(last == null ? ": nothing processed yet" : ": last processed " + last.id());
+    screen
+        .add(Ink.STRONG, table.table())
+        .line(last == null ? ": nothing processed yet" : ": last processed " + last.id());
     if (table.cells().isEmpty()) {
       return;
     }
@@ -65,7 +72,13 @@ final class StatusText {
       }
     }
     RangeList legend = new RangeList();
-    byMark.forEach((mark, cells) -> legend.add(mark.ink, mark.sign + " " + mark.meaning, cells.stream().map(Cell::partition).toList(), holders(mark, cells)));
+    byMark.forEach(
+        (mark, cells) ->
+            legend.add(
+                mark.ink,
+                mark.sign + " " + mark.meaning,
+                cells.stream().map(Cell::partition).toList(),
+                holders(mark, cells)));
     screen.gap();
     legend.print(screen);
     Failure.print(screen, Failure.grouped(errors));
@@ -76,38 +89,67 @@ final class StatusText {
     if (mark != Mark.FAILED && mark != Mark.STAGED && mark != Mark.PENDING) {
       return "";
     }
-    List<String> ids = cells.stream().flatMap(cell -> Stream.ofNullable(cell.backfillId())).distinct().toList();
+    List<String> ids =
+        cells.stream().flatMap(cell -> Stream.ofNullable(cell.backfillId())).distinct().toList();
     return ids.size() > 3 ? Words.count(ids.size(), "backfill") : String.join(", ", ids);
   }
 
   private static void history(Screen screen, List<BackfillSummary> past) {
     // Nightly runs must not push a correction, or anything that still waits, off the screen.
-    List<BackfillSummary> recent = Stream.concat(
-        past.stream().filter(backfill -> !backfill.kind().equals("scheduled")).limit(RECENT),
-        past.stream().filter(backfill -> backfill.kind().equals("scheduled")).limit(RECENT / 3)).toList();
-    List<BackfillSummary> shown = past.stream().filter(backfill -> recent.contains(backfill) || (isOpen(backfill) && !backfill.kind().equals("scheduled"))).toList();
+    List<BackfillSummary> recent =
+        Stream.concat(
+                past.stream()
+                    .filter(backfill -> !backfill.kind().equals("scheduled"))
+                    .limit(RECENT),
+                past.stream()
+                    .filter(backfill -> backfill.kind().equals("scheduled"))
+                    .limit(RECENT / 3))
+            .toList();
+    List<BackfillSummary> shown =
+        past.stream()
+            .filter(
+                backfill ->
+                    recent.contains(backfill)
+                        || (isOpen(backfill) && !backfill.kind().equals("scheduled")))
+            .toList();
     screen.gap();
     screen.add(Ink.STRONG, "Backfills").line(", newest first");
     for (BackfillSummary backfill : shown) {
-      screen.add("  ").add(Ink.STRONG, backfill.id()).add("  ").add(ink(backfill), backfill.state()).line(", " + size(backfill));
+      screen
+          .add("  ")
+          .add(Ink.STRONG, backfill.id())
+          .add("  ")
+          .add(ink(backfill), backfill.state())
+          .line(", " + size(backfill));
       screen.prose("    ", whoAndWhen(backfill));
       details(screen, backfill);
     }
     if (shown.size() < past.size()) {
-      screen.line("  and " + Words.number(past.size() - shown.size()) + " more; --json has every one.");
+      screen.line(
+          "  and " + Words.number(past.size() - shown.size()) + " more; --json has every one.");
     }
   }
 
   private static Ink ink(BackfillSummary backfill) {
-    return backfill.failed() > 0 ? Ink.BAD : isOpen(backfill) ? Ink.WAITING : backfill.state().equals("finished") ? Ink.GOOD : Ink.PLAIN;
+    return backfill.failed() > 0
+        ? Ink.BAD
+        : isOpen(backfill)
+            ? Ink.WAITING
+            : backfill.state().equals("finished") ? Ink.GOOD : Ink.PLAIN;
   }
 
   private static String size(BackfillSummary backfill) {
-    return Words.count(backfill.partitions(), "partition") + " in " + Words.duration(backfill.took()) + (backfill.failed() > 0 ? ", " + Words.number(backfill.failed()) + " failed" : "");
+    return Words.count(backfill.partitions(), "partition")
+        + " in "
+        + Words.duration(backfill.took())
+        + (backfill.failed() > 0 ? ", " + Words.number(backfill.failed()) + " failed" : "");
   }
 
   private static String whoAndWhen(BackfillSummary backfill) {
-    return Words.time(backfill.startedAt()) + " by " + backfill.user() + (backfill.kind().equals("manual") ? "" : " (" + backfill.kind() + ")");
+    return Words.time(backfill.startedAt())
+        + " by "
+        + backfill.user()
+        + (backfill.kind().equals("manual") ? "" : " (" + backfill.kind() + ")");
   }
 
   private static void details(Screen screen, BackfillSummary backfill) {
@@ -122,22 +164,38 @@ final class StatusText {
 
   static void print(Screen screen, Dossier dossier) {
     BackfillSummary backfill = dossier.backfill();
-    screen.add(Ink.STRONG, "Backfill " + backfill.id()).add(": ").add(ink(backfill), backfill.state()).line(isQueued(backfill) ? "" : ", " + size(backfill));
+    screen
+        .add(Ink.STRONG, "Backfill " + backfill.id())
+        .add(": ")
+        .add(ink(backfill), backfill.state())
+        .line(isQueued(backfill) ? "" : ", " + size(backfill));
     fact(screen, isQueued(backfill) ? "Queued" : "Started", whoAndWhen(backfill));
     fact(screen, "Selection", backfill.selection());
     fact(screen, "Reason", backfill.reason());
     fact(screen, "Waived", String.join(", ", dossier.waivedChecks()));
     for (Dossier.TableFacts table : dossier.tables()) {
-      fact(screen, "Checks", table.checks().isEmpty() ? null : table.table() + ": " + String.join(", ", table.checks()));
+      fact(
+          screen,
+          "Checks",
+          table.checks().isEmpty()
+              ? null
+              : table.table() + ": " + String.join(", ", table.checks()));
     }
     for (Dossier.TableFacts table : dossier.tables()) {
-      table.inputVersions().forEach((input, version) -> fact(screen, "Input", input + " for " + table.table() + ": " + version));
+      table
+          .inputVersions()
+          .forEach(
+              (input, version) ->
+                  fact(screen, "Input", input + " for " + table.table() + ": " + version));
     }
-    fact(screen, "Next", switch (backfill.state()) {
-      case "staged" -> "`publish " + backfill.id() + "`, or `cancel " + backfill.id() + "`";
-      case "unfinished" -> "`resume " + backfill.id() + "`, unless it is still running";
-      default -> null;
-    });
+    fact(
+        screen,
+        "Next",
+        switch (backfill.state()) {
+          case "staged" -> "`publish " + backfill.id() + "`, or `cancel " + backfill.id() + "`";
+          case "unfinished" -> "`resume " + backfill.id() + "`, unless it is still running";
+          default -> null;
+        });
     fact(screen, "To undo", dossier.undoCommand());
     ResultText.tables(screen, dossier.result());
     dossier.result().tables().forEach(table -> ImpactText.print(screen, table));

@@ -37,15 +37,28 @@ final class TableImpact {
       }
     }
     total = parts.stream().map(Part::impact).reduce(Impact.NONE, Impact::plus);
-    Stream<Measure> columns = Stream.of(total.after(), total.before()).flatMap(totals -> totals.sums().keySet().stream()).distinct().map(Measure::new);
+    Stream<Measure> columns =
+        Stream.of(total.after(), total.before())
+            .flatMap(totals -> totals.sums().keySet().stream())
+            .distinct()
+            .map(Measure::new);
     Map<Measure, BigDecimal> distance = new HashMap<>();
     for (Measure measure : Stream.concat(Stream.of(Measure.ROWS), columns).toList()) {
       figures.put(measure, Figures.fitting(parts.stream().map(part -> measure.in(part.impact()))));
-      distance.put(measure, parts.stream().map(part -> measure.in(part.impact()).change().abs()).reduce(BigDecimal.ZERO, BigDecimal::add));
+      distance.put(
+          measure,
+          parts.stream()
+              .map(part -> measure.in(part.impact()).change().abs())
+              .reduce(BigDecimal.ZERO, BigDecimal::add));
     }
     Function<Measure, BigDecimal> travelled = measure -> requireNonNull(distance.get(measure));
-    moved = measures().stream().filter(measure -> travelled.apply(measure).signum() > 0)
-        .sorted(Comparator.comparing(TableImpact::dullness).thenComparing(travelled, Comparator.reverseOrder())).toList();
+    moved =
+        measures().stream()
+            .filter(measure -> travelled.apply(measure).signum() > 0)
+            .sorted(
+                Comparator.comparing(TableImpact::dullness)
+                    .thenComparing(travelled, Comparator.reverseOrder()))
+            .toList();
   }
 
   /** Rows that failed a check never reached the table, so they are no part of what moved. */
@@ -71,7 +84,9 @@ final class TableImpact {
     return List.copyOf(figures.keySet());
   }
 
-  /** The measures that moved in some partition, even if the total did not; the most telling first. */
+  /**
+   * The measures that moved in some partition, even if the total did not; the most telling first.
+   */
   List<Measure> moved() {
     return moved;
   }
@@ -86,8 +101,13 @@ final class TableImpact {
 
   /** The partitions in which the lead measure moved most. */
   List<Part> movers(int limit) {
-    Comparator<Part> byDistance = Comparator.comparing(part -> lead().in(part.impact()).change().abs());
-    return parts.stream().filter(part -> lead().in(part.impact()).moved()).sorted(byDistance.reversed()).limit(limit).toList();
+    Comparator<Part> byDistance =
+        Comparator.comparing(part -> lead().in(part.impact()).change().abs());
+    return parts.stream()
+        .filter(part -> lead().in(part.impact()).moved())
+        .sorted(byDistance.reversed())
+        .limit(limit)
+        .toList();
   }
 
   /** "10,644,560.424 -> 9,747,747.934 (-896,812.490)". */

@@ -1,8 +1,6 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Impact;
-import dev.backfill.api.Outcome;
-import dev.backfill.api.PartitionResult;
 import dev.backfill.api.TableResult;
 import dev.backfill.report.TableImpact.Part;
 import dev.backfill.time.Grain;
@@ -18,8 +16,19 @@ import org.jspecify.annotations.Nullable;
  * @param lead the total of the measure that moved most; absent if none moved
  * @param listing absent if no partition was compared, or too many to list
  */
-record TableSection(String name, String upstream, String outcomes, String range, String remark, @Nullable Line lead, List<Line> totals, @Nullable Chart chart,
-    List<Chart> otherCharts, List<Breakdown> breakdowns, List<Problem> problems, @Nullable Listing listing) {
+record TableSection(
+    String name,
+    String upstream,
+    String outcomes,
+    String range,
+    String remark,
+    @Nullable Line lead,
+    List<Line> totals,
+    @Nullable Chart chart,
+    List<Chart> otherCharts,
+    List<Breakdown> breakdowns,
+    List<Problem> problems,
+    @Nullable Listing listing) {
   private static final int MOVERS = 10;
   private static final int MOST_PERIODS = 14;
   private static final int MOST_MEASURES = 4;
@@ -27,12 +36,20 @@ record TableSection(String name, String upstream, String outcomes, String range,
   private static final int MOST_LISTED = 10_000;
 
   /** A measure's or a period's figures. The direction is a class of the style sheet. */
-  record Line(String label, String before, String after, String change, String percent, String direction) {
+  record Line(
+      String label, String before, String after, String change, String percent, String direction) {
     static Line of(String label, Measure measure, Impact impact, TableImpact table) {
       Movement movement = measure.in(impact);
       Figures figures = table.figures(measure);
-      String direction = !movement.moved() ? "same" : movement.change().signum() < 0 ? "down" : "up";
-      return new Line(label, figures.value(movement.before()), figures.value(movement.after()), figures.change(movement), movement.percent(), direction);
+      String direction =
+          !movement.moved() ? "same" : movement.change().signum() < 0 ? "down" : "up";
+      return new Line(
+          label,
+          figures.value(movement.before()),
+          figures.value(movement.after()),
+          figures.change(movement),
+          movement.percent(),
+          direction);
     }
   }
 
@@ -47,17 +64,43 @@ record TableSection(String name, String upstream, String outcomes, String range,
 
   static TableSection of(TableResult table, List<String> upstream, UnaryOperator<String> clean) {
     TableImpact impact = new TableImpact(table);
-    List<Line> totals = impact.parts().isEmpty() ? List.of() : impact.measures().stream().map(measure -> Line.of(measure.name(), measure, impact.total(), impact)).toList();
+    List<Line> totals =
+        impact.parts().isEmpty()
+            ? List.of()
+            : impact.measures().stream()
+                .map(measure -> Line.of(measure.name(), measure, impact.total(), impact))
+                .toList();
     List<Chart> charts = charts(table, impact);
-    List<Problem> problems = Failure.in(table).stream().limit(MOST_PROBLEMS).map(failure -> new Problem(failure.heading(), clean.apply(failure.error()))).toList();
-    return new TableSection(table.name(), Words.list(upstream), Headline.outcomes(table), range(table), remark(table, impact),
-        impact.moved().isEmpty() ? null : Line.of(impact.lead().name(), impact.lead(), impact.total(), impact), totals,
-        charts.isEmpty() ? null : charts.get(0), charts.stream().skip(1).toList(), breakdowns(table, impact), problems, listing(table, impact));
+    List<Problem> problems =
+        Failure.in(table).stream()
+            .limit(MOST_PROBLEMS)
+            .map(failure -> new Problem(failure.heading(), clean.apply(failure.error())))
+            .toList();
+    return new TableSection(
+        table.name(),
+        Words.list(upstream),
+        Headline.outcomes(table),
+        range(table),
+        remark(table, impact),
+        impact.moved().isEmpty()
+            ? null
+            : Line.of(impact.lead().name(), impact.lead(), impact.total(), impact),
+        totals,
+        charts.isEmpty() ? null : charts.get(0),
+        charts.stream().skip(1).toList(),
+        breakdowns(table, impact),
+        problems,
+        listing(table, impact));
   }
 
   private static String range(TableResult table) {
     Grain grain = Ranges.grainOf(table);
-    return Ranges.fold(table.partitions().stream().map(partition -> Ranges.partition(grain, partition.partition())).toList(), partition -> Periods.name(grain, partition), " to ");
+    return Ranges.fold(
+        table.partitions().stream()
+            .map(partition -> Ranges.partition(grain, partition.partition()))
+            .toList(),
+        partition -> Periods.name(grain, partition),
+        " to ");
   }
 
   private static String remark(TableResult table, TableImpact impact) {
@@ -67,15 +110,22 @@ record TableSection(String name, String upstream, String outcomes, String range,
     if (impact.moved().isEmpty()) {
       return "No row count and no sum moved, in any " + table.grain() + ".";
     }
-    return impact.parts().size() > MOST_LISTED ? "There are too many " + table.grain() + "s to list here; the diff command lists them all." : "";
+    return impact.parts().size() > MOST_LISTED
+        ? "There are too many " + table.grain() + "s to list here; the diff command lists them all."
+        : "";
   }
 
   private static List<Chart> charts(TableResult table, TableImpact impact) {
     if (impact.parts().size() < 2) {
       return List.of();
     }
-    Periods periods = Periods.atMost(Chart.MOST_BARS, Ranges.grainOf(table), impact.parts(), EnumSet.allOf(Grain.class));
-    return impact.moved().stream().limit(MOST_MEASURES).map(measure -> Chart.of(measure, impact.figures(measure), periods)).toList();
+    Periods periods =
+        Periods.atMost(
+            Chart.MOST_BARS, Ranges.grainOf(table), impact.parts(), EnumSet.allOf(Grain.class));
+    return impact.moved().stream()
+        .limit(MOST_MEASURES)
+        .map(measure -> Chart.of(measure, impact.figures(measure), periods))
+        .toList();
   }
 
   private static List<Breakdown> breakdowns(TableResult table, TableImpact impact) {
@@ -83,25 +133,56 @@ record TableSection(String name, String upstream, String outcomes, String range,
       return List.of();
     }
     Grain grain = Ranges.grainOf(table);
-    Periods periods = Periods.atMost(MOST_PERIODS, grain, impact.parts(), EnumSet.complementOf(EnumSet.of(Grain.WEEK)));
-    Breakdown byPeriod = breakdown("By " + periods.grain().label(), periods.grain(), periods.parts(), impact);
+    Periods periods =
+        Periods.atMost(
+            MOST_PERIODS, grain, impact.parts(), EnumSet.complementOf(EnumSet.of(Grain.WEEK)));
+    Breakdown byPeriod =
+        breakdown("By " + periods.grain().label(), periods.grain(), periods.parts(), impact);
     if (impact.parts().size() <= MOVERS / 2) {
       return List.of(byPeriod);
     }
-    List<Part> movers = impact.movers(MOVERS).stream().map(part -> new Part(Periods.name(grain, Ranges.partition(grain, part.label())), part.impact())).toList();
+    List<Part> movers =
+        impact.movers(MOVERS).stream()
+            .map(
+                part ->
+                    new Part(
+                        Periods.name(grain, Ranges.partition(grain, part.label())), part.impact()))
+            .toList();
     return List.of(byPeriod, breakdown("Largest movers", grain, movers, impact));
   }
 
-  private static Breakdown breakdown(String title, Grain grain, List<Part> parts, TableImpact impact) {
-    return new Breakdown(title, impact.lead().name(), StringUtils.capitalize(grain.label()), parts.stream().map(part -> Line.of(part.label(), impact.lead(), part.impact(), impact)).toList());
+  private static Breakdown breakdown(
+      String title, Grain grain, List<Part> parts, TableImpact impact) {
+    return new Breakdown(
+        title,
+        impact.lead().name(),
+        StringUtils.capitalize(grain.label()),
+        parts.stream()
+            .map(part -> Line.of(part.label(), impact.lead(), part.impact(), impact))
+            .toList());
   }
 
   private static @Nullable Listing listing(TableResult table, TableImpact impact) {
-    if (impact.moved().isEmpty() || impact.parts().size() < 2 || impact.parts().size() > MOST_LISTED) {
+    if (impact.moved().isEmpty()
+        || impact.parts().size() < 2
+        || impact.parts().size() > MOST_LISTED) {
       return null;
     }
     List<Measure> measures = impact.moved().stream().limit(MOST_MEASURES).toList();
-    List<Listed> rows = impact.parts().stream().map(part -> new Listed(part.label(), measures.stream().map(measure -> Line.of("", measure, part.impact(), impact)).toList())).toList();
-    return new Listing(Words.count(rows.size(), table.grain()), StringUtils.capitalize(table.grain()), measures.stream().map(Measure::name).toList(), rows);
+    List<Listed> rows =
+        impact.parts().stream()
+            .map(
+                part ->
+                    new Listed(
+                        part.label(),
+                        measures.stream()
+                            .map(measure -> Line.of("", measure, part.impact(), impact))
+                            .toList()))
+            .toList();
+    return new Listing(
+        Words.count(rows.size(), table.grain()),
+        StringUtils.capitalize(table.grain()),
+        measures.stream().map(Measure::name).toList(),
+        rows);
   }
 }

@@ -21,13 +21,20 @@ public record Terminal(boolean interactive, boolean colour, int width) {
       return PLAIN;
     }
     String columns = environment.getOrDefault("COLUMNS", "").strip();
-    int width = columns.matches("[1-9]\\d{0,3}") ? Math.max(LEAST_WIDTH, Integer.parseInt(columns)) : USUAL_WIDTH;
+    int width =
+        columns.matches("[1-9]\\d{0,3}")
+            ? Math.max(LEAST_WIDTH, Integer.parseInt(columns))
+            : USUAL_WIDTH;
     return new Terminal(true, environment.getOrDefault("NO_COLOR", "").isEmpty(), width);
   }
 
-  /** The only way by which an escape code gets around text, and none that the text held survives it. */
+  /**
+   * The only way by which an escape code gets around text, and none that the text held survives it.
+   */
   String paint(Ink ink, String text) {
     String inert = Inert.line(text);
-    return colour && ink != Ink.PLAIN && !inert.isBlank() ? "\033[" + ink.code + "m" + inert + "\033[0m" : inert;
+    return colour && ink != Ink.PLAIN && !inert.isBlank()
+        ? "\033[" + ink.code + "m" + inert + "\033[0m"
+        : inert;
   }
 }

@@ -10,7 +10,10 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** Each command's answer as text, ending in a line break. Our own part of it is ASCII, which any log can hold. */
+/**
+ * Each command's answer as text, ending in a line break. Our own part of it is ASCII, which any log
+ * can hold.
+ */
 public final class TextReport {
   private final Terminal terminal;
   private final UnaryOperator<String> redact;
@@ -51,7 +54,10 @@ public final class TextReport {
   /** Not wrapped, since a message may point at a column of the line above. */
   public String error(String message) {
     List<String> lines = Inert.lines(redact.apply(message));
-    return render(screen -> IntStream.range(0, lines.size()).forEach(i -> screen.line(i == 0 ? Ink.BAD : Ink.PLAIN, lines.get(i))));
+    return render(
+        screen ->
+            IntStream.range(0, lines.size())
+                .forEach(i -> screen.line(i == 0 ? Ink.BAD : Ink.PLAIN, lines.get(i))));
   }
 
   private String render(Consumer<Screen> content) {

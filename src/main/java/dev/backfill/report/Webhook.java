@@ -28,7 +28,8 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a Slack-style webhook before numbers move, and after. Staging moves none, so it is not announced.
+ * Tells a Slack-style webhook before numbers move, and after. Staging moves none, so it is not
+ * announced.
  *
  * <p>The address is a secret. Exceptions may quote it, so their messages are never passed on.
  */
@@ -54,9 +55,19 @@ final class Webhook implements Listener {
 
   @Override
   public void starting(Plan plan, Action action, @Nullable String reason) {
-    List<String> lines = opening(Headline.subject(plan.id(), action) + " is starting, and numbers may move.", reason);
-    plan.tables().stream().filter(table -> !table.work().isEmpty())
-        .forEach(table -> lines.add(table.table() + ": " + table.grain().count(table.work().size()) + ", " + Ranges.fold(table.partitions())));
+    List<String> lines =
+        opening(
+            Headline.subject(plan.id(), action) + " is starting, and numbers may move.", reason);
+    plan.tables().stream()
+        .filter(table -> !table.work().isEmpty())
+        .forEach(
+            table ->
+                lines.add(
+                    table.table()
+                        + ": "
+                        + table.grain().count(table.work().size())
+                        + ", "
+                        + Ranges.fold(table.partitions())));
     send(action, lines);
   }
 
@@ -66,9 +77,15 @@ final class Webhook implements Listener {
     for (TableResult table : result.tables()) {
       if (table.count(Outcome.SKIPPED) < table.partitions().size()) {
         lines.add(table.name() + ": " + Headline.outcomes(table));
-        Failure.in(table).stream().limit(FAILURES_SHOWN).forEach(failure -> lines.add("    " + failure.heading() + " " + quote(failure.error())));
+        Failure.in(table).stream()
+            .limit(FAILURES_SHOWN)
+            .forEach(
+                failure -> lines.add("    " + failure.heading() + " " + quote(failure.error())));
         TableImpact impact = new TableImpact(table);
-        impact.moved().stream().limit(MEASURES_SHOWN).forEach(measure -> lines.add("    " + measure.name() + ": " + impact.describe(measure)));
+        impact.moved().stream()
+            .limit(MEASURES_SHOWN)
+            .forEach(
+                measure -> lines.add("    " + measure.name() + ": " + impact.describe(measure)));
       }
     }
     send(action, lines);
@@ -80,7 +97,8 @@ final class Webhook implements Listener {
   }
 
   private List<String> opening(String headline, @Nullable String reason) {
-    return new ArrayList<>(reason == null ? List.of(headline) : List.of(headline, "Reason: " + quote(reason)));
+    return new ArrayList<>(
+        reason == null ? List.of(headline) : List.of(headline, "Reason: " + quote(reason)));
   }
 
   private String quote(String text) {
@@ -91,27 +109,48 @@ final class Webhook implements Listener {
     if (action == Action.STAGE) {
       return;
     }
-    String text = StringUtils.abbreviate(lines.stream().map(Inert::line).collect(joining("\n")), LONGEST_MESSAGE);
+    String text =
+        StringUtils.abbreviate(
+            lines.stream().map(Inert::line).collect(joining("\n")), LONGEST_MESSAGE);
     // In Slack these three make links and mentions such as <!channel>.
     String escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
     post(MAPPER.createObjectNode().put("text", escaped).put("mrkdwn", false).toString())
-        .ifPresent(problem -> warn.accept("The webhook was not told: " + problem + ". The backfill is not affected; check notify.webhook."));
+        .ifPresent(
+            problem ->
+                warn.accept(
+                    "The webhook was not told: "
+                        + problem
+                        + ". The backfill is not affected; check notify.webhook."));
   }
 
   /** Returns what went wrong. */
   private Optional<String> post(String json) {
     try {
-      HttpRequest request = HttpRequest.newBuilder(URI.create(address)).timeout(timeout)
-          .header("Content-Type", "application/json; charset=utf-8").POST(HttpRequest.BodyPublishers.ofString(json)).build();
+      HttpRequest request =
+          HttpRequest.newBuilder(URI.create(address))
+              .timeout(timeout)
+              .header("Content-Type", "application/json; charset=utf-8")
+              .POST(HttpRequest.BodyPublishers.ofString(json))
+              .build();
       // The request's own timeout ends with the reply's headers; this one covers its body too.
-      int status = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()
-          .sendAsync(request, HttpResponse.BodyHandlers.discarding()).get(timeout.toMillis(), TimeUnit.MILLISECONDS).statusCode();
+      int status =
+          HttpClient.newBuilder()
+              .version(HttpClient.Version.HTTP_1_1)
+              .build()
+              .sendAsync(request, HttpResponse.BodyHandlers.discarding())
+              .get(timeout.toMillis(), TimeUnit.MILLISECONDS)
+              .statusCode();
       return status / 100 == 2 ? Optional.empty() : Optional.of("it answered HTTP " + status);
     } catch (IllegalArgumentException e) {
       return Optional.of("its address is not an http or https URL");
     } catch (TimeoutException | ExecutionException | UncheckedIOException e) {
       boolean late = e instanceof TimeoutException || e.getCause() instanceof HttpTimeoutException;
-      return Optional.of(late ? "it did not answer in time" : "it could not be reached (" + requireNonNullElse(e.getCause(), e).getClass().getSimpleName() + ")");
+      return Optional.of(
+          late
+              ? "it did not answer in time"
+              : "it could not be reached ("
+                  + requireNonNullElse(e.getCause(), e).getClass().getSimpleName()
+                  + ")");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return Optional.of("the run was interrupted");

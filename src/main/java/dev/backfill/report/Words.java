@@ -9,7 +9,8 @@ import java.util.Locale;
 
 /** Counts, times and lists in English, whatever the machine's locale. */
 final class Words {
-  private static final DateTimeFormatter MINUTE = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
+  private static final DateTimeFormatter MINUTE =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
   private Words() {}
 
@@ -37,7 +38,9 @@ final class Words {
     if (time.toHours() == 0) {
       return time.toMinutes() + "m " + time.toSecondsPart() + "s";
     }
-    return time.toDays() == 0 ? time.toHours() + "h " + time.toMinutesPart() + "m" : time.toDays() + "d " + time.toHoursPart() + "h";
+    return time.toDays() == 0
+        ? time.toHours() + "h " + time.toMinutesPart() + "m"
+        : time.toDays() + "d " + time.toHoursPart() + "h";
   }
 
   static String time(Instant instant) {
@@ -47,6 +50,8 @@ final class Words {
   /** "a, b and c". */
   static String list(List<String> items) {
     int last = items.size() - 1;
-    return last < 1 ? String.join("", items) : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
+    return last < 1
+        ? String.join("", items)
+        : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
   }
 }

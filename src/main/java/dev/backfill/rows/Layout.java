@@ -39,14 +39,24 @@ public record Layout(String table, StructType schema, TimeColumn time, Grain gra
   }
 
   public Column carriesStart() {
-    return expr(time.nameSql() + " <=> " + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
+    return expr(
+        time.nameSql() + " <=> " + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
   }
 
   /** The rows in this layout's columns, matched by name. A column that they lack is NULL. */
   public Dataset<Row> conform(Dataset<Row> rows) {
-    return rows.select(Arrays.stream(schema.fields()).map(wanted -> SafeCast.field(rows.schema(), wanted.name())
-        .map(given -> isFormatted(given, wanted) ? SafeCast.formatted(given, wanted, time, table) : SafeCast.of(given, wanted, table))
-        .orElseGet(() -> lit(null).cast(wanted.dataType()).as(wanted.name()))).toArray(Column[]::new));
+    return rows.select(
+        Arrays.stream(schema.fields())
+            .map(
+                wanted ->
+                    SafeCast.field(rows.schema(), wanted.name())
+                        .map(
+                            given ->
+                                isFormatted(given, wanted)
+                                    ? SafeCast.formatted(given, wanted, time, table)
+                                    : SafeCast.of(given, wanted, table))
+                        .orElseGet(() -> lit(null).cast(wanted.dataType()).as(wanted.name())))
+            .toArray(Column[]::new));
   }
 
   public boolean accepts(StructField given, StructField wanted) {
@@ -54,6 +64,8 @@ public record Layout(String table, StructType schema, TimeColumn time, Grain gra
   }
 
   private boolean isFormatted(StructField given, StructField wanted) {
-    return time.format() != null && time.columns().contains(wanted.name()) && SafeCast.isTemporal(given.dataType());
+    return time.format() != null
+        && time.columns().contains(wanted.name())
+        && SafeCast.isTemporal(given.dataType());
   }
 }

@@ -27,13 +27,21 @@ public final class SafeCast {
   private SafeCast() {}
 
   public static Optional<StructField> field(StructType schema, String name) {
-    return Arrays.stream(schema.fields()).filter(field -> field.name().equalsIgnoreCase(name)).findFirst();
+    return Arrays.stream(schema.fields())
+        .filter(field -> field.name().equalsIgnoreCase(name))
+        .findFirst();
   }
 
   /** Nested types must be the same: Spark would cast a struct's fields by position. */
   public static boolean isPossible(DataType from, DataType to) {
-    return isSame(from, to) || from.equals(DataTypes.NullType) || (isScalar(from) && isScalar(to)
-        && (from instanceof StringType || to instanceof StringType || (from instanceof NumericType && to instanceof NumericType) || (isTemporal(from) && isTemporal(to))));
+    return isSame(from, to)
+        || from.equals(DataTypes.NullType)
+        || (isScalar(from)
+            && isScalar(to)
+            && (from instanceof StringType
+                || to instanceof StringType
+                || (from instanceof NumericType && to instanceof NumericType)
+                || (isTemporal(from) && isTemporal(to))));
   }
 
   public static boolean isSame(DataType one, DataType other) {
@@ -58,24 +66,47 @@ public final class SafeCast {
       return lit(null).cast(wanted.dataType()).as(wanted.name());
     }
     String cast = "try_cast(%s AS %s)".formatted(value, wanted.dataType().sql());
-    return checked(given, cast, "try_cast(%s AS %s) = %s".formatted(cast, given.dataType().sql(), value), wanted, owner);
+    return checked(
+        given,
+        cast,
+        "try_cast(%s AS %s) = %s".formatted(cast, given.dataType().sql(), value),
+        wanted,
+        owner);
   }
 
   /** A date or timestamp as the text or integer of a formatted time column. */
-  public static Column formatted(StructField given, StructField wanted, TimeColumn time, String owner) {
+  public static Column formatted(
+      StructField given, StructField wanted, TimeColumn time, String owner) {
     String instant = "CAST(" + Sql.name(given.name()) + " AS TIMESTAMP)";
     String value = "CAST(%s AS %s)".formatted(time.valueSql(instant), wanted.dataType().sql());
-    return checked(given, value, "to_timestamp(CAST(%s AS STRING), %s) = %s".formatted(value, Sql.text(requireNonNull(time.format()).pattern()), instant), wanted, owner);
+    return checked(
+        given,
+        value,
+        "to_timestamp(CAST(%s AS STRING), %s) = %s"
+            .formatted(value, Sql.text(requireNonNull(time.format()).pattern()), instant),
+        wanted,
+        owner);
   }
 
-  private static Column checked(StructField given, String castSql, String losslessSql, StructField wanted, String owner) {
+  private static Column checked(
+      StructField given, String castSql, String losslessSql, StructField wanted, String owner) {
     Column value = col(Sql.name(given.name()));
-    Column message = functions.concat(lit("The value "), value.cast("string"),
-        lit(" would change in %s.%s, which is %s. Round or cast it yourself, or widen the column.".formatted(owner, wanted.name(), wanted.dataType().sql())));
-    return when(value.isNull().or(expr(losslessSql)), expr(castSql)).otherwise(functions.raise_error(message)).as(wanted.name());
+    Column message =
+        functions.concat(
+            lit("The value "),
+            value.cast("string"),
+            lit(
+                " would change in %s.%s, which is %s. Round or cast it yourself, or widen the column."
+                    .formatted(owner, wanted.name(), wanted.dataType().sql())));
+    return when(value.isNull().or(expr(losslessSql)), expr(castSql))
+        .otherwise(functions.raise_error(message))
+        .as(wanted.name());
   }
 
   private static boolean isScalar(DataType type) {
-    return type instanceof NumericType || type instanceof StringType || isTemporal(type) || type.equals(DataTypes.BooleanType);
+    return type instanceof NumericType
+        || type instanceof StringType
+        || isTemporal(type)
+        || type.equals(DataTypes.BooleanType);
   }
 }

@@ -46,14 +46,25 @@ public final class Summaries {
   }
 
   public Digest total(Collection<Partition> partitions) {
-    return partitions.stream().map(partition -> of(partition).digest()).reduce(Digest.EMPTY, Digest::plus);
+    return partitions.stream()
+        .map(partition -> of(partition).digest())
+        .reduce(Digest.EMPTY, Digest::plus);
   }
 
   /** Grouped by the rows' partition, then by {@code also}, whose columns come first after it. */
-  public static Dataset<Row> aggregate(Dataset<Row> rows, Layout layout, StructType schema, Column... also) {
-    Stream<Column> fixed = Stream.of(Digests.sumOf(Digests.ofRow(schema)).as("hash"), functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start"));
-    Column[] rest = Stream.concat(fixed, measures(layout, schema).stream().map(Summaries::sum)).toArray(Column[]::new);
-    return rows.groupBy(Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also)).toArray(Column[]::new)).agg(functions.count(lit(1)).as("rows"), rest);
+  public static Dataset<Row> aggregate(
+      Dataset<Row> rows, Layout layout, StructType schema, Column... also) {
+    Stream<Column> fixed =
+        Stream.of(
+            Digests.sumOf(Digests.ofRow(schema)).as("hash"),
+            functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start"));
+    Column[] rest =
+        Stream.concat(fixed, measures(layout, schema).stream().map(Summaries::sum))
+            .toArray(Column[]::new);
+    return rows.groupBy(
+            Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also))
+                .toArray(Column[]::new))
+        .agg(functions.count(lit(1)).as("rows"), rest);
   }
 
   /** Reads a row of {@link #aggregate}. */
@@ -69,15 +80,26 @@ public final class Summaries {
         sums.put(measures.get(i).name(), BigDecimal.valueOf(floating));
       }
     }
-    return new Summary(Digests.read(row.getLong(at), row.getDecimal(at + 1)), new Totals(row.getLong(at), sums), row.getLong(at + 2));
+    return new Summary(
+        Digests.read(row.getLong(at), row.getDecimal(at + 1)),
+        new Totals(row.getLong(at), sums),
+        row.getLong(at + 2));
   }
 
   private static List<StructField> measures(Layout layout, StructType schema) {
-    return Arrays.stream(schema.fields()).filter(field -> field.dataType() instanceof NumericType && !layout.time().columns().get(0).equalsIgnoreCase(field.name())).toList();
+    return Arrays.stream(schema.fields())
+        .filter(
+            field ->
+                field.dataType() instanceof NumericType
+                    && !layout.time().columns().get(0).equalsIgnoreCase(field.name()))
+        .toList();
   }
 
   private static Column sum(StructField field) {
     Column value = col(Sql.name(field.name()));
-    return functions.try_sum(field.dataType() instanceof DecimalType || RowDiff.isFloating(field.dataType()) ? value : value.cast("decimal(20,0)"));
+    return functions.try_sum(
+        field.dataType() instanceof DecimalType || RowDiff.isFloating(field.dataType())
+            ? value
+            : value.cast("decimal(20,0)"));
   }
 }

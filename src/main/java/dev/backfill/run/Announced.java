@@ -12,7 +12,12 @@ import org.jspecify.annotations.Nullable;
 final class Announced {
   private Announced() {}
 
-  static Result run(Workspace workspace, Plan plan, Listener.Action action, @Nullable String reason, Supplier<Result> work) {
+  static Result run(
+      Workspace workspace,
+      Plan plan,
+      Listener.Action action,
+      @Nullable String reason,
+      Supplier<Result> work) {
     Listener listener = workspace.listener();
     listener.starting(plan, action, reason);
     Result result;
@@ -21,7 +26,12 @@ final class Announced {
     } catch (Exception e) {
       listener.aborted(plan.id(), action, workspace.describe(e));
       // It is too late for a refusal, which promises that nothing was written.
-      throw new BackfillException(e instanceof RowsChanged ? Status.OVERTAKEN : Status.FAILED, "The backfill " + plan.id() + " was cut short.", workspace.describe(e), "remove the cause, and repeat the command: finished partitions are not redone.", e);
+      throw new BackfillException(
+          e instanceof RowsChanged ? Status.OVERTAKEN : Status.FAILED,
+          "The backfill " + plan.id() + " was cut short.",
+          workspace.describe(e),
+          "remove the cause, and repeat the command: finished partitions are not redone.",
+          e);
     }
     listener.ended(result, action, reason);
     return result;

@@ -21,7 +21,10 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Partitions that are computed together and go into one commit: their rows, and what became of each. */
+/**
+ * Partitions that are computed together and go into one commit: their rows, and what became of
+ * each.
+ */
 final class Batch implements AutoCloseable {
   private final Table table;
   private final Scratch scratch;
@@ -40,7 +43,8 @@ final class Batch implements AutoCloseable {
   Batch(Table table, List<Partition> partitions, Scratch scratch) {
     this.table = table;
     this.scratch = scratch;
-    this.stored = Task.start(() -> Stored.hold(table.target(), table.spec(), table.layout(), partitions));
+    this.stored =
+        Task.start(() -> Stored.hold(table.target(), table.spec(), table.layout(), partitions));
   }
 
   Table table() {
@@ -58,9 +62,14 @@ final class Batch implements AutoCloseable {
   void add(Output output, Readings readings) {
     pieces.addAll(output.pieces());
     summaries.putAll(output.summaries());
-    output.summaries().keySet().forEach(partition -> marks.put(partition, readings.marks(partition)));
+    output
+        .summaries()
+        .keySet()
+        .forEach(partition -> marks.put(partition, readings.marks(partition)));
     output.errors().forEach((partition, message) -> fail(partition, Status.FAILED, message));
-    readings.rowsWithoutTime().forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
+    readings
+        .rowsWithoutTime()
+        .forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
     strayRows += output.strayRows();
   }
 
@@ -78,20 +87,34 @@ final class Batch implements AutoCloseable {
   }
 
   List<Partition> sound() {
-    return summaries.keySet().stream().filter(partition -> !failures.containsKey(partition)).toList();
+    return summaries.keySet().stream()
+        .filter(partition -> !failures.containsKey(partition))
+        .toList();
   }
 
   Replacement replacement(List<Partition> partitions) {
-    return new Replacement(table.shape(), Output.rows(scratch, pieces, table.layout()), partitions, new Summaries(summaries));
+    return new Replacement(
+        table.shape(),
+        Output.rows(scratch, pieces, table.layout()),
+        partitions,
+        new Summaries(summaries));
   }
 
   Optional<Impact> impact(Partition partition) {
-    return Optional.ofNullable(summaries.get(partition)).map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
+    return Optional.ofNullable(summaries.get(partition))
+        .map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
   }
 
   Evidence evidence(Partition partition, Instant asOf) {
-    return new Evidence(table.model().logic(), requireNonNull(marks.get(partition)), asOf, table.model().isOpen(partition, asOf), stored().stamp(),
-        requireNonNull(summaries.get(partition)).digest(), stored().of(partition).digest(), impact(partition).orElseThrow());
+    return new Evidence(
+        table.model().logic(),
+        requireNonNull(marks.get(partition)),
+        asOf,
+        table.model().isOpen(partition, asOf),
+        stored().stamp(),
+        requireNonNull(summaries.get(partition)).digest(),
+        stored().of(partition).digest(),
+        impact(partition).orElseThrow());
   }
 
   long strayRows() {

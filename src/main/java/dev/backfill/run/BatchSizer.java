@@ -6,7 +6,10 @@ import dev.backfill.source.Input;
 import java.time.Duration;
 import java.util.OptionalLong;
 
-/** Sizes batches so that a small job is one commit, and a crash in a large one loses about ten minutes at most. */
+/**
+ * Sizes batches so that a small job is one commit, and a crash in a large one loses about ten
+ * minutes at most.
+ */
 final class BatchSizer {
   private static final Duration AIM = Duration.ofMinutes(8);
 
@@ -25,24 +28,40 @@ final class BatchSizer {
   private final int most;
   private int size;
 
-  /** {@code bytes} are those of the windowed inputs, weighted by their cost; the worst is assumed, that all lie in the work. */
+  /**
+   * {@code bytes} are those of the windowed inputs, weighted by their cost; the worst is assumed,
+   * that all lie in the work.
+   */
   BatchSizer(int asked, boolean spans, int work, OptionalLong bytes, int cores) {
     this.fixed = asked > 0;
     this.most = spans ? MOST_IN_A_SPAN : MOST_QUERIES;
-    this.size = fixed ? asked : bounded(bytes.isEmpty() ? FIRST_IF_UNKNOWN : work * BYTES_A_CORE * cores / Math.max(1, bytes.getAsLong()));
+    this.size =
+        fixed
+            ? asked
+            : bounded(
+                bytes.isEmpty()
+                    ? FIRST_IF_UNKNOWN
+                    : work * BYTES_A_CORE * cores / Math.max(1, bytes.getAsLong()));
   }
 
   static BatchSizer of(Workspace workspace, Tables tables, Table table, Pace pace, int work) {
     int asked = table.model().readsItself() ? 1 : pace.batchSize();
     OptionalLong bytes = asked > 0 || work == 1 ? OptionalLong.empty() : bytesOf(tables, table);
-    return new BatchSizer(asked, table.model().obstacle() == null, work, bytes, workspace.spark().sparkContext().defaultParallelism());
+    return new BatchSizer(
+        asked,
+        table.model().obstacle() == null,
+        work,
+        bytes,
+        workspace.spark().sparkContext().defaultParallelism());
   }
 
   private static OptionalLong bytesOf(Tables tables, Table table) {
     long total = 0;
-    for (InputModel model : table.model().inputs().stream().filter(InputModel::isWindowed).toList()) {
+    for (InputModel model :
+        table.model().inputs().stream().filter(InputModel::isWindowed).toList()) {
       boolean isSource = model.role() == InputModel.Role.SOURCE;
-      Input input = isSource ? tables.input(model.name()) : tables.published(tables.get(model.name()));
+      Input input =
+          isSource ? tables.input(model.name()) : tables.published(tables.get(model.name()));
       if (isSource && input.bytes().isEmpty()) {
         return OptionalLong.empty();
       }
@@ -57,7 +76,10 @@ final class BatchSizer {
 
   void observe(int partitions, Duration took) {
     if (!fixed) {
-      size = bounded(partitions * Math.min(MOST_GROWTH, (double) AIM.toMillis() / Math.max(1, took.toMillis())));
+      size =
+          bounded(
+              partitions
+                  * Math.min(MOST_GROWTH, (double) AIM.toMillis() / Math.max(1, took.toMillis())));
     }
   }
 

@@ -25,7 +25,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One batch from start to end: compute, check, back up, commit, record. A staged batch commits to its stage instead. */
+/**
+ * One batch from start to end: compute, check, back up, commit, record. A staged batch commits to
+ * its stage instead.
+ */
 final class BatchSteps {
   private static final int ATTEMPTS = 3;
 
@@ -42,13 +45,28 @@ final class BatchSteps {
   record Ending(boolean failed, long rows) {}
 
   /** What is to be recorded of a batch. */
-  private record Verdicts(Map<Partition, Evidence> delivered, Map<Partition, Batch.Failure> failures, Map<Partition, Impact> refusedImpacts) {
+  private record Verdicts(
+      Map<Partition, Evidence> delivered,
+      Map<Partition, Batch.Failure> failures,
+      Map<Partition, Impact> refusedImpacts) {
     static Verdicts allFailed(List<Partition> partitions, Status status, String message) {
-      return new Verdicts(Map.of(), partitions.stream().collect(Collectors.toMap(partition -> partition, partition -> new Batch.Failure(status, message))), Map.of());
+      return new Verdicts(
+          Map.of(),
+          partitions.stream()
+              .collect(
+                  Collectors.toMap(
+                      partition -> partition, partition -> new Batch.Failure(status, message))),
+          Map.of());
     }
   }
 
-  BatchSteps(Workspace workspace, Planning planning, Table table, Journal journal, Tally tally, Header.@Nullable State ending) {
+  BatchSteps(
+      Workspace workspace,
+      Planning planning,
+      Table table,
+      Journal journal,
+      Tally tally,
+      Header.@Nullable State ending) {
     this.workspace = workspace;
     this.planning = planning;
     this.request = planning.request();
@@ -66,7 +84,11 @@ final class BatchSteps {
       verdicts = attempt(held(partitions), attempt < ATTEMPTS).orElse(null);
     }
     record(verdicts, startedAt);
-    return new Ending(!verdicts.failures().isEmpty(), verdicts.delivered().values().stream().mapToLong(evidence -> evidence.digest().rows()).sum());
+    return new Ending(
+        !verdicts.failures().isEmpty(),
+        verdicts.delivered().values().stream()
+            .mapToLong(evidence -> evidence.digest().rows())
+            .sum());
   }
 
   /** Empty if another backfill's commit came between, and claims are to decide who goes on. */
@@ -75,34 +97,61 @@ final class BatchSteps {
       return Optional.of(new Verdicts(Map.of(), Map.of(), Map.of()));
     }
     workspace.label(table.name(), partitions);
-    try (Scratch scratch = workspace.store().scratch(journal.id()); Batch batch = new Batch(table, partitions, scratch)) {
+    try (Scratch scratch = workspace.store().scratch(journal.id());
+        Batch batch = new Batch(table, partitions, scratch)) {
       try {
-        new Computation(workspace, planning.tables(), request, batch, new ExpiryGuard(workspace.ledger(), planning.tables(), table.model(), this::wasEmptied)).fill(partitions);
+        new Computation(
+                workspace,
+                planning.tables(),
+                request,
+                batch,
+                new ExpiryGuard(
+                    workspace.ledger(), planning.tables(), table.model(), this::wasEmptied))
+            .fill(partitions);
         workspace.listener().reached(Listener.Step.CHECKED, table.name());
         Verdicts verdicts = deliver(batch);
         tally.count(batch);
         return Optional.of(verdicts);
       } catch (RowsChanged e) {
-        return mayRepeat && (request.stage() || replacer.onlyBackfillsCommittedSince(batch.stored())) ? Optional.empty()
-            : Optional.of(Verdicts.allFailed(held(partitions), Status.OVERTAKEN, e.getMessage() + " Nothing of this batch was written. Run again to replace that writer's rows."));
+        return mayRepeat
+                && (request.stage() || replacer.onlyBackfillsCommittedSince(batch.stored()))
+            ? Optional.empty()
+            : Optional.of(
+                Verdicts.allFailed(
+                    held(partitions),
+                    Status.OVERTAKEN,
+                    e.getMessage()
+                        + " Nothing of this batch was written. Run again to replace that writer's rows."));
       } catch (Exception e) {
-        return Optional.of(Verdicts.allFailed(held(partitions), Status.FAILED, workspace.describe(e)));
+        return Optional.of(
+            Verdicts.allFailed(held(partitions), Status.FAILED, workspace.describe(e)));
       }
     }
   }
 
   private Verdicts deliver(Batch batch) {
     Map<Partition, Impact> refused = new HashMap<>();
-    batch.failures().keySet().forEach(partition -> batch.impact(partition).ifPresent(impact -> refused.put(partition, impact)));
+    batch
+        .failures()
+        .keySet()
+        .forEach(
+            partition ->
+                batch.impact(partition).ifPresent(impact -> refused.put(partition, impact)));
     boolean whole = batch.failures().isEmpty();
-    List<Partition> sound = whole || (request.pace().continueOnFailure() && (request.stage() || !table.awaitsRebuild())) ? held(batch.sound()) : List.of();
+    List<Partition> sound =
+        whole || (request.pace().continueOnFailure() && (request.stage() || !table.awaitsRebuild()))
+            ? held(batch.sound())
+            : List.of();
     Map<Partition, Evidence> delivered = new TreeMap<>();
-    sound.forEach(partition -> delivered.put(partition, batch.evidence(partition, workspace.dataTime())));
+    sound.forEach(
+        partition -> delivered.put(partition, batch.evidence(partition, workspace.dataTime())));
     if (!sound.isEmpty() && request.stage()) {
       planning.stage().put(table, batch.replacement(sound));
     } else if (!sound.isEmpty()) {
       Map<Partition, String> stamps = replacer.replace(batch.stored(), batch.replacement(sound));
-      delivered.replaceAll((partition, evidence) -> evidence.restamped(evidence.inputs(), requireNonNull(stamps.get(partition))));
+      delivered.replaceAll(
+          (partition, evidence) ->
+              evidence.restamped(evidence.inputs(), requireNonNull(stamps.get(partition))));
     }
     return new Verdicts(delivered, batch.failures(), refused);
   }
@@ -111,29 +160,86 @@ final class BatchSteps {
     String name = table.name();
     Map<Partition, Reason> reasons = tally.waiting(name);
     List<Entry> entries = new ArrayList<>();
-    verdicts.delivered().forEach((partition, evidence) -> entries.add(request.stage()
-        ? journal.entry(name, partition, Entry.Kind.STAGED, reasons.get(partition), startedAt, null, evidence)
-        : journal.entry(name, partition, Entry.Kind.SUCCESS, reasons.get(partition), startedAt, null, replacer.sinceFirstWrite(partition, evidence))));
-    verdicts.failures().forEach((partition, failure) -> {
-      // A failure on record would have the next scheduled run overwrite the other writer's rows.
-      if (failure.status() != Status.OVERTAKEN) {
-        entries.add(journal.entry(name, partition, request.stage() ? Entry.Kind.STAGE_FAILED : Entry.Kind.FAILED, reasons.get(partition), startedAt, failure.message(), null));
-      }
-    });
-    Set<String> lost = journal.record(entries, tally.isCompleteAfter(verdicts.delivered().size()) ? ending : null);
+    verdicts
+        .delivered()
+        .forEach(
+            (partition, evidence) ->
+                entries.add(
+                    request.stage()
+                        ? journal.entry(
+                            name,
+                            partition,
+                            Entry.Kind.STAGED,
+                            reasons.get(partition),
+                            startedAt,
+                            null,
+                            evidence)
+                        : journal.entry(
+                            name,
+                            partition,
+                            Entry.Kind.SUCCESS,
+                            reasons.get(partition),
+                            startedAt,
+                            null,
+                            replacer.sinceFirstWrite(partition, evidence))));
+    verdicts
+        .failures()
+        .forEach(
+            (partition, failure) -> {
+              // A failure on record would have the next scheduled run overwrite the other writer's
+              // rows.
+              if (failure.status() != Status.OVERTAKEN) {
+                entries.add(
+                    journal.entry(
+                        name,
+                        partition,
+                        request.stage() ? Entry.Kind.STAGE_FAILED : Entry.Kind.FAILED,
+                        reasons.get(partition),
+                        startedAt,
+                        failure.message(),
+                        null));
+              }
+            });
+    Set<String> lost =
+        journal.record(entries, tally.isCompleteAfter(verdicts.delivered().size()) ? ending : null);
     workspace.listener().reached(Listener.Step.RECORDED, name);
-    verdicts.failures().forEach((partition, failure) -> tally.fail(name, partition, failure.status(), failure.message(), verdicts.refusedImpacts().get(partition)));
-    verdicts.delivered().forEach((partition, evidence) -> tally.settleUnlessLost(name, partition, request.stage() ? Outcome.STAGED : Tally.outcomeOf(evidence), evidence.impact(), lost));
+    verdicts
+        .failures()
+        .forEach(
+            (partition, failure) ->
+                tally.fail(
+                    name,
+                    partition,
+                    failure.status(),
+                    failure.message(),
+                    verdicts.refusedImpacts().get(partition)));
+    verdicts
+        .delivered()
+        .forEach(
+            (partition, evidence) ->
+                tally.settleUnlessLost(
+                    name,
+                    partition,
+                    request.stage() ? Outcome.STAGED : Tally.outcomeOf(evidence),
+                    evidence.impact(),
+                    lost));
   }
 
   /** Those that no later run has claimed; the others are given up. */
   private List<Partition> held(List<Partition> partitions) {
     Set<Partition> lost = new HashSet<>(journal.lost(table.name(), partitions));
-    lost.stream().filter(tally.waiting(table.name())::containsKey).forEach(partition -> tally.lose(table.name(), partition));
+    lost.stream()
+        .filter(tally.waiting(table.name())::containsKey)
+        .forEach(partition -> tally.lose(table.name(), partition));
     return partitions.stream().filter(partition -> !lost.contains(partition)).toList();
   }
 
   private boolean wasEmptied(String upstream, Partition partition) {
-    return request.stage() && workspace.ledger().staged(upstream, partition, journal.id()).filter(entry -> entry.proof().digest().rows() == 0).isPresent();
+    return request.stage()
+        && workspace
+            .ledger()
+            .staged(upstream, partition, journal.id())
+            .filter(entry -> entry.proof().digest().rows() == 0)
+            .isPresent();
   }
 }

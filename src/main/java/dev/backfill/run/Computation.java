@@ -18,7 +18,10 @@ import java.util.TreeMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Fills a batch: computes, guards and checks its partitions, and narrows a failure down to those at fault. */
+/**
+ * Fills a batch: computes, guards and checks its partitions, and narrows a failure down to those at
+ * fault.
+ */
 final class Computation {
   /** A run that stops anyway need not find every partition at fault. */
   private static final int FAULTS_TO_NAME = 3;
@@ -62,33 +65,64 @@ final class Computation {
     try (Readings readings = new Readings(tables, table.model(), partitions)) {
       readings.profile(spans);
       Evaluator evaluator = new Evaluator(workspace, table, batch.scratch(), readings);
-      Output output = spans && partitions.size() > 1 ? evaluator.span(partitions) : evaluator.each(partitions, request.pace());
-      readings.profileRest(partitions.stream().filter(partition -> output.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty()).toList());
+      Output output =
+          spans && partitions.size() > 1
+              ? evaluator.span(partitions)
+              : evaluator.each(partitions, request.pace());
+      readings.profileRest(
+          partitions.stream()
+              .filter(
+                  partition -> output.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty())
+              .toList());
       workspace.listener().reached(Listener.Step.COMPUTED, table.name());
       Map<Partition, String> expired = new HashMap<>();
       Map<Partition, Impact> impacts = new TreeMap<>();
-      output.summaries().forEach((partition, fresh) -> {
-        Summary old = batch.stored().of(partition);
-        boolean replacesRows = !old.isEmpty() && !old.digest().equals(fresh.digest());
-        Optional<String> objection = replacesRows && !request.allowEmpty() ? guard.objection(partition, readings, old.digest().rows()) : Optional.empty();
-        objection.ifPresentOrElse(text -> expired.put(partition, text), () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
-      });
-      Map<Partition, List<String>> findings = impacts.isEmpty() ? Map.of() : check(output, impacts, readings);
+      output
+          .summaries()
+          .forEach(
+              (partition, fresh) -> {
+                Summary old = batch.stored().of(partition);
+                boolean replacesRows = !old.isEmpty() && !old.digest().equals(fresh.digest());
+                Optional<String> objection =
+                    replacesRows && !request.allowEmpty()
+                        ? guard.objection(partition, readings, old.digest().rows())
+                        : Optional.empty();
+                objection.ifPresentOrElse(
+                    text -> expired.put(partition, text),
+                    () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
+              });
+      Map<Partition, List<String>> findings =
+          impacts.isEmpty() ? Map.of() : check(output, impacts, readings);
       batch.add(output, readings);
       expired.forEach((partition, text) -> batch.fail(partition, Status.FAILED, text));
-      findings.forEach((partition, texts) -> batch.fail(partition, Status.CHECK_FAILED, workspace.pipeline().redact(String.join(" ", texts))));
+      findings.forEach(
+          (partition, texts) ->
+              batch.fail(
+                  partition,
+                  Status.CHECK_FAILED,
+                  workspace.pipeline().redact(String.join(" ", texts))));
     }
   }
 
-  private Map<Partition, List<String>> check(Output output, Map<Partition, Impact> impacts, Readings readings) {
+  private Map<Partition, List<String>> check(
+      Output output, Map<Partition, Impact> impacts, Readings readings) {
     Layout layout = table.layout();
     List<Partition> partitions = List.copyOf(impacts.keySet());
     Dataset<Row> rows = Output.rows(batch.scratch(), output.pieces(), layout);
-    return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks())).check(layout.cut(rows, partitions), impacts, name ->
-        requireNonNull(table.sqlChecks().get(name)).violations(partitions, layout, some -> {
-          Map<String, Dataset<Row>> inputs = readings.cut(table.checkInputs(), some);
-          inputs.put(table.name(), layout.cut(rows, some));
-          return inputs;
-        }));
+    return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
+        .check(
+            layout.cut(rows, partitions),
+            impacts,
+            name ->
+                requireNonNull(table.sqlChecks().get(name))
+                    .violations(
+                        partitions,
+                        layout,
+                        some -> {
+                          Map<String, Dataset<Row>> inputs =
+                              readings.cut(table.checkInputs(), some);
+                          inputs.put(table.name(), layout.cut(rows, some));
+                          return inputs;
+                        }));
   }
 }

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything that can be done with a pipeline. Each call looks at the tables anew.
  *
- * <p>A call that is refused before any write throws {@link BackfillException}; other endings are in its result's status.
+ * <p>A call that is refused before any write throws {@link BackfillException}; other endings are in
+ * its result's status.
  */
 public final class Engine {
   private final SparkSession spark;
@@ -29,26 +30,47 @@ public final class Engine {
     this.surroundings = surroundings;
   }
 
-  /** The plan that {@link #run} would execute. A trial computes one partition, without writing, for the estimate. */
+  /**
+   * The plan that {@link #run} would execute. A trial computes one partition, without writing, for
+   * the estimate.
+   */
   public Preview plan(Request request, boolean trial) {
     long began = System.nanoTime();
-    return with(workspace -> {
-      Planning planning = Planning.of(workspace, request);
-      Plan plan = planning.plan();
-      for (Header queued : new Runs(workspace).queuedFor(request)) {
-        Plan note = new Plan(queued.id(), List.of(), List.of("The request %s (%s) is queued, and included.".formatted(queued.id(), queued.request().selection().asFlags())));
-        plan = Merged.of(Merged.of(plan, note), Planning.resuming(workspace, queued, queued.request()).plan());
-      }
-      Duration startUp = Duration.ofNanos(System.nanoTime() - began);
-      return new Preview(plan, (trial ? Estimates.fromTrial(workspace, planning, startUp) : Estimates.fromRecord(workspace.ledger(), planning.tables(), plan, startUp)).orElse(null));
-    });
+    return with(
+        workspace -> {
+          Planning planning = Planning.of(workspace, request);
+          Plan plan = planning.plan();
+          for (Header queued : new Runs(workspace).queuedFor(request)) {
+            Plan note =
+                new Plan(
+                    queued.id(),
+                    List.of(),
+                    List.of(
+                        "The request %s (%s) is queued, and included."
+                            .formatted(queued.id(), queued.request().selection().asFlags())));
+            plan =
+                Merged.of(
+                    Merged.of(plan, note),
+                    Planning.resuming(workspace, queued, queued.request()).plan());
+          }
+          Duration startUp = Duration.ofNanos(System.nanoTime() - began);
+          return new Preview(
+              plan,
+              (trial
+                      ? Estimates.fromTrial(workspace, planning, startUp)
+                      : Estimates.fromRecord(workspace.ledger(), planning.tables(), plan, startUp))
+                  .orElse(null));
+        });
   }
 
   public Result run(Request request) {
     return with(workspace -> new Runs(workspace).run(request));
   }
 
-  /** Continues a backfill, by default the last unfinished one. {@code adjust} may change its pace and waivers. */
+  /**
+   * Continues a backfill, by default the last unfinished one. {@code adjust} may change its pace
+   * and waivers.
+   */
   public Result resume(@Nullable String id, UnaryOperator<Request> adjust) {
     return with(workspace -> new Runs(workspace).resume(id, adjust));
   }
@@ -69,8 +91,22 @@ public final class Engine {
 
   /** What a past or staged backfill changed, by default the last one. */
   public Result diffOf(@Nullable String id) {
-    return with(workspace -> new History(workspace, id != null ? workspace.header(id) : workspace.ledger().headers().stream().filter(header -> !header.tables().isEmpty()).reduce((older, newer) -> newer)
-        .orElseThrow(() -> BackfillException.refused("Cannot show a diff.", "no backfill has run yet.", "select partitions with --start and --end."))).diff());
+    return with(
+        workspace ->
+            new History(
+                    workspace,
+                    id != null
+                        ? workspace.header(id)
+                        : workspace.ledger().headers().stream()
+                            .filter(header -> !header.tables().isEmpty())
+                            .reduce((older, newer) -> newer)
+                            .orElseThrow(
+                                () ->
+                                    BackfillException.refused(
+                                        "Cannot show a diff.",
+                                        "no backfill has run yet.",
+                                        "select partitions with --start and --end.")))
+                .diff());
   }
 
   public Result publish(String id) {
@@ -82,9 +118,11 @@ public final class Engine {
   }
 
   /**
-   * Recomputes partitions one at a time and compares: those that match are unchanged, the others failed.
+   * Recomputes partitions one at a time and compares: those that match are unchanged, the others
+   * failed.
    *
-   * @param all every selected partition, not only the first, middle and last; no selection means the finished ones
+   * @param all every selected partition, not only the first, middle and last; no selection means
+   *     the finished ones
    * @param tolerance the relative difference allowed in FLOAT and DOUBLE values
    */
   public Result verify(Request request, boolean all, double tolerance) {
@@ -111,11 +149,14 @@ public final class Engine {
     try {
       Workspace workspace = Workspace.open(spark, pipeline, surroundings);
       // Spark takes some settings, such as the Java type of a timestamp, from the active session.
-      return workspace.spark().withActive(() -> {
-        T answer = command.apply(workspace);
-        workspace.progress().leaveRecap();
-        return answer;
-      });
+      return workspace
+          .spark()
+          .withActive(
+              () -> {
+                T answer = command.apply(workspace);
+                workspace.progress().leaveRecap();
+                return answer;
+              });
     } finally {
       spark.sparkContext().setJobDescription(callersLabel);
     }

@@ -25,14 +25,30 @@ final class Estimates {
 
   private Estimates() {}
 
-  /** By each table's recorded batch that is nearest in size to its work, since a batch has a fixed cost too. */
-  static Optional<Preview.Estimate> fromRecord(Ledger ledger, Tables tables, Plan plan, Duration startUp) {
+  /**
+   * By each table's recorded batch that is nearest in size to its work, since a batch has a fixed
+   * cost too.
+   */
+  static Optional<Preview.Estimate> fromRecord(
+      Ledger ledger, Tables tables, Plan plan, Duration startUp) {
     Set<String> runs = new HashSet<>();
     double millis = 0;
-    for (TablePlan table : plan.tables().stream().filter(planned -> !planned.work().isEmpty()).toList()) {
-      Optional<TableModel> model = tables.models().stream().filter(candidate -> candidate.name().equals(table.table())).findFirst();
-      Optional<List<Entry>> nearest = model.stream().flatMap(known -> ledger.known(known).stream()).flatMap(partition -> ledger.lastComputed(table.table(), partition).stream())
-          .collect(Collectors.groupingBy(Entry::startedAt)).values().stream().min(Comparator.comparingDouble(batch -> Math.abs(Math.log((double) batch.size() / table.work().size()))));
+    for (TablePlan table :
+        plan.tables().stream().filter(planned -> !planned.work().isEmpty()).toList()) {
+      Optional<TableModel> model =
+          tables.models().stream()
+              .filter(candidate -> candidate.name().equals(table.table()))
+              .findFirst();
+      Optional<List<Entry>> nearest =
+          model.stream()
+              .flatMap(known -> ledger.known(known).stream())
+              .flatMap(partition -> ledger.lastComputed(table.table(), partition).stream())
+              .collect(Collectors.groupingBy(Entry::startedAt))
+              .values()
+              .stream()
+              .min(
+                  Comparator.comparingDouble(
+                      batch -> Math.abs(Math.log((double) batch.size() / table.work().size()))));
       if (nearest.isEmpty()) {
         return Optional.empty();
       }
@@ -40,16 +56,26 @@ final class Estimates {
       runs.add(sample.backfillId());
       double share = (double) table.work().size() / nearest.get().size();
       // Part of a smaller batch's time is fixed, so it shrinks by less than its size.
-      millis += Duration.between(sample.startedAt(), requireNonNull(sample.completedAt())).toMillis() * (share < 1 ? Math.sqrt(share) : share);
+      millis +=
+          Duration.between(sample.startedAt(), requireNonNull(sample.completedAt())).toMillis()
+              * (share < 1 ? Math.sqrt(share) : share);
     }
-    return runs.isEmpty() ? Optional.empty() : Optional.of(estimate(startUp, millis, runs.size() + (runs.size() == 1 ? " recorded run" : " recorded runs")));
+    return runs.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            estimate(
+                startUp,
+                millis,
+                runs.size() + (runs.size() == 1 ? " recorded run" : " recorded runs")));
   }
 
   /** By computing each table's middle partition, and throwing the rows away. */
-  static Optional<Preview.Estimate> fromTrial(Workspace workspace, Planning planning, Duration startUp) {
+  static Optional<Preview.Estimate> fromTrial(
+      Workspace workspace, Planning planning, Duration startUp) {
     double millis = 0;
     String first = null;
-    for (TablePlan plan : planning.plan().tables().stream().filter(planned -> !planned.work().isEmpty()).toList()) {
+    for (TablePlan plan :
+        planning.plan().tables().stream().filter(planned -> !planned.work().isEmpty()).toList()) {
       Table table = planning.tables().get(plan.table());
       Partition partition = plan.partitions().get(plan.work().size() / 2);
       first = requireNonNullElse(first, partition.id());
@@ -58,21 +84,38 @@ final class Estimates {
         long cold = time(planning.tables(), table, partition);
         millis += cold + time(planning.tables(), table, partition) * (plan.work().size() - 1.0);
       } catch (Exception e) {
-        throw new BackfillException(Status.FAILED, "The trial of %s in %s failed.".formatted(partition, table.name()), workspace.describe(e), "correct the query or the source; nothing was written.", e);
+        throw new BackfillException(
+            Status.FAILED,
+            "The trial of %s in %s failed.".formatted(partition, table.name()),
+            workspace.describe(e),
+            "correct the query or the source; nothing was written.",
+            e);
       }
     }
-    return first == null ? Optional.empty() : Optional.of(estimate(startUp, millis, "a trial of " + first));
+    return first == null
+        ? Optional.empty()
+        : Optional.of(estimate(startUp, millis, "a trial of " + first));
   }
 
   private static long time(Tables tables, Table table, Partition partition) {
     long began = System.nanoTime();
     try (Readings readings = new Readings(tables, table.model(), List.of(partition))) {
-      table.layout().conform(table.query().evaluate(readings.cut(table.model().inputs(), List.of(partition)), partition)).write().format("noop").mode("append").save();
+      table
+          .layout()
+          .conform(
+              table
+                  .query()
+                  .evaluate(readings.cut(table.model().inputs(), List.of(partition)), partition))
+          .write()
+          .format("noop")
+          .mode("append")
+          .save();
     }
     return Duration.ofNanos(System.nanoTime() - began).toMillis();
   }
 
   static Preview.Estimate estimate(Duration startUp, double workMillis, String basis) {
-    return new Preview.Estimate(Duration.ofMillis(Math.round((startUp.toMillis() + workMillis) * MARGIN)), basis);
+    return new Preview.Estimate(
+        Duration.ofMillis(Math.round((startUp.toMillis() + workMillis) * MARGIN)), basis);
   }
 }

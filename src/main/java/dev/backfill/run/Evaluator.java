@@ -21,7 +21,10 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Runs a table's query for some partitions into scratch storage, and sees that each row is where it belongs. */
+/**
+ * Runs a table's query for some partitions into scratch storage, and sees that each row is where it
+ * belongs.
+ */
 final class Evaluator {
   private final Workspace workspace;
   private final Table table;
@@ -46,25 +49,37 @@ final class Evaluator {
   /** A query each. Unless the pace says to continue, none is started after a failure. */
   Output each(List<Partition> partitions, Pace pace) {
     Map<Partition, String> pieces = new ConcurrentHashMap<>();
-    Task.forEach(partitions, pace.parallelism(), partition -> {
-      if (errors.isEmpty() || pace.continueOnFailure()) {
-        try {
-          workspace.label(table.name(), List.of(partition));
-          // Spark would compile a number into each query's code, but shares the code for any text.
-          pieces.put(partition, evaluate(List.of(partition), lit(String.valueOf(partition.start().toEpochSecond()))));
-        } catch (Exception e) {
-          errors.put(partition, workspace.describe(e));
-        }
-      }
-    });
+    Task.forEach(
+        partitions,
+        pace.parallelism(),
+        partition -> {
+          if (errors.isEmpty() || pace.continueOnFailure()) {
+            try {
+              workspace.label(table.name(), List.of(partition));
+              // Spark would compile a number into each query's code, but shares the code for any
+              // text.
+              pieces.put(
+                  partition,
+                  evaluate(
+                      List.of(partition), lit(String.valueOf(partition.start().toEpochSecond()))));
+            } catch (Exception e) {
+              errors.put(partition, workspace.describe(e));
+            }
+          }
+        });
     return summarise(List.copyOf(pieces.values()), pieces.keySet());
   }
 
   private String evaluate(List<Partition> partitions, Column mark) {
-    Dataset<Row> rows = table.query().evaluate(readings.cut(table.model().inputs(), partitions), partitions.get(0));
+    Dataset<Row> rows =
+        table.query().evaluate(readings.cut(table.model().inputs(), partitions), partitions.get(0));
     // A Java class is free to give other columns for one partition than it did in the analysis.
-    if (rows.columns().length != layout.schema().size() || !Arrays.stream(rows.columns()).allMatch(name -> SafeCast.field(layout.schema(), name).isPresent())) {
-      throw new IllegalStateException("The query gave the columns %s, but the table has %s.".formatted(List.of(rows.columns()), List.of(layout.schema().fieldNames())));
+    if (rows.columns().length != layout.schema().size()
+        || !Arrays.stream(rows.columns())
+            .allMatch(name -> SafeCast.field(layout.schema(), name).isPresent())) {
+      throw new IllegalStateException(
+          "The query gave the columns %s, but the table has %s."
+              .formatted(List.of(rows.columns()), List.of(layout.schema().fieldNames())));
     }
     return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("string")));
   }
@@ -74,7 +89,13 @@ final class Evaluator {
     evaluated.forEach(partition -> summaries.put(partition, Summary.EMPTY));
     String column = table.spec().partitionColumn();
     long strays = 0;
-    for (Row group : Summaries.aggregate(Output.marked(scratch, pieces, layout), layout, layout.schema(), col(Layout.PARTITION)).collectAsList()) {
+    for (Row group :
+        Summaries.aggregate(
+                Output.marked(scratch, pieces, layout),
+                layout,
+                layout.schema(),
+                col(Layout.PARTITION))
+            .collectAsList()) {
       Partition found = group.isNullAt(0) ? null : layout.partitionAt(group.getLong(0));
       Partition owner = group.isNullAt(1) ? found : layout.partitionAt(group.getLong(1));
       if (owner == null || !summaries.containsKey(owner)) {
@@ -83,13 +104,22 @@ final class Evaluator {
       Summary summary = Summaries.read(group, layout, layout.schema());
       long count = summary.digest().rows();
       if (found == null) {
-        errors.put(owner, "The query gave %s with a NULL %s. Every row must carry its partition's start.".formatted(rows(count), column));
+        errors.put(
+            owner,
+            "The query gave %s with a NULL %s. Every row must carry its partition's start."
+                .formatted(rows(count), column));
       } else if (!found.equals(owner) && table.model().dropsStrayRows()) {
         strays += count;
       } else if (!found.equals(owner)) {
-        errors.put(owner, "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition.".formatted(rows(count), found, column));
+        errors.put(
+            owner,
+            "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition."
+                .formatted(rows(count), found, column));
       } else if (summary.offStart() > 0) {
-        errors.put(owner, "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain.".formatted(rows(summary.offStart()), column, layout.grain().label()));
+        errors.put(
+            owner,
+            "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain."
+                .formatted(rows(summary.offStart()), column, layout.grain().label()));
       } else {
         summaries.put(owner, summary);
       }

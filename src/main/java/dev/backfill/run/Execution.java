@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a plan's tables in order, and each table's work batch by batch, for as long as the pace and the outcomes allow. */
+/**
+ * Takes a plan's tables in order, and each table's work batch by batch, for as long as the pace and
+ * the outcomes allow.
+ */
 final class Execution {
   private final Workspace workspace;
   private final Planning planning;
@@ -26,8 +29,17 @@ final class Execution {
   private final Header.@Nullable State ending;
   private boolean halted;
 
-  /** {@code ending} is the backfill's state once the plan is complete, unless the caller has more to do. */
-  Execution(Workspace workspace, Planning planning, Journal journal, Tally tally, Pacer pacer, Header.@Nullable State ending) {
+  /**
+   * {@code ending} is the backfill's state once the plan is complete, unless the caller has more to
+   * do.
+   */
+  Execution(
+      Workspace workspace,
+      Planning planning,
+      Journal journal,
+      Tally tally,
+      Pacer pacer,
+      Header.@Nullable State ending) {
     this.workspace = workspace;
     this.planning = planning;
     this.journal = journal;
@@ -44,10 +56,14 @@ final class Execution {
 
   private void run(TablePlan plan) {
     Table table = planning.tables().get(plan.table());
-    Blockers blockers = new Blockers(workspace.ledger(), planning.tables(), planning.plan(), tally, table);
+    Blockers blockers =
+        new Blockers(workspace.ledger(), planning.tables(), planning.plan(), tally, table);
     BatchSteps steps = new BatchSteps(workspace, planning, table, journal, tally, ending);
     // Each partition of a table that reads itself depends on how the one before came out.
-    List<List<TablePlan.Work>> rounds = table.model().readsItself() ? plan.work().stream().map(List::of).toList() : List.of(plan.work());
+    List<List<TablePlan.Work>> rounds =
+        table.model().readsItself()
+            ? plan.work().stream().map(List::of).toList()
+            : List.of(plan.work());
     for (List<TablePlan.Work> round : rounds) {
       List<Partition> due = stillDue(table, unblocked(table, round, blockers));
       if (pace.newestFirst()) {
@@ -59,14 +75,17 @@ final class Execution {
     }
   }
 
-  private List<TablePlan.Work> unblocked(Table table, List<TablePlan.Work> work, Blockers blockers) {
+  private List<TablePlan.Work> unblocked(
+      Table table, List<TablePlan.Work> work, Blockers blockers) {
     List<TablePlan.Work> free = new ArrayList<>();
     for (TablePlan.Work item : work) {
       Optional<Blockers.Blocker> blocker = blockers.of(item.partition());
       if (journal.hasYielded(table.name(), item.partition())) {
-        tally.note(table.name() + ": partitions that another backfill has just claimed are left to it.");
+        tally.note(
+            table.name() + ": partitions that another backfill has just claimed are left to it.");
       } else if (blocker.isPresent() && (!halted || blockers.isBehindFailure(item.partition()))) {
-        tally.block(table.name(), item.partition(), blocker.get().message(), blocker.get().isFailure());
+        tally.block(
+            table.name(), item.partition(), blocker.get().message(), blocker.get().isFailure());
       } else if (!halted) {
         free.add(item);
       }
@@ -76,15 +95,32 @@ final class Execution {
 
   /** An upstream partition that came out the same stops the cascade. */
   private List<Partition> stillDue(Table table, List<TablePlan.Work> work) {
-    List<Partition> conditional = work.stream().filter(TablePlan.Work::ifUpstreamChanges).map(TablePlan.Work::partition).toList();
-    Set<Partition> stale = conditional.isEmpty() ? Set.of() : new Staleness(workspace.ledger(), planning.observer()).of(table.model(), conditional).keySet();
+    List<Partition> conditional =
+        work.stream()
+            .filter(TablePlan.Work::ifUpstreamChanges)
+            .map(TablePlan.Work::partition)
+            .toList();
+    Set<Partition> stale =
+        conditional.isEmpty()
+            ? Set.of()
+            : new Staleness(workspace.ledger(), planning.observer())
+                .of(table.model(), conditional)
+                .keySet();
     List<Partition> due = new ArrayList<>();
     for (TablePlan.Work item : work) {
       if (!item.ifUpstreamChanges() || stale.contains(item.partition())) {
         due.add(item.partition());
       } else {
         tally.settle(table.name(), item.partition(), Outcome.SKIPPED, null);
-        journal.defer(journal.entry(table.name(), item.partition(), Entry.Kind.SKIPPED, null, workspace.time(), null, null));
+        journal.defer(
+            journal.entry(
+                table.name(),
+                item.partition(),
+                Entry.Kind.SKIPPED,
+                null,
+                workspace.time(),
+                null,
+                null));
       }
     }
     return due;
@@ -94,7 +130,10 @@ final class Execution {
     BatchSizer sizer = BatchSizer.of(workspace, planning.tables(), table, pace, due.size());
     boolean atOnce = !planning.request().stage() && table.awaitsRebuild();
     for (int from = 0; from < due.size() && mayGoOn(); ) {
-      int size = atOnce ? due.size() : Math.min(Math.min(sizer.next(), pacer.allowance()), due.size() - from);
+      int size =
+          atOnce
+              ? due.size()
+              : Math.min(Math.min(sizer.next(), pacer.allowance()), due.size() - from);
       List<Partition> batch = due.subList(from, from + size).stream().sorted().toList();
       from += size;
       long began = System.nanoTime();
@@ -103,7 +142,14 @@ final class Execution {
       halted = outcome.failed() && !pace.continueOnFailure();
       pacer.took(size);
       sizer.observe(size, Duration.ofNanos(System.nanoTime() - began));
-      workspace.listener().batchEnded(table.name(), due.get(from - 1), tally.reachedCount(table.name()), plan.work().size(), outcome.rows());
+      workspace
+          .listener()
+          .batchEnded(
+              table.name(),
+              due.get(from - 1),
+              tally.reachedCount(table.name()),
+              plan.work().size(),
+              outcome.rows());
     }
   }
 
@@ -111,7 +157,14 @@ final class Execution {
     if (halted) {
       return false;
     }
-    String why = pacer.allowance() == 0 ? "Stopped at --max-partitions." : !pacer.awaitTurn() ? "Stopped on request." : journal.isCalledOff() ? "Stopped, because the backfill was cancelled or undone." : null;
+    String why =
+        pacer.allowance() == 0
+            ? "Stopped at --max-partitions."
+            : !pacer.awaitTurn()
+                ? "Stopped on request."
+                : journal.isCalledOff()
+                    ? "Stopped, because the backfill was cancelled or undone."
+                    : null;
     if (why != null) {
       tally.note(why);
       halted = true;

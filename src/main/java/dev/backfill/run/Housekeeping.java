@@ -18,16 +18,38 @@ final class Housekeeping {
   static String cancel(Workspace workspace, String typedId) {
     Header found = workspace.header(typedId);
     String id = found.id();
-    workspace.progress().append(ledger -> {
-      Header header = ledger.header(id).orElseThrow();
-      if (header.state() == Header.State.FINISHED || header.state() == Header.State.UNDONE) {
-        throw BackfillException.refused("Cannot cancel " + id + ".", "it is " + header.state().label() + ".", header.state() == Header.State.FINISHED ? "take it back with: undo " + id : "nothing is left to do.");
-      }
-      return new ProgressTable.Append(header.state() == Header.State.CANCELLED ? List.of() : List.of(header.in(Header.State.CANCELLED)), List.of());
-    });
+    workspace
+        .progress()
+        .append(
+            ledger -> {
+              Header header = ledger.header(id).orElseThrow();
+              if (header.state() == Header.State.FINISHED
+                  || header.state() == Header.State.UNDONE) {
+                throw BackfillException.refused(
+                    "Cannot cancel " + id + ".",
+                    "it is " + header.state().label() + ".",
+                    header.state() == Header.State.FINISHED
+                        ? "take it back with: undo " + id
+                        : "nothing is left to do.");
+              }
+              return new ProgressTable.Append(
+                  header.state() == Header.State.CANCELLED
+                      ? List.of()
+                      : List.of(header.in(Header.State.CANCELLED)),
+                  List.of());
+            });
     workspace.store().remove(Store.Area.STAGING, id);
-    String kept = workspace.store().has(Store.Area.BACKUPS, id) ? " What it has written stays; take that back with: undo " + id : "";
-    return (found.state() == Header.State.QUEUED ? "Dropped the request %s." : found.request().stage() ? "Dropped the stage %s." : "Dropped the open claims of %s; a live run stops after its batch.").formatted(id) + kept;
+    String kept =
+        workspace.store().has(Store.Area.BACKUPS, id)
+            ? " What it has written stays; take that back with: undo " + id
+            : "";
+    return (found.state() == Header.State.QUEUED
+                ? "Dropped the request %s."
+                : found.request().stage()
+                    ? "Dropped the stage %s."
+                    : "Dropped the open claims of %s; a live run stops after its batch.")
+            .formatted(id)
+        + kept;
   }
 
   static List<String> clean(Workspace workspace, Duration olderThan) {
@@ -35,18 +57,29 @@ final class Housekeeping {
     Instant cutOff = workspace.now().minus(olderThan);
     List<String> told = new ArrayList<>();
     for (Store.Area area : Store.Area.values()) {
-      workspace.store().lastWrites(area).forEach((id, written) -> {
-        Optional<Header> open = ledger.header(id).filter(Header::isOpen);
-        if (written.isAfter(cutOff)) {
-          return;
-        }
-        if (open.isPresent()) {
-          told.add("Spared the %s of %s, which is %s; cancel it to let go.".formatted(area.label(), id, open.get().state().label()));
-        } else {
-          workspace.store().remove(area, id);
-          told.add("Removed the %s of %s%s.".formatted(area.label(), id, area == Store.Area.BACKUPS ? ": it can no longer be undone" : ""));
-        }
-      });
+      workspace
+          .store()
+          .lastWrites(area)
+          .forEach(
+              (id, written) -> {
+                Optional<Header> open = ledger.header(id).filter(Header::isOpen);
+                if (written.isAfter(cutOff)) {
+                  return;
+                }
+                if (open.isPresent()) {
+                  told.add(
+                      "Spared the %s of %s, which is %s; cancel it to let go."
+                          .formatted(area.label(), id, open.get().state().label()));
+                } else {
+                  workspace.store().remove(area, id);
+                  told.add(
+                      "Removed the %s of %s%s."
+                          .formatted(
+                              area.label(),
+                              id,
+                              area == Store.Area.BACKUPS ? ": it can no longer be undone" : ""));
+                }
+              });
     }
     return told.isEmpty() ? List.of("Nothing is that old.") : told;
   }

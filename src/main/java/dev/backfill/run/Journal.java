@@ -41,23 +41,43 @@ final class Journal {
     return header.id();
   }
 
-  /** Announces the backfill, and claims the plan's work. A scheduled run yields what another backfill has claimed since it planned. */
+  /**
+   * Announces the backfill, and claims the plan's work. A scheduled run yields what another
+   * backfill has claimed since it planned.
+   */
   void claim(Plan plan, List<Header> alongside) {
     Instant now = workspace.time();
-    claimSequence = append(ledger -> {
-      yielded.clear();
-      List<Entry> claims = new ArrayList<>();
-      for (TablePlan table : plan.tables()) {
-        for (TablePlan.Work work : table.work()) {
-          if (header.kind() == Header.Kind.SCHEDULED && ledger.claimant(table.table(), work.partition()).filter(other -> other.kind() != Header.Kind.SCHEDULED).isPresent()) {
-            yielded.add(List.of(table.table(), work.partition().id()));
-          } else {
-            claims.add(new Entry(id(), table.table(), work.partition().id(), Entry.Kind.PENDING, work.reason(), now, null, null, null));
-          }
-        }
-      }
-      return new ProgressTable.Append(Stream.concat(alongside.stream(), Stream.of(header)).toList(), claims);
-    });
+    claimSequence =
+        append(
+            ledger -> {
+              yielded.clear();
+              List<Entry> claims = new ArrayList<>();
+              for (TablePlan table : plan.tables()) {
+                for (TablePlan.Work work : table.work()) {
+                  if (header.kind() == Header.Kind.SCHEDULED
+                      && ledger
+                          .claimant(table.table(), work.partition())
+                          .filter(other -> other.kind() != Header.Kind.SCHEDULED)
+                          .isPresent()) {
+                    yielded.add(List.of(table.table(), work.partition().id()));
+                  } else {
+                    claims.add(
+                        new Entry(
+                            id(),
+                            table.table(),
+                            work.partition().id(),
+                            Entry.Kind.PENDING,
+                            work.reason(),
+                            now,
+                            null,
+                            null,
+                            null));
+                  }
+                }
+              }
+              return new ProgressTable.Append(
+                  Stream.concat(alongside.stream(), Stream.of(header)).toList(), claims);
+            });
   }
 
   /** Announces a backfill that writes no table, and so claims nothing. */
@@ -72,16 +92,32 @@ final class Journal {
   /** The partitions that a later run has claimed. */
   List<Partition> lost(String table, List<Partition> partitions) {
     Ledger ledger = workspace.ledger();
-    return partitions.stream().filter(partition -> ledger.isClaimedAfter(table, partition.id(), claimSequence)).toList();
+    return partitions.stream()
+        .filter(partition -> ledger.isClaimedAfter(table, partition.id(), claimSequence))
+        .toList();
   }
 
   /** Cancelled or undone by someone else. */
   boolean isCalledOff() {
-    return workspace.ledger().header(id()).filter(current -> current.state() == Header.State.CANCELLED || current.state() == Header.State.UNDONE).isPresent();
+    return workspace
+        .ledger()
+        .header(id())
+        .filter(
+            current ->
+                current.state() == Header.State.CANCELLED || current.state() == Header.State.UNDONE)
+        .isPresent();
   }
 
-  Entry entry(String table, Partition partition, Entry.Kind kind, @Nullable Reason reason, Instant startedAt, @Nullable String error, @Nullable Evidence evidence) {
-    return new Entry(id(), table, partition.id(), kind, reason, startedAt, workspace.time(), error, evidence);
+  Entry entry(
+      String table,
+      Partition partition,
+      Entry.Kind kind,
+      @Nullable Reason reason,
+      Instant startedAt,
+      @Nullable String error,
+      @Nullable Evidence evidence) {
+    return new Entry(
+        id(), table, partition.id(), kind, reason, startedAt, workspace.time(), error, evidence);
   }
 
   /** For an entry that is not worth a commit of its own. */
@@ -97,27 +133,57 @@ final class Journal {
    */
   Set<String> record(List<Entry> entries, Header.@Nullable State ending) {
     Set<String> lost = new HashSet<>();
-    append(ledger -> {
-      Predicate<Entry> isLost = entry -> ledger.isClaimedAfter(entry.table(), entry.partition(), claimSequence);
-      lost.clear();
-      entries.stream().filter(isLost).map(Entry::partition).forEach(lost::add);
-      List<Header> headers = ending == null || !lost.isEmpty() ? List.of()
-          : ledger.header(id()).filter(current -> current.state() != ending && (current.isOpen() || current.state() == Header.State.QUEUED)).map(current -> current.in(ending)).stream().toList();
-      return new ProgressTable.Append(headers, Stream.concat(deferred.stream(), entries.stream()).filter(isLost.negate()).toList());
-    });
+    append(
+        ledger -> {
+          Predicate<Entry> isLost =
+              entry -> ledger.isClaimedAfter(entry.table(), entry.partition(), claimSequence);
+          lost.clear();
+          entries.stream().filter(isLost).map(Entry::partition).forEach(lost::add);
+          List<Header> headers =
+              ending == null || !lost.isEmpty()
+                  ? List.of()
+                  : ledger
+                      .header(id())
+                      .filter(
+                          current ->
+                              current.state() != ending
+                                  && (current.isOpen() || current.state() == Header.State.QUEUED))
+                      .map(current -> current.in(ending))
+                      .stream()
+                      .toList();
+          return new ProgressTable.Append(
+              headers,
+              Stream.concat(deferred.stream(), entries.stream()).filter(isLost.negate()).toList());
+        });
     deferred.clear();
     return lost;
   }
 
   private long append(Function<Ledger, ProgressTable.Append> decide) {
-    long sequence = workspace.progress().append(ledger -> {
-      ProgressTable.Append own = decide.apply(ledger);
-      Set<List<String>> spokenOf = own.entries().stream().filter(entry -> entry.kind() != Entry.Kind.SKIPPED).map(entry -> List.of(entry.table(), entry.partition())).collect(Collectors.toSet());
-      // A confirmation must not bring back a success that something newer has replaced.
-      Stream<Entry> renewed = confirmations.entrySet().stream()
-          .filter(pair -> ledger.isLatest(pair.getKey()) && !spokenOf.contains(List.of(pair.getKey().table(), pair.getKey().partition()))).map(Map.Entry::getValue);
-      return new ProgressTable.Append(own.headers(), Stream.concat(renewed, own.entries().stream()).toList());
-    });
+    long sequence =
+        workspace
+            .progress()
+            .append(
+                ledger -> {
+                  ProgressTable.Append own = decide.apply(ledger);
+                  Set<List<String>> spokenOf =
+                      own.entries().stream()
+                          .filter(entry -> entry.kind() != Entry.Kind.SKIPPED)
+                          .map(entry -> List.of(entry.table(), entry.partition()))
+                          .collect(Collectors.toSet());
+                  // A confirmation must not bring back a success that something newer has replaced.
+                  Stream<Entry> renewed =
+                      confirmations.entrySet().stream()
+                          .filter(
+                              pair ->
+                                  ledger.isLatest(pair.getKey())
+                                      && !spokenOf.contains(
+                                          List.of(
+                                              pair.getKey().table(), pair.getKey().partition())))
+                          .map(Map.Entry::getValue);
+                  return new ProgressTable.Append(
+                      own.headers(), Stream.concat(renewed, own.entries().stream()).toList());
+                });
     confirmations.clear();
     return sequence;
   }

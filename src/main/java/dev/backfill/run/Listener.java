@@ -1,11 +1,12 @@
 package dev.backfill.run;
 
 import dev.backfill.api.Labelled;
+import dev.backfill.api.Result;
+import dev.backfill.plan.Plan;
+import dev.backfill.time.Partition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.backfill.time.Partition;
-import dev.backfill.plan.Plan;
-import dev.backfill.api.Result;
+
 /** Told how a backfill advances. Calls come from the thread that runs it. */
 public interface Listener {
   Listener SILENT = new Listener() {};

@@ -41,7 +41,10 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Looks at inputs and stored rows for the planner: first at logs and file lists, and at rows only where those leave doubt. */
+/**
+ * Looks at inputs and stored rows for the planner: first at logs and file lists, and at rows only
+ * where those leave doubt.
+ */
 final class Observer implements Observations {
   /** Delta cleans its log after 30 days, so a stamp is renewed well before. */
   private static final Duration STAMP_LIFE = Duration.ofDays(7);
@@ -66,111 +69,196 @@ final class Observer implements Observations {
     Table table = tables.get(model.name());
     Map<String, Input> inputs = inputsOf(model);
     Set<Partition> scanned = new HashSet<>();
-    Map<Partition, Reason> changes = changedInputs(model, model.inputs(), inputs, finished, scanned);
+    Map<Partition, Reason> changes =
+        changedInputs(model, model.inputs(), inputs, finished, scanned);
     Input target = tables.published(table);
-    List<Partition> suspects = finished.entrySet().stream()
-        .filter(entry -> !changes.containsKey(entry.getKey()) && target.mayHaveChanged(entry.getValue().targetStamp(), entry.getKey().window())).map(Map.Entry::getKey).toList();
+    List<Partition> suspects =
+        finished.entrySet().stream()
+            .filter(
+                entry ->
+                    !changes.containsKey(entry.getKey())
+                        && target.mayHaveChanged(
+                            entry.getValue().targetStamp(), entry.getKey().window()))
+            .map(Map.Entry::getKey)
+            .toList();
     if (!suspects.isEmpty()) {
       boolean rebuild = table.awaitsRebuild();
-      Summaries stored = Summaries.of(table.layout().cut(target.rows(Windows.ALL), suspects), table.layout());
-      suspects.stream().filter(partition -> rebuild || !stored.of(partition).digest().equals(requireNonNull(finished.get(partition)).digest()))
+      Summaries stored =
+          Summaries.of(table.layout().cut(target.rows(Windows.ALL), suspects), table.layout());
+      suspects.stream()
+          .filter(
+              partition ->
+                  rebuild
+                      || !stored
+                          .of(partition)
+                          .digest()
+                          .equals(requireNonNull(finished.get(partition)).digest()))
           .forEach(partition -> changes.put(partition, Reason.TARGET_CHANGED));
       scanned.addAll(suspects);
     }
     Ledger ledger = workspace.ledger();
     Instant now = workspace.time();
-    finished.forEach((partition, evidence) -> ledger.finished(model.name(), partition)
-        .filter(entry -> !changes.containsKey(partition) && entry.proof().equals(evidence))
-        .filter(entry -> scanned.contains(partition) || requireNonNullElse(entry.completedAt(), now).plus(STAMP_LIFE).isBefore(now))
-        .ifPresent(entry -> {
-          Evidence renewed = evidence.restamped(restamped(model, inputs, partition, evidence), target.stamp(partition.window()));
-          if (!renewed.equals(evidence)) {
-            confirmations.put(entry, entry.confirmed(renewed, now));
-          }
-        }));
+    finished.forEach(
+        (partition, evidence) ->
+            ledger
+                .finished(model.name(), partition)
+                .filter(entry -> !changes.containsKey(partition) && entry.proof().equals(evidence))
+                .filter(
+                    entry ->
+                        scanned.contains(partition)
+                            || requireNonNullElse(entry.completedAt(), now)
+                                .plus(STAMP_LIFE)
+                                .isBefore(now))
+                .ifPresent(
+                    entry -> {
+                      Evidence renewed =
+                          evidence.restamped(
+                              restamped(model, inputs, partition, evidence),
+                              target.stamp(partition.window()));
+                      if (!renewed.equals(evidence)) {
+                        confirmations.put(entry, entry.confirmed(renewed, now));
+                      }
+                    }));
     return changes;
   }
 
   @Override
-  public Map<Partition, Reason> changesSinceStaging(TableModel model, Map<Partition, Evidence> staged, String backfillId) {
+  public Map<Partition, Reason> changesSinceStaging(
+      TableModel model, Map<Partition, Evidence> staged, String backfillId) {
     Table table = tables.get(model.name());
-    Map<Partition, Reason> changes = changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>());
+    Map<Partition, Reason> changes =
+        changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>());
     Stored stored = table.stored(staged.keySet());
-    Summaries inStage = Summaries.of(table.layout().cut(new Stage(workspace, backfillId).rows(table), staged.keySet()), table.layout());
-    staged.forEach((partition, evidence) -> {
-      if (!evidence.expects(stored.of(partition).digest()) || !inStage.of(partition).digest().equals(evidence.digest())) {
-        changes.putIfAbsent(partition, Reason.TARGET_CHANGED);
-      }
-    });
+    Summaries inStage =
+        Summaries.of(
+            table.layout().cut(new Stage(workspace, backfillId).rows(table), staged.keySet()),
+            table.layout());
+    staged.forEach(
+        (partition, evidence) -> {
+          if (!evidence.expects(stored.of(partition).digest())
+              || !inStage.of(partition).digest().equals(evidence.digest())) {
+            changes.putIfAbsent(partition, Reason.TARGET_CHANGED);
+          }
+        });
     return changes;
   }
 
   /** The partitions whose upstream tables no longer hold the rows that they read. */
   Set<Partition> changedUpstream(TableModel model, Map<Partition, Evidence> recorded) {
-    List<InputModel> upstream = model.inputs().stream().filter(input -> input.role() == InputModel.Role.UPSTREAM).toList();
+    List<InputModel> upstream =
+        model.inputs().stream().filter(input -> input.role() == InputModel.Role.UPSTREAM).toList();
     return changedInputs(model, upstream, inputsOf(model), recorded, new HashSet<>()).keySet();
   }
 
-  private Map<Partition, Reason> changedInputs(TableModel model, List<InputModel> reads, Map<String, Input> inputs, Map<Partition, Evidence> recorded, Set<Partition> scanned) {
+  private Map<Partition, Reason> changedInputs(
+      TableModel model,
+      List<InputModel> reads,
+      Map<String, Input> inputs,
+      Map<Partition, Evidence> recorded,
+      Set<Partition> scanned) {
     Map<Partition, Reason> changes = new HashMap<>();
     for (InputModel read : reads) {
       Input input = requireNonNull(inputs.get(read.name()));
       Map<Partition, Digest> suspects = new HashMap<>();
-      recorded.forEach((partition, evidence) -> {
-        InputMark mark = evidence.inputs().get(read.name());
-        if (!changes.containsKey(partition) && (mark == null || input.mayHaveChanged(mark.stamp(), read.windowOf(partition)))) {
-          Digest digest = mark == null ? null : mark.digest();
-          if (digest == null) {
-            changes.put(partition, Reason.INPUT_CHANGED);
-          } else {
-            suspects.put(partition, digest);
-          }
-        }
-      });
+      recorded.forEach(
+          (partition, evidence) -> {
+            InputMark mark = evidence.inputs().get(read.name());
+            if (!changes.containsKey(partition)
+                && (mark == null || input.mayHaveChanged(mark.stamp(), read.windowOf(partition)))) {
+              Digest digest = mark == null ? null : mark.digest();
+              if (digest == null) {
+                changes.put(partition, Reason.INPUT_CHANGED);
+              } else {
+                suspects.put(partition, digest);
+              }
+            }
+          });
       scanned.addAll(suspects.keySet());
-      differing(model, read, input, suspects).forEach(partition -> changes.put(partition, Reason.INPUT_CHANGED));
+      differing(model, read, input, suspects)
+          .forEach(partition -> changes.put(partition, Reason.INPUT_CHANGED));
     }
     return changes;
   }
 
-  private Collection<Partition> differing(TableModel model, InputModel read, Input input, Map<Partition, Digest> recorded) {
+  private Collection<Partition> differing(
+      TableModel model, InputModel read, Input input, Map<Partition, Digest> recorded) {
     if (recorded.isEmpty()) {
       return List.of();
     }
     Windows windows = read.windowsOf(recorded.keySet());
     try (Slice slice = new Slice(input, windows, false)) {
       Profile profile = slice.profile(windows, Profile.unitFor(read, model.grain()), true);
-      return recorded.keySet().stream().filter(partition -> !profile.digest(read.windowOf(partition)).equals(recorded.get(partition))).toList();
+      return recorded.keySet().stream()
+          .filter(
+              partition ->
+                  !profile.digest(read.windowOf(partition)).equals(recorded.get(partition)))
+          .toList();
     } catch (Exception e) {
       // When unsure, recompute: that also finds the partitions whose rows cannot be read.
-      workspace.listener().note("Cannot tell what changed in %s, so all of it counts as changed: %s".formatted(read.name(), workspace.describe(e)));
+      workspace
+          .listener()
+          .note(
+              "Cannot tell what changed in %s, so all of it counts as changed: %s"
+                  .formatted(read.name(), workspace.describe(e)));
       return recorded.keySet();
     }
   }
 
   private Map<String, Input> inputsOf(TableModel model) {
-    return model.inputs().stream().collect(Collectors.toMap(InputModel::name, read -> tables.input(read.name())));
+    return model.inputs().stream()
+        .collect(Collectors.toMap(InputModel::name, read -> tables.input(read.name())));
   }
 
-  private static Map<String, InputMark> restamped(TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
+  private static Map<String, InputMark> restamped(
+      TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
     Map<String, InputMark> marks = new TreeMap<>(evidence.inputs());
-    model.inputs().forEach(read -> marks.computeIfPresent(read.name(), (name, mark) -> mark.restamped(requireNonNull(inputs.get(name)).stamp(read.windowOf(partition)))));
+    model
+        .inputs()
+        .forEach(
+            read ->
+                marks.computeIfPresent(
+                    read.name(),
+                    (name, mark) ->
+                        mark.restamped(
+                            requireNonNull(inputs.get(name)).stamp(read.windowOf(partition)))));
     return marks;
   }
 
   @Override
   public Optional<Window> storedExtent(String name) {
     Table table = tables.get(name);
-    return extents.computeIfAbsent(name, key -> table.target().pin().flatMap(pin -> TimeColumns.extent(pin.rows(), Shape.layoutOf(table.spec(), workspace.zone(), pin.rows().schema()).time())));
+    return extents.computeIfAbsent(
+        name,
+        key ->
+            table
+                .target()
+                .pin()
+                .flatMap(
+                    pin ->
+                        TimeColumns.extent(
+                            pin.rows(),
+                            Shape.layoutOf(table.spec(), workspace.zone(), pin.rows().schema())
+                                .time())));
   }
 
   @Override
   public Optional<Instant> firstTimestamp(String source) {
     Input input = tables.input(source);
     try {
-      return extents.computeIfAbsent(source, key -> TimeColumns.extent(input.rows(Windows.ALL), requireNonNull(input.time()))).map(Window::start);
+      return extents
+          .computeIfAbsent(
+              source,
+              key -> TimeColumns.extent(input.rows(Windows.ALL), requireNonNull(input.time())))
+          .map(Window::start);
     } catch (Exception e) {
-      throw Errors.find(e, BackfillException.class).orElseGet(() -> BackfillException.refused("Cannot find the first timestamp of " + source + ".", workspace.describe(e), "repair the source, or set the table's first-partition.", e));
+      throw Errors.find(e, BackfillException.class)
+          .orElseGet(
+              () ->
+                  BackfillException.refused(
+                      "Cannot find the first timestamp of " + source + ".",
+                      workspace.describe(e),
+                      "repair the source, or set the table's first-partition.",
+                      e));
     }
   }
 
@@ -183,10 +271,26 @@ final class Observer implements Observations {
       if (time == null) {
         return matches.isEmpty() ? Windows.NONE : Windows.ALL;
       }
-      return Windows.covering(matches.select(expr(time.unitSql(time.resolution())).as("start")).where("start IS NOT NULL").distinct().collectAsList().stream()
-          .map(row -> Partition.containing(Instant.ofEpochSecond(row.getLong(0)), time.resolution(), time.zone())).toList());
+      return Windows.covering(
+          matches
+              .select(expr(time.unitSql(time.resolution())).as("start"))
+              .where("start IS NOT NULL")
+              .distinct()
+              .collectAsList()
+              .stream()
+              .map(
+                  row ->
+                      Partition.containing(
+                          Instant.ofEpochSecond(row.getLong(0)), time.resolution(), time.zone()))
+              .toList());
     } catch (Exception e) {
-      throw BackfillException.refused("Cannot apply --affected-by to " + name + ".", workspace.describe(e), "write a SQL condition on its columns: " + String.join(", ", input.schema().fieldNames()) + ".", e);
+      throw BackfillException.refused(
+          "Cannot apply --affected-by to " + name + ".",
+          workspace.describe(e),
+          "write a SQL condition on its columns: "
+              + String.join(", ", input.schema().fieldNames())
+              + ".",
+          e);
     }
   }
 }

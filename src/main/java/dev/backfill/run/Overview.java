@@ -1,11 +1,12 @@
 package dev.backfill.run;
 
-import dev.backfill.time.Grain;
 import dev.backfill.api.Labelled;
+import dev.backfill.api.Reason;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.backfill.time.Partition;
-import dev.backfill.api.Reason;
+
 /**
  * What {@code status} shows.
  *
@@ -18,7 +19,8 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
    *
    * @param lastProcessed the newest partition that was ever finished
    */
-  public record Coverage(String table, Grain grain, List<Cell> cells, @Nullable Partition lastProcessed) {}
+  public record Coverage(
+      String table, Grain grain, List<Cell> cells, @Nullable Partition lastProcessed) {}
 
   /**
    * One partition's standing.
@@ -26,7 +28,12 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
    * @param reason why a stale partition is stale
    * @param backfillId the backfill that finished, failed, staged or claimed it
    */
-  public record Cell(Partition partition, Standing standing, @Nullable Reason reason, @Nullable String backfillId, @Nullable String error) {}
+  public record Cell(
+      Partition partition,
+      Standing standing,
+      @Nullable Reason reason,
+      @Nullable String backfillId,
+      @Nullable String error) {}
 
   /** Where a partition stands. */
   public enum Standing implements Labelled {

@@ -38,7 +38,11 @@ final class Pacer {
         return true;
       }
       if (!inHours && !told) {
-        workspace.listener().note("Waiting until %s in %s (--only-between).".formatted(pace.onlyFrom(), workspace.zone()));
+        workspace
+            .listener()
+            .note(
+                "Waiting until %s in %s (--only-between)."
+                    .formatted(pace.onlyFrom(), workspace.zone()));
         told = true;
       }
       Commits.pause(NAP);
@@ -52,6 +56,8 @@ final class Pacer {
     if (from == null || until == null) {
       return true;
     }
-    return from.isBefore(until) ? !time.isBefore(from) && time.isBefore(until) : !time.isBefore(from) || time.isBefore(until);
+    return from.isBefore(until)
+        ? !time.isBefore(from) && time.isBefore(until)
+        : !time.isBefore(from) || time.isBefore(until);
   }
 }

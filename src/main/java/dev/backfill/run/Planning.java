@@ -32,34 +32,65 @@ record Planning(Request request, Tables tables, Observer observer, Stage stage, 
   /** Of a backfill that has begun, over the partitions that it was given then. */
   static Planning resuming(Workspace workspace, Header header, Request request) {
     Tables tables = new Tables(workspace, request.selection());
-    return of(workspace, request, tables, header.id(), planner -> header.state() == Header.State.QUEUED ? planner.plan() : planner.planRecorded(header.scope()));
+    return of(
+        workspace,
+        request,
+        tables,
+        header.id(),
+        planner ->
+            header.state() == Header.State.QUEUED
+                ? planner.plan()
+                : planner.planRecorded(header.scope()));
   }
 
-  private static Planning of(Workspace workspace, Request request, Tables tables, String id, Function<Planner, Plan> planning) {
+  private static Planning of(
+      Workspace workspace,
+      Request request,
+      Tables tables,
+      String id,
+      Function<Planner, Plan> planning) {
     requireKnownChecks(workspace.pipeline(), request);
     Stage stage = new Stage(workspace, id);
     if (request.stage()) {
       tables.overlayWith(stage::overlay);
     }
     Observer observer = new Observer(workspace, tables);
-    Plan plan = planning.apply(new Planner(tables.models(), workspace.ledger(), observer, workspace.now(), request, id));
+    Plan plan =
+        planning.apply(
+            new Planner(
+                tables.models(), workspace.ledger(), observer, workspace.now(), request, id));
     List<String> notes = new ArrayList<>(plan.notes());
     for (Table table : tables.all()) {
-      List<Partition> selected = plan.tables().stream().filter(planned -> planned.table().equals(table.name())).flatMap(planned -> planned.selected().stream()).toList();
+      List<Partition> selected =
+          plan.tables().stream()
+              .filter(planned -> planned.table().equals(table.name()))
+              .flatMap(planned -> planned.selected().stream())
+              .toList();
       requireDistinctValues(table, selected);
       if (table.awaitsRebuild()) {
         requireRebuildable(table, selected, request);
-        notes.add("%s is rebuilt under new columns, in one commit: %s.".formatted(table.name(), table.shape().rebuildCause()));
+        notes.add(
+            "%s is rebuilt under new columns, in one commit: %s."
+                .formatted(table.name(), table.shape().rebuildCause()));
       }
     }
     return new Planning(request, tables, observer, stage, new Plan(id, plan.tables(), notes));
   }
 
   private static void requireKnownChecks(Pipeline pipeline, Request request) {
-    List<String> names = pipeline.tables().values().stream().flatMap(spec -> Checker.namesIn(spec).stream()).distinct().toList();
+    List<String> names =
+        pipeline.tables().values().stream()
+            .flatMap(spec -> Checker.namesIn(spec).stream())
+            .distinct()
+            .toList();
     for (String accepted : request.acceptedChecks()) {
       if (names.stream().noneMatch(accepted::equalsIgnoreCase)) {
-        throw BackfillException.refused("Cannot waive the check '" + accepted + "'.", "the pipeline has no such check.", names.isEmpty() ? "leave out --accept-check." : "pass --accept-check with one of: " + String.join(", ", names) + ".");
+        throw BackfillException.refused(
+            "Cannot waive the check '" + accepted + "'.",
+            "the pipeline has no such check.",
+            names.isEmpty()
+                ? "leave out --accept-check."
+                : "pass --accept-check with one of: " + String.join(", ", names) + ".");
       }
     }
   }
@@ -73,21 +104,39 @@ record Planning(Request request, Tables tables, Observer observer, Stage stage, 
     for (Partition hour : partitions) {
       ZonedDateTime earlier = hour.start().withEarlierOffsetAtOverlap();
       ZonedDateTime later = hour.start().withLaterOffsetAtOverlap();
-      if (!earlier.equals(later) && (format == null || format.print(earlier).equals(format.print(later)))) {
-        throw BackfillException.refused("Cannot write %s of %s.".formatted(hour, table.name()), "clocks go back then, and %s would hold one value for two hours.".formatted(table.spec().partitionColumn()), "make it a TIMESTAMP, or set time-zone = UTC.");
+      if (!earlier.equals(later)
+          && (format == null || format.print(earlier).equals(format.print(later)))) {
+        throw BackfillException.refused(
+            "Cannot write %s of %s.".formatted(hour, table.name()),
+            "clocks go back then, and %s would hold one value for two hours."
+                .formatted(table.spec().partitionColumn()),
+            "make it a TIMESTAMP, or set time-zone = UTC.");
       }
     }
   }
 
   private static void requireRebuildable(Table table, List<Partition> selected, Request request) {
-    String problem = "Cannot rebuild %s under new columns (%s).".formatted(table.name(), table.shape().rebuildCause());
+    String problem =
+        "Cannot rebuild %s under new columns (%s)."
+            .formatted(table.name(), table.shape().rebuildCause());
     Dataset<Row> stored = table.target().pin().orElseThrow().rows();
-    long outside = Shape.layoutOf(table.spec(), table.model().zone(), stored.schema()).outside(stored, selected).count();
+    long outside =
+        Shape.layoutOf(table.spec(), table.model().zone(), stored.schema())
+            .outside(stored, selected)
+            .count();
     if (outside > 0) {
-      throw BackfillException.refused(problem, "the table has " + Evaluator.rows(outside) + " outside the selected partitions, which would be lost.", "select the table itself with --full, and move first-partition back or delete those rows.");
+      throw BackfillException.refused(
+          problem,
+          "the table has "
+              + Evaluator.rows(outside)
+              + " outside the selected partitions, which would be lost.",
+          "select the table itself with --full, and move first-partition back or delete those rows.");
     }
     if (!request.stage() && (table.model().readsItself() || request.pace().maxPartitions() > 0)) {
-      throw BackfillException.refused(problem, "that takes one commit, and this run would need several.", "add --stage, and then publish.");
+      throw BackfillException.refused(
+          problem,
+          "that takes one commit, and this run would need several.",
+          "add --stage, and then publish.");
     }
   }
 }

@@ -1,8 +1,9 @@
 package dev.backfill.run;
 
+import dev.backfill.plan.Plan;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import dev.backfill.plan.Plan;
+
 /**
  * A plan as {@code plan} shows it.
  *

@@ -23,7 +23,10 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** What some partitions of a table read: the inputs' rows, and the marks that will tell whether they have changed. */
+/**
+ * What some partitions of a table read: the inputs' rows, and the marks that will tell whether they
+ * have changed.
+ */
 final class Readings implements AutoCloseable {
   private static final int MANY_QUERIES = 8;
 
@@ -49,32 +52,51 @@ final class Readings implements AutoCloseable {
 
   /** Counts and digests the inputs, except one whose presence the query's own result will show. */
   void profile(boolean spans) {
-    table.inputs().stream().filter(model -> !(spans && showsInResult(model))).forEach(model -> profiles.put(model.name(), profileOf(model, partitions)));
+    table.inputs().stream()
+        .filter(model -> !(spans && showsInResult(model)))
+        .forEach(model -> profiles.put(model.name(), profileOf(model, partitions)));
   }
 
-  /** Counts the input that {@link #profile} left out, where an empty result does not tell whether it has rows. */
+  /**
+   * Counts the input that {@link #profile} left out, where an empty result does not tell whether it
+   * has rows.
+   */
   void profileRest(List<Partition> withEmptyResult) {
     for (InputModel model : table.inputs()) {
-      profiles.computeIfAbsent(model.name(), name -> {
-        Set<Partition> empty = new HashSet<>(withEmptyResult);
-        return profileOf(model, withEmptyResult).alsoPresentAt(partitions.stream().filter(partition -> !empty.contains(partition)).map(partition -> partition.start().toInstant()).toList());
-      });
+      profiles.computeIfAbsent(
+          model.name(),
+          name -> {
+            Set<Partition> empty = new HashSet<>(withEmptyResult);
+            return profileOf(model, withEmptyResult)
+                .alsoPresentAt(
+                    partitions.stream()
+                        .filter(partition -> !empty.contains(partition))
+                        .map(partition -> partition.start().toInstant())
+                        .toList());
+          });
     }
   }
 
   /** This is what makes a year one scan. */
   private boolean showsInResult(InputModel model) {
-    return !needsDigest(model) && Grain.DAY.compareTo(table.grain()) >= 0 && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
+    return !needsDigest(model)
+        && Grain.DAY.compareTo(table.grain()) >= 0
+        && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
   }
 
   /** Elsewhere a stamp names exactly the partitions that changed. */
   private boolean needsDigest(InputModel model) {
     Input input = input(model);
-    return model.role() != InputModel.Role.SOURCE || !model.isWindowed() || model.isUnbounded() || input.isCostly() || !input.isLaidOutByTime();
+    return model.role() != InputModel.Role.SOURCE
+        || !model.isWindowed()
+        || model.isUnbounded()
+        || input.isCostly()
+        || !input.isLaidOutByTime();
   }
 
   private Profile profileOf(InputModel model, List<Partition> some) {
-    return slice(model).profile(model.windowsOf(some), Profile.unitFor(model, table.grain()), needsDigest(model));
+    return slice(model)
+        .profile(model.windowsOf(some), Profile.unitFor(model, table.grain()), needsDigest(model));
   }
 
   Map<String, InputMark> marks(Partition partition) {
@@ -83,7 +105,13 @@ final class Readings implements AutoCloseable {
       Profile profile = requireNonNull(profiles.get(model.name()));
       Window window = model.windowOf(partition);
       Input input = input(model);
-      marks.put(model.name(), new InputMark(input.stamp(window), input.version(), needsDigest(model) ? profile.digest(window) : null, InputMark.runsOf(daysToRemember(model, partition))));
+      marks.put(
+          model.name(),
+          new InputMark(
+              input.stamp(window),
+              input.version(),
+              needsDigest(model) ? profile.digest(window) : null,
+              InputMark.runsOf(daysToRemember(model, partition))));
     }
     return marks;
   }
@@ -95,8 +123,13 @@ final class Readings implements AutoCloseable {
     }
     Window window = model.windowOf(partition);
     Profile profile = requireNonNull(profiles.get(model.name()));
-    return Stream.concat(profile.unitsIn(window).stream().limit(1), profile.unitsIn(model.nearWindowOf(partition)).stream())
-        .map(unit -> unit.atZone(table.zone()).toLocalDate()).distinct().sorted().toList();
+    return Stream.concat(
+            profile.unitsIn(window).stream().limit(1),
+            profile.unitsIn(model.nearWindowOf(partition)).stream())
+        .map(unit -> unit.atZone(table.zone()).toLocalDate())
+        .distinct()
+        .sorted()
+        .toList();
   }
 
   boolean hasRows(InputModel model, Window window) {
@@ -114,7 +147,13 @@ final class Readings implements AutoCloseable {
   }
 
   private Slice slice(InputModel model) {
-    return slices.computeIfAbsent(model.name(), name -> new Slice(input(model), model.windowsOf(partitions), table.obstacle() != null && partitions.size() >= MANY_QUERIES));
+    return slices.computeIfAbsent(
+        model.name(),
+        name ->
+            new Slice(
+                input(model),
+                model.windowsOf(partitions),
+                table.obstacle() != null && partitions.size() >= MANY_QUERIES));
   }
 
   @Override

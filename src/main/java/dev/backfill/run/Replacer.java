@@ -22,7 +22,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Puts new rows in place: backs up what differs, commits it, and tells at which version each partition holds its rows. */
+/**
+ * Puts new rows in place: backs up what differs, commits it, and tells at which version each
+ * partition holds its rows.
+ */
 final class Replacer {
   private final Workspace workspace;
   private final String id;
@@ -39,7 +42,12 @@ final class Replacer {
   }
 
   static Replacer of(Workspace workspace, String id, TableSpec spec, Target target) {
-    return new Replacer(workspace, id, spec.name(), target, spec.backup() ? workspace.store().backups(id, spec.name()) : null);
+    return new Replacer(
+        workspace,
+        id,
+        spec.name(),
+        target,
+        spec.backup() ? workspace.store().backups(id, spec.name()) : null);
   }
 
   /**
@@ -48,13 +56,24 @@ final class Replacer {
    */
   Map<Partition, String> replace(Stored seen, Replacement replacement) {
     boolean rebuild = seen.pin() != null && replacement.shape().replaces(seen.layout().schema());
-    List<Partition> changed = replacement.partitions().stream().filter(partition -> rebuild || !seen.of(partition).digest().equals(replacement.summaries().of(partition).digest())).toList();
+    List<Partition> changed =
+        replacement.partitions().stream()
+            .filter(
+                partition ->
+                    rebuild
+                        || !seen.of(partition)
+                            .digest()
+                            .equals(replacement.summaries().of(partition).digest()))
+            .toList();
     Map<Partition, String> stamps = new HashMap<>();
     replacement.partitions().forEach(partition -> stamps.put(partition, seen.stamp()));
     if (changed.isEmpty() && seen.pin() != null) {
       return stamps;
     }
-    Backup backup = backups == null || changed.isEmpty() ? null : backUp(backups, seen, replacement.only(changed), rebuild);
+    Backup backup =
+        backups == null || changed.isEmpty()
+            ? null
+            : backUp(backups, seen, replacement.only(changed), rebuild);
     workspace.listener().reached(Listener.Step.BACKED_UP, table);
     long version;
     try {
@@ -79,19 +98,38 @@ final class Replacer {
     Map<Partition, Backup.Item> items = new TreeMap<>();
     for (Partition partition : replacement.partitions()) {
       Summary old = seen.of(partition);
-      Evidence prior = ledger.lastSuccess(table, partition).map(Entry::proof).filter(evidence -> evidence.digest().equals(old.digest())).orElse(null);
-      items.put(partition, new Backup.Item(partition.id(), old.digest(), old.totals(), replacement.summaries().of(partition).digest(), prior));
+      Evidence prior =
+          ledger
+              .lastSuccess(table, partition)
+              .map(Entry::proof)
+              .filter(evidence -> evidence.digest().equals(old.digest()))
+              .orElse(null);
+      items.put(
+          partition,
+          new Backup.Item(
+              partition.id(),
+              old.digest(),
+              old.totals(),
+              replacement.summaries().of(partition).digest(),
+              prior));
     }
     return into.save(items, seen.rows(), seen.layout(), rebuild);
   }
 
-  /** The evidence with what the backfill first found there, which a resumed run no longer sees in the table. */
+  /**
+   * The evidence with what the backfill first found there, which a resumed run no longer sees in
+   * the table.
+   */
   Evidence sinceFirstWrite(Partition partition, Evidence evidence) {
-    return Optional.ofNullable(backups).flatMap(held -> held.of(partition)).map(item -> evidence.replacing(item.before(), item.totalsBefore())).orElse(evidence);
+    return Optional.ofNullable(backups)
+        .flatMap(held -> held.of(partition))
+        .map(item -> evidence.replacing(item.before(), item.totalsBefore()))
+        .orElse(evidence);
   }
 
   /** Whether the commits since a look at the table were all backfills', which honour claims. */
   boolean onlyBackfillsCommittedSince(Stored seen) {
-    return target.log().orElseThrow().tagsAfter(seen.version()).values().stream().allMatch(tag -> tag.startsWith(Overwrite.TAG));
+    return target.log().orElseThrow().tagsAfter(seen.version()).values().stream()
+        .allMatch(tag -> tag.startsWith(Overwrite.TAG));
   }
 }

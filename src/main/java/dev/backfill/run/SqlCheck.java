@@ -31,12 +31,23 @@ record SqlCheck(Query query, boolean spans) {
   private static final int PARTITIONS_A_JOB = 16;
 
   /** Refuses SQL that is not valid for these inputs. */
-  static SqlCheck analyse(Workspace workspace, Query query, List<InputShape> inputs, OutputShape output, Layout layout) {
+  static SqlCheck analyse(
+      Workspace workspace,
+      Query query,
+      List<InputShape> inputs,
+      OutputShape output,
+      Layout layout) {
     Map<String, Dataset<Row>> empty = new HashMap<>();
     inputs.forEach(input -> empty.put(input.name(), workspace.noRows(input.schema())));
-    StructType schema = query.evaluate(empty, Partition.containing(workspace.now(), output.grain(), output.zone())).schema();
-    DataType partitionType = SafeCast.field(layout.schema(), output.partitionColumn()).orElseThrow().dataType();
-    if (SafeCast.field(schema, output.partitionColumn()).filter(field -> SafeCast.isSame(field.dataType(), partitionType)).isEmpty()) {
+    StructType schema =
+        query
+            .evaluate(empty, Partition.containing(workspace.now(), output.grain(), output.zone()))
+            .schema();
+    DataType partitionType =
+        SafeCast.field(layout.schema(), output.partitionColumn()).orElseThrow().dataType();
+    if (SafeCast.field(schema, output.partitionColumn())
+        .filter(field -> SafeCast.isSame(field.dataType(), partitionType))
+        .isEmpty()) {
       return new SqlCheck(query, false);
     }
     try {
@@ -48,18 +59,38 @@ record SqlCheck(Query query, boolean spans) {
   }
 
   /** Its rows, each with {@link Layout#PARTITION}. */
-  Stream<Dataset<Row>> violations(List<Partition> partitions, Layout layout, Function<List<Partition>, Map<String, Dataset<Row>>> inputs) {
+  Stream<Dataset<Row>> violations(
+      List<Partition> partitions,
+      Layout layout,
+      Function<List<Partition>, Map<String, Dataset<Row>>> inputs) {
     if (spans) {
-      return Stream.of(query.evaluate(inputs.apply(partitions), partitions.get(0)).withColumn(Layout.PARTITION, layout.partitionOfRow()));
+      return Stream.of(
+          query
+              .evaluate(inputs.apply(partitions), partitions.get(0))
+              .withColumn(Layout.PARTITION, layout.partitionOfRow()));
     }
-    return IntStream.iterate(0, from -> from < partitions.size(), from -> from + PARTITIONS_A_JOB).mapToObj(from ->
-        partitions.stream().skip(from).limit(PARTITIONS_A_JOB)
-            .map(partition -> distinctlyNamed(query.evaluate(inputs.apply(List.of(partition)), partition)).withColumn(Layout.PARTITION, lit(partition.start().toEpochSecond())))
-            .reduce(Dataset::union).orElseThrow());
+    return IntStream.iterate(0, from -> from < partitions.size(), from -> from + PARTITIONS_A_JOB)
+        .mapToObj(
+            from ->
+                partitions.stream()
+                    .skip(from)
+                    .limit(PARTITIONS_A_JOB)
+                    .map(
+                        partition ->
+                            distinctlyNamed(
+                                    query.evaluate(inputs.apply(List.of(partition)), partition))
+                                .withColumn(
+                                    Layout.PARTITION, lit(partition.start().toEpochSecond())))
+                    .reduce(Dataset::union)
+                    .orElseThrow());
   }
 
   private static Dataset<Row> distinctlyNamed(Dataset<Row> rows) {
     Map<String, Integer> uses = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    return rows.toDF(Arrays.stream(rows.columns()).map(name -> uses.merge(name, 1, Integer::sum) == 1 ? name : name + "_" + uses.get(name)).toArray(String[]::new));
+    return rows.toDF(
+        Arrays.stream(rows.columns())
+            .map(
+                name -> uses.merge(name, 1, Integer::sum) == 1 ? name : name + "_" + uses.get(name))
+            .toArray(String[]::new));
   }
 }

@@ -31,7 +31,11 @@ final class Stage {
   }
 
   Dataset<Row> rows(Table table) {
-    return target(table.name()).pin().map(DeltaPin::rows).filter(rows -> SafeCast.isSame(rows.schema(), table.layout().schema())).orElseGet(() -> workspace.noRows(table.layout().schema()));
+    return target(table.name())
+        .pin()
+        .map(DeltaPin::rows)
+        .filter(rows -> SafeCast.isSame(rows.schema(), table.layout().schema()))
+        .orElseGet(() -> workspace.noRows(table.layout().schema()));
   }
 
   /** The staged partitions that the table has not taken yet. */
@@ -39,31 +43,58 @@ final class Stage {
     Ledger ledger = workspace.ledger();
     NavigableMap<Partition, Entry> entries = new TreeMap<>();
     for (Partition partition : ledger.known(table.model())) {
-      ledger.staged(table.name(), partition, id).filter(staged -> ledger.finished(table.name(), partition).filter(done -> isPublicationOf(staged, done)).isEmpty())
+      ledger
+          .staged(table.name(), partition, id)
+          .filter(
+              staged ->
+                  ledger
+                      .finished(table.name(), partition)
+                      .filter(done -> isPublicationOf(staged, done))
+                      .isEmpty())
           .ifPresent(staged -> entries.put(partition, staged));
     }
     return entries;
   }
 
   private boolean isPublicationOf(Entry staged, Entry done) {
-    return done.backfillId().equals(id) && done.proof().digest().equals(staged.proof().digest()) && done.proof().logic().equals(staged.proof().logic());
+    return done.backfillId().equals(id)
+        && done.proof().digest().equals(staged.proof().digest())
+        && done.proof().logic().equals(staged.proof().logic());
   }
 
   Optional<Overlay> overlay(Table table) {
-    List<Partition> staged = unpublished(table).entrySet().stream().filter(entry -> entry.getValue().proof().logic().equals(table.model().logic())).map(Map.Entry::getKey).toList();
-    return staged.isEmpty() ? Optional.empty() : Optional.of(new Overlay(Windows.covering(staged), rows(table)));
+    List<Partition> staged =
+        unpublished(table).entrySet().stream()
+            .filter(entry -> entry.getValue().proof().logic().equals(table.model().logic()))
+            .map(Map.Entry::getKey)
+            .toList();
+    return staged.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Overlay(Windows.covering(staged), rows(table)));
   }
 
   void put(Table table, Replacement replacement) {
     Target target = target(table.name());
-    if (target.pin().filter(pin -> !SafeCast.isSame(pin.rows().schema(), table.layout().schema())).isPresent()) {
+    if (target
+        .pin()
+        .filter(pin -> !SafeCast.isSame(pin.rows().schema(), table.layout().schema()))
+        .isPresent()) {
       // These rows came from another query, and are all to be staged again.
       workspace.storage().delete(workspace.store().stagedTable(id, table.name()));
     }
-    new Replacer(workspace, id, table.name(), target, null).replace(Stored.read(target, table.spec(), table.layout(), replacement.partitions()), replacement);
+    new Replacer(workspace, id, table.name(), target, null)
+        .replace(
+            Stored.read(target, table.spec(), table.layout(), replacement.partitions()),
+            replacement);
   }
 
   Target target(String table) {
-    return targets.computeIfAbsent(table, name -> new Target(workspace.spark(), workspace.storage(), new Location(workspace.store().stagedTable(id, name), null)));
+    return targets.computeIfAbsent(
+        table,
+        name ->
+            new Target(
+                workspace.spark(),
+                workspace.storage(),
+                new Location(workspace.store().stagedTable(id, name), null)));
   }
 }

@@ -21,34 +21,79 @@ final class Standings {
   private Standings() {}
 
   static Overview of(Workspace workspace, List<String> names) {
-    // As for --full, so that a query whose columns have changed shows as stale instead of being refused.
-    Selection everything = new Selection(null, null, List.of(), List.of(), true, null, names, false);
+    // As for --full, so that a query whose columns have changed shows as stale instead of being
+    // refused.
+    Selection everything =
+        new Selection(null, null, List.of(), List.of(), true, null, names, false);
     Tables tables = new Tables(workspace, everything);
     Ledger ledger = workspace.ledger();
     Staleness staleness = new Staleness(ledger, new Observer(workspace, tables));
-    List<Overview.Coverage> coverage = tables.models().stream().filter(table -> names.isEmpty() || names.stream().anyMatch(table.name()::equalsIgnoreCase)).map(table -> coverage(ledger, staleness, table)).toList();
+    List<Overview.Coverage> coverage =
+        tables.models().stream()
+            .filter(
+                table -> names.isEmpty() || names.stream().anyMatch(table.name()::equalsIgnoreCase))
+            .map(table -> coverage(ledger, staleness, table))
+            .toList();
     Map<String, ProgressTable.Effort> efforts = workspace.progress().efforts();
-    return new Overview(coverage, ledger.headers().stream().sorted(Comparator.comparing(Header::startedAt).reversed()).map(header -> History.summary(header, efforts)).toList());
+    return new Overview(
+        coverage,
+        ledger.headers().stream()
+            .sorted(Comparator.comparing(Header::startedAt).reversed())
+            .map(header -> History.summary(header, efforts))
+            .toList());
   }
 
   private static Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
-    List<Overview.Cell> cells = known.isEmpty() ? List.of()
-        : table.partitionsIn(known.first().window().span(known.last().window())).map(partition -> cell(ledger, table.name(), partition, known.contains(partition) ? reasons.get(partition) : Reason.MISSING)).toList();
-    return new Overview.Coverage(table.name(), table.grain(), cells, ledger.lastProcessed(table).orElse(null));
+    List<Overview.Cell> cells =
+        known.isEmpty()
+            ? List.of()
+            : table
+                .partitionsIn(known.first().window().span(known.last().window()))
+                .map(
+                    partition ->
+                        cell(
+                            ledger,
+                            table.name(),
+                            partition,
+                            known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
+                .toList();
+    return new Overview.Coverage(
+        table.name(), table.grain(), cells, ledger.lastProcessed(table).orElse(null));
   }
 
-  private static Overview.Cell cell(Ledger ledger, String table, Partition partition, @Nullable Reason reason) {
+  private static Overview.Cell cell(
+      Ledger ledger, String table, Partition partition, @Nullable Reason reason) {
     Optional<Entry> settled = ledger.settled(table, partition);
-    Optional<String> staged = ledger.staged(table, partition).stream().map(Entry::backfillId).filter(id -> settled.filter(entry -> entry.backfillId().equals(id)).isEmpty()).findFirst();
+    Optional<String> staged =
+        ledger.staged(table, partition).stream()
+            .map(Entry::backfillId)
+            .filter(id -> settled.filter(entry -> entry.backfillId().equals(id)).isEmpty())
+            .findFirst();
     Optional<String> claimant = ledger.claimant(table, partition).map(Header::id);
-    Overview.Standing standing = staged.isPresent() ? Overview.Standing.STAGED
-        : reason == Reason.FAILED ? Overview.Standing.FAILED
-        : claimant.isPresent() ? Overview.Standing.PENDING
-        : reason == null ? Overview.Standing.DONE
-        : reason == Reason.MISSING ? Overview.Standing.MISSING : Overview.Standing.STALE;
-    String id = staged.or(() -> reason == Reason.FAILED ? Optional.empty() : claimant).or(() -> settled.map(Entry::backfillId)).orElse(null);
-    return new Overview.Cell(partition, standing, standing == Overview.Standing.STALE ? reason : null, id, settled.map(Entry::error).orElse(null));
+    Overview.Standing standing =
+        staged.isPresent()
+            ? Overview.Standing.STAGED
+            : reason == Reason.FAILED
+                ? Overview.Standing.FAILED
+                : claimant.isPresent()
+                    ? Overview.Standing.PENDING
+                    : reason == null
+                        ? Overview.Standing.DONE
+                        : reason == Reason.MISSING
+                            ? Overview.Standing.MISSING
+                            : Overview.Standing.STALE;
+    String id =
+        staged
+            .or(() -> reason == Reason.FAILED ? Optional.empty() : claimant)
+            .or(() -> settled.map(Entry::backfillId))
+            .orElse(null);
+    return new Overview.Cell(
+        partition,
+        standing,
+        standing == Overview.Standing.STALE ? reason : null,
+        id,
+        settled.map(Entry::error).orElse(null));
   }
 }

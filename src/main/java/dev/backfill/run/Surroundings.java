@@ -10,4 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param asOf a date, as typed, whose start stands in for the clock when partitions are planned
  * @param stopRequested asked between batches
  */
-public record Surroundings(Clock clock, @Nullable String asOf, String user, Listener listener, BooleanSupplier stopRequested) {}
+public record Surroundings(
+    Clock clock,
+    @Nullable String asOf,
+    String user,
+    Listener listener,
+    BooleanSupplier stopRequested) {}

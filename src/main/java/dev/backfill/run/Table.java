@@ -21,7 +21,13 @@ import java.util.Map;
  *
  * @param checkInputs the windows of what its SQL checks read besides the table itself
  */
-record Table(TableModel model, Query query, Target target, Shape shape, Map<String, SqlCheck> sqlChecks, List<InputModel> checkInputs) {
+record Table(
+    TableModel model,
+    Query query,
+    Target target,
+    Shape shape,
+    Map<String, SqlCheck> sqlChecks,
+    List<InputModel> checkInputs) {
   String name() {
     return model.name();
   }
@@ -40,10 +46,20 @@ record Table(TableModel model, Query query, Target target, Shape shape, Map<Stri
 
   /** Whether all its rows are still to be replaced under a new schema. */
   boolean awaitsRebuild() {
-    return shape.rebuildCause() != null && target.pin().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
+    return shape.rebuildCause() != null
+        && target.pin().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
   }
 
   Header.TableLogic logic() {
-    return new Header.TableLogic(model.logic(), query.text(), model.grain(), model.obstacle() == null ? Evaluation.SPAN : Evaluation.PER_PARTITION, model.tableInputs().stream().map(InputModel::name).filter(input -> !input.equals(name())).toList(), Checker.namesIn(spec()));
+    return new Header.TableLogic(
+        model.logic(),
+        query.text(),
+        model.grain(),
+        model.obstacle() == null ? Evaluation.SPAN : Evaluation.PER_PARTITION,
+        model.tableInputs().stream()
+            .map(InputModel::name)
+            .filter(input -> !input.equals(name()))
+            .toList(),
+        Checker.namesIn(spec()));
   }
 }

@@ -46,19 +46,36 @@ final class Tables {
     try {
       Map<String, Query> queries = new HashMap<>();
       Map<String, Set<String>> reads = new LinkedHashMap<>();
-      pipeline.tables().forEach((name, spec) -> {
-        Query query = TableBinder.parse(workspace, name, spec.logic());
-        queries.put(name, query);
-        reads.put(name, query.reads());
-      });
+      pipeline
+          .tables()
+          .forEach(
+              (name, spec) -> {
+                Query query = TableBinder.parse(workspace, name, spec.logic());
+                queries.put(name, query);
+                reads.put(name, query.reads());
+              });
       Map<String, Target> targets = new LinkedHashMap<>();
-      Lineage.involved(reads, selection).forEach(name -> targets.put(name, new Target(workspace.spark(), workspace.storage(), spec(name).location())));
+      Lineage.involved(reads, selection)
+          .forEach(
+              name ->
+                  targets.put(
+                      name,
+                      new Target(workspace.spark(), workspace.storage(), spec(name).location())));
       List<Runnable> loads = new ArrayList<>();
-      pipeline.sources().values().stream().filter(source -> targets.keySet().stream().anyMatch(name -> requireNonNull(reads.get(name)).contains(source.name())))
+      pipeline.sources().values().stream()
+          .filter(
+              source ->
+                  targets.keySet().stream()
+                      .anyMatch(name -> requireNonNull(reads.get(name)).contains(source.name())))
           .forEach(source -> loads.add(() -> sources.open(source)));
       targets.values().forEach(target -> loads.add(target::pin));
       Task.forEach(loads, 4, Runnable::run);
-      targets.forEach((name, target) -> tables.put(name, new TableBinder(workspace, sources, tables, spec(name), target).bind(requireNonNull(queries.get(name)), selection.isEverything())));
+      targets.forEach(
+          (name, target) ->
+              tables.put(
+                  name,
+                  new TableBinder(workspace, sources, tables, spec(name), target)
+                      .bind(requireNonNull(queries.get(name)), selection.isEverything())));
     } finally {
       ledger.settle();
     }
@@ -93,18 +110,37 @@ final class Tables {
     }
     Input published = published(table);
     TimeColumn time = table.layout().time();
-    return overlays.apply(table).<Input>map(overlay -> {
-      String covered = time.withinSql(overlay.windows());
-      Dataset<Row> rows = published.rows(Windows.ALL).where("NOT coalesce(" + covered + ", false)").union(overlay.rows().where(covered));
-      return new PlainInput(rows, time, "staged rows over " + published.version());
-    }).orElse(published);
+    return overlays
+        .apply(table)
+        .<Input>map(
+            overlay -> {
+              String covered = time.withinSql(overlay.windows());
+              Dataset<Row> rows =
+                  published
+                      .rows(Windows.ALL)
+                      .where("NOT coalesce(" + covered + ", false)")
+                      .union(overlay.rows().where(covered));
+              return new PlainInput(rows, time, "staged rows over " + published.version());
+            })
+        .orElse(published);
   }
 
   /** The stored rows in the columns that the table is going to have. */
   synchronized Input published(Table table) {
     Layout layout = table.layout();
-    return table.target().pin().filter(pin -> !table.shape().replaces(pin.rows().schema()))
-        .<Input>map(pin -> pinned.compute(table.name(), (name, held) -> held != null && held.stamp(Window.ALL).equals(pin.stamp()) ? held : new DeltaInput(pin, layout::conform, layout.time())))
-        .orElseGet(() -> new PlainInput(workspace.noRows(layout.schema()), layout.time(), "no table"));
+    return table
+        .target()
+        .pin()
+        .filter(pin -> !table.shape().replaces(pin.rows().schema()))
+        .<Input>map(
+            pin ->
+                pinned.compute(
+                    table.name(),
+                    (name, held) ->
+                        held != null && held.stamp(Window.ALL).equals(pin.stamp())
+                            ? held
+                            : new DeltaInput(pin, layout::conform, layout.time())))
+        .orElseGet(
+            () -> new PlainInput(workspace.noRows(layout.schema()), layout.time(), "no table"));
   }
 }

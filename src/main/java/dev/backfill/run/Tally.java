@@ -25,7 +25,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What has become of a plan's partitions so far, and how the run is going to end. */
 final class Tally {
-  private static final List<Status> WORST_LAST = List.of(Status.PLANNED, Status.SUCCEEDED, Status.STAGED, Status.INCOMPLETE, Status.CHECK_FAILED, Status.FAILED, Status.REFUSED, Status.OVERTAKEN);
+  private static final List<Status> WORST_LAST =
+      List.of(
+          Status.PLANNED,
+          Status.SUCCEEDED,
+          Status.STAGED,
+          Status.INCOMPLETE,
+          Status.CHECK_FAILED,
+          Status.FAILED,
+          Status.REFUSED,
+          Status.OVERTAKEN);
 
   private final Plan plan;
   private final Map<String, NavigableMap<Partition, PartitionResult>> reached = new HashMap<>();
@@ -42,7 +51,12 @@ final class Tally {
     this.plan = plan;
     this.notes = new LinkedHashSet<>(plan.notes());
     this.unsettled = plan.size();
-    plan.tables().forEach(table -> table.work().forEach(work -> waiting(table.table()).put(work.partition(), work.reason())));
+    plan.tables()
+        .forEach(
+            table ->
+                table
+                    .work()
+                    .forEach(work -> waiting(table.table()).put(work.partition(), work.reason())));
   }
 
   static Status worse(Status one, Status other) {
@@ -50,7 +64,9 @@ final class Tally {
   }
 
   static Outcome outcomeOf(Evidence evidence) {
-    return evidence.digest().equals(evidence.replaced()) ? Outcome.UNCHANGED : evidence.digest().rows() == 0 ? Outcome.CLEARED : Outcome.WRITTEN;
+    return evidence.digest().equals(evidence.replaced())
+        ? Outcome.UNCHANGED
+        : evidence.digest().rows() == 0 ? Outcome.CLEARED : Outcome.WRITTEN;
   }
 
   /** The planned partitions that nothing has happened to yet. */
@@ -78,12 +94,22 @@ final class Tally {
 
   void settle(String table, Partition partition, Outcome outcome, @Nullable Impact impact) {
     Reason reason = waiting(table).remove(partition);
-    reached(table).put(partition, new PartitionResult(partition.id(), outcome, outcome == Outcome.SKIPPED ? null : reason, impact, null, null));
+    reached(table)
+        .put(
+            partition,
+            new PartitionResult(
+                partition.id(),
+                outcome,
+                outcome == Outcome.SKIPPED ? null : reason,
+                impact,
+                null,
+                null));
     unsettled--;
   }
 
   /** For a partition whose record was refused if its id is among the lost. */
-  void settleUnlessLost(String table, Partition partition, Outcome outcome, Impact impact, Set<String> lost) {
+  void settleUnlessLost(
+      String table, Partition partition, Outcome outcome, Impact impact, Set<String> lost) {
     if (lost.contains(partition.id())) {
       lose(table, partition);
     } else {
@@ -97,7 +123,12 @@ final class Tally {
   }
 
   void lose(String table, Partition partition) {
-    fail(table, partition, Status.OVERTAKEN, "A later run has claimed it, so this one leaves it. That run's rows stand; see status.", null);
+    fail(
+        table,
+        partition,
+        Status.OVERTAKEN,
+        "A later run has claimed it, so this one leaves it. That run's rows stand; see status.",
+        null);
   }
 
   void block(String table, Partition partition, String error, boolean byFailure) {
@@ -105,8 +136,13 @@ final class Tally {
     breakOff(table, partition, Outcome.BLOCKED, error, null);
   }
 
-  private void breakOff(String table, Partition partition, Outcome outcome, String error, @Nullable Impact impact) {
-    reached(table).put(partition, new PartitionResult(partition.id(), outcome, waiting(table).remove(partition), impact, null, error));
+  private void breakOff(
+      String table, Partition partition, Outcome outcome, String error, @Nullable Impact impact) {
+    reached(table)
+        .put(
+            partition,
+            new PartitionResult(
+                partition.id(), outcome, waiting(table).remove(partition), impact, null, error));
     broken(table).add(partition);
   }
 
@@ -116,23 +152,38 @@ final class Tally {
 
   void count(Batch batch) {
     strayRows.merge(batch.table().name(), batch.strayRows(), Long::sum);
-    batch.rowsWithoutTime().forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
+    batch
+        .rowsWithoutTime()
+        .forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
   }
 
   Result result(Status whenComplete) {
     List<String> all = new ArrayList<>(notes);
-    strayRows.forEach((table, count) -> {
-      if (count > 0) {
-        all.add("%s: %s of other partitions came from the query, and were dropped.".formatted(table, Evaluator.rows(count)));
-      }
-    });
-    rowsWithoutTime.forEach((input, count) -> {
-      if (count > 0) {
-        all.add("%s: %s with a NULL time, which no partition reads.".formatted(input, Evaluator.rows(count)));
-      }
-    });
-    Status ending = status != Status.SUCCEEDED ? status : blockedByFailure ? Status.FAILED : unsettled > 0 ? Status.INCOMPLETE : whenComplete;
-    return new Result(plan.id(), ending, plan.tables().stream().map(table -> table.resultWith(reached(table.table()))).toList(), all);
+    strayRows.forEach(
+        (table, count) -> {
+          if (count > 0) {
+            all.add(
+                "%s: %s of other partitions came from the query, and were dropped."
+                    .formatted(table, Evaluator.rows(count)));
+          }
+        });
+    rowsWithoutTime.forEach(
+        (input, count) -> {
+          if (count > 0) {
+            all.add(
+                "%s: %s with a NULL time, which no partition reads."
+                    .formatted(input, Evaluator.rows(count)));
+          }
+        });
+    Status ending =
+        status != Status.SUCCEEDED
+            ? status
+            : blockedByFailure ? Status.FAILED : unsettled > 0 ? Status.INCOMPLETE : whenComplete;
+    return new Result(
+        plan.id(),
+        ending,
+        plan.tables().stream().map(table -> table.resultWith(reached(table.table()))).toList(),
+        all);
   }
 
   private NavigableMap<Partition, PartitionResult> reached(String table) {

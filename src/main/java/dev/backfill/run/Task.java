@@ -16,11 +16,14 @@ final class Task<T> {
   private final CompletableFuture<T> future;
 
   private Task(Supplier<T> work) {
-    this.future = CompletableFuture.supplyAsync(work, runnable -> {
-      Thread thread = new Thread(runnable, "backfill-task");
-      thread.setDaemon(true);
-      thread.start();
-    });
+    this.future =
+        CompletableFuture.supplyAsync(
+            work,
+            runnable -> {
+              Thread thread = new Thread(runnable, "backfill-task");
+              thread.setDaemon(true);
+              thread.start();
+            });
   }
 
   static <T> Task<T> start(Supplier<T> work) {
@@ -32,7 +35,8 @@ final class Task<T> {
     try {
       return future.join();
     } catch (CompletionException e) {
-      return org.apache.commons.lang3.exception.ExceptionUtils.<T>rethrow(requireNonNullElse(e.getCause(), e));
+      return org.apache.commons.lang3.exception.ExceptionUtils.<T>rethrow(
+          requireNonNullElse(e.getCause(), e));
     }
   }
 
@@ -44,12 +48,20 @@ final class Task<T> {
   /** Hands out the items in order to at most so many threads, and waits for all. */
   static <I> void forEach(List<I> items, int threads, Consumer<I> work) {
     AtomicInteger next = new AtomicInteger();
-    List<Task<Boolean>> workers = IntStream.range(0, Math.min(threads, items.size())).mapToObj(worker -> start(() -> {
-      for (int i = next.getAndIncrement(); i < items.size(); i = next.getAndIncrement()) {
-        work.accept(items.get(i));
-      }
-      return true;
-    })).toList();
+    List<Task<Boolean>> workers =
+        IntStream.range(0, Math.min(threads, items.size()))
+            .mapToObj(
+                worker ->
+                    start(
+                        () -> {
+                          for (int i = next.getAndIncrement();
+                              i < items.size();
+                              i = next.getAndIncrement()) {
+                            work.accept(items.get(i));
+                          }
+                          return true;
+                        }))
+            .toList();
     workers.forEach(Task::settle);
     workers.forEach(Task::join);
   }

@@ -26,13 +26,31 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param now decides which partitions are closed; {@code --as-of} may have set it
  */
-record Workspace(SparkSession spark, Storage storage, Pipeline pipeline, Store store, ProgressTable progress, Surroundings surroundings, Instant now) {
+record Workspace(
+    SparkSession spark,
+    Storage storage,
+    Pipeline pipeline,
+    Store store,
+    ProgressTable progress,
+    Surroundings surroundings,
+    Instant now) {
   static Workspace open(SparkSession base, Pipeline pipeline, Surroundings surroundings) {
     String asOf = surroundings.asOf();
-    Instant now = asOf == null ? surroundings.clock().instant() : Dates.parse(asOf, pipeline.zone(), "--as-of").start();
+    Instant now =
+        asOf == null
+            ? surroundings.clock().instant()
+            : Dates.parse(asOf, pipeline.zone(), "--as-of").start();
     SparkSession spark = OwnSession.from(base, pipeline.zone());
     Storage storage = new Storage(spark.sessionState().newHadoopConf());
-    return new Workspace(spark, storage, pipeline, new Store(spark, storage, pipeline.state()), new ProgressTable(OwnSession.forBookkeeping(base, pipeline.zone()), storage, pipeline.state()), surroundings, now);
+    return new Workspace(
+        spark,
+        storage,
+        pipeline,
+        new Store(spark, storage, pipeline.state()),
+        new ProgressTable(
+            OwnSession.forBookkeeping(base, pipeline.zone()), storage, pipeline.state()),
+        surroundings,
+        now);
   }
 
   Ledger ledger() {
@@ -52,15 +70,24 @@ record Workspace(SparkSession spark, Storage storage, Pipeline pipeline, Store s
     return surroundings.clock().instant();
   }
 
-  /** The earlier of the two clocks: {@code --as-of} in the future must not pass an open partition off as complete. */
+  /**
+   * The earlier of the two clocks: {@code --as-of} in the future must not pass an open partition
+   * off as complete.
+   */
   Instant dataTime() {
     return Collections.min(List.of(now, time()));
   }
 
   Header header(String id) {
     Ledger ledger = ledger();
-    return ledger.header(id.strip().toLowerCase(Locale.ROOT)).orElseThrow(() -> BackfillException.refused(
-        "Cannot find the backfill '" + id + "'.", "the progress table under " + pipeline.state() + " has no such id.", "run status to list the backfills."));
+    return ledger
+        .header(id.strip().toLowerCase(Locale.ROOT))
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot find the backfill '" + id + "'.",
+                    "the progress table under " + pipeline.state() + " has no such id.",
+                    "run status to list the backfills."));
   }
 
   /** An error in words that are safe to store and show. */

@@ -49,12 +49,19 @@ public final class DeltaInput implements Input {
 
   @Override
   public Dataset<Row> rowsForManyQueries(Windows windows) {
-    boolean isStoredForm = time != null && time.columns().stream().allMatch(name -> SafeCast.isSame(typeOf(rows, name), typeOf(pin.rows(), name)));
-    return time != null && isStoredForm && isLaidOutByTime() ? columns.apply(pin.rowsForManyQueries(time.withinOrTimelessSql(windows))) : rows;
+    boolean isStoredForm =
+        time != null
+            && time.columns().stream()
+                .allMatch(name -> SafeCast.isSame(typeOf(rows, name), typeOf(pin.rows(), name)));
+    return time != null && isStoredForm && isLaidOutByTime()
+        ? columns.apply(pin.rowsForManyQueries(time.withinOrTimelessSql(windows)))
+        : rows;
   }
 
   private static DataType typeOf(Dataset<Row> frame, String column) {
-    return SafeCast.field(frame.schema(), column).map(StructField::dataType).orElse(DataTypes.NullType);
+    return SafeCast.field(frame.schema(), column)
+        .map(StructField::dataType)
+        .orElse(DataTypes.NullType);
   }
 
   @Override

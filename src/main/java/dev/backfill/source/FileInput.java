@@ -36,7 +36,12 @@ final class FileInput implements Input {
   private final int count;
   private final long bytes;
 
-  FileInput(List<DataFile> files, StructType schema, @Nullable TimeColumn time, BiFunction<List<DataFile>, Windows, Dataset<Row>> reader, boolean costly) {
+  FileInput(
+      List<DataFile> files,
+      StructType schema,
+      @Nullable TimeColumn time,
+      BiFunction<List<DataFile>, Windows, Dataset<Row>> reader,
+      boolean costly) {
     this.schema = schema;
     this.time = time;
     this.reader = reader;
@@ -46,8 +51,12 @@ final class FileInput implements Input {
     // A TIMESTAMP folder names no single unit, so such files count as undated.
     boolean byFolder = time != null && time.kind() != TimeColumn.Kind.TIMESTAMP;
     for (DataFile file : files) {
-      Optional<Window> window = byFolder ? requireNonNull(time).windowOf(file.folders()) : Optional.empty();
-      window.map(unit -> dated.computeIfAbsent(unit.start(), start -> new ArrayList<>())).orElse(undated).add(file);
+      Optional<Window> window =
+          byFolder ? requireNonNull(time).windowOf(file.folders()) : Optional.empty();
+      window
+          .map(unit -> dated.computeIfAbsent(unit.start(), start -> new ArrayList<>()))
+          .orElse(undated)
+          .add(file);
     }
     dated.forEach((start, unit) -> datedHashes.put(start, hash(unit)));
     this.undatedHash = hash(undated);
@@ -66,13 +75,19 @@ final class FileInput implements Input {
   @Override
   public Dataset<Row> rows(Windows windows) {
     List<DataFile> files = new ArrayList<>(undated);
-    windows.list().forEach(window -> dated.subMap(window.start(), window.end()).values().forEach(files::addAll));
+    windows
+        .list()
+        .forEach(
+            window -> dated.subMap(window.start(), window.end()).values().forEach(files::addAll));
     return reader.apply(files, windows);
   }
 
   @Override
   public String stamp(Window window) {
-    long inWindow = dated.subMap(window.start(), window.end()).keySet().stream().mapToLong(start -> datedHashes.getOrDefault(start, 0L)).sum();
+    long inWindow =
+        dated.subMap(window.start(), window.end()).keySet().stream()
+            .mapToLong(start -> datedHashes.getOrDefault(start, 0L))
+            .sum();
     return "files:" + Long.toHexString(undatedHash + inWindow);
   }
 
@@ -102,6 +117,13 @@ final class FileInput implements Input {
   }
 
   private static long hash(List<DataFile> files) {
-    return files.stream().mapToLong(file -> ByteBuffer.wrap(DigestUtils.sha256(file.relativePath() + "\n" + file.size() + "\n" + file.modified())).getLong()).sum();
+    return files.stream()
+        .mapToLong(
+            file ->
+                ByteBuffer.wrap(
+                        DigestUtils.sha256(
+                            file.relativePath() + "\n" + file.size() + "\n" + file.modified()))
+                    .getLong())
+        .sum();
   }
 }

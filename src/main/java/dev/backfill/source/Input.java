@@ -38,7 +38,10 @@ public interface Input {
     return false;
   }
 
-  /** Whether reading it twice is worse than holding it: text must be parsed, and a database may move on. */
+  /**
+   * Whether reading it twice is worse than holding it: text must be parsed, and a database may move
+   * on.
+   */
   default boolean isCostly() {
     return false;
   }

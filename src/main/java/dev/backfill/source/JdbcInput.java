@@ -29,7 +29,10 @@ import org.apache.spark.sql.jdbc.JdbcDialects;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** A database table. The window goes to the database as a WHERE, over a capped number of connections. */
+/**
+ * A database table. The window goes to the database as a WHERE, over a capped number of
+ * connections.
+ */
 final class JdbcInput implements Input {
   private final SparkSession spark;
   private final SourceSpec spec;
@@ -49,7 +52,10 @@ final class JdbcInput implements Input {
     given.putAll(spec.options());
     this.url = requireNonNull(given.remove("url"));
     String query = given.remove("query");
-    this.table = query != null ? "(" + query + ") backfill_source" : requireNonNullElse(given.remove("dbtable"), String.valueOf(spec.location().table()));
+    this.table =
+        query != null
+            ? "(" + query + ") backfill_source"
+            : requireNonNullElse(given.remove("dbtable"), String.valueOf(spec.location().table()));
     List.of("partitionColumn", "lowerBound", "upperBound", "numPartitions").forEach(given::remove);
     given.forEach(options::setProperty);
     this.whole = Sources.wantedColumns(spark.read().jdbc(url, table, options), spec);
@@ -68,38 +74,82 @@ final class JdbcInput implements Input {
 
   @Override
   public Dataset<Row> rows(Windows windows) {
-    if (time == null || windows.covers(Window.ALL) || time.kind() == TimeColumn.Kind.FOLDERS || (time.format() != null && !time.sortsAsText())) {
+    if (time == null
+        || windows.covers(Window.ALL)
+        || time.kind() == TimeColumn.Kind.FOLDERS
+        || (time.format() != null && !time.sortsAsText())) {
       return whole;
     }
-    return Sources.wantedColumns(spark.read().jdbc(url, table, predicates(time, windows), options), spec);
+    return Sources.wantedColumns(
+        spark.read().jdbc(url, table, predicates(time, windows), options), spec);
   }
 
-  /** Disjoint conditions, one a connection, that together cover the windows and the rows with no time. */
+  /**
+   * Disjoint conditions, one a connection, that together cover the windows and the rows with no
+   * time.
+   */
   private String[] predicates(TimeColumn time, Windows windows) {
     // The database compares timestamps in its own zone, so it is asked for a day more at each end.
     Duration margin = Duration.ofDays(time.kind() == TimeColumn.Kind.TIMESTAMP ? 2 : 0);
-    Windows wanted = time.wholeDays(Windows.of(windows.list().stream()
-        .map(window -> new Window(window.hasStart() ? window.start().minus(margin) : window.start(), window.hasEnd() ? window.end().plus(margin) : window.end())).toList()));
-    String stored = SafeCast.field(spark.read().jdbc(url, table, options).schema(), time.columns().get(0)).orElseThrow().name();
+    Windows wanted =
+        time.wholeDays(
+            Windows.of(
+                windows.list().stream()
+                    .map(
+                        window ->
+                            new Window(
+                                window.hasStart() ? window.start().minus(margin) : window.start(),
+                                window.hasEnd() ? window.end().plus(margin) : window.end()))
+                    .toList()));
+    String stored =
+        SafeCast.field(spark.read().jdbc(url, table, options).schema(), time.columns().get(0))
+            .orElseThrow()
+            .name();
     String column = JdbcDialects.get(url).quoteIdentifier(stored);
-    Function<Instant, String> literal = instant -> time.format() != null ? time.literalSql(instant) : "{d '" + instant.atZone(time.zone()).toLocalDate() + "'}";
+    Function<Instant, String> literal =
+        instant ->
+            time.format() != null
+                ? time.literalSql(instant)
+                : "{d '" + instant.atZone(time.zone()).toLocalDate() + "'}";
     List<String> predicates = new ArrayList<>();
     for (Windows share : shares(wanted, time)) {
-      predicates.add(Sql.anyOf(Stream.concat(
-          share.list().stream().map(window -> (window.hasStart() ? column + " >= " + literal.apply(window.start()) : column + " IS NOT NULL") + (window.hasEnd() ? " AND " + column + " < " + literal.apply(window.end()) : "")),
-          predicates.isEmpty() ? Stream.of(column + " IS NULL") : Stream.<String>empty()).toList()));
+      predicates.add(
+          Sql.anyOf(
+              Stream.concat(
+                      share.list().stream()
+                          .map(
+                              window ->
+                                  (window.hasStart()
+                                          ? column + " >= " + literal.apply(window.start())
+                                          : column + " IS NOT NULL")
+                                      + (window.hasEnd()
+                                          ? " AND " + column + " < " + literal.apply(window.end())
+                                          : "")),
+                      predicates.isEmpty()
+                          ? Stream.of(column + " IS NULL")
+                          : Stream.<String>empty())
+                  .toList()));
     }
     return predicates.toArray(String[]::new);
   }
 
   private List<Windows> shares(Windows wanted, TimeColumn time) {
-    if (wanted.isEmpty() || wanted.list().stream().anyMatch(window -> !window.hasStart() || !window.hasEnd())) {
+    if (wanted.isEmpty()
+        || wanted.list().stream().anyMatch(window -> !window.hasStart() || !window.hasEnd())) {
       return List.of(wanted);
     }
     Grain unit = time.resolution() == Grain.HOUR ? Grain.DAY : time.resolution();
-    List<Partition> units = wanted.list().stream().flatMap(window -> Partition.overlapping(window, unit, time.zone())).toList();
+    List<Partition> units =
+        wanted.list().stream()
+            .flatMap(window -> Partition.overlapping(window, unit, time.zone()))
+            .toList();
     int count = Math.min(spec.maxConnections(), units.size());
-    return IntStream.range(0, count).mapToObj(i -> Windows.covering(units.subList(i * units.size() / count, (i + 1) * units.size() / count))).toList();
+    return IntStream.range(0, count)
+        .mapToObj(
+            i ->
+                Windows.covering(
+                    units.subList(i * units.size() / count, (i + 1) * units.size() / count)))
+        .toList();
   }
 
   @Override

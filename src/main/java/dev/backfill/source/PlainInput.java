@@ -8,8 +8,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Rows with no stamp, whose changes only a digest can tell: a view, or staged rows laid over published ones. */
-public record PlainInput(Dataset<Row> all, @Nullable TimeColumn time, String version) implements Input {
+/**
+ * Rows with no stamp, whose changes only a digest can tell: a view, or staged rows laid over
+ * published ones.
+ */
+public record PlainInput(Dataset<Row> all, @Nullable TimeColumn time, String version)
+    implements Input {
 
   @Override
   public StructType schema() {

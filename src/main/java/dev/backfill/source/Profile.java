@@ -28,7 +28,11 @@ public final class Profile {
 
   /** The finest unit that windows of this kind can cut at. */
   public static Grain unitFor(InputModel input, Grain grain) {
-    return grain == Grain.HOUR || input.reach().before().unit() == ChronoUnit.HOURS || input.reach().after().unit() == ChronoUnit.HOURS ? Grain.HOUR : Grain.DAY;
+    return grain == Grain.HOUR
+            || input.reach().before().unit() == ChronoUnit.HOURS
+            || input.reach().after().unit() == ChronoUnit.HOURS
+        ? Grain.HOUR
+        : Grain.DAY;
   }
 
   /** With more units that are known to have rows, though not which. */

@@ -20,7 +20,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 
-/** The rows of an input that one batch needs. A costly input is read once and held until this is closed. */
+/**
+ * The rows of an input that one batch needs. A costly input is read once and held until this is
+ * closed.
+ */
 public final class Slice implements AutoCloseable {
   private final Input input;
   private final Dataset<Row> rows;
@@ -37,22 +40,37 @@ public final class Slice implements AutoCloseable {
     return time == null ? rows : rows.where(time.scanSql(windows));
   }
 
-  /** Counts rows by day or hour, and those with no time. It also meets any time that is in the wrong form. */
+  /**
+   * Counts rows by day or hour, and those with no time. It also meets any time that is in the wrong
+   * form.
+   */
   public Profile profile(Windows windows, Grain unit, boolean withDigest) {
     TimeColumn time = input.time();
     Dataset<Row> read = time == null ? rows : rows.where(time.withinOrTimelessSql(windows));
     // Where values are few, grouping by them spares a time zone conversion for every row.
     boolean byValue = time != null && time.resolution() != Grain.HOUR;
     Column start = time == null ? lit(0L) : expr(time.unitSql(unit));
-    Column[] groups = time != null && byValue ? time.columns().stream().map(name -> col(Sql.name(name))).toArray(Column[]::new) : new Column[] {start.as("start")};
-    Dataset<Row> totals = read.groupBy(groups).agg(functions.count(lit(1)).as("_rows"), (withDigest ? Digests.sumOf(Digests.ofRow(rows.schema())) : lit(BigDecimal.ZERO)).as("_hash"));
+    Column[] groups =
+        time != null && byValue
+            ? time.columns().stream().map(name -> col(Sql.name(name))).toArray(Column[]::new)
+            : new Column[] {start.as("start")};
+    Dataset<Row> totals =
+        read.groupBy(groups)
+            .agg(
+                functions.count(lit(1)).as("_rows"),
+                (withDigest ? Digests.sumOf(Digests.ofRow(rows.schema())) : lit(BigDecimal.ZERO))
+                    .as("_hash"));
     NavigableMap<Instant, Digest> units = new TreeMap<>();
     long timeless = 0;
-    for (Row row : totals.select(byValue ? start : col("start"), col("_rows"), col("_hash")).collectAsList()) {
+    for (Row row :
+        totals.select(byValue ? start : col("start"), col("_rows"), col("_hash")).collectAsList()) {
       if (row.isNullAt(0)) {
         timeless += row.getLong(1);
       } else {
-        units.merge(Instant.ofEpochSecond(row.getLong(0)), Digests.read(row.getLong(1), row.getDecimal(2)), Digest::plus);
+        units.merge(
+            Instant.ofEpochSecond(row.getLong(0)),
+            Digests.read(row.getLong(1), row.getDecimal(2)),
+            Digest::plus);
       }
     }
     return new Profile(units, timeless);

@@ -43,8 +43,16 @@ public final class Sources {
     try {
       return opened.computeIfAbsent(spec.name(), name -> pin(spec));
     } catch (Exception e) {
-      throw Errors.find(e, BackfillException.class).orElseGet(() -> BackfillException.refused(
-          "Cannot read the source " + spec.name() + ".", Errors.describe(e), "check sources." + spec.name() + " in the pipeline file, and your access to it.", e));
+      throw Errors.find(e, BackfillException.class)
+          .orElseGet(
+              () ->
+                  BackfillException.refused(
+                      "Cannot read the source " + spec.name() + ".",
+                      Errors.describe(e),
+                      "check sources."
+                          + spec.name()
+                          + " in the pipeline file, and your access to it.",
+                      e));
     }
   }
 
@@ -55,7 +63,8 @@ public final class Sources {
     String table = spec.location().table();
     String path = spec.location().path();
     if (table != null) {
-      return DeltaPin.locate(spark, table).map(location -> delta(spec, location))
+      return DeltaPin.locate(spark, table)
+          .map(location -> delta(spec, location))
           .orElseGet(() -> plain(spec, spark.read().options(spec.options()).table(table)));
     }
     if (path == null) {
@@ -66,11 +75,23 @@ public final class Sources {
 
   private Input delta(SourceSpec spec, String path) {
     if (!spec.options().isEmpty()) {
-      throw BackfillException.refused("Cannot use sources." + spec.name() + ".options.", "a Delta source is read at its newest version, and takes no reader options.", "remove them; file system settings belong in Spark's configuration.");
+      throw BackfillException.refused(
+          "Cannot use sources." + spec.name() + ".options.",
+          "a Delta source is read at its newest version, and takes no reader options.",
+          "remove them; file system settings belong in Spark's configuration.");
     }
-    DeltaPin pin = DeltaPin.latest(spark, storage, path, null).orElseThrow(() -> BackfillException.refused(
-        "Cannot read the source " + spec.name() + ".", "there is no Delta table at " + path + ".", "correct its path or, for other files, set format to parquet, csv or json."));
-    return new DeltaInput(pin, rows -> wantedColumns(rows, spec), timeOf(wantedColumns(pin.rows(), spec).schema(), spec, zone));
+    DeltaPin pin =
+        DeltaPin.latest(spark, storage, path, null)
+            .orElseThrow(
+                () ->
+                    BackfillException.refused(
+                        "Cannot read the source " + spec.name() + ".",
+                        "there is no Delta table at " + path + ".",
+                        "correct its path or, for other files, set format to parquet, csv or json."));
+    return new DeltaInput(
+        pin,
+        rows -> wantedColumns(rows, spec),
+        timeOf(wantedColumns(pin.rows(), spec).schema(), spec, zone));
   }
 
   private Input plain(SourceSpec spec, Dataset<Row> all) {
@@ -80,20 +101,55 @@ public final class Sources {
 
   private Input files(SourceSpec spec, String path) {
     if (storage.exists(path + "/_delta_log")) {
-      throw BackfillException.refused("Cannot read the source %s as %s.".formatted(spec.name(), spec.format()), path + " is a Delta table, whose folder also holds deleted rows.", "remove its format, or set it to delta.");
+      throw BackfillException.refused(
+          "Cannot read the source %s as %s.".formatted(spec.name(), spec.format()),
+          path + " is a Delta table, whose folder also holds deleted rows.",
+          "remove its format, or set it to delta.");
     }
     List<DataFile> files = FileListing.of(storage, path, spec.options().get("pathGlobFilter"));
     if (spec.format().equals("csv") || spec.format().equals("json")) {
       StructType schema = StructType.fromDDL(requireNonNull(spec.schema()));
       TimeColumn time = timeOf(schema, spec, zone);
-      TextReader reader = new TextReader(spark, new TextSpec(spec.name(), spec.format(), schema, spec.options(), zone,
-          time == null ? null : time.columns().get(0), spec.timeFormat(), spec.dateOrder(), spec.decimalSeparator()));
-      return new FileInput(files, schema, time, (chosen, windows) -> reader.read(chosen.stream().map(file -> new TextFile(file.path(), file.size(), file.folders())).toList(), windows), true);
+      TextReader reader =
+          new TextReader(
+              spark,
+              new TextSpec(
+                  spec.name(),
+                  spec.format(),
+                  schema,
+                  spec.options(),
+                  zone,
+                  time == null ? null : time.columns().get(0),
+                  spec.timeFormat(),
+                  spec.dateOrder(),
+                  spec.decimalSeparator()));
+      return new FileInput(
+          files,
+          schema,
+          time,
+          (chosen, windows) ->
+              reader.read(
+                  chosen.stream()
+                      .map(file -> new TextFile(file.path(), file.size(), file.folders()))
+                      .toList(),
+                  windows),
+          true);
     }
-    // Spark lists again, and keeps that list. Ours is the older, so a file that came in between shows as a change later.
-    boolean plainSubfolders = files.stream().anyMatch(file -> file.relativePath().matches("[^/]+/[^=]+/[^/]+"));
-    Dataset<Row> rows = wantedColumns(spark.read().format(spec.format()).option("recursiveFileLookup", plainSubfolders).options(spec.options()).load(path), spec);
-    return new FileInput(files, rows.schema(), timeOf(rows.schema(), spec, zone), (chosen, windows) -> rows, false);
+    // Spark lists again, and keeps that list. Ours is the older, so a file that came in between
+    // shows as a change later.
+    boolean plainSubfolders =
+        files.stream().anyMatch(file -> file.relativePath().matches("[^/]+/[^=]+/[^/]+"));
+    Dataset<Row> rows =
+        wantedColumns(
+            spark
+                .read()
+                .format(spec.format())
+                .option("recursiveFileLookup", plainSubfolders)
+                .options(spec.options())
+                .load(path),
+            spec);
+    return new FileInput(
+        files, rows.schema(), timeOf(rows.schema(), spec, zone), (chosen, windows) -> rows, false);
   }
 
   /** The columns that {@code schema} asks for, in its types. */
@@ -102,13 +158,33 @@ public final class Sources {
     if (ddl == null) {
       return rows;
     }
-    return rows.select(Arrays.stream(StructType.fromDDL(ddl).fields()).map(wanted -> SafeCast.field(rows.schema(), wanted.name())
-        .filter(given -> SafeCast.isPossible(given.dataType(), wanted.dataType())).map(given -> SafeCast.of(given, wanted, spec.name()))
-        .orElseThrow(() -> BackfillException.refused("Cannot read %s %s from the source %s.".formatted(wanted.name(), wanted.dataType().sql(), spec.name()),
-            "its columns are " + rows.schema().toDDL() + ".", "correct sources." + spec.name() + ".schema."))).toArray(Column[]::new));
+    return rows.select(
+        Arrays.stream(StructType.fromDDL(ddl).fields())
+            .map(
+                wanted ->
+                    SafeCast.field(rows.schema(), wanted.name())
+                        .filter(given -> SafeCast.isPossible(given.dataType(), wanted.dataType()))
+                        .map(given -> SafeCast.of(given, wanted, spec.name()))
+                        .orElseThrow(
+                            () ->
+                                BackfillException.refused(
+                                    "Cannot read %s %s from the source %s."
+                                        .formatted(
+                                            wanted.name(), wanted.dataType().sql(), spec.name()),
+                                    "its columns are " + rows.schema().toDDL() + ".",
+                                    "correct sources." + spec.name() + ".schema.")))
+            .toArray(Column[]::new));
   }
 
   static @Nullable TimeColumn timeOf(StructType schema, SourceSpec spec, ZoneId zone) {
-    return spec.timeColumns().isEmpty() ? null : TimeColumns.in(schema, spec.timeColumns(), spec.timeFormat(), zone, "sources." + spec.name(), "time-format");
+    return spec.timeColumns().isEmpty()
+        ? null
+        : TimeColumns.in(
+            schema,
+            spec.timeColumns(),
+            spec.timeFormat(),
+            zone,
+            "sources." + spec.name(),
+            "time-format");
   }
 }

@@ -19,7 +19,9 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 
-/** A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals. */
+/**
+ * A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals.
+ */
 public final class CommitLog {
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
 
@@ -33,8 +35,12 @@ public final class CommitLog {
 
   /** The newest version, or -1 where there is no commit. */
   public long latestVersion() {
-    return storage.list(folder).stream().map(file -> file.getPath().getName()).filter(COMMIT_FILE.asMatchPredicate())
-        .mapToLong(name -> Long.parseLong(name.substring(0, 20))).max().orElse(-1);
+    return storage.list(folder).stream()
+        .map(file -> file.getPath().getName())
+        .filter(COMMIT_FILE.asMatchPredicate())
+        .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
+        .max()
+        .orElse(-1);
   }
 
   /**
@@ -52,7 +58,10 @@ public final class CommitLog {
 
   Optional<JsonNode> checksum(long version) {
     try {
-      return Optional.of(StateJson.read(storage.readText(String.format(Locale.ROOT, "%s/%020d.crc", folder, version)), JsonNode.class));
+      return Optional.of(
+          StateJson.read(
+              storage.readText(String.format(Locale.ROOT, "%s/%020d.crc", folder, version)),
+              JsonNode.class));
     } catch (UncheckedIOException e) {
       return Optional.empty();
     }
@@ -75,29 +84,39 @@ public final class CommitLog {
     for (long next = version + 1; next <= latest; next++) {
       long at = next;
       tags.put(at, "");
-      forEachAction(at, action -> {
-        if (action.has("commitInfo")) {
-          tags.put(at, action.at("/commitInfo/userMetadata").asText());
-        }
-      });
+      forEachAction(
+          at,
+          action -> {
+            if (action.has("commitInfo")) {
+              tags.put(at, action.at("/commitInfo/userMetadata").asText());
+            }
+          });
     }
     return tags;
   }
 
   /** Where a commit that may have landed did land. */
   public Optional<Long> find(String tag, long after) {
-    return tagsAfter(after).entrySet().stream().filter(commit -> commit.getValue().equals(tag)).map(Map.Entry::getKey).findFirst();
+    return tagsAfter(after).entrySet().stream()
+        .filter(commit -> commit.getValue().equals(tag))
+        .map(Map.Entry::getKey)
+        .findFirst();
   }
 
   private Optional<String> read(long version, Consumer<String> lines) {
-    return storage.at(String.format(Locale.ROOT, "%s/%020d.json", folder, version), (fileSystem, path) -> {
-      MessageDigest hash = DigestUtils.getSha256Digest();
-      try (BufferedReader in = new BufferedReader(new InputStreamReader(new DigestInputStream(fileSystem.open(path), hash), UTF_8))) {
-        in.lines().filter(line -> !line.isBlank()).forEach(lines);
-      } catch (FileNotFoundException e) {
-        return Optional.empty();
-      }
-      return Optional.of(HexFormat.of().formatHex(hash.digest(), 0, 8));
-    });
+    return storage.at(
+        String.format(Locale.ROOT, "%s/%020d.json", folder, version),
+        (fileSystem, path) -> {
+          MessageDigest hash = DigestUtils.getSha256Digest();
+          try (BufferedReader in =
+              new BufferedReader(
+                  new InputStreamReader(
+                      new DigestInputStream(fileSystem.open(path), hash), UTF_8))) {
+            in.lines().filter(line -> !line.isBlank()).forEach(lines);
+          } catch (FileNotFoundException e) {
+            return Optional.empty();
+          }
+          return Optional.of(HexFormat.of().formatHex(hash.digest(), 0, 8));
+        });
   }
 }

@@ -7,7 +7,10 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 
-/** Lands a Delta commit exactly once: passing faults are retried, and a commit that may have landed is looked up first. */
+/**
+ * Lands a Delta commit exactly once: passing faults are retried, and a commit that may have landed
+ * is looked up first.
+ */
 public final class Commits {
   private static final int ATTEMPTS_ON_CONFLICT = 12;
   private static final int ATTEMPTS_ON_IO_ERROR = 3;
@@ -22,13 +25,19 @@ public final class Commits {
     for (int attempt = 1; ; attempt++) {
       try {
         write.run();
-        return landed.get().orElseThrow(() -> new ConcurrentModificationException("Another writer's commit came first."));
+        return landed
+            .get()
+            .orElseThrow(
+                () -> new ConcurrentModificationException("Another writer's commit came first."));
       } catch (Exception e) {
         Optional<Long> version = landed.get();
         if (version.isPresent()) {
           return version.get();
         }
-        if (attempt >= (isConflict(e) ? ATTEMPTS_ON_CONFLICT : Errors.find(e, IOException.class).isPresent() ? ATTEMPTS_ON_IO_ERROR : 1)) {
+        if (attempt
+            >= (isConflict(e)
+                ? ATTEMPTS_ON_CONFLICT
+                : Errors.find(e, IOException.class).isPresent() ? ATTEMPTS_ON_IO_ERROR : 1)) {
           throw e;
         }
         // At random, so that two writers do not collide again.
@@ -38,7 +47,9 @@ public final class Commits {
   }
 
   public static boolean isConflict(Throwable error) {
-    return Errors.find(error, ConcurrentModificationException.class).isPresent() || Errors.mentions(error, "DELTA_PATH_EXISTS") || Errors.mentions(error, "TABLE_OR_VIEW_ALREADY_EXISTS");
+    return Errors.find(error, ConcurrentModificationException.class).isPresent()
+        || Errors.mentions(error, "DELTA_PATH_EXISTS")
+        || Errors.mentions(error, "TABLE_OR_VIEW_ALREADY_EXISTS");
   }
 
   public static void pause(Duration time) {

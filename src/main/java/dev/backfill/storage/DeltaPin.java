@@ -28,30 +28,46 @@ public final class DeltaPin {
     this.rows = at(spark, path, version);
   }
 
-  /** The newest version, if there is any commit. {@code known} is reused while it is that version. */
-  public static Optional<DeltaPin> latest(SparkSession spark, Storage storage, String path, @Nullable DeltaPin known) {
+  /**
+   * The newest version, if there is any commit. {@code known} is reused while it is that version.
+   */
+  public static Optional<DeltaPin> latest(
+      SparkSession spark, Storage storage, String path, @Nullable DeltaPin known) {
     try {
       CommitLog log = new CommitLog(storage, path);
       long version = log.latestVersion();
       if (version < 0) {
         return Optional.empty();
       }
-      boolean current = known != null && known.version == version && known.stamp.equals(log.stamp(version));
-      return current ? Optional.ofNullable(known) : Optional.of(new DeltaPin(spark, path, log, version));
+      boolean current =
+          known != null && known.version == version && known.stamp.equals(log.stamp(version));
+      return current
+          ? Optional.ofNullable(known)
+          : Optional.of(new DeltaPin(spark, path, log, version));
     } catch (Exception e) {
-      throw BackfillException.refused("Cannot read the Delta table at " + path + ".", Errors.describe(e), "check the path and your access to it, or repair its _delta_log.", e);
+      throw BackfillException.refused(
+          "Cannot read the Delta table at " + path + ".",
+          Errors.describe(e),
+          "check the path and your access to it, or repair its _delta_log.",
+          e);
     }
   }
 
   /** Where a catalog table's files are, if it is a Delta table. */
   public static Optional<String> locate(SparkSession spark, String table) {
     return isDeltaInCatalog(spark, table)
-        ? Optional.of(DeltaTable.forName(spark, table).detail().first().<String>getAs("location")) : Optional.empty();
+        ? Optional.of(DeltaTable.forName(spark, table).detail().first().<String>getAs("location"))
+        : Optional.empty();
   }
 
   private static boolean isDeltaInCatalog(SparkSession spark, String table) {
-    return spark.sql("DESCRIBE TABLE EXTENDED IDENTIFIER(:name)", Map.<String, Object>of("name", table)).collectAsList().stream()
-        .anyMatch(row -> "Provider".equals(row.getString(0)) && "delta".equalsIgnoreCase(row.getString(1)));
+    return spark
+        .sql("DESCRIBE TABLE EXTENDED IDENTIFIER(:name)", Map.<String, Object>of("name", table))
+        .collectAsList()
+        .stream()
+        .anyMatch(
+            row ->
+                "Provider".equals(row.getString(0)) && "delta".equalsIgnoreCase(row.getString(1)));
   }
 
   public String path() {
@@ -70,7 +86,10 @@ public final class DeltaPin {
     return rows;
   }
 
-  /** At least the rows that meet a condition on partition columns, in a form that is cheap to query many times. */
+  /**
+   * At least the rows that meet a condition on partition columns, in a form that is cheap to query
+   * many times.
+   */
   public Dataset<Row> rowsForManyQueries(String condition) {
     return PlainFiles.of(rows, path, facts(), condition).orElse(rows);
   }
@@ -85,7 +104,9 @@ public final class DeltaPin {
 
   /** Whether the log's partition values tell each file's time. */
   public boolean isPartitionedBy(TimeColumn time) {
-    return !mapsColumns() && time.columns().stream().allMatch(column -> partitionColumns().stream().anyMatch(column::equalsIgnoreCase));
+    return !mapsColumns()
+        && time.columns().stream()
+            .allMatch(column -> partitionColumns().stream().anyMatch(column::equalsIgnoreCase));
   }
 
   public LogChanges changes(@Nullable TimeColumn time) {
@@ -95,7 +116,8 @@ public final class DeltaPin {
   /** RESTORE, for one, writes the table's metadata again whether or not it differs. */
   private boolean hadSameColumns(long earlier) {
     try {
-      return !mapsColumns() && at(rows.sparkSession(), path, earlier).schema().equals(rows.schema());
+      return !mapsColumns()
+          && at(rows.sparkSession(), path, earlier).schema().equals(rows.schema());
     } catch (Exception e) {
       return false;
     }
@@ -112,7 +134,10 @@ public final class DeltaPin {
 
   private synchronized TableFacts facts() {
     if (facts == null) {
-      facts = log.checksum(version).flatMap(TableFacts::inChecksum).orElseGet(() -> TableFacts.described(rows.sparkSession(), path));
+      facts =
+          log.checksum(version)
+              .flatMap(TableFacts::inChecksum)
+              .orElseGet(() -> TableFacts.described(rows.sparkSession(), path));
     }
     return facts;
   }

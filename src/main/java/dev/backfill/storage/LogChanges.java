@@ -20,9 +20,18 @@ import java.util.TreeMap;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Which stretches of time a Delta table's commits may have changed, up to one version. When unsure: all. */
+/**
+ * Which stretches of time a Delta table's commits may have changed, up to one version. When unsure:
+ * all.
+ */
 public final class LogChanges {
-  private static final Set<String> HARMLESS_METADATA = Set.of("SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "ADD CONSTRAINT", "DROP CONSTRAINT", "CLUSTER BY");
+  private static final Set<String> HARMLESS_METADATA =
+      Set.of(
+          "SET TBLPROPERTIES",
+          "UNSET TBLPROPERTIES",
+          "ADD CONSTRAINT",
+          "DROP CONSTRAINT",
+          "CLUSTER BY");
 
   private final CommitLog log;
   private final long version;
@@ -32,7 +41,8 @@ public final class LogChanges {
   private final Map<String, Windows> afterStamp = new HashMap<>();
 
   /** Without a time column, every change is a change to all. */
-  LogChanges(CommitLog log, long version, @Nullable TimeColumn time, LongPredicate hadTodaysColumns) {
+  LogChanges(
+      CommitLog log, long version, @Nullable TimeColumn time, LongPredicate hadTodaysColumns) {
     this.hadTodaysColumns = hadTodaysColumns;
     this.log = log;
     this.version = version;
@@ -60,17 +70,23 @@ public final class LogChanges {
     Set<Window> changed = new HashSet<>();
     Set<String> operations = new HashSet<>();
     List<JsonNode> metadata = new ArrayList<>();
-    boolean present = log.forEachAction(commit, action -> {
-      JsonNode file = action.has("add") ? action.get("add") : action.get("remove");
-      if (file != null && file.path("dataChange").asBoolean(true)) {
-        changed.add(windowOf(file));
-      } else if (action.has("metaData")) {
-        metadata.add(action);
-      } else if (action.has("commitInfo")) {
-        operations.add(action.at("/commitInfo/operation").asText());
-      }
-    });
-    boolean schemaMayDiffer = !metadata.isEmpty() && Collections.disjoint(operations, HARMLESS_METADATA) && !hadTodaysColumns.test(commit - 1);
+    boolean present =
+        log.forEachAction(
+            commit,
+            action -> {
+              JsonNode file = action.has("add") ? action.get("add") : action.get("remove");
+              if (file != null && file.path("dataChange").asBoolean(true)) {
+                changed.add(windowOf(file));
+              } else if (action.has("metaData")) {
+                metadata.add(action);
+              } else if (action.has("commitInfo")) {
+                operations.add(action.at("/commitInfo/operation").asText());
+              }
+            });
+    boolean schemaMayDiffer =
+        !metadata.isEmpty()
+            && Collections.disjoint(operations, HARMLESS_METADATA)
+            && !hadTodaysColumns.test(commit - 1);
     return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
   }
 
@@ -79,7 +95,8 @@ public final class LogChanges {
       return Window.ALL;
     }
     Map<String, String> folders = texts(file.path("partitionValues"));
-    if (time.columns().stream().anyMatch(column -> "".equals(folders.get(column.toLowerCase(Locale.ROOT))))) {
+    if (time.columns().stream()
+        .anyMatch(column -> "".equals(folders.get(column.toLowerCase(Locale.ROOT))))) {
       // Rows with a NULL time lie in no window.
       return new Window(Window.DAWN, Window.DAWN);
     }
@@ -88,12 +105,16 @@ public final class LogChanges {
       return byPartition.orElse(Window.ALL);
     }
     JsonNode stats = StateJson.read(file.get("stats").asText(), JsonNode.class);
-    return time.windowBetween(texts(stats.path("minValues")), texts(stats.path("maxValues"))).orElse(Window.ALL);
+    return time.windowBetween(texts(stats.path("minValues")), texts(stats.path("maxValues")))
+        .orElse(Window.ALL);
   }
 
   private static Map<String, String> texts(JsonNode object) {
     Map<String, String> texts = new HashMap<>();
-    object.fieldNames().forEachRemaining(name -> texts.put(name.toLowerCase(Locale.ROOT), object.get(name).asText("")));
+    object
+        .fieldNames()
+        .forEachRemaining(
+            name -> texts.put(name.toLowerCase(Locale.ROOT), object.get(name).asText("")));
     return texts;
   }
 }

@@ -19,23 +19,52 @@ import org.apache.spark.sql.Row;
  * choose each query's files, which outweighs a small query; among listed files, the driver chooses.
  */
 final class PlainFiles {
-  private static final Set<String> EXACT_IN_A_FOLDER_NAME = Set.of("date", "string", "short", "integer", "long");
+  private static final Set<String> EXACT_IN_A_FOLDER_NAME =
+      Set.of("date", "string", "short", "integer", "long");
 
   private PlainFiles() {}
 
-  /** At least the rows that meet the condition. Empty unless files and folder names are sure to tell all that the log does. */
-  static Optional<Dataset<Row>> of(Dataset<Row> table, String path, TableFacts facts, String condition) {
+  /**
+   * At least the rows that meet the condition. Empty unless files and folder names are sure to tell
+   * all that the log does.
+   */
+  static Optional<Dataset<Row>> of(
+      Dataset<Row> table, String path, TableFacts facts, String condition) {
     // Deletion vectors, column mapping and widened types all raise the reader version.
-    if (facts.readerVersion() != 1 || !facts.partitionColumns().stream().allMatch(column -> EXACT_IN_A_FOLDER_NAME.contains(table.schema().apply(column).dataType().typeName()))) {
+    if (facts.readerVersion() != 1
+        || !facts.partitionColumns().stream()
+            .allMatch(
+                column ->
+                    EXACT_IN_A_FOLDER_NAME.contains(
+                        table.schema().apply(column).dataType().typeName()))) {
       return Optional.empty();
     }
     Dataset<Row> wanted = table.where(condition);
-    String[] files = Arrays.stream(wanted.inputFiles()).map(uri -> new Path(URI.create(uri)).toString()).toArray(String[]::new);
-    Pattern inItsFolder = Pattern.compile("(file:)?" + Pattern.quote(new Path(path).toString()) + facts.partitionColumns().stream().map(column -> "/" + Pattern.quote(column) + "=[\\w-]+").collect(joining()) + "/part-[^/]+");
+    String[] files =
+        Arrays.stream(wanted.inputFiles())
+            .map(uri -> new Path(URI.create(uri)).toString())
+            .toArray(String[]::new);
+    Pattern inItsFolder =
+        Pattern.compile(
+            "(file:)?"
+                + Pattern.quote(new Path(path).toString())
+                + facts.partitionColumns().stream()
+                    .map(column -> "/" + Pattern.quote(column) + "=[\\w-]+")
+                    .collect(joining())
+                + "/part-[^/]+");
     if (files.length == 0 || !Arrays.stream(files).allMatch(inItsFolder.asMatchPredicate())) {
       return Optional.empty();
     }
-    return Optional.of(table.sparkSession().read().schema(table.schema()).option("basePath", path).parquet(Arrays.stream(files).map(Storage::literal).toArray(String[]::new))
-        .select(Arrays.stream(table.columns()).map(name -> col(Sql.name(name))).toArray(Column[]::new)));
+    return Optional.of(
+        table
+            .sparkSession()
+            .read()
+            .schema(table.schema())
+            .option("basePath", path)
+            .parquet(Arrays.stream(files).map(Storage::literal).toArray(String[]::new))
+            .select(
+                Arrays.stream(table.columns())
+                    .map(name -> col(Sql.name(name)))
+                    .toArray(Column[]::new)));
   }
 }

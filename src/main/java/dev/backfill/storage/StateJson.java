@@ -18,13 +18,18 @@ public final class StateJson {
   /** The version of everything under the state folder. */
   public static final int FORMAT_VERSION = 1;
 
-  private static final ObjectMapper MAPPER = JsonMapper.builder()
-      .addModule(new JavaTimeModule())
-      .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
-      .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-      .disable(MapperFeature.AUTO_DETECT_IS_GETTERS)
-      .defaultPropertyInclusion(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
-      .build();
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder()
+          .addModule(new JavaTimeModule())
+          .disable(
+              SerializationFeature.WRITE_DATES_AS_TIMESTAMPS,
+              SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .disable(MapperFeature.AUTO_DETECT_IS_GETTERS)
+          .defaultPropertyInclusion(
+              JsonInclude.Value.construct(
+                  JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
+          .build();
 
   private StateJson() {}
 
@@ -50,7 +55,11 @@ public final class StateJson {
 
   public static void requireKnownFormat(int version, String where) {
     if (version > FORMAT_VERSION) {
-      throw BackfillException.refused("Cannot read " + where + ".", "a newer backfill wrote it in format %d, and this one knows format %d.".formatted(version, FORMAT_VERSION), "upgrade backfill.");
+      throw BackfillException.refused(
+          "Cannot read " + where + ".",
+          "a newer backfill wrote it in format %d, and this one knows format %d."
+              .formatted(version, FORMAT_VERSION),
+          "upgrade backfill.");
     }
   }
 }

@@ -1,18 +1,20 @@
 package dev.backfill.storage;
 
-import java.util.Arrays;
-import java.util.Comparator;
-import org.apache.hadoop.conf.Configuration;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.FileNotFoundException;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
 import java.io.OutputStream;
-import org.apache.hadoop.fs.Path;
 import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+
 /** Files at any Hadoop URI. I/O errors surface as {@link UncheckedIOException}. */
 public final class Storage {
   private final Configuration hadoop;
@@ -36,31 +38,37 @@ public final class Storage {
   }
 
   public String readText(String uri) {
-    return at(uri, (fileSystem, path) -> {
-      try (InputStream in = fileSystem.open(path)) {
-        return new String(in.readAllBytes(), UTF_8);
-      }
-    });
+    return at(
+        uri,
+        (fileSystem, path) -> {
+          try (InputStream in = fileSystem.open(path)) {
+            return new String(in.readAllBytes(), UTF_8);
+          }
+        });
   }
 
   public void writeText(String uri, String text) {
-    at(uri, (fileSystem, path) -> {
-      try (OutputStream out = fileSystem.create(path, true)) {
-        out.write(text.getBytes(UTF_8));
-      }
-      return path;
-    });
+    at(
+        uri,
+        (fileSystem, path) -> {
+          try (OutputStream out = fileSystem.create(path, true)) {
+            out.write(text.getBytes(UTF_8));
+          }
+          return path;
+        });
   }
 
   /** Creates a file that a crash leaves whole or absent. */
   public void createWhole(String uri, String text) {
     writeText(uri + ".part", text);
-    at(uri, (fileSystem, path) -> {
-      if (!fileSystem.rename(path.suffix(".part"), path)) {
-        throw new IOException("Cannot create " + path);
-      }
-      return path;
-    });
+    at(
+        uri,
+        (fileSystem, path) -> {
+          if (!fileSystem.rename(path.suffix(".part"), path)) {
+            throw new IOException("Cannot create " + path);
+          }
+          return path;
+        });
   }
 
   public boolean exists(String uri) {
@@ -69,13 +77,17 @@ public final class Storage {
 
   /** A folder's direct children by name; none if it does not exist. */
   public List<FileStatus> list(String uri) {
-    return at(uri, (fileSystem, path) -> {
-      try {
-        return Arrays.stream(fileSystem.listStatus(path)).sorted(Comparator.comparing(file -> file.getPath().getName())).toList();
-      } catch (FileNotFoundException e) {
-        return List.of();
-      }
-    });
+    return at(
+        uri,
+        (fileSystem, path) -> {
+          try {
+            return Arrays.stream(fileSystem.listStatus(path))
+                .sorted(Comparator.comparing(file -> file.getPath().getName()))
+                .toList();
+          } catch (FileNotFoundException e) {
+            return List.of();
+          }
+        });
   }
 
   public void delete(String uri) {

@@ -10,24 +10,36 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** What a Delta table says of itself. */
-record TableFacts(List<String> partitionColumns, long bytes, int readerVersion, boolean mapsColumns) {
+record TableFacts(
+    List<String> partitionColumns, long bytes, int readerVersion, boolean mapsColumns) {
   private static final String COLUMN_MAPPING = "delta.columnMapping.mode";
 
   /** From a version's checksum file, which costs no Spark job. Not every writer leaves one. */
   static Optional<TableFacts> inChecksum(JsonNode checksum) {
     JsonNode metadata = checksum.path("metadata");
-    if (!metadata.has("partitionColumns") || !checksum.hasNonNull("protocol") || !checksum.has("tableSizeBytes")) {
+    if (!metadata.has("partitionColumns")
+        || !checksum.hasNonNull("protocol")
+        || !checksum.has("tableSizeBytes")) {
       return Optional.empty();
     }
     List<String> columns = new ArrayList<>();
     metadata.get("partitionColumns").forEach(column -> columns.add(column.asText()));
-    return Optional.of(new TableFacts(columns, checksum.get("tableSizeBytes").asLong(), checksum.at("/protocol/minReaderVersion").asInt(), maps(metadata.path("configuration").path(COLUMN_MAPPING).asText("none"))));
+    return Optional.of(
+        new TableFacts(
+            columns,
+            checksum.get("tableSizeBytes").asLong(),
+            checksum.at("/protocol/minReaderVersion").asInt(),
+            maps(metadata.path("configuration").path(COLUMN_MAPPING).asText("none"))));
   }
 
   static TableFacts described(SparkSession spark, String path) {
     Row detail = DeltaTable.forPath(spark, path).detail().first();
     Map<String, String> properties = detail.getJavaMap(detail.fieldIndex("properties"));
-    return new TableFacts(detail.getList(detail.fieldIndex("partitionColumns")), detail.<Long>getAs("sizeInBytes"), detail.<Integer>getAs("minReaderVersion"), maps(properties.getOrDefault(COLUMN_MAPPING, "none")));
+    return new TableFacts(
+        detail.getList(detail.fieldIndex("partitionColumns")),
+        detail.<Long>getAs("sizeInBytes"),
+        detail.<Integer>getAs("minReaderVersion"),
+        maps(properties.getOrDefault(COLUMN_MAPPING, "none")));
   }
 
   private static boolean maps(String mode) {

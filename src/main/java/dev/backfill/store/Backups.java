@@ -41,7 +41,9 @@ public final class Backups {
     for (FileStatus file : storage.list(folder)) {
       if (file.getPath().getName().endsWith(".json")) {
         String json = storage.readText(file.getPath().toString());
-        StateJson.requireKnownFormat(StateJson.read(json, JsonNode.class).path("formatVersion").asInt(), file.getPath().toString());
+        StateJson.requireKnownFormat(
+            StateJson.read(json, JsonNode.class).path("formatVersion").asInt(),
+            file.getPath().toString());
         all.add(StateJson.read(json, Backup.class));
       }
     }
@@ -83,13 +85,27 @@ public final class Backups {
    *
    * @param stored the table's rows, absent if it does not exist
    */
-  public Backup save(Map<Partition, Backup.Item> items, @Nullable Dataset<Row> stored, Layout layout, boolean rebuilt) {
+  public Backup save(
+      Map<Partition, Backup.Item> items,
+      @Nullable Dataset<Row> stored,
+      Layout layout,
+      boolean rebuilt) {
     String name = String.format(Locale.ROOT, "%06d-%s", all.size(), UUID.randomUUID());
-    List<Partition> toCopy = items.entrySet().stream().filter(item -> item.getValue().before().rows() > 0 && of(item.getKey()).isEmpty()).map(Map.Entry::getKey).toList();
+    List<Partition> toCopy =
+        items.entrySet().stream()
+            .filter(item -> item.getValue().before().rows() > 0 && of(item.getKey()).isEmpty())
+            .map(Map.Entry::getKey)
+            .toList();
     if (stored != null && !toCopy.isEmpty()) {
       layout.cut(stored, toCopy).write().parquet(folder + "/" + name);
     }
-    Backup backup = new Backup(StateJson.FORMAT_VERSION, name, (stored == null ? layout.schema() : stored.schema()).json(), rebuilt, List.copyOf(items.values()));
+    Backup backup =
+        new Backup(
+            StateJson.FORMAT_VERSION,
+            name,
+            (stored == null ? layout.schema() : stored.schema()).json(),
+            rebuilt,
+            List.copyOf(items.values()));
     storage.createWhole(folder + "/" + name + ".json", StateJson.write(backup));
     all.add(backup);
     index(backup);
@@ -108,7 +124,8 @@ public final class Backups {
 
   /** The backed-up rows of some partitions, in a layout's columns. */
   public Dataset<Row> rows(Collection<Partition> partitions, Layout layout) {
-    Map<String, Partition> wanted = partitions.stream().collect(Collectors.toMap(Partition::id, partition -> partition));
+    Map<String, Partition> wanted =
+        partitions.stream().collect(Collectors.toMap(Partition::id, partition -> partition));
     Dataset<Row> rows = spark.createDataFrame(List.<Row>of(), layout.schema());
     for (Backup backup : all) {
       List<Partition> here = new ArrayList<>();
@@ -119,7 +136,15 @@ public final class Backups {
         }
       }
       if (!here.isEmpty()) {
-        rows = rows.union(layout.cut(layout.conform(spark.read().schema(schemaOf(backup)).parquet(Storage.literal(folder + "/" + backup.folder()))), here));
+        rows =
+            rows.union(
+                layout.cut(
+                    layout.conform(
+                        spark
+                            .read()
+                            .schema(schemaOf(backup))
+                            .parquet(Storage.literal(folder + "/" + backup.folder()))),
+                    here));
       }
     }
     return rows;

@@ -31,7 +31,12 @@ public final class Scratch implements AutoCloseable {
   }
 
   public Dataset<Row> get(List<String> pieces, StructType schema) {
-    return pieces.isEmpty() ? spark.createDataFrame(List.<Row>of(), schema) : spark.read().schema(schema).parquet(pieces.stream().map(Storage::literal).toArray(String[]::new));
+    return pieces.isEmpty()
+        ? spark.createDataFrame(List.<Row>of(), schema)
+        : spark
+            .read()
+            .schema(schema)
+            .parquet(pieces.stream().map(Storage::literal).toArray(String[]::new));
   }
 
   @Override

@@ -8,7 +8,9 @@ import java.util.TreeMap;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.SparkSession;
 
-/** The folders beside the progress table: scratch rows, staged tables and backups, each by backfill. */
+/**
+ * The folders beside the progress table: scratch rows, staged tables and backups, each by backfill.
+ */
 public final class Store {
   /** One of those folders. */
   public enum Area implements Labelled {
@@ -51,13 +53,22 @@ public final class Store {
   /** When each backfill last wrote to an area. */
   public Map<String, Instant> lastWrites(Area area) {
     Map<String, Instant> writes = new TreeMap<>();
-    storage.list(state + "/" + area.label()).forEach(folder -> writes.put(folder.getPath().getName(), Instant.ofEpochMilli(lastWrite(folder))));
+    storage
+        .list(state + "/" + area.label())
+        .forEach(
+            folder ->
+                writes.put(folder.getPath().getName(), Instant.ofEpochMilli(lastWrite(folder))));
     return writes;
   }
 
   /** Folders have no modification time on S3, so the files are asked. */
   private long lastWrite(FileStatus file) {
-    return file.isFile() ? file.getModificationTime() : storage.list(file.getPath().toString()).stream().mapToLong(this::lastWrite).max().orElse(0);
+    return file.isFile()
+        ? file.getModificationTime()
+        : storage.list(file.getPath().toString()).stream()
+            .mapToLong(this::lastWrite)
+            .max()
+            .orElse(0);
   }
 
   private String folder(Area area, String id) {

@@ -21,7 +21,9 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 
-/** One commit that replaces whole partitions, provided that they still hold the rows that were seen. */
+/**
+ * One commit that replaces whole partitions, provided that they still hold the rows that were seen.
+ */
 public final class Overwrite {
   /** Every commit's {@code userMetadata} starts so, and goes on with the backfill's id. */
   public static final String TAG = "backfill ";
@@ -47,7 +49,8 @@ public final class Overwrite {
   public long commit(String backfillId) {
     String tag = TAG + backfillId + " " + UUID.randomUUID();
     try {
-      return Commits.land(() -> write(tag), () -> target.log().flatMap(log -> log.find(tag, seen.version())));
+      return Commits.land(
+          () -> write(tag), () -> target.log().flatMap(log -> log.find(tag, seen.version())));
     } catch (Exception e) {
       if (Errors.mentions(e, RowsChanged.MESSAGE)) {
         throw new RowsChanged();
@@ -62,7 +65,10 @@ public final class Overwrite {
       if (target.pin().isPresent()) {
         throw new RowsChanged();
       }
-      target.create(writer(arranged(!ownPartitioning().isEmpty()), tag).partitionBy(ownPartitioning().toArray(String[]::new)), tag);
+      target.create(
+          writer(arranged(!ownPartitioning().isEmpty()), tag)
+              .partitionBy(ownPartitioning().toArray(String[]::new)),
+          tag);
       return;
     }
     if (target.log().orElseThrow().endsAt(pin.stamp())) {
@@ -76,7 +82,13 @@ public final class Overwrite {
       }
     }
     Dataset<Row> live = replacement.rows().sparkSession().read().format("delta").load(pin.path());
-    replace(pin, Tripwire.onRows(isRebuild() ? live : seen.layout().cut(live, replacement.partitions()), seen.summaries().total(replacement.partitions()), layout.schema()), tag);
+    replace(
+        pin,
+        Tripwire.onRows(
+            isRebuild() ? live : seen.layout().cut(live, replacement.partitions()),
+            seen.summaries().total(replacement.partitions()),
+            layout.schema()),
+        tag);
   }
 
   private boolean isRebuild() {
@@ -85,8 +97,15 @@ public final class Overwrite {
 
   private void replace(DeltaPin pin, Dataset<Row> tripwire, String tag) {
     boolean rebuild = isRebuild();
-    List<String> partitioning = rebuild && !pin.partitionColumns().stream().allMatch(column -> SafeCast.field(layout.schema(), column).isPresent()) ? ownPartitioning() : pin.partitionColumns();
-    DataFrameWriter<Row> writer = writer(arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire), tag).mode("overwrite");
+    List<String> partitioning =
+        rebuild
+                && !pin.partitionColumns().stream()
+                    .allMatch(column -> SafeCast.field(layout.schema(), column).isPresent())
+            ? ownPartitioning()
+            : pin.partitionColumns();
+    DataFrameWriter<Row> writer =
+        writer(arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire), tag)
+            .mode("overwrite");
     if (rebuild) {
       writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
     } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
@@ -94,7 +113,10 @@ public final class Overwrite {
     } else if (isDynamicExact(pin)) {
       writer.option("partitionOverwriteMode", "dynamic").option("mergeSchema", addsColumns());
     } else {
-      writer.option("replaceWhere", layout.time().withinSql(Windows.covering(replacement.partitions()))).option("mergeSchema", addsColumns());
+      writer
+          .option(
+              "replaceWhere", layout.time().withinSql(Windows.covering(replacement.partitions())))
+          .option("mergeSchema", addsColumns());
     }
     writer.save(pin.path());
   }
@@ -104,41 +126,64 @@ public final class Overwrite {
   }
 
   private boolean isKept(StructField stored) {
-    return SafeCast.field(layout.schema(), stored.name()).filter(field -> SafeCast.isSame(field.dataType(), stored.dataType())).isPresent();
+    return SafeCast.field(layout.schema(), stored.name())
+        .filter(field -> SafeCast.isSame(field.dataType(), stored.dataType()))
+        .isPresent();
   }
 
   private boolean addsColumns() {
     return layout.schema().size() > seen.layout().schema().size();
   }
 
-  /** Delta may store a TIMESTAMP partition value without its offset, and cannot partition by every column. */
+  /**
+   * Delta may store a TIMESTAMP partition value without its offset, and cannot partition by every
+   * column.
+   */
   private List<String> ownPartitioning() {
     return isTimestamp() || layout.schema().size() == 1 ? List.of() : layout.time().columns();
   }
 
   private boolean isTimestamp() {
-    return layout.time().kind() == TimeColumn.Kind.TIMESTAMP || layout.time().kind() == TimeColumn.Kind.LOCAL_TIMESTAMP;
+    return layout.time().kind() == TimeColumn.Kind.TIMESTAMP
+        || layout.time().kind() == TimeColumn.Kind.LOCAL_TIMESTAMP;
   }
 
   /** Dynamic overwrite replaces the folders that it writes to, and no others. */
   private boolean isDynamicExact(DeltaPin pin) {
-    return pin.partitionColumns().equals(layout.time().columns()) && !isTimestamp()
-        && replacement.partitions().stream().allMatch(partition -> !replacement.summaries().of(partition).isEmpty() && seen.of(partition).offStart() == 0);
+    return pin.partitionColumns().equals(layout.time().columns())
+        && !isTimestamp()
+        && replacement.partitions().stream()
+            .allMatch(
+                partition ->
+                    !replacement.summaries().of(partition).isEmpty()
+                        && seen.of(partition).offStart() == 0);
   }
-
 
   /** Few files of a good size, however the query's result was spread. */
   private Dataset<Row> arranged(boolean folderEach) {
     Dataset<Row> rows = layout.cut(replacement.rows(), replacement.partitions());
     Column time = expr(layout.time().nameSql());
     int files = filesFor(replacement.summaries().total(replacement.partitions()).rows());
-    int filesOfLargest = filesFor(replacement.partitions().stream().mapToLong(partition -> replacement.summaries().of(partition).digest().rows()).max().orElse(0));
+    int filesOfLargest =
+        filesFor(
+            replacement.partitions().stream()
+                .mapToLong(partition -> replacement.summaries().of(partition).digest().rows())
+                .max()
+                .orElse(0));
     Column share = functions.pmod(Digests.ofRow(layout.schema()), lit(filesOfLargest));
     if (!folderEach) {
-      return (files == 1 ? rows.repartition(1) : rows.repartitionByRange(files, time, share)).sortWithinPartitions(time);
+      return (files == 1 ? rows.repartition(1) : rows.repartitionByRange(files, time, share))
+          .sortWithinPartitions(time);
     }
-    int tasks = Math.max(files, Math.min(replacement.partitions().size(), rows.sparkSession().sparkContext().defaultParallelism()));
-    return filesOfLargest == 1 ? rows.repartition(tasks, time) : rows.repartition(tasks, time, share);
+    int tasks =
+        Math.max(
+            files,
+            Math.min(
+                replacement.partitions().size(),
+                rows.sparkSession().sparkContext().defaultParallelism()));
+    return filesOfLargest == 1
+        ? rows.repartition(tasks, time)
+        : rows.repartition(tasks, time, share);
   }
 
   private static int filesFor(long rows) {

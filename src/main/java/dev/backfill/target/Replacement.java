@@ -11,7 +11,8 @@ import org.apache.spark.sql.Row;
  *
  * @param rows in the shape's columns; those of other partitions are ignored
  */
-public record Replacement(Shape shape, Dataset<Row> rows, List<Partition> partitions, Summaries summaries) {
+public record Replacement(
+    Shape shape, Dataset<Row> rows, List<Partition> partitions, Summaries summaries) {
   public Replacement only(List<Partition> some) {
     return new Replacement(shape, rows, some, summaries);
   }

@@ -30,26 +30,39 @@ public record Shape(Layout layout, @Nullable String rebuildCause) {
   private static final Pattern UNSTORABLE_NAME = Pattern.compile("[ ,;{}()\\n\\t=]");
 
   /** Refuses a query whose columns the table cannot take, unless the table may be rebuilt. */
-  public static Shape of(TableSpec spec, ZoneId zone, StructType query, @Nullable StructType stored, boolean mayRebuild) {
+  public static Shape of(
+      TableSpec spec,
+      ZoneId zone,
+      StructType query,
+      @Nullable StructType stored,
+      boolean mayRebuild) {
     if (stored == null) {
       return new Shape(fresh(spec, zone, query), null);
     }
     StructType kept = stored.asNullable();
     if (spec.schemaChanges() == SchemaChanges.ADD_COLUMNS) {
       for (StructField field : query.asNullable().fields()) {
-        kept = SafeCast.field(kept, field.name()).isPresent() ? kept : kept.add(storable(spec, field));
+        kept =
+            SafeCast.field(kept, field.name()).isPresent() ? kept : kept.add(storable(spec, field));
       }
     }
     Layout layout = layoutOf(spec, zone, kept);
     Optional<String> misfit = misfit(layout, query);
     if (mayRebuild) {
-      Optional<String> cause = misfit.or(() -> declared(spec).filter(declared -> !SafeCast.isSame(declared, stored)).map(declared -> "its schema in the pipeline file is not the stored one"));
+      Optional<String> cause =
+          misfit.or(
+              () ->
+                  declared(spec)
+                      .filter(declared -> !SafeCast.isSame(declared, stored))
+                      .map(declared -> "its schema in the pipeline file is not the stored one"));
       if (cause.isPresent()) {
         return new Shape(fresh(spec, zone, query), cause.get());
       }
     }
     if (misfit.isPresent()) {
-      throw BackfillException.refused("Cannot write the query's rows to " + spec.name() + ".", misfit.get() + ".",
+      throw BackfillException.refused(
+          "Cannot write the query's rows to " + spec.name() + ".",
+          misfit.get() + ".",
           "make the query match the table; or set schema-changes = add-columns to add a column; or rebuild the table under the query's columns with --full alone.");
     }
     return new Shape(layout, null);
@@ -57,12 +70,27 @@ public record Shape(Layout layout, @Nullable String rebuildCause) {
 
   /** How rows of a given schema fall into the table's partitions. */
   public static Layout layoutOf(TableSpec spec, ZoneId zone, StructType schema) {
-    boolean isText = SafeCast.field(schema, spec.partitionColumn()).filter(field -> field.dataType() instanceof StringType).isPresent();
-    String format = spec.partitionFormat() == null && isText ? TimeFormat.ISO_DATE.pattern() : spec.partitionFormat();
-    TimeColumn time = TimeColumns.in(schema, List.of(spec.partitionColumn()), format, zone, "tables." + spec.name(), "partition-format");
+    boolean isText =
+        SafeCast.field(schema, spec.partitionColumn())
+            .filter(field -> field.dataType() instanceof StringType)
+            .isPresent();
+    String format =
+        spec.partitionFormat() == null && isText
+            ? TimeFormat.ISO_DATE.pattern()
+            : spec.partitionFormat();
+    TimeColumn time =
+        TimeColumns.in(
+            schema,
+            List.of(spec.partitionColumn()),
+            format,
+            zone,
+            "tables." + spec.name(),
+            "partition-format");
     if (!time.resolution().nestsIn(spec.grain())) {
-      throw BackfillException.refused("Cannot partition %s by the %s.".formatted(spec.name(), spec.grain().label()),
-          "%s tells only the %s.".formatted(spec.partitionColumn(), time.resolution().label()), "use a TIMESTAMP for hours and a DATE otherwise, or a finer partition-format.");
+      throw BackfillException.refused(
+          "Cannot partition %s by the %s.".formatted(spec.name(), spec.grain().label()),
+          "%s tells only the %s.".formatted(spec.partitionColumn(), time.resolution().label()),
+          "use a TIMESTAMP for hours and a DATE otherwise, or a finer partition-format.");
     }
     return new Layout(spec.name(), schema.asNullable(), time, spec.grain());
   }
@@ -72,7 +100,11 @@ public record Shape(Layout layout, @Nullable String rebuildCause) {
     try {
       return ddl == null ? Optional.empty() : Optional.of(StructType.fromDDL(ddl));
     } catch (Exception e) {
-      throw BackfillException.refused("Cannot read tables." + spec.name() + ".schema.", Errors.describe(e), "write it as \"day DATE, total DECIMAL(12,2)\".", e);
+      throw BackfillException.refused(
+          "Cannot read tables." + spec.name() + ".schema.",
+          Errors.describe(e),
+          "write it as \"day DATE, total DECIMAL(12,2)\".",
+          e);
     }
   }
 
@@ -82,22 +114,46 @@ public record Shape(Layout layout, @Nullable String rebuildCause) {
   }
 
   private static Layout fresh(TableSpec spec, ZoneId zone, StructType query) {
-    StructField[] fields = Arrays.stream(query.fields()).map(field -> {
-      boolean printed = spec.partitionFormat() != null && field.name().equalsIgnoreCase(spec.partitionColumn()) && SafeCast.isTemporal(field.dataType());
-      return printed ? DataTypes.createStructField(field.name(), DataTypes.StringType, true) : field;
-    }).toArray(StructField[]::new);
+    StructField[] fields =
+        Arrays.stream(query.fields())
+            .map(
+                field -> {
+                  boolean printed =
+                      spec.partitionFormat() != null
+                          && field.name().equalsIgnoreCase(spec.partitionColumn())
+                          && SafeCast.isTemporal(field.dataType());
+                  return printed
+                      ? DataTypes.createStructField(field.name(), DataTypes.StringType, true)
+                      : field;
+                })
+            .toArray(StructField[]::new);
     StructType schema = declared(spec).orElse(new StructType(fields));
-    Layout layout = layoutOf(spec, zone, new StructType(Arrays.stream(schema.fields()).map(field -> storable(spec, field)).toArray(StructField[]::new)));
-    misfit(layout, query).ifPresent(cause -> {
-      throw BackfillException.refused("Cannot write the query's rows to " + spec.name() + ".", cause + ".", "make the query and tables." + spec.name() + ".schema agree.");
-    });
+    Layout layout =
+        layoutOf(
+            spec,
+            zone,
+            new StructType(
+                Arrays.stream(schema.fields())
+                    .map(field -> storable(spec, field))
+                    .toArray(StructField[]::new)));
+    misfit(layout, query)
+        .ifPresent(
+            cause -> {
+              throw BackfillException.refused(
+                  "Cannot write the query's rows to " + spec.name() + ".",
+                  cause + ".",
+                  "make the query and tables." + spec.name() + ".schema agree.");
+            });
     return layout;
   }
 
   /** Without the metadata that it brings along from its source. */
   private static StructField storable(TableSpec spec, StructField field) {
     if (UNSTORABLE_NAME.matcher(field.name()).find()) {
-      throw BackfillException.refused("Cannot add the column '%s' to %s.".formatted(field.name(), spec.name()), "Delta takes no spaces, commas, brackets or = in a name.", "name it with AS in the query.");
+      throw BackfillException.refused(
+          "Cannot add the column '%s' to %s.".formatted(field.name(), spec.name()),
+          "Delta takes no spaces, commas, brackets or = in a name.",
+          "name it with AS in the query.");
     }
     return DataTypes.createStructField(field.name(), field.dataType(), true);
   }
@@ -109,10 +165,15 @@ public record Shape(Layout layout, @Nullable String rebuildCause) {
       if (wanted.isEmpty()) {
         faults.add("the query has a column %s that the table lacks".formatted(given.name()));
       } else if (!layout.accepts(given, wanted.get())) {
-        faults.add("%s is %s in the query and %s in the table".formatted(given.name(), given.dataType().sql(), wanted.get().dataType().sql()));
+        faults.add(
+            "%s is %s in the query and %s in the table"
+                .formatted(given.name(), given.dataType().sql(), wanted.get().dataType().sql()));
       }
     }
-    Arrays.stream(layout.schema().fieldNames()).filter(name -> SafeCast.field(query, name).isEmpty()).forEach(name -> faults.add("the table has a column %s that the query lacks".formatted(name)));
+    Arrays.stream(layout.schema().fieldNames())
+        .filter(name -> SafeCast.field(query, name).isEmpty())
+        .forEach(
+            name -> faults.add("the table has a column %s that the query lacks".formatted(name)));
     return faults.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", faults));
   }
 }

@@ -20,21 +20,33 @@ import org.jspecify.annotations.Nullable;
  * @param layout in the stored columns
  * @param rows at least those of the partitions; absent with the pin
  */
-public record Stored(@Nullable DeltaPin pin, Layout layout, Summaries summaries, @Nullable Dataset<Row> rows) {
+public record Stored(
+    @Nullable DeltaPin pin, Layout layout, Summaries summaries, @Nullable Dataset<Row> rows) {
   private static final int MANY_PARTITIONS = 16;
   private static final long SMALL_TABLE_BYTES = 64L << 20;
 
   /** {@code planned} stands in for the layout of a table that does not exist. */
-  public static Stored read(Target target, TableSpec spec, Layout planned, Collection<Partition> partitions) {
+  public static Stored read(
+      Target target, TableSpec spec, Layout planned, Collection<Partition> partitions) {
     return read(target, spec, planned, partitions, false);
   }
 
-  /** As {@link #read}, but the rows of many small files are held for a backup until {@link #release}. */
-  public static Stored hold(Target target, TableSpec spec, Layout planned, Collection<Partition> partitions) {
-    return read(target, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
+  /**
+   * As {@link #read}, but the rows of many small files are held for a backup until {@link
+   * #release}.
+   */
+  public static Stored hold(
+      Target target, TableSpec spec, Layout planned, Collection<Partition> partitions) {
+    return read(
+        target, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
   }
 
-  private static Stored read(Target target, TableSpec spec, Layout planned, Collection<Partition> partitions, boolean mayHold) {
+  private static Stored read(
+      Target target,
+      TableSpec spec,
+      Layout planned,
+      Collection<Partition> partitions,
+      boolean mayHold) {
     DeltaPin pin = target.pin().orElse(null);
     if (pin == null) {
       return new Stored(null, planned, new Summaries(Map.of()), null);

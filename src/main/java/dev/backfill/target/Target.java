@@ -54,10 +54,18 @@ public final class Target {
   private synchronized Optional<String> path() {
     if (path == null) {
       String name = requireNonNull(location.table());
-      // A query's inputs are temporary views while it holds this monitor, and could shadow the name.
+      // A query's inputs are temporary views while it holds this monitor, and could shadow the
+      // name.
       synchronized (spark) {
         if (spark.catalog().tableExists(name)) {
-          path = DeltaPin.locate(spark, name).orElseThrow(() -> BackfillException.refused("Cannot write the table " + name + ".", "it is not a Delta table.", "convert it with CONVERT TO DELTA, or name a new table."));
+          path =
+              DeltaPin.locate(spark, name)
+                  .orElseThrow(
+                      () ->
+                          BackfillException.refused(
+                              "Cannot write the table " + name + ".",
+                              "it is not a Delta table.",
+                              "convert it with CONVERT TO DELTA, or name a new table."));
         }
       }
     }
@@ -65,11 +73,18 @@ public final class Target {
   }
 
   private void requireVacant(String folder) {
-    List<String> names = storage.list(folder).stream().map(file -> file.getPath().getName()).toList();
-    boolean holdsFiles = names.stream().anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
+    List<String> names =
+        storage.list(folder).stream().map(file -> file.getPath().getName()).toList();
+    boolean holdsFiles =
+        names.stream().anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
     // The log is asked again, because another writer may just have finished creating the table.
-    if (holdsFiles && !names.contains(CREATING) && new CommitLog(storage, folder).latestVersion() < 0) {
-      throw BackfillException.refused("Cannot write the table at " + folder + ".", "the folder holds files, but no Delta log.", "restore its _delta_log, convert it with CONVERT TO DELTA, or choose an empty folder.");
+    if (holdsFiles
+        && !names.contains(CREATING)
+        && new CommitLog(storage, folder).latestVersion() < 0) {
+      throw BackfillException.refused(
+          "Cannot write the table at " + folder + ".",
+          "the folder holds files, but no Delta log.",
+          "restore its _delta_log, convert it with CONVERT TO DELTA, or choose an empty folder.");
     }
   }
 

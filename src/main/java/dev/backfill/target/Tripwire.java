@@ -20,8 +20,8 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 
 /**
- * No rows, but an error unless the table still holds what was seen. As part of a write's own query it
- * runs after the transaction has begun, and any later change to those partitions is a conflict.
+ * No rows, but an error unless the table still holds what was seen. As part of a write's own query
+ * it runs after the transaction has begun, and any later change to those partitions is a conflict.
  */
 final class Tripwire {
   static final String LOG_MOVED = "Another commit has come between.";
@@ -31,21 +31,36 @@ final class Tripwire {
   /** Reads no data, and trips on any commit at all. */
   static Dataset<Row> onLog(DeltaPin pin, StructType shape) {
     SparkSession spark = pin.rows().sparkSession();
-    SerializableConfiguration hadoop = new SerializableConfiguration(spark.sessionState().newHadoopConf());
+    SerializableConfiguration hadoop =
+        new SerializableConfiguration(spark.sessionState().newHadoopConf());
     String path = pin.path();
     String stamp = pin.stamp();
     UDF0<Boolean> isUnmoved = () -> new CommitLog(new Storage(hadoop.value()), path).endsAt(stamp);
-    return unless(spark.range(0, 1, 1, 1).toDF(), functions.udf(isUnmoved, DataTypes.BooleanType).asNondeterministic().apply(), LOG_MOVED, shape);
+    return unless(
+        spark.range(0, 1, 1, 1).toDF(),
+        functions.udf(isUnmoved, DataTypes.BooleanType).asNondeterministic().apply(),
+        LOG_MOVED,
+        shape);
   }
 
   /** Reads the rows, and trips only if they differ. */
   static Dataset<Row> onRows(Dataset<Row> live, Digest expected, StructType shape) {
-    return unless(live.agg(functions.count(lit(1)).as("rows"), Digests.sumOf(Digests.ofRow(live.schema())).as("hash")),
-        col("rows").equalTo(expected.rows()).and(Digests.matches(col("hash"), expected)), RowsChanged.MESSAGE, shape);
+    return unless(
+        live.agg(
+            functions.count(lit(1)).as("rows"),
+            Digests.sumOf(Digests.ofRow(live.schema())).as("hash")),
+        col("rows").equalTo(expected.rows()).and(Digests.matches(col("hash"), expected)),
+        RowsChanged.MESSAGE,
+        shape);
   }
 
-  private static Dataset<Row> unless(Dataset<Row> oneRow, Column holds, String message, StructType shape) {
-    return oneRow.where(functions.assert_true(holds, lit(message)).isNotNull())
-        .select(Arrays.stream(shape.fields()).map(field -> lit(null).cast(field.dataType()).as(field.name())).toArray(Column[]::new));
+  private static Dataset<Row> unless(
+      Dataset<Row> oneRow, Column holds, String message, StructType shape) {
+    return oneRow
+        .where(functions.assert_true(holds, lit(message)).isNotNull())
+        .select(
+            Arrays.stream(shape.fields())
+                .map(field -> lit(null).cast(field.dataType()).as(field.name()))
+                .toArray(Column[]::new));
   }
 }

@@ -1,13 +1,14 @@
 package dev.backfill.time;
 
-import java.time.temporal.ChronoUnit;
-import java.time.DayOfWeek;
-import java.time.temporal.IsoFields;
 import dev.backfill.api.Labelled;
+import java.time.DayOfWeek;
 import java.time.LocalDate;
-import java.util.Locale;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.IsoFields;
+import java.util.Locale;
+
 /** The length of a partition. */
 public enum Grain implements Labelled {
   HOUR,
@@ -17,7 +18,10 @@ public enum Grain implements Labelled {
   QUARTER,
   YEAR;
 
-  /** Whether each unit of this grain lies inside one unit of the other: days in weeks, but not weeks in months. */
+  /**
+   * Whether each unit of this grain lies inside one unit of the other: days in weeks, but not weeks
+   * in months.
+   */
   public boolean nestsIn(Grain other) {
     return this == other || (this != WEEK && compareTo(other) < 0);
   }

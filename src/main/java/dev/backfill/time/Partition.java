@@ -22,7 +22,8 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
 
   /** The partition that {@link #id} names, unless the id was made under another grain or zone. */
   public static Optional<Partition> fromId(String id, Grain grain, ZoneId zone) {
-    return Optional.of(containing(startOf(id, zone), grain, zone)).filter(partition -> partition.id().equals(id));
+    return Optional.of(containing(startOf(id, zone), grain, zone))
+        .filter(partition -> partition.id().equals(id));
   }
 
   /** Orders ids of one grain by time, whatever their zone. */
@@ -31,17 +32,26 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
   }
 
   private static Instant startOf(String id, ZoneId zone) {
-    return id.contains("T") ? OffsetDateTime.parse(id).toInstant() : LocalDate.parse(id).atStartOfDay(zone).toInstant();
+    return id.contains("T")
+        ? OffsetDateTime.parse(id).toInstant()
+        : LocalDate.parse(id).atStartOfDay(zone).toInstant();
   }
 
   /** The partitions that overlap a window, oldest first and made on demand. */
   public static Stream<Partition> overlapping(Window window, Grain grain, ZoneId zone) {
-    return Stream.iterate(containing(window.start(), grain, zone), partition -> partition.window().overlaps(window), Partition::next);
+    return Stream.iterate(
+        containing(window.start(), grain, zone),
+        partition -> partition.window().overlaps(window),
+        Partition::next);
   }
 
-  /** Its name in output and state. An hour carries its offset, which tells a repeated hour apart. */
+  /**
+   * Its name in output and state. An hour carries its offset, which tells a repeated hour apart.
+   */
   public String id() {
-    return grain == Grain.HOUR ? start.toOffsetDateTime().toString() : start.toLocalDate().toString();
+    return grain == Grain.HOUR
+        ? start.toOffsetDateTime().toString()
+        : start.toLocalDate().toString();
   }
 
   public ZonedDateTime end() {
@@ -74,7 +84,9 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
     return id();
   }
 
-  /** Folds neighbours: "2024-01-01..2024-01-09, 2024-02-01", with at most four ranges spelled out. */
+  /**
+   * Folds neighbours: "2024-01-01..2024-01-09, 2024-02-01", with at most four ranges spelled out.
+   */
   public static String fold(Collection<Partition> partitions) {
     List<String> ranges = new ArrayList<>();
     List<Partition> sorted = List.copyOf(new TreeSet<>(partitions));
@@ -85,6 +97,8 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
         first = i + 1;
       }
     }
-    return ranges.size() <= 4 ? String.join(", ", ranges) : String.join(", ", ranges.subList(0, 3)) + " and " + (ranges.size() - 3) + " more ranges";
+    return ranges.size() <= 4
+        ? String.join(", ", ranges)
+        : String.join(", ", ranges.subList(0, 3)) + " and " + (ranges.size() - 3) + " more ranges";
   }
 }

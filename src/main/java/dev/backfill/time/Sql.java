@@ -1,6 +1,7 @@
 package dev.backfill.time;
 
 import java.util.List;
+
 /** Names and values as Spark SQL text that stays a name or a value. */
 public final class Sql {
   private Sql() {}
@@ -13,12 +14,19 @@ public final class Sql {
     return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'";
   }
 
-  /** The conditions joined by OR, as a balanced tree: a long chain would overflow the parser's stack. */
+  /**
+   * The conditions joined by OR, as a balanced tree: a long chain would overflow the parser's
+   * stack.
+   */
   public static String anyOf(List<String> conditions) {
     if (conditions.size() <= 1) {
       return conditions.isEmpty() ? "false" : "(" + conditions.get(0) + ")";
     }
     int half = conditions.size() / 2;
-    return "(" + anyOf(conditions.subList(0, half)) + " OR " + anyOf(conditions.subList(half, conditions.size())) + ")";
+    return "("
+        + anyOf(conditions.subList(0, half))
+        + " OR "
+        + anyOf(conditions.subList(half, conditions.size()))
+        + ")";
   }
 }

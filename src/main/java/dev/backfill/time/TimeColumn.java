@@ -22,13 +22,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How rows tell their time, and the SQL that cuts them by it. The SQL expects a session in {@code zone}.
+ * How rows tell their time, and the SQL that cuts them by it. The SQL expects a session in {@code
+ * zone}.
  *
  * @param columns one, or folder columns coarsest first
  * @param format present for {@code TEXT} and {@code INTEGER}
  */
-public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat format, ZoneId zone) {
-  private static final List<Grain> FOLDERS = List.of(Grain.YEAR, Grain.MONTH, Grain.DAY, Grain.HOUR);
+public record TimeColumn(
+    List<String> columns, Kind kind, @Nullable TimeFormat format, ZoneId zone) {
+  private static final List<Grain> FOLDERS =
+      List.of(Grain.YEAR, Grain.MONTH, Grain.DAY, Grain.HOUR);
 
   /** The column's type. */
   public enum Kind {
@@ -60,21 +63,29 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
     return switch (kind) {
       case TIMESTAMP -> nameSql();
       case DATE, LOCAL_TIMESTAMP -> "CAST(" + nameSql() + " AS TIMESTAMP)";
-      case TEXT, INTEGER -> "to_timestamp(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql());
-      case FOLDERS -> IntStream.range(0, 4)
-          .mapToObj(i -> i < columns.size() ? "CAST(" + Sql.name(columns.get(i)) + " AS INT)" : i < 3 ? "1" : "0")
-          .collect(joining(", ", "make_timestamp(", ", 0, 0)"));
+      case TEXT, INTEGER ->
+          "to_timestamp(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql());
+      case FOLDERS ->
+          IntStream.range(0, 4)
+              .mapToObj(
+                  i ->
+                      i < columns.size()
+                          ? "CAST(" + Sql.name(columns.get(i)) + " AS INT)"
+                          : i < 3 ? "1" : "0")
+              .collect(joining(", ", "make_timestamp(", ", 0, 0)"));
     };
   }
 
   /** The start of the row's unit, in seconds since 1970. */
   public String unitSql(Grain grain) {
     String day = kind == Kind.DATE ? nameSql() : "CAST(" + instantSql() + " AS DATE)";
-    return "unix_seconds(" + switch (grain) {
-      case HOUR -> "date_trunc('HOUR', " + instantSql() + ")";
-      case DAY -> "CAST(" + day + " AS TIMESTAMP)";
-      default -> "CAST(trunc(%s, '%s') AS TIMESTAMP)".formatted(day, grain.name());
-    } + ")";
+    return "unix_seconds("
+        + switch (grain) {
+          case HOUR -> "date_trunc('HOUR', " + instantSql() + ")";
+          case DAY -> "CAST(" + day + " AS TIMESTAMP)";
+          default -> "CAST(trunc(%s, '%s') AS TIMESTAMP)".formatted(day, grain.name());
+        }
+        + ")";
   }
 
   /** A TIMESTAMP expression as this column would hold it. */
@@ -92,7 +103,10 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
   /** True for exactly the rows whose time lies in the windows. */
   public String withinSql(Windows windows) {
     return kind == Kind.DATE
-        ? rangesSql(windows, nameSql(), instant -> "DATE '" + ceiling(instant, Grain.DAY).toLocalDate() + "'")
+        ? rangesSql(
+            windows,
+            nameSql(),
+            instant -> "DATE '" + ceiling(instant, Grain.DAY).toLocalDate() + "'")
         : rangesSql(windows, instantSql(), instant -> "TIMESTAMP '" + instant + "'");
   }
 
@@ -103,9 +117,16 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
   /** {@link #withinSql}, and a test of the bare column by which a scan can skip files. */
   public String scanSql(Windows windows) {
     if (kind == Kind.LOCAL_TIMESTAMP) {
-      return rangesSql(wholeDays(windows), nameSql(), instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'") + " AND " + withinSql(windows);
+      return rangesSql(
+              wholeDays(windows),
+              nameSql(),
+              instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'")
+          + " AND "
+          + withinSql(windows);
     }
-    return sortsAsText() ? rangesSql(wholeDays(windows), nameSql(), this::literalSql) + " AND " + withinSql(windows) : withinSql(windows);
+    return sortsAsText()
+        ? rangesSql(wholeDays(windows), nameSql(), this::literalSql) + " AND " + withinSql(windows)
+        : withinSql(windows);
   }
 
   public boolean sortsAsText() {
@@ -124,9 +145,13 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
     return Windows.of(windows.list().stream().map(window -> window.widenedTo(unit, zone)).toList());
   }
 
-  /** The time that a file's partition values stand for, if they tell. Keys are in lower case; "" is NULL. */
+  /**
+   * The time that a file's partition values stand for, if they tell. Keys are in lower case; "" is
+   * NULL.
+   */
   public Optional<Window> windowOf(Map<String, String> values) {
-    List<String> parts = columns.stream().map(column -> values.get(column.toLowerCase(Locale.ROOT))).toList();
+    List<String> parts =
+        columns.stream().map(column -> values.get(column.toLowerCase(Locale.ROOT))).toList();
     if (parts.stream().anyMatch(part -> part == null || part.isEmpty())) {
       return Optional.empty();
     }
@@ -140,7 +165,9 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
   /** The time between a file's least and greatest values, if they tell. */
   public Optional<Window> windowBetween(Map<String, String> least, Map<String, String> greatest) {
     boolean ordered = kind != Kind.FOLDERS && (format == null || format.sortsAsTime());
-    return ordered ? windowOf(least).flatMap(first -> windowOf(greatest).map(first::span)) : Optional.empty();
+    return ordered
+        ? windowOf(least).flatMap(first -> windowOf(greatest).map(first::span))
+        : Optional.empty();
   }
 
   private Window parse(List<String> parts) {
@@ -148,15 +175,22 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
     return switch (kind) {
       case DATE -> unitAt(LocalDate.parse(value).atStartOfDay(zone));
       case TEXT, INTEGER -> unitAt(requireNonNull(format).parse(value, zone));
-      case FOLDERS -> unitAt(LocalDateTime.of(part(parts, 0), part(parts, 1), part(parts, 2), part(parts, 3), 0).atZone(zone));
+      case FOLDERS ->
+          unitAt(
+              LocalDateTime.of(part(parts, 0), part(parts, 1), part(parts, 2), part(parts, 3), 0)
+                  .atZone(zone));
       case TIMESTAMP, LOCAL_TIMESTAMP -> {
-        TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parseBest(value.replace(' ', 'T'), OffsetDateTime::from, LocalDateTime::from);
+        TemporalAccessor time =
+            DateTimeFormatter.ISO_DATE_TIME.parseBest(
+                value.replace(' ', 'T'), OffsetDateTime::from, LocalDateTime::from);
         if (kind == Kind.TIMESTAMP && time instanceof OffsetDateTime exact) {
           yield unitAt(exact.atZoneSameInstant(zone));
         }
         LocalDateTime local = LocalDateTime.from(time);
         // A TIMESTAMP written without an offset is in its writer's zone, which is not on record.
-        yield kind == Kind.LOCAL_TIMESTAMP ? unitAt(local.atZone(zone)) : new Window(local.toInstant(ZoneOffset.MAX), local.toInstant(ZoneOffset.MIN));
+        yield kind == Kind.LOCAL_TIMESTAMP
+            ? unitAt(local.atZone(zone))
+            : new Window(local.toInstant(ZoneOffset.MAX), local.toInstant(ZoneOffset.MIN));
       }
     };
   }
@@ -177,9 +211,18 @@ public record TimeColumn(List<String> columns, Kind kind, @Nullable TimeFormat f
     return Sql.text(requireNonNull(format).pattern());
   }
 
-  private static String rangesSql(Windows windows, String value, Function<Instant, String> literal) {
-    return Sql.anyOf(windows.list().stream().map(window ->
-        (window.hasStart() ? value + " >= " + literal.apply(window.start()) : value + " IS NOT NULL")
-            + (window.hasEnd() ? " AND " + value + " < " + literal.apply(window.end()) : "")).toList());
+  private static String rangesSql(
+      Windows windows, String value, Function<Instant, String> literal) {
+    return Sql.anyOf(
+        windows.list().stream()
+            .map(
+                window ->
+                    (window.hasStart()
+                            ? value + " >= " + literal.apply(window.start())
+                            : value + " IS NOT NULL")
+                        + (window.hasEnd()
+                            ? " AND " + value + " < " + literal.apply(window.end())
+                            : ""))
+            .toList());
   }
 }

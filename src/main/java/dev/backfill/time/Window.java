@@ -1,7 +1,8 @@
 package dev.backfill.time;
 
-import java.time.ZoneId;
 import java.time.Instant;
+import java.time.ZoneId;
+
 /** A half-open stretch of time. */
 public record Window(Instant start, Instant end) {
   public static final Instant DAWN = Instant.parse("0001-01-03T00:00:00Z");
@@ -10,7 +11,8 @@ public record Window(Instant start, Instant end) {
 
   public Window {
     if (end.isBefore(start)) {
-      throw new IllegalArgumentException("A window cannot end before it starts: " + start + ", " + end);
+      throw new IllegalArgumentException(
+          "A window cannot end before it starts: " + start + ", " + end);
     }
   }
 
@@ -39,6 +41,8 @@ public record Window(Instant start, Instant end) {
 
   /** The smallest window that holds both. */
   public Window span(Window other) {
-    return new Window(start.isBefore(other.start) ? start : other.start, end.isAfter(other.end) ? end : other.end);
+    return new Window(
+        start.isBefore(other.start) ? start : other.start,
+        end.isAfter(other.end) ? end : other.end);
   }
 }

@@ -1,16 +1,18 @@
 package dev.backfill.time;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNullElse;
+import java.util.stream.Stream;
+
 /** A set of instants, kept as the fewest windows, in order. */
 public final class Windows {
   public static final Windows NONE = of(List.of());
@@ -45,7 +47,9 @@ public final class Windows {
   }
 
   public Windows plus(Windows other) {
-    return other.isEmpty() ? this : of(Stream.concat(list().stream(), other.list().stream()).toList());
+    return other.isEmpty()
+        ? this
+        : of(Stream.concat(list().stream(), other.list().stream()).toList());
   }
 
   public Windows intersect(Windows other) {
@@ -54,7 +58,10 @@ public final class Windows {
       Instant from = requireNonNullElse(other.byStart.floorKey(mine.start()), mine.start());
       for (Window theirs : other.byStart.subMap(from, mine.end()).values()) {
         if (mine.overlaps(theirs)) {
-          shared.add(new Window(Collections.max(List.of(mine.start(), theirs.start())), Collections.min(List.of(mine.end(), theirs.end()))));
+          shared.add(
+              new Window(
+                  Collections.max(List.of(mine.start(), theirs.start())),
+                  Collections.min(List.of(mine.end(), theirs.end()))));
         }
       }
     }

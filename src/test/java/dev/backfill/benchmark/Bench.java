@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 
-/** A folder in which timed processes run, and whose tables can be saved and put back between them. */
+/**
+ * A folder in which timed processes run, and whose tables can be saved and put back between them.
+ */
 final class Bench {
   private static final List<String> TABLES = List.of("orders/_delta_log", "revenue", "state");
 
@@ -44,11 +46,23 @@ final class Bench {
 
   double backfill(String sql) throws IOException, InterruptedException {
     Path pipeline = Files.writeString(folder.resolve("pipeline.conf"), Workload.pipeline(sql));
-    return time(Main.class, List.of("run", "--config", pipeline.toString(), "--start", Workload.FIRST_DAY.toString(), "--end", Workload.LAST_DAY.toString(), "--json"));
+    return time(
+        Main.class,
+        List.of(
+            "run",
+            "--config",
+            pipeline.toString(),
+            "--start",
+            Workload.FIRST_DAY.toString(),
+            "--end",
+            Workload.LAST_DAY.toString(),
+            "--json"));
   }
 
   double job(String name, String... arguments) throws IOException, InterruptedException {
-    return time(Jobs.class, Stream.concat(Stream.of(name, folder.toString()), Stream.of(arguments)).toList());
+    return time(
+        Jobs.class,
+        Stream.concat(Stream.of(name, folder.toString()), Stream.of(arguments)).toList());
   }
 
   String lastOutput() throws IOException {
@@ -56,14 +70,29 @@ final class Bench {
   }
 
   /** In seconds. Both sides get these flags, which are spark-submit's but for the heap. */
-  private double time(Class<?> main, List<String> arguments) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "@submit-scripts/lib/jvm.options", "-Xmx6g", "-cp", System.getProperty("java.class.path"), main.getName()));
+  private double time(Class<?> main, List<String> arguments)
+      throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@submit-scripts/lib/jvm.options",
+                "-Xmx6g",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
     command.addAll(arguments);
     Files.createDirectories(folder);
     long began = System.nanoTime();
-    int exitCode = new ProcessBuilder(command).redirectOutput(folder.resolve("stdout").toFile()).redirectError(folder.resolve("stderr").toFile()).start().waitFor();
+    int exitCode =
+        new ProcessBuilder(command)
+            .redirectOutput(folder.resolve("stdout").toFile())
+            .redirectError(folder.resolve("stderr").toFile())
+            .start()
+            .waitFor();
     if (exitCode != 0) {
-      throw new IllegalStateException(arguments + " failed:\n" + Files.readString(folder.resolve("stderr")));
+      throw new IllegalStateException(
+          arguments + " failed:\n" + Files.readString(folder.resolve("stderr")));
     }
     return (System.nanoTime() - began) / 1e9;
   }

@@ -13,7 +13,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Times backfill against a hand-written statement (A) and a hand-written loop (B). docs/performance.md has the method. */
+/**
+ * Times backfill against a hand-written statement (A) and a hand-written loop (B).
+ * docs/performance.md has the method.
+ */
 public final class Benchmark {
   private static final int LOOP_DAYS = 12;
   private static final int LOOP_DAYS_TO_WARM_UP = 4;
@@ -64,15 +67,22 @@ public final class Benchmark {
     backfill("a fix that changes all days", "buggy", Workload.FIXED, Workload.DAYS, statement);
     backfill("one late row", "late", Workload.FIXED, 1, "written/A-late");
     backfill("nothing to do", "fixed", Workload.FIXED, 0, statement);
-    backfill("a query that the proof cannot take", "buggy", Workload.UNPROVABLE, Workload.DAYS, statement);
+    backfill(
+        "a query that the proof cannot take",
+        "buggy",
+        Workload.UNPROVABLE,
+        Workload.DAYS,
+        statement);
   }
 
-  private void backfill(String work, String from, String sql, int written, String sameAs) throws Exception {
+  private void backfill(String work, String from, String sql, int written, String sameAs)
+      throws Exception {
     bench.restore(from);
     note(work, bench.backfill(sql));
     JsonNode table = new ObjectMapper().readTree(bench.lastOutput()).at("/tables/0");
     assertThat(table.findValuesAsText("outcome")).filteredOn("written"::equals).hasSize(written);
-    assertThat(table.get("evaluation").asText()).isEqualTo(sql.equals(Workload.UNPROVABLE) ? "per-partition" : "span");
+    assertThat(table.get("evaluation").asText())
+        .isEqualTo(sql.equals(Workload.UNPROVABLE) ? "per-partition" : "span");
     pairsToCompare.addAll(List.of(sameAs, bench.keep("backfill-" + pairsToCompare.size())));
   }
 
@@ -80,8 +90,12 @@ public final class Benchmark {
   private double extrapolatedLoop() throws Exception {
     bench.restore("buggy");
     double measured = bench.job("loop", String.valueOf(LOOP_DAYS));
-    List<Long> ends = bench.lastOutput().lines().filter(line -> line.matches("\\d+")).map(Long::valueOf).toList();
-    double aDay = (ends.get(LOOP_DAYS - 1) - ends.get(LOOP_DAYS_TO_WARM_UP - 1)) / 1e3 / (LOOP_DAYS - LOOP_DAYS_TO_WARM_UP);
+    List<Long> ends =
+        bench.lastOutput().lines().filter(line -> line.matches("\\d+")).map(Long::valueOf).toList();
+    double aDay =
+        (ends.get(LOOP_DAYS - 1) - ends.get(LOOP_DAYS_TO_WARM_UP - 1))
+            / 1e3
+            / (LOOP_DAYS - LOOP_DAYS_TO_WARM_UP);
     return measured + aDay * (Workload.DAYS - LOOP_DAYS);
   }
 
@@ -91,13 +105,30 @@ public final class Benchmark {
   }
 
   private void print() throws Exception {
-    System.out.println("| work | median | against A, the median of the rounds' ratios | least and greatest |\n|---|---|---|---|");
-    seconds.forEach((work, times) -> {
-      List<Double> ratios = IntStream.range(0, times.size()).mapToObj(round -> times.get(round) / seconds.get("A").get(round)).toList();
-      System.out.printf(Locale.ROOT, "| %s | %.1f s | %.2f | %.2f to %.2f |%n", work, median(times), median(ratios), Collections.min(ratios), Collections.max(ratios));
-    });
+    System.out.println(
+        "| work | median | against A, the median of the rounds' ratios | least and greatest |\n|---|---|---|---|");
+    seconds.forEach(
+        (work, times) -> {
+          List<Double> ratios =
+              IntStream.range(0, times.size())
+                  .mapToObj(round -> times.get(round) / seconds.get("A").get(round))
+                  .toList();
+          System.out.printf(
+              Locale.ROOT,
+              "| %s | %.1f s | %.2f | %.2f to %.2f |%n",
+              work,
+              median(times),
+              median(ratios),
+              Collections.min(ratios),
+              Collections.max(ratios));
+        });
     double loop = extrapolatedLoop();
-    System.out.printf(Locale.ROOT, "| B, extrapolated from %d days of one run | %.0f s | %.1f | |%n", LOOP_DAYS, loop, loop / median(seconds.get("A")));
+    System.out.printf(
+        Locale.ROOT,
+        "| B, extrapolated from %d days of one run | %.0f s | %.1f | |%n",
+        LOOP_DAYS,
+        loop,
+        loop / median(seconds.get("A")));
   }
 
   private static double median(List<Double> values) {

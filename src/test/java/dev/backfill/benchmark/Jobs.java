@@ -11,7 +11,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** The benchmark's Spark jobs other than backfill itself. Each is a process, with the session that backfill would create. */
+/**
+ * The benchmark's Spark jobs other than backfill itself. Each is a process, with the session that
+ * backfill would create.
+ */
 public final class Jobs {
   private final SparkSession spark = TestSessions.asTheJobDoes();
   private final String folder;
@@ -35,11 +38,21 @@ public final class Jobs {
   }
 
   private void generate(long rows) {
-    Workload.orders(spark, rows).write().format("delta").partitionBy("day").save(folder + "/orders");
+    Workload.orders(spark, rows)
+        .write()
+        .format("delta")
+        .partitionBy("day")
+        .save(folder + "/orders");
   }
 
   private void addLateRow() {
-    read("orders").where("day = '2023-05-17' AND status = 'paid'").limit(1).write().format("delta").mode("append").save(folder + "/orders");
+    read("orders")
+        .where("day = '2023-05-17' AND status = 'paid'")
+        .limit(1)
+        .write()
+        .format("delta")
+        .mode("append")
+        .save(folder + "/orders");
   }
 
   /** Baseline A. */
@@ -50,7 +63,8 @@ public final class Jobs {
   /** Baseline B. Prints when each day ended, in milliseconds since the JVM began. */
   private void loop(int days) {
     record(Workload.FIRST_DAY.minusDays(1), "success");
-    for (LocalDate day : Workload.FIRST_DAY.datesUntil(Workload.FIRST_DAY.plusDays(days)).toList()) {
+    for (LocalDate day :
+        Workload.FIRST_DAY.datesUntil(Workload.FIRST_DAY.plusDays(days)).toList()) {
       if (read("loop-progress").where("status = 'success' AND day = '" + day + "'").isEmpty()) {
         record(day, "pending");
         overwrite(day, day);
@@ -61,12 +75,24 @@ public final class Jobs {
   }
 
   private void record(LocalDate day, String status) {
-    spark.range(0, 1, 1, 1).select(lit(day).as("day"), lit(status).as("status")).write().format("delta").mode("append").save(folder + "/loop-progress");
+    spark
+        .range(0, 1, 1, 1)
+        .select(lit(day).as("day"), lit(status).as("status"))
+        .write()
+        .format("delta")
+        .mode("append")
+        .save(folder + "/loop-progress");
   }
 
   private void overwrite(LocalDate first, LocalDate last) {
     read("orders").where(col("day").between(first, last)).createOrReplaceTempView("orders");
-    spark.sql(Workload.FIXED).write().format("delta").mode("overwrite").option("partitionOverwriteMode", "dynamic").save(folder + "/revenue");
+    spark
+        .sql(Workload.FIXED)
+        .write()
+        .format("delta")
+        .mode("overwrite")
+        .option("partitionOverwriteMode", "dynamic")
+        .save(folder + "/revenue");
   }
 
   /** Takes pairs of tables. */

@@ -11,9 +11,23 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class MaxChangeTest {
   @ParameterizedTest
-  @CsvSource({"100, 120, false", "100, 120.01, true", "100, 79, true", "-100, -85, false", "0, 0, false", "0, 0.01, true", ", 500, false", "100, , true"})
-  void aFifthIsTheLimitFromAnyOldSumAndAnAbsentOneSetsNone(BigDecimal before, BigDecimal after, boolean breached) {
-    assertThat(MaxChange.breach("total", new BigDecimal("0.2"), new Impact(totals(before), totals(after))).isPresent()).isEqualTo(breached);
+  @CsvSource({
+    "100, 120, false",
+    "100, 120.01, true",
+    "100, 79, true",
+    "-100, -85, false",
+    "0, 0, false",
+    "0, 0.01, true",
+    ", 500, false",
+    "100, , true"
+  })
+  void aFifthIsTheLimitFromAnyOldSumAndAnAbsentOneSetsNone(
+      BigDecimal before, BigDecimal after, boolean breached) {
+    assertThat(
+            MaxChange.breach(
+                    "total", new BigDecimal("0.2"), new Impact(totals(before), totals(after)))
+                .isPresent())
+        .isEqualTo(breached);
   }
 
   private static Totals totals(BigDecimal sum) {

@@ -19,19 +19,32 @@ import picocli.CommandLine;
 
 class CommandManualTest {
   private static Set<String> inManual(String regex) throws IOException {
-    return Pattern.compile(regex, Pattern.MULTILINE).matcher(Files.readString(Path.of("docs/commands.md"))).results().map(match -> match.group(1)).collect(Collectors.toSet());
+    return Pattern.compile(regex, Pattern.MULTILINE)
+        .matcher(Files.readString(Path.of("docs/commands.md")))
+        .results()
+        .map(match -> match.group(1))
+        .collect(Collectors.toSet());
   }
 
   @Test
   void theManualHasARowForEveryFlagAndForNoOther() throws IOException {
-    Set<String> flags = Cli.commandLine().getSubcommands().values().stream().flatMap(command -> command.getCommandSpec().options().stream())
-        .filter(flag -> !flag.usageHelp()).map(CommandLine.Model.OptionSpec::longestName).collect(Collectors.toSet());
+    Set<String> flags =
+        Cli.commandLine().getSubcommands().values().stream()
+            .flatMap(command -> command.getCommandSpec().options().stream())
+            .filter(flag -> !flag.usageHelp())
+            .map(CommandLine.Model.OptionSpec::longestName)
+            .collect(Collectors.toSet());
     assertThat(inManual("^\\| `(--[a-z-]+)")).containsExactlyInAnyOrderElementsOf(flags);
   }
 
   @Test
   void theManualNamesEveryCommandStatusOutcomeAndReason() throws IOException {
     assertThat(inManual("^\\| `([a-z]+)")).containsAll(Cli.commandLine().getSubcommands().keySet());
-    assertThat(inManual("`([a-z-]+)`")).containsAll(Stream.<Labelled[]>of(Status.values(), Outcome.values(), Reason.values()).flatMap(Arrays::stream).map(Labelled::label).toList());
+    assertThat(inManual("`([a-z-]+)`"))
+        .containsAll(
+            Stream.<Labelled[]>of(Status.values(), Outcome.values(), Reason.values())
+                .flatMap(Arrays::stream)
+                .map(Labelled::label)
+                .toList());
   }
 }

@@ -19,7 +19,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A real shop's year (UCI Online Retail), through the command line. BACKFILL_TEST_DATA names the folder that holds it. */
+/**
+ * A real shop's year (UCI Online Retail), through the command line. BACKFILL_TEST_DATA names the
+ * folder that holds it.
+ */
 @Tag("acceptance")
 class OnlineRetailTest {
   private static final String YEAR = " --start 2010-12-01 --end 2011-12-09";
@@ -32,12 +35,18 @@ class OnlineRetailTest {
 
   @BeforeEach
   void findData() {
-    data = Path.of(Objects.requireNonNull(System.getenv("BACKFILL_TEST_DATA"), "BACKFILL_TEST_DATA"), "online-retail").toAbsolutePath();
+    data =
+        Path.of(
+                Objects.requireNonNull(System.getenv("BACKFILL_TEST_DATA"), "BACKFILL_TEST_DATA"),
+                "online-retail")
+            .toAbsolutePath();
     warehouse = new Warehouse(folder);
   }
 
   private void usePipeline(String condition) {
-    warehouse.write("retail.conf", """
+    warehouse.write(
+        "retail.conf",
+        """
         backfill {
           state = state
           sources.lines {
@@ -49,7 +58,8 @@ class OnlineRetailTest {
             sql = "SELECT to_date(InvoiceDate) AS day, sum(Quantity * UnitPrice) AS revenue FROM lines WHERE %s GROUP BY 1"
           }
         }
-        """.formatted(data.resolve("by-day"), condition));
+        """
+            .formatted(data.resolve("by-day"), condition));
   }
 
   private Shell.Ending succeed(String command) {
@@ -59,7 +69,13 @@ class OnlineRetailTest {
   }
 
   private List<String> expected(String column) {
-    List<String> days = Rows.of(SharedSpark.session().read().option("header", true).csv(data.resolve("expected-daily.csv").toString()).selectExpr("day", "CAST(" + column + " AS DECIMAL(20,3))"));
+    List<String> days =
+        Rows.of(
+            SharedSpark.session()
+                .read()
+                .option("header", true)
+                .csv(data.resolve("expected-daily.csv").toString())
+                .selectExpr("day", "CAST(" + column + " AS DECIMAL(20,3))"));
     assertThat(days).hasSize(305);
     return days;
   }
@@ -75,7 +91,9 @@ class OnlineRetailTest {
     assertThat(warehouse.rows("revenue")).isEqualTo(expected("net_revenue"));
 
     long version = warehouse.version("revenue");
-    assertThat(succeed("run --json" + YEAR).json().findValuesAsText("outcome")).hasSize(374).containsOnly("skipped");
+    assertThat(succeed("run --json" + YEAR).json().findValuesAsText("outcome"))
+        .hasSize(374)
+        .containsOnly("skipped");
     assertThat(warehouse.version("revenue")).isEqualTo(version);
   }
 
@@ -85,7 +103,8 @@ class OnlineRetailTest {
     succeed("run" + YEAR);
 
     usePipeline("true");
-    assertThat(succeed("run --stage --id refunds" + YEAR).out()).containsSubsequence("10,644,560.424", "9,747,747.934", "-896,812.490");
+    assertThat(succeed("run --stage --id refunds" + YEAR).out())
+        .containsSubsequence("10,644,560.424", "9,747,747.934", "-896,812.490");
     assertThat(warehouse.version("revenue")).isZero();
 
     succeed("publish refunds");
@@ -96,9 +115,16 @@ class OnlineRetailTest {
     SparkSession careless = SharedSpark.session().newSession();
     careless.conf().set("spark.databricks.delta.retentionDurationCheck.enabled", "false");
     DeltaTable.forPath(careless, warehouse.path("revenue")).vacuum(0);
-    assertThatThrownBy(() -> Rows.of(warehouse.query("SELECT * FROM @revenue VERSION AS OF 0"))).as("VACUUM took the old files").isInstanceOf(Exception.class);
+    assertThatThrownBy(() -> Rows.of(warehouse.query("SELECT * FROM @revenue VERSION AS OF 0")))
+        .as("VACUUM took the old files")
+        .isInstanceOf(Exception.class);
 
     succeed("undo refunds");
-    assertThat(warehouse.rows("revenue")).isEqualTo(Stream.concat(expected("revenue_without_cancellations").stream(), Stream.of("2011-12-10=5.000")).toList());
+    assertThat(warehouse.rows("revenue"))
+        .isEqualTo(
+            Stream.concat(
+                    expected("revenue_without_cancellations").stream(),
+                    Stream.of("2011-12-10=5.000"))
+                .toList());
   }
 }

@@ -25,12 +25,17 @@ class RunbookTest {
 
   @Test
   void theRunbookCorrectsThreeMonthsAndTakesItBack() throws IOException {
-    Shell shell = new Shell(SharedSpark::session, Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
+    Shell shell =
+        new Shell(SharedSpark::session, Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
     String page = Files.readString(Path.of("docs/runbook.md"));
     Map<String, String> printed = new HashMap<>();
     List<String> totals = new ArrayList<>();
-    for (String line : page.replace("\\\n", " ").lines().filter(line -> line.startsWith("backfill ")).toList()) {
-      String[] words = Shell.words(line.substring("backfill ".length()).replace("$BACKFILL_WAREHOUSE", warehouse.toString()));
+    for (String line :
+        page.replace("\\\n", " ").lines().filter(line -> line.startsWith("backfill ")).toList()) {
+      String[] words =
+          Shell.words(
+              line.substring("backfill ".length())
+                  .replace("$BACKFILL_WAREHOUSE", warehouse.toString()));
       Ending ending = shell.run(words);
       assertThat(ending.exitCode()).as("%s%n%s", line, ending).isZero();
       printed.put(words[0], ending.out());
@@ -39,14 +44,36 @@ class RunbookTest {
 
     String before = " " + WRONG + " " + WRONG;
     String after = " " + RIGHT + " " + RIGHT;
-    assertThat(totals).containsExactly("run" + before, "plan" + before, "run" + before, "diff" + before, "report" + before, "publish" + after, "verify" + after, "undo" + before, "status" + before);
+    assertThat(totals)
+        .containsExactly(
+            "run" + before,
+            "plan" + before,
+            "run" + before,
+            "diff" + before,
+            "report" + before,
+            "publish" + after,
+            "verify" + after,
+            "undo" + before,
+            "status" + before);
     assertThat(printed.get("plan")).contains("91 days", "logic-changed");
     assertThat(printed.get("status")).contains("refund-fix", "undone");
-    assertThat(List.of(page, printed.get("run"), printed.get("diff"), Files.readString(warehouse.resolve("refund-fix.html"))))
+    assertThat(
+            List.of(
+                page,
+                printed.get("run"),
+                printed.get("diff"),
+                Files.readString(warehouse.resolve("refund-fix.html"))))
         .allSatisfy(text -> assertThat(text).contains("208,268.28", "191,279.67"));
   }
 
   private String total(String table) {
-    return SharedSpark.session().read().format("delta").load(warehouse.resolve(table).toString()).selectExpr("sum(total_revenue)").first().getDecimal(0).toPlainString();
+    return SharedSpark.session()
+        .read()
+        .format("delta")
+        .load(warehouse.resolve(table).toString())
+        .selectExpr("sum(total_revenue)")
+        .first()
+        .getDecimal(0)
+        .toPlainString();
   }
 }

@@ -1,8 +1,8 @@
 package dev.backfill.cli;
 
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -22,7 +22,9 @@ final class Shell {
   /** What a command left behind. */
   record Ending(int exitCode, String out, String err) {
     JsonNode json() throws IOException {
-      return new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(out);
+      return new ObjectMapper()
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .readTree(out);
     }
   }
 
@@ -35,13 +37,23 @@ final class Shell {
   }
 
   static Shell withoutSpark() {
-    return new Shell(() -> {
-      throw new AssertionError("Spark was started");
-    }, Map.of());
+    return new Shell(
+        () -> {
+          throw new AssertionError("Spark was started");
+        },
+        Map.of());
   }
 
   static String[] words(String line) {
-    return WORD.matcher(line).results().map(word -> Stream.of(word.group(1), word.group(2), word.group(3)).filter(Objects::nonNull).findFirst().orElseThrow()).toArray(String[]::new);
+    return WORD.matcher(line)
+        .results()
+        .map(
+            word ->
+                Stream.of(word.group(1), word.group(2), word.group(3))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElseThrow())
+        .toArray(String[]::new);
   }
 
   Ending run(String line) {
@@ -51,7 +63,18 @@ final class Shell {
   Ending run(String[] args) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
-    int exitCode = Cli.execute(args, new Host(spark, pipeline -> List.of(), environment, Clock.systemUTC(), new PrintWriter(out), new PrintWriter(err), false, () -> false));
+    int exitCode =
+        Cli.execute(
+            args,
+            new Host(
+                spark,
+                pipeline -> List.of(),
+                environment,
+                Clock.systemUTC(),
+                new PrintWriter(out),
+                new PrintWriter(err),
+                false,
+                () -> false));
     return new Ending(exitCode, out.toString(), err.toString());
   }
 }

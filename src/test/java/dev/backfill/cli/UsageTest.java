@@ -23,7 +23,12 @@ class UsageTest {
   private final Shell shell = Shell.withoutSpark();
 
   private static Request request(String flags) {
-    return ((RunCommand) Cli.read(Shell.words("RUN --config p.conf " + flags)).subcommand().commandSpec().userObject()).flags.request();
+    return ((RunCommand)
+            Cli.read(Shell.words("RUN --config p.conf " + flags))
+                .subcommand()
+                .commandSpec()
+                .userObject())
+        .flags.request();
   }
 
   @Test
@@ -33,23 +38,50 @@ class UsageTest {
 
   @Test
   void everyFlagReachesTheRequestHoweverItIsTyped() {
-    assertThat(request("""
+    assertThat(
+            request(
+                """
         --Start 2024-1-5 --end=2024-03 --dates '2024-01-06, 2024-01-07' --exclude 2024-02-01, 2024-02-02 --full --affected-by "orders: a = 'EU', b"
         --table Revenue --table a,B --no-downstream --force --stage --id Refund-Fix --reason '@finance asked' --accept-check Max-Change --allow-empty
         --batch-size 7 --parallelism 2 --pause 1.5S --max-partitions 9 --only-between '22:30 - 6' --newest-first --on-failure Continue"""))
-        .isEqualTo(Request.builder().range("2024-1-5", "2024-03").dates("2024-01-06", "2024-01-07").exclude("2024-02-01", "2024-02-02").full().affectedBy("orders: a = 'EU', b")
-            .tables("revenue", "a", "b").noDownstream().force().stage().id("refund-fix").reason("@finance asked").acceptCheck("max-change").allowEmpty()
-            .batchSize(7).parallelism(2).pause(Duration.ofMillis(1500)).maxPartitions(9).onlyBetween(LocalTime.of(22, 30), LocalTime.of(6, 0)).newestFirst().continueOnFailure().build());
+        .isEqualTo(
+            Request.builder()
+                .range("2024-1-5", "2024-03")
+                .dates("2024-01-06", "2024-01-07")
+                .exclude("2024-02-01", "2024-02-02")
+                .full()
+                .affectedBy("orders: a = 'EU', b")
+                .tables("revenue", "a", "b")
+                .noDownstream()
+                .force()
+                .stage()
+                .id("refund-fix")
+                .reason("@finance asked")
+                .acceptCheck("max-change")
+                .allowEmpty()
+                .batchSize(7)
+                .parallelism(2)
+                .pause(Duration.ofMillis(1500))
+                .maxPartitions(9)
+                .onlyBetween(LocalTime.of(22, 30), LocalTime.of(6, 0))
+                .newestFirst()
+                .continueOnFailure()
+                .build());
   }
 
   @Test
   void aValueThatStartsWithAnAtSignIsNotReadAsAFile(@TempDir Path folder) throws IOException {
     Path file = Files.writeString(folder.resolve("words"), "x --force");
-    assertThat(request("--reason '@" + file + "'")).isEqualTo(Request.builder().reason("@" + file).build());
+    assertThat(request("--reason '@" + file + "'"))
+        .isEqualTo(Request.builder().reason("@" + file).build());
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
       run -c p --start '' --end ''             | --start is followed by an empty value
       run -c p --start 2024-01-01 --end=       | --end is followed by an empty value
       run -c p --full=                         | --full is followed by an empty value
@@ -86,9 +118,11 @@ class UsageTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"--bogus", "--set tables.revenue.grain=daily", "--as-of yesterday"})
-  void aRefusalIsOneDocumentOnStdoutAndInTheResultFile(String flags, @TempDir Path folder) throws IOException {
+  void aRefusalIsOneDocumentOnStdoutAndInTheResultFile(String flags, @TempDir Path folder)
+      throws IOException {
     Path file = folder.resolve("new folder/result.json");
-    Ending ending = shell.run("run -c conf/revenue.conf --json --result-file '" + file + "' " + flags);
+    Ending ending =
+        shell.run("run -c conf/revenue.conf --json --result-file '" + file + "' " + flags);
     assertThat(ending.exitCode()).isEqualTo(2);
     assertThat(ending.json().get("status").asText()).isEqualTo("refused");
     assertThat(ending.json().get("error").asText()).contains("Cause: ");
@@ -104,26 +138,38 @@ class UsageTest {
 
   @Test
   void anUnexpectedErrorIsExplainedWithoutSecretsAndTracedOnlyOnRequest() throws IOException {
-    Shell broken = new Shell(() -> {
-      throw new IllegalStateException("login with hunter2 failed");
-    }, Map.of());
-    String line = "status -c conf/revenue.conf --set sources.orders.options.password=hunter2 --json";
+    Shell broken =
+        new Shell(
+            () -> {
+              throw new IllegalStateException("login with hunter2 failed");
+            },
+            Map.of());
+    String line =
+        "status -c conf/revenue.conf --set sources.orders.options.password=hunter2 --json";
     Ending plain = broken.run(line);
     assertThat(plain.exitCode()).isEqualTo(1);
     assertThat(plain.json().get("status").asText()).isEqualTo("failed");
-    assertThat(plain.err()).contains("Cause: login with *** failed", "Fix: ").doesNotContain("\tat ");
+    assertThat(plain.err())
+        .contains("Cause: login with *** failed", "Fix: ")
+        .doesNotContain("\tat ");
     Ending verbose = broken.run(line + " --verbose");
     assertThat(verbose.out() + verbose.err()).contains("\tat ").doesNotContain("hunter2");
   }
 
   @Test
   void everyCommandHasHelpWhoseExamplesParse() {
-    for (String command : Stream.concat(Stream.of(""), Cli.commandLine().getSubcommands().keySet().stream()).toList()) {
+    for (String command :
+        Stream.concat(Stream.of(""), Cli.commandLine().getSubcommands().keySet().stream())
+            .toList()) {
       Ending help = shell.run(command + " --help");
       assertThat(help.exitCode()).isZero();
       assertThat(help.out()).isEqualTo(shell.run("help " + command).out());
-      List<String> examples = help.out().lines().filter(line -> line.startsWith("  backfill ")).toList();
-      assertThat(examples).as(command).isNotEmpty().allSatisfy(example -> Cli.parse(Shell.words(example.replaceFirst("backfill", ""))));
+      List<String> examples =
+          help.out().lines().filter(line -> line.startsWith("  backfill ")).toList();
+      assertThat(examples)
+          .as(command)
+          .isNotEmpty()
+          .allSatisfy(example -> Cli.parse(Shell.words(example.replaceFirst("backfill", ""))));
     }
     assertThat(shell.run("--version").out()).startsWith("backfill ");
   }

@@ -24,7 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PipelineLoaderTest {
   private static final String FILE = "/my work/conf/p.conf";
-  private static final String SMALLEST = """
+  private static final String SMALLEST =
+      """
       backfill {
         state = "../warehouse/_backfill"
         sources.orders { path = "data/orders", time-column = ordered_at }
@@ -40,7 +41,13 @@ class PipelineLoaderTest {
   private final Map<String, String> environment = new HashMap<>();
 
   private Pipeline loadAt(String location, String... overrides) {
-    return PipelineLoader.load(location, uri -> Optional.ofNullable(files.get(uri)).orElseThrow(() -> new UncheckedIOException(new FileNotFoundException(uri))), List.of(overrides), environment);
+    return PipelineLoader.load(
+        location,
+        uri ->
+            Optional.ofNullable(files.get(uri))
+                .orElseThrow(() -> new UncheckedIOException(new FileNotFoundException(uri))),
+        List.of(overrides),
+        environment);
   }
 
   private Pipeline load(String text, String... overrides) {
@@ -49,7 +56,8 @@ class PipelineLoaderTest {
   }
 
   private String refusal(String text, String... overrides) {
-    BackfillException error = catchThrowableOfType(BackfillException.class, () -> load(text, overrides));
+    BackfillException error =
+        catchThrowableOfType(BackfillException.class, () -> load(text, overrides));
     assertThat(error).as("a refusal").isNotNull();
     assertThat(error.status()).isEqualTo(Status.REFUSED);
     return error.getMessage();
@@ -57,16 +65,55 @@ class PipelineLoaderTest {
 
   @Test
   void defaultsArePinned() {
-    assertThat(load(SMALLEST)).isEqualTo(new Pipeline(FILE, ZoneId.of("UTC"), "/my work/warehouse/_backfill", Map.of(), null,
-        Map.of("orders", new SourceSpec("orders", "delta", new Location("/my work/conf/data/orders", null), null, List.of("ordered_at"), null, null, Map.of(), null, null, 2)),
-        Map.of("revenue", new TableSpec("revenue", new Location("/my work/warehouse/revenue", null), "order_date", null, Grain.DAY,
-            new Logic("SELECT :vat, :code FROM orders", FILE, 7, null), List.of(), null, Map.of(), SchemaChanges.REFUSE, 0, Checks.NONE, false, true, null))));
+    assertThat(load(SMALLEST))
+        .isEqualTo(
+            new Pipeline(
+                FILE,
+                ZoneId.of("UTC"),
+                "/my work/warehouse/_backfill",
+                Map.of(),
+                null,
+                Map.of(
+                    "orders",
+                    new SourceSpec(
+                        "orders",
+                        "delta",
+                        new Location("/my work/conf/data/orders", null),
+                        null,
+                        List.of("ordered_at"),
+                        null,
+                        null,
+                        Map.of(),
+                        null,
+                        null,
+                        2)),
+                Map.of(
+                    "revenue",
+                    new TableSpec(
+                        "revenue",
+                        new Location("/my work/warehouse/revenue", null),
+                        "order_date",
+                        null,
+                        Grain.DAY,
+                        new Logic("SELECT :vat, :code FROM orders", FILE, 7, null),
+                        List.of(),
+                        null,
+                        Map.of(),
+                        SchemaChanges.REFUSE,
+                        0,
+                        Checks.NONE,
+                        false,
+                        true,
+                        null))));
   }
 
   @Test
   void everyKeyIsReadAsPeopleTypeIt() {
     files.put("/my work/conf/sql/r.sql", "\uFEFFSELECT 1;");
-    Pipeline pipeline = load("\uFEFF" + """
+    Pipeline pipeline =
+        load(
+            "\uFEFF"
+                + """
         backfill {
           Time-Zone = america/new_york
           state = s
@@ -88,61 +135,128 @@ class PipelineLoaderTest {
             alpha { path = a, partition-column = d, class = com.acme.Alpha }
           }
         }
-        """.replace("\n", "\r\n"));
+        """
+                    .replace("\n", "\r\n"));
 
     assertThat(pipeline.zone()).isEqualTo(ZoneId.of("America/New_York"));
-    assertThat(pipeline.vars()).isEqualTo(Map.of("vat", new BigDecimal("0.20"), "days", 7L, "live", true, "region", "EU", "zip", "01234", "text", "5"));
-    assertThat(pipeline.sources().get("orders")).isEqualTo(new SourceSpec("orders", "csv", new Location("/my work/conf/o", null), "a INT", List.of("year", "month"), null,
-        new Reach(400, ChronoUnit.DAYS), Map.of("sep", "\t", "a.b", "1"), "day-first", ',', 2));
+    assertThat(pipeline.vars())
+        .isEqualTo(
+            Map.of(
+                "vat",
+                new BigDecimal("0.20"),
+                "days",
+                7L,
+                "live",
+                true,
+                "region",
+                "EU",
+                "zip",
+                "01234",
+                "text",
+                "5"));
+    assertThat(pipeline.sources().get("orders"))
+        .isEqualTo(
+            new SourceSpec(
+                "orders",
+                "csv",
+                new Location("/my work/conf/o", null),
+                "a INT",
+                List.of("year", "month"),
+                null,
+                new Reach(400, ChronoUnit.DAYS),
+                Map.of("sep", "\t", "a.b", "1"),
+                "day-first",
+                ',',
+                2));
     assertThat(pipeline.sources().get("db").maxConnections()).isEqualTo(5);
     assertThat(pipeline.tables().keySet()).containsExactly("zeta", "alpha");
     assertThat(pipeline.tables().get("alpha").logic().className()).isEqualTo("com.acme.Alpha");
-    assertThat(pipeline.tables().get("zeta")).isEqualTo(new TableSpec("zeta", new Location(null, "c.d.z"), "d", "yyyyMMdd", Grain.WEEK,
-        new Logic("SELECT 1;", "/my work/conf/sql/r.sql", 1, null), List.of("d", "country"), Instant.parse("2024-01-05T05:00:00Z"),
-        Map.of("orders", new Reads(new Reach(6, ChronoUnit.DAYS), Reach.ALL)), SchemaChanges.ADD_COLUMNS, 5,
-        new Checks(List.of("total"), Map.of("total", new BigDecimal("0.20")), Map.of("no-gaps", new Logic("SELECT 2", FILE, 17, null))), true, false, "d INT"));
+    assertThat(pipeline.tables().get("zeta"))
+        .isEqualTo(
+            new TableSpec(
+                "zeta",
+                new Location(null, "c.d.z"),
+                "d",
+                "yyyyMMdd",
+                Grain.WEEK,
+                new Logic("SELECT 1;", "/my work/conf/sql/r.sql", 1, null),
+                List.of("d", "country"),
+                Instant.parse("2024-01-05T05:00:00Z"),
+                Map.of("orders", new Reads(new Reach(6, ChronoUnit.DAYS), Reach.ALL)),
+                SchemaChanges.ADD_COLUMNS,
+                5,
+                new Checks(
+                    List.of("total"),
+                    Map.of("total", new BigDecimal("0.20")),
+                    Map.of("no-gaps", new Logic("SELECT 2", FILE, 17, null))),
+                true,
+                false,
+                "d INT"));
   }
 
   @Test
   void sqlInTripleQuotesKnowsItsFirstLine() {
-    Logic logic = load(SMALLEST.replace("\"SELECT :vat, :code FROM orders\"", "\"\"\"\n SELECT 1\n FROM orders\n\"\"\"")).tables().get("revenue").logic();
+    Logic logic =
+        load(SMALLEST.replace(
+                "\"SELECT :vat, :code FROM orders\"", "\"\"\"\n SELECT 1\n FROM orders\n\"\"\""))
+            .tables()
+            .get("revenue")
+            .logic();
     assertThat(logic).isEqualTo(new Logic("\n SELECT 1\n FROM orders\n", FILE, 7, null));
   }
 
   @Test
   void pathsAndIncludesStartAtTheFolderOfARemoteFile() {
-    files.put("s3a://bucket/my conf/p.conf", "include \"shared/base\"\nbackfill.sources.fx.path = \"hdfs://nn:8020/fx/\"");
+    files.put(
+        "s3a://bucket/my conf/p.conf",
+        "include \"shared/base\"\nbackfill.sources.fx.path = \"hdfs://nn:8020/fx/\"");
     files.put("s3a://bucket/my conf/shared/base.conf", "include \"../smallest.conf\"");
     files.put("s3a://bucket/my conf/smallest.conf", SMALLEST);
     Pipeline pipeline = loadAt("s3a://bucket/my conf/p.conf");
     assertThat(pipeline.state()).isEqualTo("s3a://bucket/warehouse/_backfill");
-    assertThat(pipeline.sources().get("orders").location().path()).isEqualTo("s3a://bucket/my conf/data/orders");
+    assertThat(pipeline.sources().get("orders").location().path())
+        .isEqualTo("s3a://bucket/my conf/data/orders");
     assertThat(pipeline.sources().get("fx").location().path()).isEqualTo("hdfs://nn:8020/fx");
-    assertThat(pipeline.tables().get("revenue").logic().origin()).isEqualTo("s3a://bucket/my conf/smallest.conf");
+    assertThat(pipeline.tables().get("revenue").logic().origin())
+        .isEqualTo("s3a://bucket/my conf/smallest.conf");
   }
 
   @Test
   void aMissingOrCircularIncludeIsRefused() {
-    assertThat(refusal(SMALLEST + "include \"dev.conf\"")).contains("/my work/conf/dev.conf", "no such file");
+    assertThat(refusal(SMALLEST + "include \"dev.conf\""))
+        .contains("/my work/conf/dev.conf", "no such file");
     assertThat(refusal(SMALLEST + "include \"p.conf\"")).contains("includes itself");
   }
 
   @Test
   void theEnvironmentIsTheGivenOneAndAnEmptyVariableIsUnset() {
-    String text = SMALLEST + "root = here\nroot = ${?ROOT}\nbackfill { state = ${root}\"/state\", vars.vat = ${?VAT}, vars.path = ${?PATH} }";
+    String text =
+        SMALLEST
+            + "root = here\nroot = ${?ROOT}\nbackfill { state = ${root}\"/state\", vars.vat = ${?VAT}, vars.path = ${?PATH} }";
     environment.put("ROOT", "");
     assertThat(load(text).state()).isEqualTo("/my work/conf/here/state");
     environment.putAll(Map.of("ROOT", "s3://lake", "VAT", "0.10"));
     assertThat(load(text).state()).isEqualTo("s3://lake/state");
     assertThat(load(text).vars()).isEqualTo(Map.of("vat", new BigDecimal("0.10")));
-    assertThat(refusal(SMALLEST + "backfill.state = ${NOWHERE}")).contains("p.conf:10", "${NOWHERE}");
+    assertThat(refusal(SMALLEST + "backfill.state = ${NOWHERE}"))
+        .contains("p.conf:10", "${NOWHERE}");
   }
 
   @Test
   void overridesNeedNoQuotesAndIgnoreLetterCase() {
     files.put("/sql/fixed.sql", "SELECT :vat, :code");
-    Pipeline pipeline = load(SMALLEST + "backfill.vars.code = EU\nbackfill.tables.a { path = a, partition-column = d, sql = x }", "state=s3://lake/my state", "tables.Revenue.GRAIN=month", "backfill.vars.vat=0.210",
-        "vars.code=44", "tables.revenue.key=[a, b]", "tables.revenue.sql-file=/sql/fixed.sql", "tables.revenue.first-partition = 2024-1-5", "sources.orders.time-column=null");
+    Pipeline pipeline =
+        load(
+            SMALLEST
+                + "backfill.vars.code = EU\nbackfill.tables.a { path = a, partition-column = d, sql = x }",
+            "state=s3://lake/my state",
+            "tables.Revenue.GRAIN=month",
+            "backfill.vars.vat=0.210",
+            "vars.code=44",
+            "tables.revenue.key=[a, b]",
+            "tables.revenue.sql-file=/sql/fixed.sql",
+            "tables.revenue.first-partition = 2024-1-5",
+            "sources.orders.time-column=null");
     TableSpec revenue = pipeline.tables().get("revenue");
     assertThat(pipeline.state()).isEqualTo("s3://lake/my state");
     assertThat(pipeline.vars()).isEqualTo(Map.of("vat", new BigDecimal("0.210"), "code", "44"));
@@ -156,14 +270,26 @@ class PipelineLoaderTest {
 
   @Test
   void allFaultsComeAtOnceWithTheirLines() {
-    assertThat(refusal(SMALLEST.replace("time-column", "time_colum").replace("partition-column = order_date", "grain = daily"), "tables.revenue.rolling=many")).contains(
-        "4 things are wrong", "p.conf:3: sources.orders.time_colum is not a known key; the nearest is time-column.",
-        "p.conf:4: tables.revenue.partition-column is missing", "p.conf:6: tables.revenue.grain is 'daily', but must be one of hour, day,",
-        "--set: tables.revenue.rolling is 'many'");
+    assertThat(
+            refusal(
+                SMALLEST
+                    .replace("time-column", "time_colum")
+                    .replace("partition-column = order_date", "grain = daily"),
+                "tables.revenue.rolling=many"))
+        .contains(
+            "4 things are wrong",
+            "p.conf:3: sources.orders.time_colum is not a known key; the nearest is time-column.",
+            "p.conf:4: tables.revenue.partition-column is missing",
+            "p.conf:6: tables.revenue.grain is 'daily', but must be one of hour, day,",
+            "--set: tables.revenue.rolling is 'many'");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
       tables.b { path = "file:///my work/warehouse/revenue/", partition-column = d, sql = x } | overlaps the table revenue
       tables.b { path = "../warehouse/revenue/b", partition-column = d, sql = x }             | overlaps the table revenue
       tables.revenue.path = data                                    | overlaps the source orders
@@ -191,29 +317,53 @@ class PipelineLoaderTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"state=|has no value", "state|takes key=value", "vars.vta=0.21|no query uses :vta", "tables.revenue.key=[a|cannot be read", "stat=x|the nearest is state"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "state=|has no value",
+        "state|takes key=value",
+        "vars.vta=0.21|no query uses :vta",
+        "tables.revenue.key=[a|cannot be read",
+        "stat=x|the nearest is state"
+      })
   void aFaultyOverrideIsRefused(String override, String expected) {
     assertThat(refusal(SMALLEST, override)).contains("--set: ", expected);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"notify.webhook = \"hooks.example/hunter2\"", "notify = \"https://hooks.example/hunter2\"", "sources.orders.options.password = [hunter2]",
-      "sources.orders.options.password = a,hunter2\n", "sources.orders.options.password = hunter2@x", "sources.orders.options.password = \"hunter2\" [x]",
-      "sources.orders.options.password = \"hunter2\\q\"", "sources.orders.options.password = \"hunter2\nx\"", "sources.db { format = jdbc, table = t, options.url = \"postgres://u:hunter2@db/x\" }"})
+  @ValueSource(
+      strings = {
+        "notify.webhook = \"hooks.example/hunter2\"",
+        "notify = \"https://hooks.example/hunter2\"",
+        "sources.orders.options.password = [hunter2]",
+        "sources.orders.options.password = a,hunter2\n",
+        "sources.orders.options.password = hunter2@x",
+        "sources.orders.options.password = \"hunter2\" [x]",
+        "sources.orders.options.password = \"hunter2\\q\"",
+        "sources.orders.options.password = \"hunter2\nx\"",
+        "sources.db { format = jdbc, table = t, options.url = \"postgres://u:hunter2@db/x\" }"
+      })
   void anErrorNeverEchoesASecret(String line) {
     assertThat(refusal(SMALLEST + "backfill." + line)).doesNotContain("hunter2");
   }
 
   @Test
   void redactionHidesOptionsUrlPasswordsAndTheWebhook() {
-    Pipeline pipeline = load(SMALLEST + """
+    Pipeline pipeline =
+        load(
+            SMALLEST
+                + """
         backfill.notify.webhook = "https://hooks.example/services/T0/B0/xyz"
         backfill.sources.a { format = jdbc, table = t, options { url = "jdbc:postgresql://db/shop?user=ann&password=in-the-url&ssl=true", accessToken = tok } }
         backfill.sources.b { format = jdbc, table = t, options.url = "jdbc:mysql://ann:user-info@db/shop" }
         backfill.sources.c { format = jdbc, table = t, options.url = "jdbc:oracle:thin:ann/tiger@db:1521/shop" }
         """);
-    assertThat(pipeline.redact("in-the-url, user-info, tiger, tok in stock, POST /services/T0/B0/xyz, https://hooks.example/services/T0/B0/xyz"))
+    assertThat(
+            pipeline.redact(
+                "in-the-url, user-info, tiger, tok in stock, POST /services/T0/B0/xyz, https://hooks.example/services/T0/B0/xyz"))
         .isEqualTo("***, ***, ***, *** in stock, POST ***, ***");
-    assertThat(pipeline.redact("No driver for jdbc:sqlserver://db:1433;user=ann;password=other;x=1")).isEqualTo("No driver for jdbc:sqlserver://db:1433;user=ann;password=***;x=1");
+    assertThat(
+            pipeline.redact("No driver for jdbc:sqlserver://db:1433;user=ann;password=other;x=1"))
+        .isEqualTo("No driver for jdbc:sqlserver://db:1433;user=ann;password=***;x=1");
   }
 }

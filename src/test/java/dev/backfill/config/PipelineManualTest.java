@@ -16,17 +16,36 @@ class PipelineManualTest {
 
   /** The first group of each match in the text. */
   private static List<String> found(String regex, String text) {
-    return Pattern.compile(regex, Pattern.MULTILINE).matcher(text).results().map(match -> match.group(1)).toList();
+    return Pattern.compile(regex, Pattern.MULTILINE)
+        .matcher(text)
+        .results()
+        .map(match -> match.group(1))
+        .toList();
   }
 
   private static String section(String heading) throws IOException {
-    return Stream.of(Files.readString(PAGE).split("\n## ")).filter(part -> part.startsWith(heading + "\n")).findFirst().orElseThrow();
+    return Stream.of(Files.readString(PAGE).split("\n## "))
+        .filter(part -> part.startsWith(heading + "\n"))
+        .findFirst()
+        .orElseThrow();
   }
 
   @Test
   void theManualListsEveryKeyOfEachBlockAndNoOther() throws IOException {
-    for (var block : Map.of("Top level", Keys.PIPELINE, "A source", Keys.SOURCE, "A table", Keys.TABLE, "Checks", Keys.CHECKS).entrySet()) {
-      assertThat(found("^\\| `([a-z-]+)` \\|", section(block.getKey()))).as(block.getKey()).containsExactlyInAnyOrderElementsOf(block.getValue());
+    for (var block :
+        Map.of(
+                "Top level",
+                Keys.PIPELINE,
+                "A source",
+                Keys.SOURCE,
+                "A table",
+                Keys.TABLE,
+                "Checks",
+                Keys.CHECKS)
+            .entrySet()) {
+      assertThat(found("^\\| `([a-z-]+)` \\|", section(block.getKey())))
+          .as(block.getKey())
+          .containsExactlyInAnyOrderElementsOf(block.getValue());
     }
     assertThat(found("`([a-z-]+)`", section("Top level"))).containsAll(Keys.NOTIFY);
     assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(Keys.READS);
@@ -37,6 +56,7 @@ class PipelineManualTest {
     List<String> examples = found("```hocon\n([^`]+)```", Files.readString(PAGE));
     String file = examples.get(0) + "backfill.tables.revenue." + examples.get(1);
     Pipeline pipeline = PipelineLoader.load("/p.conf", location -> file, List.of(), Map.of());
-    assertThat(pipeline.tables().get("revenue").checks().sql()).containsOnlyKeys("no-negative-revenue");
+    assertThat(pipeline.tables().get("revenue").checks().sql())
+        .containsOnlyKeys("no-negative-revenue");
   }
 }

@@ -36,12 +36,14 @@ class ProgressTableTest {
     byte[] current = Files.readAllBytes(recap);
 
     try (OpenedFiles opened = new OpenedFiles(warehouse, "state/progress")) {
-      assertThat(work(warehouse.plan(days("01-01", "01-03")))).containsExactly("01-03 pending missing");
+      assertThat(work(warehouse.plan(days("01-01", "01-03"))))
+          .containsExactly("01-03 pending missing");
       assertThat(opened.drainScans()).isEmpty();
 
       for (byte[] content : List.of(old, Arrays.copyOf(current, current.length - 4), new byte[0])) {
         Files.write(recap, content);
-        assertThat(work(warehouse.plan(days("01-01", "01-03")))).containsExactly("01-03 pending missing");
+        assertThat(work(warehouse.plan(days("01-01", "01-03"))))
+            .containsExactly("01-03 pending missing");
         assertThat(opened.drainScans()).hasSize(1);
       }
     }
@@ -52,10 +54,14 @@ class ProgressTableTest {
     Warehouse warehouse = Warehouse.threeDays(folder);
     warehouse.run(days("01-01", "01-01"));
 
-    assertThatThrownBy(() -> warehouse.query("DELETE FROM @state/progress")).hasMessageContaining("only allow appends");
+    assertThatThrownBy(() -> warehouse.query("DELETE FROM @state/progress"))
+        .hasMessageContaining("only allow appends");
 
-    warehouse.query("INSERT INTO @state/progress (backfill_id, status, sequence, format_version) VALUES ('later', 'unheard-of', 3, 2)");
-    assertThatThrownBy(() -> warehouse.run(days("01-02", "01-02"))).isInstanceOf(BackfillException.class).hasMessageContainingAll("format 2", "upgrade backfill");
+    warehouse.query(
+        "INSERT INTO @state/progress (backfill_id, status, sequence, format_version) VALUES ('later', 'unheard-of', 3, 2)");
+    assertThatThrownBy(() -> warehouse.run(days("01-02", "01-02")))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContainingAll("format 2", "upgrade backfill");
   }
 
   @Tag("slow")
@@ -63,14 +69,29 @@ class ProgressTableTest {
   void itIsCompactedAsItGrows() {
     Warehouse warehouse = new Warehouse(folder);
     Storage storage = new Storage(SharedSpark.session().sparkContext().hadoopConfiguration());
-    ProgressTable progress = new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"));
+    ProgressTable progress =
+        new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"));
 
     for (int run = 1; run <= 51; run++) {
-      Header header = new Header("run-" + run, Header.Kind.SCHEDULED, Header.State.FINISHED, "tester", Instant.EPOCH, Request.builder().build(), Map.of(), Map.of(), null);
+      Header header =
+          new Header(
+              "run-" + run,
+              Header.Kind.SCHEDULED,
+              Header.State.FINISHED,
+              "tester",
+              Instant.EPOCH,
+              Request.builder().build(),
+              Map.of(),
+              Map.of(),
+              null);
       assertThat(progress.append(ledger -> ProgressTable.Append.of(header))).isEqualTo(run);
     }
 
     assertThat(warehouse.query("SELECT * FROM @state/progress").inputFiles()).hasSize(2);
-    assertThat(new ProgressTable(SharedSpark.session(), storage, warehouse.path("state")).ledger().headers()).hasSize(51);
+    assertThat(
+            new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"))
+                .ledger()
+                .headers())
+        .hasSize(51);
   }
 }

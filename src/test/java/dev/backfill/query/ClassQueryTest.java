@@ -38,7 +38,8 @@ class ClassQueryTest {
 
     @Override
     public Dataset<Row> apply(Context context) {
-      return context.input("refunds")
+      return context
+          .input("refunds")
           .agg(functions.sum("amount").multiply(context.vars().get("vat")).as("vat"))
           .withColumn("d", lit(context.start().toLocalDate()));
     }
@@ -73,7 +74,10 @@ class ClassQueryTest {
 
     @Override
     public Dataset<Row> apply(Context context) {
-      return context.input("Orders").join(context.input("refunds"), expr("id = order_id")).select(col("day").as("d"));
+      return context
+          .input("Orders")
+          .join(context.input("refunds"), expr("id = order_id"))
+          .select(col("day").as("d"));
     }
   }
 
@@ -99,7 +103,8 @@ class ClassQueryTest {
 
   @Test
   void aClassSeesItsInputItsPartitionAndTheVars() {
-    Partition day = Partition.containing(Instant.parse("2024-03-05T10:00:00Z"), Grain.DAY, Shop.UTC);
+    Partition day =
+        Partition.containing(Instant.parse("2024-03-05T10:00:00Z"), Grain.DAY, Shop.UTC);
     Dataset<Row> refunds = SPARK.sql("SELECT * FROM VALUES 10, 40 t(amount)");
     Row row = load(DailyRefunds.class.getName()).evaluate(Map.of("refunds", refunds), day).first();
     assertThat(row.getDecimal(0)).isEqualByComparingTo("10");
@@ -134,14 +139,16 @@ class ClassQueryTest {
     "Missing, is not on the class path"
   })
   void aClassIsRefusedAsSqlIs(String name, String message) {
-    assertThatThrownBy(() -> Shop.analyse(load(ClassQueryTest.class.getName() + "$" + name), Shop.daily()))
+    assertThatThrownBy(
+            () -> Shop.analyse(load(ClassQueryTest.class.getName() + "$" + name), Shop.daily()))
         .isInstanceOf(BackfillException.class)
         .hasMessageContainingAll(name, message);
   }
 
   @Test
   void refusesAClassOfAnotherKind() {
-    assertThatThrownBy(() -> load("java.lang.String")).hasMessageContaining("does not implement Transformation");
+    assertThatThrownBy(() -> load("java.lang.String"))
+        .hasMessageContaining("does not implement Transformation");
   }
 
   private static Query load(String name) {

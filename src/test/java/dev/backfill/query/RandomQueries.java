@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * Writes random queries in which every relation has a time {@code d}, a key {@code k} and a value {@code v}. Most choices keep partitions apart and some do
- * not, so that many queries lie one step from being provable. None depends on the order of rows.
+ * Writes random queries in which every relation has a time {@code d}, a key {@code k} and a value
+ * {@code v}. Most choices keep partitions apart and some do not, so that many queries lie one step
+ * from being provable. None depends on the order of rows.
  */
 final class RandomQueries {
   private final Random random;
@@ -36,13 +37,22 @@ final class RandomQueries {
       case 0 -> "SELECT %s d, k, v + 1 v FROM %s WHERE v %% 5 > 0".formatted(time("d"), rows);
       case 1, 2 -> aggregate(rows);
       case 3 -> groupingSets(rows);
-      case 4 -> "SELECT d, k, %s OVER (PARTITION BY %s ORDER BY v) v FROM %s".formatted(any("sum(v)", "rank()"), mostly(time("d") + any("", ", k"), "k"), rows);
+      case 4 ->
+          "SELECT d, k, %s OVER (PARTITION BY %s ORDER BY v) v FROM %s"
+              .formatted(any("sum(v)", "rank()"), mostly(time("d") + any("", ", k"), "k"), rows);
       case 5, 6 -> join(rows, "(" + relation(random.nextInt(depth)) + ")");
       case 7 -> dimension(rows);
-      case 8, 9 -> setOperation(rows, "(" + mostly(relation(random.nextInt(depth)), "SELECT d, k, v FROM dim") + ")");
+      case 8, 9 ->
+          setOperation(
+              rows, "(" + mostly(relation(random.nextInt(depth)), "SELECT d, k, v FROM dim") + ")");
       case 10 -> subquery(rows);
-      case 11 -> any("SELECT * FROM %s ORDER BY v, k, d LIMIT 3", "SELECT * FROM %s ORDER BY v", "SELECT d, k, e v FROM %s LATERAL VIEW explode(array(v, 1)) t AS e",
-          "SELECT DISTINCT d, k, v %% 2 v FROM %s").formatted(rows);
+      case 11 ->
+          any(
+                  "SELECT * FROM %s ORDER BY v, k, d LIMIT 3",
+                  "SELECT * FROM %s ORDER BY v",
+                  "SELECT d, k, e v FROM %s LATERAL VIEW explode(array(v, 1)) t AS e",
+                  "SELECT DISTINCT d, k, v %% 2 v FROM %s")
+              .formatted(rows);
       default -> {
         String name = "cte" + ctes.size();
         ctes.add(name + " AS " + rows);
@@ -52,61 +62,132 @@ final class RandomQueries {
   }
 
   private String source() {
-    String fine = any("ts d, k, v FROM stamped", "CAST(local AS TIMESTAMP) d, k, v FROM wall", "to_timestamp(hour, 'yyyy-MM-dd HH') d, k, v FROM text",
-        "make_timestamp(y, m, dd, h, 0, 0) d, k, v FROM folders");
-    String daily = any("CAST(day AS TIMESTAMP) d, k, v FROM dated", "to_timestamp(CAST(n AS STRING), 'yyyyMMdd') d, k, v FROM numbered",
-        "CAST(make_date(y, m, dd) AS TIMESTAMP) d, k, v FROM folders", "CAST(left(hour, 10) AS TIMESTAMP) d, k, v FROM text");
-    String doubtful = any("other d, k, v FROM stamped", "CAST(week AS TIMESTAMP) d, k, v FROM weekly", "ts d, k, v FROM widened", daily);
-    return "SELECT " + (random.nextInt(16) == 0 ? doubtful : grain == Grain.HOUR ? fine : any(fine, daily));
+    String fine =
+        any(
+            "ts d, k, v FROM stamped",
+            "CAST(local AS TIMESTAMP) d, k, v FROM wall",
+            "to_timestamp(hour, 'yyyy-MM-dd HH') d, k, v FROM text",
+            "make_timestamp(y, m, dd, h, 0, 0) d, k, v FROM folders");
+    String daily =
+        any(
+            "CAST(day AS TIMESTAMP) d, k, v FROM dated",
+            "to_timestamp(CAST(n AS STRING), 'yyyyMMdd') d, k, v FROM numbered",
+            "CAST(make_date(y, m, dd) AS TIMESTAMP) d, k, v FROM folders",
+            "CAST(left(hour, 10) AS TIMESTAMP) d, k, v FROM text");
+    String doubtful =
+        any(
+            "other d, k, v FROM stamped",
+            "CAST(week AS TIMESTAMP) d, k, v FROM weekly",
+            "ts d, k, v FROM widened",
+            daily);
+    return "SELECT "
+        + (random.nextInt(16) == 0 ? doubtful : grain == Grain.HOUR ? fine : any(fine, daily));
   }
 
   private String aggregate(String rows) {
     return switch (random.nextInt(7)) {
       case 0 -> "SELECT %s(d) d, k, sum(v) v FROM %s GROUP BY k".formatted(any("min", "max"), rows);
-      case 1 -> "SELECT CAST(make_date(year(d), month(d), day(d)) AS TIMESTAMP) d, max(k) k, sum(v) v FROM %s GROUP BY year(d), month(d), day(d)".formatted(rows);
-      default -> "SELECT %s d, k, %s v FROM %s GROUP BY 1, 2%s".formatted(time("d"), any("sum(v)", "count(DISTINCT v)"), rows, any("", " HAVING sum(v) > 3"));
+      case 1 ->
+          "SELECT CAST(make_date(year(d), month(d), day(d)) AS TIMESTAMP) d, max(k) k, sum(v) v FROM %s GROUP BY year(d), month(d), day(d)"
+              .formatted(rows);
+      default ->
+          "SELECT %s d, k, %s v FROM %s GROUP BY 1, 2%s"
+              .formatted(
+                  time("d"),
+                  any("sum(v)", "count(DISTINCT v)"),
+                  rows,
+                  any("", " HAVING sum(v) > 3"));
     };
   }
 
   private String groupingSets(String rows) {
-    String sets = any("GROUPING SETS ((t, k), (t))", "t, ROLLUP (k)", "t, CUBE (k)", "ROLLUP (t, k)", "GROUPING SETS ((t), (k))");
-    return "SELECT %s d, k, sum(v) v FROM (SELECT %s t, * FROM %s) GROUP BY %s".formatted(any("t", "t", "coalesce(t, min(d))"), time("d"), rows, sets);
+    String sets =
+        any(
+            "GROUPING SETS ((t, k), (t))",
+            "t, ROLLUP (k)",
+            "t, CUBE (k)",
+            "ROLLUP (t, k)",
+            "GROUPING SETS ((t), (k))");
+    return "SELECT %s d, k, sum(v) v FROM (SELECT %s t, * FROM %s) GROUP BY %s"
+        .formatted(any("t", "t", "coalesce(t, min(d))"), time("d"), rows, sets);
   }
 
   private String join(String left, String right) {
     String onTime = time("a.d") + any(" = ", " = ", " <=> ") + time("b.d");
-    String on = mostly(onTime + any("", " AND a.k = b.k"), any("a.k = b.k", onTime + " OR a.v = b.v", "a.d <= b.d AND a.k = b.k", "a.d = a.d AND a.k = b.k"));
+    String on =
+        mostly(
+            onTime + any("", " AND a.k = b.k"),
+            any(
+                "a.k = b.k",
+                onTime + " OR a.v = b.v",
+                "a.d <= b.d AND a.k = b.k",
+                "a.d = a.d AND a.k = b.k"));
     String type = any("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", ",");
     if (type.equals("SEMI") || type.equals("ANTI")) {
       return "SELECT a.* FROM %s a %s JOIN %s b ON %s".formatted(left, type, right, on);
     }
-    String from = type.equals(",") ? "%s a, %s b WHERE %s".formatted(left, right, on) : "%s a %s JOIN %s b ON %s".formatted(left, type, right, on);
-    return "SELECT %s d, nvl(a.k, b.k) k, nvl(a.v, 0) + nvl(b.v, 0) v FROM %s".formatted(any("a.d", "b.d", "coalesce(a.d, b.d)", "coalesce(b.d, a.d)"), from);
+    String from =
+        type.equals(",")
+            ? "%s a, %s b WHERE %s".formatted(left, right, on)
+            : "%s a %s JOIN %s b ON %s".formatted(left, type, right, on);
+    return "SELECT %s d, nvl(a.k, b.k) k, nvl(a.v, 0) + nvl(b.v, 0) v FROM %s"
+        .formatted(any("a.d", "b.d", "coalesce(a.d, b.d)", "coalesce(b.d, a.d)"), from);
   }
 
   private String dimension(String rows) {
-    String from = any("%s a JOIN dim b", "%s a LEFT JOIN dim b", "dim b RIGHT JOIN %s a", "dim b LEFT JOIN %s a", "%s a FULL JOIN dim b").formatted(rows);
-    return "SELECT %s d, b.k, nvl(a.v, 0) + nvl(b.v, 0) v FROM %s ON %s".formatted(mostly("a.d", "coalesce(a.d, b.d)"), from, any("a.k = b.k", "a.v = b.v"));
+    String from =
+        any(
+                "%s a JOIN dim b",
+                "%s a LEFT JOIN dim b",
+                "dim b RIGHT JOIN %s a",
+                "dim b LEFT JOIN %s a",
+                "%s a FULL JOIN dim b")
+            .formatted(rows);
+    return "SELECT %s d, b.k, nvl(a.v, 0) + nvl(b.v, 0) v FROM %s ON %s"
+        .formatted(mostly("a.d", "coalesce(a.d, b.d)"), from, any("a.k = b.k", "a.v = b.v"));
   }
 
   private String setOperation(String left, String right) {
     return "SELECT %s d, k, v %% 3 v FROM %s %s SELECT %s, k, v %% 2 FROM %s"
-        .formatted(time("d"), left, any("UNION ALL", "UNION", "INTERSECT", "EXCEPT", "EXCEPT ALL", "INTERSECT ALL"), time("d"), right);
+        .formatted(
+            time("d"),
+            left,
+            any("UNION ALL", "UNION", "INTERSECT", "EXCEPT", "EXCEPT ALL", "INTERSECT ALL"),
+            time("d"),
+            right);
   }
 
   private String subquery(String rows) {
-    String test = any("v > (SELECT avg(v) FROM %s)", "v IN (SELECT v FROM %s)", "NOT EXISTS (SELECT 1 FROM %s s WHERE s.v = r.v + 1)");
-    return "SELECT * FROM %s r WHERE %s".formatted(rows, test.formatted(any("dim", "(" + source() + ")")));
+    String test =
+        any(
+            "v > (SELECT avg(v) FROM %s)",
+            "v IN (SELECT v FROM %s)", "NOT EXISTS (SELECT 1 FROM %s s WHERE s.v = r.v + 1)");
+    return "SELECT * FROM %s r WHERE %s"
+        .formatted(rows, test.formatted(any("dim", "(" + source() + ")")));
   }
 
   /** A TIMESTAMP made from another. */
   private String time(String of) {
     String anyLevel = "date_trunc('" + any("HOUR", "DAY", "WEEK", "MONTH", "YEAR") + "', %s)";
-    String roundTrip = any("CAST(to_date(%s) AS TIMESTAMP)", "CAST(CAST(%s AS TIMESTAMP_NTZ) AS TIMESTAMP)", "to_timestamp(date_format(%s, 'dd/MM/yyyy HH'), 'dd/MM/yyyy HH')",
-        "CAST(substr(CAST(%s AS STRING), 1, 10) AS TIMESTAMP)", "to_timestamp(CAST(CAST(date_format(%s, 'yyyyMMdd') AS INT) AS STRING), 'yyyyMMdd')");
-    String moved = any("(%s + INTERVAL 5 HOURS)", "from_utc_timestamp(%s, 'Asia/Tokyo')", "CAST(trunc(%s, 'MM') AS TIMESTAMP)", "CAST(trunc(%s, 'DAY') AS TIMESTAMP)", anyLevel);
+    String roundTrip =
+        any(
+            "CAST(to_date(%s) AS TIMESTAMP)",
+            "CAST(CAST(%s AS TIMESTAMP_NTZ) AS TIMESTAMP)",
+            "to_timestamp(date_format(%s, 'dd/MM/yyyy HH'), 'dd/MM/yyyy HH')",
+            "CAST(substr(CAST(%s AS STRING), 1, 10) AS TIMESTAMP)",
+            "to_timestamp(CAST(CAST(date_format(%s, 'yyyyMMdd') AS INT) AS STRING), 'yyyyMMdd')");
+    String moved =
+        any(
+            "(%s + INTERVAL 5 HOURS)",
+            "from_utc_timestamp(%s, 'Asia/Tokyo')",
+            "CAST(trunc(%s, 'MM') AS TIMESTAMP)",
+            "CAST(trunc(%s, 'DAY') AS TIMESTAMP)",
+            anyLevel);
     String own = "date_trunc('" + grain + "', %s)";
-    return (random.nextInt(10) == 0 ? moved : any(own, own, own.formatted(roundTrip), any("%s", roundTrip))).formatted(of);
+    return (random.nextInt(10) == 0
+            ? moved
+            : any(own, own, own.formatted(roundTrip), any("%s", roundTrip)))
+        .formatted(of);
   }
 
   private String mostly(String usual, String rare) {

@@ -17,32 +17,64 @@ final class Shop {
 
   private static final Map<ZoneId, SparkSession> SESSIONS = new ConcurrentHashMap<>();
 
-  static final List<InputShape> INPUTS = List.of(
-      windowed("orders", "id INT, ts TIMESTAMP, shipped TIMESTAMP, country STRING, total INT, tags ARRAY<STRING>", null, Grain.HOUR, "ts"),
-      windowed("refunds", "order_id INT, day DATE, amount INT", null, Grain.DAY, "day"),
-      windowed("parcels", "order_id INT, local TIMESTAMP_NTZ", null, Grain.HOUR, "local"),
-      windowed("logs", "dt STRING, n INT", "yyyy-MM-dd", Grain.DAY, "dt"),
-      windowed("stamps", "stamp STRING, n INT", "yyyy-MM-dd'T'HH:mm:ssXXX", Grain.HOUR, "stamp"),
-      windowed("facts", "date_key INT, n INT", "yyyyMMdd", Grain.DAY, "date_key"),
-      windowed("clicks", "year INT, month INT, day INT, hour INT, n INT", null, Grain.HOUR, "year", "month", "day", "hour"),
-      windowed("views", "year STRING, month STRING, day STRING, n INT", null, Grain.DAY, "year", "month", "day"),
-      windowed("weekly", "week DATE, n INT", null, Grain.WEEK, "week"),
-      windowed("targets", "month DATE, goal INT", null, Grain.MONTH, "month"),
-      new InputShape("history", StructType.fromDDL("day DATE, n INT"), new TimeShape(List.of("day"), null, Grain.DAY, true), true),
-      new InputShape("countries", StructType.fromDDL("country STRING, region STRING, since DATE"), null, false));
+  static final List<InputShape> INPUTS =
+      List.of(
+          windowed(
+              "orders",
+              "id INT, ts TIMESTAMP, shipped TIMESTAMP, country STRING, total INT, tags ARRAY<STRING>",
+              null,
+              Grain.HOUR,
+              "ts"),
+          windowed("refunds", "order_id INT, day DATE, amount INT", null, Grain.DAY, "day"),
+          windowed("parcels", "order_id INT, local TIMESTAMP_NTZ", null, Grain.HOUR, "local"),
+          windowed("logs", "dt STRING, n INT", "yyyy-MM-dd", Grain.DAY, "dt"),
+          windowed(
+              "stamps", "stamp STRING, n INT", "yyyy-MM-dd'T'HH:mm:ssXXX", Grain.HOUR, "stamp"),
+          windowed("facts", "date_key INT, n INT", "yyyyMMdd", Grain.DAY, "date_key"),
+          windowed(
+              "clicks",
+              "year INT, month INT, day INT, hour INT, n INT",
+              null,
+              Grain.HOUR,
+              "year",
+              "month",
+              "day",
+              "hour"),
+          windowed(
+              "views",
+              "year STRING, month STRING, day STRING, n INT",
+              null,
+              Grain.DAY,
+              "year",
+              "month",
+              "day"),
+          windowed("weekly", "week DATE, n INT", null, Grain.WEEK, "week"),
+          windowed("targets", "month DATE, goal INT", null, Grain.MONTH, "month"),
+          new InputShape(
+              "history",
+              StructType.fromDDL("day DATE, n INT"),
+              new TimeShape(List.of("day"), null, Grain.DAY, true),
+              true),
+          new InputShape(
+              "countries",
+              StructType.fromDDL("country STRING, region STRING, since DATE"),
+              null,
+              false));
 
   private Shop() {}
 
   static SparkSession session(ZoneId zone) {
-    return SESSIONS.computeIfAbsent(zone, key -> {
-      SparkSession spark = SharedSpark.session().newSession();
-      spark.conf().set("spark.sql.ansi.enabled", "true");
-      spark.conf().set("spark.sql.session.timeZone", zone.getId());
-      spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
-      // Compiling costs more than it saves on a handful of rows.
-      spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
-      return spark;
-    });
+    return SESSIONS.computeIfAbsent(
+        zone,
+        key -> {
+          SparkSession spark = SharedSpark.session().newSession();
+          spark.conf().set("spark.sql.ansi.enabled", "true");
+          spark.conf().set("spark.sql.session.timeZone", zone.getId());
+          spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
+          // Compiling costs more than it saves on a handful of rows.
+          spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
+          return spark;
+        });
   }
 
   static Query query(String sql) {
@@ -60,15 +92,30 @@ final class Shop {
 
   /** With a window of zero stated for the named inputs. */
   static Analysis analyse(Query query, OutputShape output, String... stated) {
-    return query.analyse(INPUTS.stream().filter(input -> query.reads().contains(input.name()))
-        .map(input -> new InputShape(input.name(), input.schema(), input.time(), input.windowStated() || List.of(stated).contains(input.name()))).toList(), output);
+    return query.analyse(
+        INPUTS.stream()
+            .filter(input -> query.reads().contains(input.name()))
+            .map(
+                input ->
+                    new InputShape(
+                        input.name(),
+                        input.schema(),
+                        input.time(),
+                        input.windowStated() || List.of(stated).contains(input.name())))
+            .toList(),
+        output);
   }
 
   static OutputShape daily() {
     return new OutputShape("d", null, Grain.DAY, UTC, false);
   }
 
-  private static InputShape windowed(String name, String schema, String format, Grain resolution, String... columns) {
-    return new InputShape(name, StructType.fromDDL(schema), new TimeShape(List.of(columns), format, resolution, false), false);
+  private static InputShape windowed(
+      String name, String schema, String format, Grain resolution, String... columns) {
+    return new InputShape(
+        name,
+        StructType.fromDDL(schema),
+        new TimeShape(List.of(columns), format, resolution, false),
+        false);
   }
 }

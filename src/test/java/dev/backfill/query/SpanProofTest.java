@@ -9,44 +9,51 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SpanProofTest {
-  private static final String NOT_THE_TIME = "a partition column that is not the time column or a truncation of it";
-  private static final String[] ALL_STATED = Shop.INPUTS.stream().map(InputShape::name).toArray(String[]::new);
+  private static final String NOT_THE_TIME =
+      "a partition column that is not the time column or a truncation of it";
+  private static final String[] ALL_STATED =
+      Shop.INPUTS.stream().map(InputShape::name).toArray(String[]::new);
 
   @ParameterizedTest
-  @ValueSource(strings = {
-    "SELECT to_date(ts) d, sum(total) * :vat s FROM orders WHERE country = :country GROUP BY to_date(ts)",
-    "SELECT CAST(ts AS DATE) d, country, count(DISTINCT id) n FROM orders GROUP BY ALL HAVING sum(total) > 0 ORDER BY n",
-    "SELECT date(date_trunc('day', ts)) D, count(*) FILTER (WHERE total > 0) n FROM Orders GROUP BY 1",
-    "SELECT DISTINCT to_date(local) d, order_id FROM parcels",
-    "SELECT to_date(dt) d, sum(n) n FROM logs GROUP BY dt",
-    "SELECT to_date(stamp, \"yyyy-MM-dd'T'HH:mm:ssXXX\") d, sum(n) n FROM stamps GROUP BY 1",
-    "SELECT to_date(CAST(date_key AS STRING), 'yyyyMMdd') d, sum(n) n FROM facts GROUP BY date_key",
-    "SELECT make_date(year, month, day) d, sum(n) n FROM clicks GROUP BY year, month, day",
-    "SELECT make_date(year, month, day) d, sum(n) n FROM views GROUP BY 1",
-    "SELECT make_date(v.year, v.month, v.day) d FROM views v JOIN clicks c ON v.year = c.year AND v.month = c.month AND v.day = c.day",
-    "WITH x AS (SELECT *, row_number() OVER (PARTITION BY to_date(ts), id ORDER BY ts DESC) r FROM orders) SELECT to_date(ts) d, sum(total) s FROM x WHERE r = 1 GROUP BY 1",
-    "WITH x AS (SELECT to_date(ts) d, id FROM orders), unused AS (SELECT * FROM history LIMIT 1) SELECT b.d, a.id FROM x a JOIN x b ON a.d = b.d",
-    "SELECT /*+ BROADCAST(c), REPARTITION(2) */ to_date(ts) d, region, sum(total) s FROM orders LEFT JOIN countries c USING (country) GROUP BY 1, 2",
-    "SELECT to_date(ts) d, region FROM (SELECT * FROM countries ORDER BY country LIMIT 2) c RIGHT JOIN orders o ON o.country = c.country",
-    "SELECT to_date(ts) d FROM orders o WHERE country IN (SELECT country FROM countries) AND NOT EXISTS (SELECT 1 FROM countries c WHERE c.since > o.ts)",
-    "SELECT day d, total FROM orders o, countries c, refunds r WHERE o.country = c.country AND r.day = to_date(o.ts)",
-    "SELECT to_date(ts) d FROM orders ANTI JOIN refunds ON id = order_id AND day <=> to_date(ts)",
-    "SELECT d, s, r FROM (SELECT to_date(ts) d, sum(total) s FROM orders GROUP BY 1) FULL JOIN (SELECT day d, sum(amount) r FROM refunds GROUP BY 1) USING (d)",
-    "SELECT coalesce(to_date(ts), day, to_date(dt)) d FROM orders FULL JOIN refunds ON day = to_date(ts) FULL JOIN logs ON dt = nvl(day, to_date(ts))",
-    "SELECT d, sum(v) s FROM (SELECT to_date(ts) d, total v FROM orders UNION ALL SELECT day, -amount FROM refunds) GROUP BY d",
-    "SELECT to_date(ts) d, id FROM orders UNION SELECT day, order_id FROM refunds EXCEPT SELECT to_date(dt), n FROM logs",
-    "SELECT to_date(ts) d, country, sum(total) s FROM orders GROUP BY to_date(ts), ROLLUP (country)",
-    "SELECT to_date(ts) d, tag FROM orders LATERAL VIEW explode(tags) t AS tag",
-    "SELECT to_date(ts) d, tag FROM orders, LATERAL explode(tags) t(tag)",
-    "SELECT * FROM (SELECT to_date(ts) d, country, total FROM orders) PIVOT (sum(total) FOR country IN ('DE', 'FR'))",
-    "SELECT day d, amount FROM refunds WHERE amount < 0"
-  })
+  @ValueSource(
+      strings = {
+        "SELECT to_date(ts) d, sum(total) * :vat s FROM orders WHERE country = :country GROUP BY to_date(ts)",
+        "SELECT CAST(ts AS DATE) d, country, count(DISTINCT id) n FROM orders GROUP BY ALL HAVING sum(total) > 0 ORDER BY n",
+        "SELECT date(date_trunc('day', ts)) D, count(*) FILTER (WHERE total > 0) n FROM Orders GROUP BY 1",
+        "SELECT DISTINCT to_date(local) d, order_id FROM parcels",
+        "SELECT to_date(dt) d, sum(n) n FROM logs GROUP BY dt",
+        "SELECT to_date(stamp, \"yyyy-MM-dd'T'HH:mm:ssXXX\") d, sum(n) n FROM stamps GROUP BY 1",
+        "SELECT to_date(CAST(date_key AS STRING), 'yyyyMMdd') d, sum(n) n FROM facts GROUP BY date_key",
+        "SELECT make_date(year, month, day) d, sum(n) n FROM clicks GROUP BY year, month, day",
+        "SELECT make_date(year, month, day) d, sum(n) n FROM views GROUP BY 1",
+        "SELECT make_date(v.year, v.month, v.day) d FROM views v JOIN clicks c ON v.year = c.year AND v.month = c.month AND v.day = c.day",
+        "WITH x AS (SELECT *, row_number() OVER (PARTITION BY to_date(ts), id ORDER BY ts DESC) r FROM orders) SELECT to_date(ts) d, sum(total) s FROM x WHERE r = 1 GROUP BY 1",
+        "WITH x AS (SELECT to_date(ts) d, id FROM orders), unused AS (SELECT * FROM history LIMIT 1) SELECT b.d, a.id FROM x a JOIN x b ON a.d = b.d",
+        "SELECT /*+ BROADCAST(c), REPARTITION(2) */ to_date(ts) d, region, sum(total) s FROM orders LEFT JOIN countries c USING (country) GROUP BY 1, 2",
+        "SELECT to_date(ts) d, region FROM (SELECT * FROM countries ORDER BY country LIMIT 2) c RIGHT JOIN orders o ON o.country = c.country",
+        "SELECT to_date(ts) d FROM orders o WHERE country IN (SELECT country FROM countries) AND NOT EXISTS (SELECT 1 FROM countries c WHERE c.since > o.ts)",
+        "SELECT day d, total FROM orders o, countries c, refunds r WHERE o.country = c.country AND r.day = to_date(o.ts)",
+        "SELECT to_date(ts) d FROM orders ANTI JOIN refunds ON id = order_id AND day <=> to_date(ts)",
+        "SELECT d, s, r FROM (SELECT to_date(ts) d, sum(total) s FROM orders GROUP BY 1) FULL JOIN (SELECT day d, sum(amount) r FROM refunds GROUP BY 1) USING (d)",
+        "SELECT coalesce(to_date(ts), day, to_date(dt)) d FROM orders FULL JOIN refunds ON day = to_date(ts) FULL JOIN logs ON dt = nvl(day, to_date(ts))",
+        "SELECT d, sum(v) s FROM (SELECT to_date(ts) d, total v FROM orders UNION ALL SELECT day, -amount FROM refunds) GROUP BY d",
+        "SELECT to_date(ts) d, id FROM orders UNION SELECT day, order_id FROM refunds EXCEPT SELECT to_date(dt), n FROM logs",
+        "SELECT to_date(ts) d, country, sum(total) s FROM orders GROUP BY to_date(ts), ROLLUP (country)",
+        "SELECT to_date(ts) d, tag FROM orders LATERAL VIEW explode(tags) t AS tag",
+        "SELECT to_date(ts) d, tag FROM orders, LATERAL explode(tags) t(tag)",
+        "SELECT * FROM (SELECT to_date(ts) d, country, total FROM orders) PIVOT (sum(total) FOR country IN ('DE', 'FR'))",
+        "SELECT day d, amount FROM refunds WHERE amount < 0"
+      })
   void provesAnOrdinaryDailyQuery(String sql) {
     assertThat(Shop.analyse(sql).obstacle()).isNull();
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       a LIMIT | SELECT day d FROM refunds ORDER BY amount LIMIT 3
       an OFFSET | SELECT day d FROM refunds ORDER BY amount OFFSET 3
       the parameter :partition | SELECT :partition d, count(*) n FROM orders
@@ -76,31 +83,37 @@ class SpanProofTest {
       a UNION without the time column in the same position of every branch | SELECT ts d, shipped FROM orders UNION ALL SELECT shipped, ts FROM orders
       """)
   void namesWhatStandsInTheWay(String obstacle, String sql) {
-    assertThat(Shop.analyse(Shop.query(sql), Shop.daily(), ALL_STATED).obstacle()).isEqualTo(obstacle);
+    assertThat(Shop.analyse(Shop.query(sql), Shop.daily(), ALL_STATED).obstacle())
+        .isEqualTo(obstacle);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {
-    "SELECT to_date(shipped) d FROM orders",
-    "SELECT date_add(day, 1) d FROM refunds",
-    "SELECT trunc(day, 'DAY') d FROM refunds",
-    "SELECT to_date(from_utc_timestamp(ts, 'Asia/Tokyo')) d FROM orders",
-    "SELECT to_date(dt, 'yyyy-dd-MM') d FROM logs",
-    "SELECT to_date(stamp) d FROM stamps",
-    "SELECT CAST(date_key AS TIMESTAMP) d FROM facts",
-    "SELECT make_date(year, day, month) d FROM clicks",
-    "SELECT coalesce(to_date(shipped), to_date(ts)) d FROM orders",
-    "SELECT day d FROM orders FULL JOIN refunds ON day = to_date(ts)",
-    "SELECT lag(day) OVER (PARTITION BY day ORDER BY amount) d FROM refunds",
-    "SELECT d FROM (SELECT ts, ts FROM orders UNION ALL SELECT ts, shipped FROM orders) t(a, d)",
-    "WITH f AS (SELECT to_date(ts) a, day b FROM orders FULL JOIN refunds ON day = to_date(ts)) SELECT coalesce(x.a, y.b) d FROM f x JOIN f y ON nvl(x.a, x.b) = nvl(y.a, y.b)"
-  })
+  @ValueSource(
+      strings = {
+        "SELECT to_date(shipped) d FROM orders",
+        "SELECT date_add(day, 1) d FROM refunds",
+        "SELECT trunc(day, 'DAY') d FROM refunds",
+        "SELECT to_date(from_utc_timestamp(ts, 'Asia/Tokyo')) d FROM orders",
+        "SELECT to_date(dt, 'yyyy-dd-MM') d FROM logs",
+        "SELECT to_date(stamp) d FROM stamps",
+        "SELECT CAST(date_key AS TIMESTAMP) d FROM facts",
+        "SELECT make_date(year, day, month) d FROM clicks",
+        "SELECT coalesce(to_date(shipped), to_date(ts)) d FROM orders",
+        "SELECT day d FROM orders FULL JOIN refunds ON day = to_date(ts)",
+        "SELECT lag(day) OVER (PARTITION BY day ORDER BY amount) d FROM refunds",
+        "SELECT d FROM (SELECT ts, ts FROM orders UNION ALL SELECT ts, shipped FROM orders) t(a, d)",
+        "WITH f AS (SELECT to_date(ts) a, day b FROM orders FULL JOIN refunds ON day = to_date(ts)) SELECT coalesce(x.a, y.b) d FROM f x JOIN f y ON nvl(x.a, x.b) = nvl(y.a, y.b)"
+      })
   void doesNotTrustAPartitionColumnThatCanNameAnotherPartition(String sql) {
     assertThat(Shop.analyse(sql).obstacle()).matches(NOT_THE_TIME + "|a UNION without.*");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       true  | WEEK    | UTC           |            | SELECT trunc(day, 'week') d FROM refunds GROUP BY 1
       true  | WEEK    | UTC           |            | SELECT date_trunc('week', make_date(year, month, day)) d FROM clicks GROUP BY 1
       false | WEEK    | UTC           |            | SELECT trunc(make_date(year(a.day), month(a.day), day(b.day)), 'week') d FROM refunds a JOIN refunds b ON trunc(a.day, 'week') = trunc(b.day, 'week')
@@ -122,8 +135,11 @@ class SpanProofTest {
       false | HOUR    | Europe/Berlin |            | SELECT date_trunc('hour', CAST(ts AS TIMESTAMP_NTZ)) d FROM orders
       false | HOUR    | UTC           |            | SELECT CAST(day AS TIMESTAMP) d FROM refunds
       """)
-  void followsTimeThroughGrainsZonesAndFormats(boolean proved, Grain grain, ZoneId zone, String format, String sql) {
-    String obstacle = Shop.analyse(Shop.query(sql, zone), new OutputShape("d", format, grain, zone, false)).obstacle();
+  void followsTimeThroughGrainsZonesAndFormats(
+      boolean proved, Grain grain, ZoneId zone, String format, String sql) {
+    String obstacle =
+        Shop.analyse(Shop.query(sql, zone), new OutputShape("d", format, grain, zone, false))
+            .obstacle();
     assertThat(obstacle == null).as(obstacle).isEqualTo(proved);
   }
 }

@@ -20,20 +20,36 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
 
-/** Three neighbouring partitions, and inputs with every form of time column that have rows in and around them. */
+/**
+ * Three neighbouring partitions, and inputs with every form of time column that have rows in and
+ * around them.
+ */
 final class SpanScene {
-  private static final StructType EVENTS = StructType.fromDDL("ts TIMESTAMP, other TIMESTAMP, k INT, v INT");
-  private static final List<Source> SOURCES = List.of(
-      new Source("stamped", Grain.HOUR, null, "ts", "ts", "other"),
-      new Source("widened", Grain.HOUR, null, "ts", "ts"),
-      new Source("wall", Grain.HOUR, null, "local", "CAST(ts AS TIMESTAMP_NTZ) local"),
-      new Source("text", Grain.HOUR, "yyyy-MM-dd HH", "hour", "date_format(ts, 'yyyy-MM-dd HH') hour"),
-      new Source("folders", Grain.HOUR, null, "y,m,dd,h", "year(ts) y", "date_format(ts, 'MM') m", "day(ts) dd", "hour(ts) h"),
-      new Source("dated", Grain.DAY, null, "day", "to_date(ts) day"),
-      new Source("numbered", Grain.DAY, "yyyyMMdd", "n", "CAST(date_format(ts, 'yyyyMMdd') AS INT) n"),
-      new Source("weekly", Grain.WEEK, null, "week", "trunc(ts, 'WEEK') week"));
+  private static final StructType EVENTS =
+      StructType.fromDDL("ts TIMESTAMP, other TIMESTAMP, k INT, v INT");
+  private static final List<Source> SOURCES =
+      List.of(
+          new Source("stamped", Grain.HOUR, null, "ts", "ts", "other"),
+          new Source("widened", Grain.HOUR, null, "ts", "ts"),
+          new Source("wall", Grain.HOUR, null, "local", "CAST(ts AS TIMESTAMP_NTZ) local"),
+          new Source(
+              "text", Grain.HOUR, "yyyy-MM-dd HH", "hour", "date_format(ts, 'yyyy-MM-dd HH') hour"),
+          new Source(
+              "folders",
+              Grain.HOUR,
+              null,
+              "y,m,dd,h",
+              "year(ts) y",
+              "date_format(ts, 'MM') m",
+              "day(ts) dd",
+              "hour(ts) h"),
+          new Source("dated", Grain.DAY, null, "day", "to_date(ts) day"),
+          new Source(
+              "numbered", Grain.DAY, "yyyyMMdd", "n", "CAST(date_format(ts, 'yyyyMMdd') AS INT) n"),
+          new Source("weekly", Grain.WEEK, null, "week", "trunc(ts, 'WEEK') week"));
 
-  private record Source(String name, Grain resolution, String format, String timeColumns, String... select) {}
+  private record Source(
+      String name, Grain resolution, String format, String timeColumns, String... select) {}
 
   private final Grain grain;
   private final ZoneId zone;
@@ -44,12 +60,22 @@ final class SpanScene {
   SpanScene(Grain grain, String zoneName, String start) {
     this.grain = grain;
     this.zone = ZoneId.of(zoneName);
-    Partition first = Partition.containing(LocalDateTime.parse(start).atZone(zone).toInstant(), grain, zone);
+    Partition first =
+        Partition.containing(LocalDateTime.parse(start).atZone(zone).toInstant(), grain, zone);
     this.partitions = Stream.iterate(first, Partition::next).limit(3).toList();
     Random random = new Random(1);
     for (Source source : SOURCES) {
-      Dataset<Row> rows = events(random).selectExpr(Stream.concat(Stream.of(source.select()), Stream.of("k", "v")).toArray(String[]::new));
-      TimeShape time = new TimeShape(List.of(source.timeColumns().split(",", -1)), source.format(), source.resolution(), source.name().equals("widened"));
+      Dataset<Row> rows =
+          events(random)
+              .selectExpr(
+                  Stream.concat(Stream.of(source.select()), Stream.of("k", "v"))
+                      .toArray(String[]::new));
+      TimeShape time =
+          new TimeShape(
+              List.of(source.timeColumns().split(",", -1)),
+              source.format(),
+              source.resolution(),
+              source.name().equals("widened"));
       add(source.name(), rows, time);
     }
     add("dim", events(random).where("v < 4").selectExpr("ts d", "k", "v"), null);
@@ -64,18 +90,33 @@ final class SpanScene {
   }
 
   boolean proves(Query query) {
-    return query.analyse(query.reads().stream().map(shapes::get).toList(), new OutputShape("d", null, grain, zone, false)).obstacle() == null;
+    return query
+            .analyse(
+                query.reads().stream().map(shapes::get).toList(),
+                new OutputShape("d", null, grain, zone, false))
+            .obstacle()
+        == null;
   }
 
   /** The query's rows over all partitions at once, each filed under the partition that it names. */
   List<String> asSpan(Query query) {
     return rows(query, partitions.get(0).window().span(partitions.get(2).window())).stream()
-        .map(row -> (row.isNullAt(0) ? null : Partition.containing(row.getInstant(0), grain, zone)) + " " + row).sorted().toList();
+        .map(
+            row ->
+                (row.isNullAt(0) ? null : Partition.containing(row.getInstant(0), grain, zone))
+                    + " "
+                    + row)
+        .sorted()
+        .toList();
   }
 
   /** The query's rows for each partition alone, each filed under the partition that gave it. */
   List<String> perPartition(Query query) {
-    return partitions.stream().flatMap(partition -> rows(query, partition.window()).stream().map(row -> partition + " " + row)).sorted().toList();
+    return partitions.stream()
+        .flatMap(
+            partition -> rows(query, partition.window()).stream().map(row -> partition + " " + row))
+        .sorted()
+        .toList();
   }
 
   @Override
@@ -95,9 +136,14 @@ final class SpanScene {
     if (time == null) {
       return rows;
     }
-    Window reach = time.widened() ? Partition.containing(window.start(), grain, zone).previous().window().span(window) : window;
-    TimeColumn column = TimeColumns.in(rows.schema(), time.columns(), time.format(), zone, name, "time-format");
-    return rows.where(column.withinSql(Windows.of(List.of(reach.widenedTo(time.resolution(), zone)))));
+    Window reach =
+        time.widened()
+            ? Partition.containing(window.start(), grain, zone).previous().window().span(window)
+            : window;
+    TimeColumn column =
+        TimeColumns.in(rows.schema(), time.columns(), time.format(), zone, name, "time-format");
+    return rows.where(
+        column.withinSql(Windows.of(List.of(reach.widenedTo(time.resolution(), zone)))));
   }
 
   private void add(String name, Dataset<Row> rows, TimeShape time) {
@@ -108,12 +154,26 @@ final class SpanScene {
   /** Rows at both edges of each partition and inside it. */
   private Dataset<Row> events(Random random) {
     List<Instant> times = new ArrayList<>();
-    Stream.iterate(partitions.get(0).previous(), Partition::next).limit(5).map(Partition::window).forEach(window -> {
-      times.addAll(List.of(window.start(), window.end().minusMillis(1)));
-      random.longs(3, window.start().getEpochSecond(), window.end().getEpochSecond()).forEach(second -> times.add(Instant.ofEpochSecond(second)));
-    });
-    List<Row> rows = times.stream()
-        .map(time -> RowFactory.create(time, times.get(random.nextInt(times.size())), random.nextInt(8) == 0 ? null : random.nextInt(3), random.nextInt(10))).toList();
+    Stream.iterate(partitions.get(0).previous(), Partition::next)
+        .limit(5)
+        .map(Partition::window)
+        .forEach(
+            window -> {
+              times.addAll(List.of(window.start(), window.end().minusMillis(1)));
+              random
+                  .longs(3, window.start().getEpochSecond(), window.end().getEpochSecond())
+                  .forEach(second -> times.add(Instant.ofEpochSecond(second)));
+            });
+    List<Row> rows =
+        times.stream()
+            .map(
+                time ->
+                    RowFactory.create(
+                        time,
+                        times.get(random.nextInt(times.size())),
+                        random.nextInt(8) == 0 ? null : random.nextInt(3),
+                        random.nextInt(10)))
+            .toList();
     return Shop.session(zone).createDataFrame(rows, EVENTS);
   }
 }

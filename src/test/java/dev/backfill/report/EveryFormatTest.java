@@ -31,7 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class EveryFormatTest {
   @Test
   void noFormatShowsASecret() {
-    assertThat(everyFormat()).allSatisfy(output -> assertThat(output).contains("***").doesNotContain("hunter2"));
+    assertThat(everyFormat())
+        .allSatisfy(output -> assertThat(output).contains("***").doesNotContain("hunter2"));
   }
 
   @ParameterizedTest
@@ -48,17 +49,70 @@ class EveryFormatTest {
   }
 
   private static List<String> everyFormat() {
-    List<PartitionResult> days = new ArrayList<>(Examples.fixedHistory("revenue", Examples.days("2024-01-01", 40)).partitions());
+    List<PartitionResult> days =
+        new ArrayList<>(
+            Examples.fixedHistory("revenue", Examples.days("2024-01-01", 40)).partitions());
     days.add(Examples.failed("2024-03-01", SECRET));
-    Result result = new Result("fix", Status.FAILED, List.of(Examples.revenue(days)), List.of(SECRET));
-    BackfillSummary summary = new BackfillSummary("fix", "manual", "finished", "etl", SECRET, SECRET, Examples.NOON, Duration.ofHours(30), 1_234, 1);
-    Dossier dossier = new Dossier(summary, result, List.of(new TableFacts("revenue", List.of(), List.of(), Map.of("orders", SECRET), SECRET, "-- " + SECRET)), List.of(), SECRET);
-    Preview preview = new Preview(new Plan("fix", List.of(Examples.missing("revenue", Examples.days("2020-01-01", 1_500))), List.of(SECRET)), null);
+    Result result =
+        new Result("fix", Status.FAILED, List.of(Examples.revenue(days)), List.of(SECRET));
+    BackfillSummary summary =
+        new BackfillSummary(
+            "fix",
+            "manual",
+            "finished",
+            "etl",
+            SECRET,
+            SECRET,
+            Examples.NOON,
+            Duration.ofHours(30),
+            1_234,
+            1);
+    Dossier dossier =
+        new Dossier(
+            summary,
+            result,
+            List.of(
+                new TableFacts(
+                    "revenue",
+                    List.of(),
+                    List.of(),
+                    Map.of("orders", SECRET),
+                    SECRET,
+                    "-- " + SECRET)),
+            List.of(),
+            SECRET);
+    Preview preview =
+        new Preview(
+            new Plan(
+                "fix",
+                List.of(Examples.missing("revenue", Examples.days("2020-01-01", 1_500))),
+                List.of(SECRET)),
+            null);
     Partition day = Examples.days("2024-03-01", 1).get(0);
-    Overview overview = new Overview(List.of(new Overview.Coverage("revenue", Grain.DAY, List.of(new Overview.Cell(day, Overview.Standing.FAILED, null, "fix", SECRET)), null)), List.of(summary));
+    Overview overview =
+        new Overview(
+            List.of(
+                new Overview.Coverage(
+                    "revenue",
+                    Grain.DAY,
+                    List.of(new Overview.Cell(day, Overview.Standing.FAILED, null, "fix", SECRET)),
+                    null)),
+            List.of(summary));
     JsonReport json = new JsonReport(Examples.REDACT);
-    return List.of(TEXT.plan(preview), TEXT.result(result, Action.RUN), TEXT.diff(result), TEXT.verify(result), TEXT.status(overview), TEXT.backfill(dossier), TEXT.error(SECRET),
-        json.plan(preview), json.result(result), json.status(overview), json.backfill(dossier), json.error(Status.FAILED, SECRET), json.sentences(List.of(SECRET)),
+    return List.of(
+        TEXT.plan(preview),
+        TEXT.result(result, Action.RUN),
+        TEXT.diff(result),
+        TEXT.verify(result),
+        TEXT.status(overview),
+        TEXT.backfill(dossier),
+        TEXT.error(SECRET),
+        json.plan(preview),
+        json.result(result),
+        json.status(overview),
+        json.backfill(dossier),
+        json.error(Status.FAILED, SECRET),
+        json.sentences(List.of(SECRET)),
         new HtmlReport(Examples.REDACT).page(dossier));
   }
 }

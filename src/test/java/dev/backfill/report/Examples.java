@@ -47,7 +47,12 @@ final class Examples {
   }
 
   static List<Partition> partitions(Grain grain, String firstDay, int count, ZoneId zone) {
-    return Stream.iterate(Partition.containing(LocalDate.parse(firstDay).atStartOfDay(zone).toInstant(), grain, zone), Partition::next).limit(count).toList();
+    return Stream.iterate(
+            Partition.containing(
+                LocalDate.parse(firstDay).atStartOfDay(zone).toInstant(), grain, zone),
+            Partition::next)
+        .limit(count)
+        .toList();
   }
 
   static List<Partition> days(String first, int count) {
@@ -64,7 +69,8 @@ final class Examples {
   }
 
   static PartitionResult written(String id, Totals before, Totals after) {
-    return new PartitionResult(id, Outcome.WRITTEN, Reason.LOGIC_CHANGED, new Impact(before, after), null, null);
+    return new PartitionResult(
+        id, Outcome.WRITTEN, Reason.LOGIC_CHANGED, new Impact(before, after), null, null);
   }
 
   static PartitionResult moved(String id, String before, String after) {
@@ -88,8 +94,13 @@ final class Examples {
   }
 
   static TablePlan missing(String table, List<Partition> partitions, String... upstream) {
-    return new TablePlan(table, partitions.get(0).grain(), null, Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", true, true)).toList(),
-        partitions.stream().map(partition -> new Work(partition, Reason.MISSING, false)).toList(), List.of());
+    return new TablePlan(
+        table,
+        partitions.get(0).grain(),
+        null,
+        Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", true, true)).toList(),
+        partitions.stream().map(partition -> new Work(partition, Reason.MISSING, false)).toList(),
+        List.of());
   }
 
   static Plan plan(TablePlan... tables) {
@@ -97,7 +108,17 @@ final class Examples {
   }
 
   static BackfillSummary summary(String id, String kind, String state, String reason) {
-    return new BackfillSummary(id, kind, state, "etl", reason, "--start 2024-01-01 --end 2024-03-31", NOON, Duration.ofSeconds(200), 91, 0);
+    return new BackfillSummary(
+        id,
+        kind,
+        state,
+        "etl",
+        reason,
+        "--start 2024-01-01 --end 2024-03-31",
+        NOON,
+        Duration.ofSeconds(200),
+        91,
+        0);
   }
 
   /** Revenue that grows and swings with the week, of which a fix takes up to 15%. */
@@ -105,17 +126,44 @@ final class Examples {
     Random random = new Random(1);
     List<PartitionResult> results = new ArrayList<>();
     for (Partition partition : partitions) {
-      long cents = 2_000_000 + 900L * results.size() + 150_000L * (results.size() % 7) + random.nextInt(600_000);
-      results.add(written(partition.id(), totals(4, "order_count", "31", "total_revenue", BigDecimal.valueOf(cents, 2).toString()),
-          totals(4, "order_count", String.valueOf(31 - random.nextInt(3)), "total_revenue", BigDecimal.valueOf(cents - random.nextLong(cents * 15 / 100), 2).toString())));
+      long cents =
+          2_000_000
+              + 900L * results.size()
+              + 150_000L * (results.size() % 7)
+              + random.nextInt(600_000);
+      results.add(
+          written(
+              partition.id(),
+              totals(
+                  4, "order_count", "31", "total_revenue", BigDecimal.valueOf(cents, 2).toString()),
+              totals(
+                  4,
+                  "order_count",
+                  String.valueOf(31 - random.nextInt(3)),
+                  "total_revenue",
+                  BigDecimal.valueOf(cents - random.nextLong(cents * 15 / 100), 2).toString())));
     }
     return new TableResult(name, partitions.get(0).grain().label(), Evaluation.SPAN, results);
   }
 
   static Dossier dossier(String state, String reason, TableResult... tables) {
-    List<TableFacts> facts = Arrays.stream(tables).map(table -> new TableFacts(table.name(), table.name().equals("revenue") ? List.of() : List.of("revenue"),
-        List.of("key", "max-change"), Map.of("orders", "Delta version 12"), "SELECT day,\n  sum(total) AS total\nFROM orders", "SELECT day,\n  sum(total - refund) AS total\nFROM orders")).toList();
-    return new Dossier(summary("refund-fix", "manual", state, reason), new Result("refund-fix", Status.SUCCEEDED, List.of(tables), List.of()), facts, List.of("max-change"),
+    List<TableFacts> facts =
+        Arrays.stream(tables)
+            .map(
+                table ->
+                    new TableFacts(
+                        table.name(),
+                        table.name().equals("revenue") ? List.of() : List.of("revenue"),
+                        List.of("key", "max-change"),
+                        Map.of("orders", "Delta version 12"),
+                        "SELECT day,\n  sum(total) AS total\nFROM orders",
+                        "SELECT day,\n  sum(total - refund) AS total\nFROM orders"))
+            .toList();
+    return new Dossier(
+        summary("refund-fix", "manual", state, reason),
+        new Result("refund-fix", Status.SUCCEEDED, List.of(tables), List.of()),
+        facts,
+        List.of("max-change"),
         state.equals("finished") ? "backfill undo refund-fix --config revenue.conf" : null);
   }
 }

@@ -28,22 +28,45 @@ class JsonReportTest {
 
   @Test
   void aResultHasItsPartitionsAndExactSums() {
-    String impact = """
+    String impact =
+        """
         "impact":{"rows":{"old":4,"new":4,"change":0},"sums":{"total":{"old":12345678901234567890.10,"new":1000,"change":-12345678901234566890.10}}}""";
 
-    assertThat(json.result(result(Status.SUCCEEDED, Examples.moved("2024-01-01", "12345678901234567890.10", "1E+3"), PartitionResult.of("2024-01-02", Outcome.SKIPPED, null)))).isEqualTo("""
+    assertThat(
+            json.result(
+                result(
+                    Status.SUCCEEDED,
+                    Examples.moved("2024-01-01", "12345678901234567890.10", "1E+3"),
+                    PartitionResult.of("2024-01-02", Outcome.SKIPPED, null))))
+        .isEqualTo(
+            """
         {"id":"refund-fix","status":"succeeded","tables":[{"name":"revenue","evaluation":"span","grain":"day","partitions":[\
         {"partition":"2024-01-01","outcome":"written","reason":"logic-changed","rows":4,%s},\
         {"partition":"2024-01-02","outcome":"skipped"}],%s}]}
-        """.formatted(impact, impact));
+        """
+                .formatted(impact, impact));
   }
 
   @Test
   void aPlanIsAResultWithAllWorkPending() throws IOException {
-    TablePlan table = new TablePlan("monthly", Grain.DAY, "a LIMIT", List.of(new TablePlan.InputPlan("rates", "whole", false, false)),
-        List.of(new TablePlan.Work(days("2024-01-01", 1).get(0), Reason.INPUT_CHANGED, true)), List.of());
+    TablePlan table =
+        new TablePlan(
+            "monthly",
+            Grain.DAY,
+            "a LIMIT",
+            List.of(new TablePlan.InputPlan("rates", "whole", false, false)),
+            List.of(new TablePlan.Work(days("2024-01-01", 1).get(0), Reason.INPUT_CHANGED, true)),
+            List.of());
 
-    assertThat(read(json.plan(new Preview(Examples.plan(table), new Preview.Estimate(Duration.ofMillis(1500), "a trial"))))).isEqualTo(read("""
+    assertThat(
+            read(
+                json.plan(
+                    new Preview(
+                        Examples.plan(table),
+                        new Preview.Estimate(Duration.ofMillis(1500), "a trial")))))
+        .isEqualTo(
+            read(
+                """
         {"id": "refund-fix", "status": "planned", "estimate": {"seconds": 1.5, "basis": "a trial"},
          "tables": [{"name": "monthly", "evaluation": "per-partition", "grain": "day", "obstacle": "a LIMIT",
            "inputs": [{"name": "rates", "kind": "source", "window": "whole", "tells_changes": false}],
@@ -53,9 +76,22 @@ class JsonReportTest {
   @Test
   void statusHasEachPartitionAndBackfill() throws IOException {
     Partition day = days("2024-01-01", 1).get(0);
-    Coverage table = new Coverage("revenue", Grain.DAY, List.of(new Cell(day, Standing.STALE, Reason.WAS_OPEN, "first", null)), day);
+    Coverage table =
+        new Coverage(
+            "revenue",
+            Grain.DAY,
+            List.of(new Cell(day, Standing.STALE, Reason.WAS_OPEN, "first", null)),
+            day);
 
-    assertThat(read(json.status(new Overview(List.of(table), List.of(Examples.summary("first", "manual", "finished", null)))))).isEqualTo(read("""
+    assertThat(
+            read(
+                json.status(
+                    new Overview(
+                        List.of(table),
+                        List.of(Examples.summary("first", "manual", "finished", null))))))
+        .isEqualTo(
+            read(
+                """
         {"tables": [{"name": "revenue", "grain": "day", "last_processed": "2024-01-01",
            "counts": {"done": 0, "stale": 1, "failed": 0, "staged": 0, "pending": 0, "missing": 0},
            "partitions": [{"partition": "2024-01-01", "standing": "stale", "reason": "was-open", "backfill_id": "first"}]}],

@@ -47,7 +47,9 @@ class ProgressTest {
     batch(progress, 41, 74, Duration.ofSeconds(60));
     progress.ended(plan.asResult(), Action.RUN, null);
 
-    assertThat(out).hasToString("""
+    assertThat(out)
+        .hasToString(
+            """
         Running refund-fix: 74 days of revenue.
         revenue 2024-02-10: 41 of 74 days, 4,100 rows, about 1m 6s left
         Retrying with ***\\u001b[2J
@@ -69,7 +71,9 @@ class ProgressTest {
     Listener progress = start(new Terminal(true, false, 80));
     batch(progress, 0, 37, Duration.ofSeconds(74));
     progress.batchStarting("revenue", days.subList(37, 56));
-    assertThat(out.toString()).endsWith(ERASE + "revenue [##########>>>>>.....] 37 of 74 days, 3,700 rows, about 1m 14s left");
+    assertThat(out.toString())
+        .endsWith(
+            ERASE + "revenue [##########>>>>>.....] 37 of 74 days, 3,700 rows, about 1m 14s left");
 
     progress.note("Waiting.");
     assertThat(out.toString()).contains(ERASE + "Waiting.\n" + ERASE + "revenue [");
@@ -83,28 +87,43 @@ class ProgressTest {
   void theBarNeverReachesTheLastColumn(int width) {
     batch(start(new Terminal(true, false, width)), 0, 37, Duration.ofHours(3));
 
-    assertThat(out.toString().split(Pattern.quote(ERASE))).hasSizeGreaterThan(2).filteredOn(drawn -> !drawn.contains("\n")).allSatisfy(drawn -> assertThat(drawn).hasSizeLessThan(width));
+    assertThat(out.toString().split(Pattern.quote(ERASE)))
+        .hasSizeGreaterThan(2)
+        .filteredOn(drawn -> !drawn.contains("\n"))
+        .allSatisfy(drawn -> assertThat(drawn).hasSizeLessThan(width));
   }
 
   @Test
   void combinedListenersHearEverythingInOrder() throws ReflectiveOperationException {
     List<String> heard = new ArrayList<>();
-    Function<String, Listener> recorder = name -> (Listener) Proxy.newProxyInstance(Listener.class.getClassLoader(), new Class<?>[] {Listener.class}, (proxy, method, arguments) -> {
-      heard.add(name + " " + method.getName());
-      return null;
-    });
+    Function<String, Listener> recorder =
+        name ->
+            (Listener)
+                Proxy.newProxyInstance(
+                    Listener.class.getClassLoader(),
+                    new Class<?>[] {Listener.class},
+                    (proxy, method, arguments) -> {
+                      heard.add(name + " " + method.getName());
+                      return null;
+                    });
     Listener both = Listeners.all(List.of(recorder.apply("first"), recorder.apply("second")));
 
     for (Method event : Listener.class.getMethods()) {
       heard.clear();
-      event.invoke(both, Arrays.stream(event.getParameterTypes()).map(type -> type.isPrimitive() ? Integer.valueOf(0) : null).toArray());
+      event.invoke(
+          both,
+          Arrays.stream(event.getParameterTypes())
+              .map(type -> type.isPrimitive() ? Integer.valueOf(0) : null)
+              .toArray());
       assertThat(heard).containsExactly("first " + event.getName(), "second " + event.getName());
     }
   }
 
   private Listener start(Terminal terminal) {
     InstantSource source = now::get;
-    Listener progress = Listeners.progress(terminal, new PrintWriter(out), source.withZone(ZoneOffset.UTC), Examples.REDACT);
+    Listener progress =
+        Listeners.progress(
+            terminal, new PrintWriter(out), source.withZone(ZoneOffset.UTC), Examples.REDACT);
     started.add(progress);
     progress.starting(plan, Action.RUN, null);
     return progress;

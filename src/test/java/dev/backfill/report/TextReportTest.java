@@ -46,12 +46,43 @@ class TextReportTest {
   @Test
   void aYearsPlanFitsOneScreen() {
     List<Partition> year = days("2023-01-01", 365);
-    List<Work> work = year.subList(31, 365).stream().map(day -> new Work(day, day.start().getMonthValue() == 12 ? Reason.MISSING : Reason.LOGIC_CHANGED, false)).toList();
-    TablePlan daily = new TablePlan("revenue", Grain.DAY, null, List.of(new InputPlan("orders", "its day, and 6d before", false, true), new InputPlan("rates", "whole", false, false)), work, year.subList(0, 31));
-    TablePlan monthly = new TablePlan("monthly", Grain.MONTH, "a LIMIT", List.of(new InputPlan("revenue", "its month", true, true)),
-        partitions(Grain.MONTH, "2023-02-01", 11).stream().map(month -> new Work(month, Reason.INPUT_CHANGED, true)).toList(), List.of());
+    List<Work> work =
+        year.subList(31, 365).stream()
+            .map(
+                day ->
+                    new Work(
+                        day,
+                        day.start().getMonthValue() == 12 ? Reason.MISSING : Reason.LOGIC_CHANGED,
+                        false))
+            .toList();
+    TablePlan daily =
+        new TablePlan(
+            "revenue",
+            Grain.DAY,
+            null,
+            List.of(
+                new InputPlan("orders", "its day, and 6d before", false, true),
+                new InputPlan("rates", "whole", false, false)),
+            work,
+            year.subList(0, 31));
+    TablePlan monthly =
+        new TablePlan(
+            "monthly",
+            Grain.MONTH,
+            "a LIMIT",
+            List.of(new InputPlan("revenue", "its month", true, true)),
+            partitions(Grain.MONTH, "2023-02-01", 11).stream()
+                .map(month -> new Work(month, Reason.INPUT_CHANGED, true))
+                .toList(),
+            List.of());
 
-    assertThat(TEXT.plan(new Preview(new Plan("p", List.of(daily, monthly), List.of("The range was widened.")), new Preview.Estimate(Duration.ofSeconds(200), "3 recorded runs")))).isEqualTo("""
+    assertThat(
+            TEXT.plan(
+                new Preview(
+                    new Plan("p", List.of(daily, monthly), List.of("The range was widened.")),
+                    new Preview.Estimate(Duration.ofSeconds(200), "3 recorded runs"))))
+        .isEqualTo(
+            """
         Plan: compute up to 345 partitions, skip 31. Nothing was written.
 
         revenue: 334 days to compute
@@ -80,9 +111,17 @@ class TextReportTest {
   @Test
   void theLineageOfADiamondIsDrawnOnceAndATableThatReadsItselfDoesNotLoop() {
     List<Partition> day = days("2024-01-01", 1);
-    Plan plan = plan(missing("a", day, "a"), missing("b", day, "a"), missing("c", day, "a"), missing("d", day, "b", "c"), missing("alone", day));
+    Plan plan =
+        plan(
+            missing("a", day, "a"),
+            missing("b", day, "a"),
+            missing("c", day, "a"),
+            missing("d", day, "b", "c"),
+            missing("alone", day));
 
-    assertThat(TEXT.plan(new Preview(plan, null))).endsWith("""
+    assertThat(TEXT.plan(new Preview(plan, null)))
+        .endsWith(
+            """
         Lineage
           a
           |- b
@@ -96,24 +135,41 @@ class TextReportTest {
 
   @Test
   void scatteredPartitionsShowTheirExtent() {
-    List<Partition> mondays = days("2024-01-01", 365).stream().filter(day -> day.start().getDayOfWeek() == DayOfWeek.MONDAY).toList();
+    List<Partition> mondays =
+        days("2024-01-01", 365).stream()
+            .filter(day -> day.start().getDayOfWeek() == DayOfWeek.MONDAY)
+            .toList();
 
-    assertThat(TEXT.plan(new Preview(plan(missing("revenue", mondays)), null))).contains("53 days  2024-01-01, 2024-01-08, (50 more ranges), 2024-12-30\n");
+    assertThat(TEXT.plan(new Preview(plan(missing("revenue", mondays)), null)))
+        .contains("53 days  2024-01-01, 2024-01-08, (50 more ranges), 2024-12-30\n");
   }
 
   @Test
   void hoursFoldAcrossAClockChange() {
-    TableResult hours = missing("clicks", partitions(Grain.HOUR, "2024-10-27", 25, ZoneId.of("Europe/Berlin"))).resultWith(Map.of());
+    TableResult hours =
+        missing("clicks", partitions(Grain.HOUR, "2024-10-27", 25, ZoneId.of("Europe/Berlin")))
+            .resultWith(Map.of());
 
-    assertThat(TEXT.result(new Result("r", Status.INCOMPLETE, List.of(hours), List.of()), Action.RUN))
-        .contains("stopped with 25 partitions left", "25 hours  2024-10-27T00:00+02:00..2024-10-27T23:00+01:00\n", "`resume r`");
+    assertThat(
+            TEXT.result(new Result("r", Status.INCOMPLETE, List.of(hours), List.of()), Action.RUN))
+        .contains(
+            "stopped with 25 partitions left",
+            "25 hours  2024-10-27T00:00+02:00..2024-10-27T23:00+01:00\n",
+            "`resume r`");
   }
 
   @Test
   void aRunEndsWithItsExactImpact() {
-    Result result = result(Status.SUCCEEDED, moved("2024-01-01", "644560.0000", "547747.0000"), moved("2024-01-02", "10000000.4240", "9200000.9340"), PartitionResult.of("2024-01-03", Outcome.SKIPPED, null));
+    Result result =
+        result(
+            Status.SUCCEEDED,
+            moved("2024-01-01", "644560.0000", "547747.0000"),
+            moved("2024-01-02", "10000000.4240", "9200000.9340"),
+            PartitionResult.of("2024-01-03", Outcome.SKIPPED, null));
 
-    assertThat(TEXT.result(result, Action.RUN)).isEqualTo("""
+    assertThat(TEXT.result(result, Action.RUN))
+        .isEqualTo(
+            """
         Backfill refund-fix succeeded.
 
         revenue
@@ -130,7 +186,10 @@ class TextReportTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       100.00                           | 150.00                           | 100.00 -> 150.00 (+50.00)  +50.0%
       -200                             | -100                             | -200 -> -100 (+100)  +50.0%
       0                                | 1E+3                             | 0 -> 1,000 (+1,000)
@@ -140,64 +199,133 @@ class TextReportTest {
       12345678901234567890123456789.01 | 12345678901234567890123456789.02 | 12,345,678,901,234,567,890,123,456,789.01 -> 12,345,678,901,234,567,890,123,456,789.02 (+0.01)  <0.1%
       """)
   void sumsAreExactOrMarked(String before, String after, String shown) {
-    assertThat(TEXT.result(result(Status.SUCCEEDED, moved("2024-01-01", before, after)), Action.RUN)).endsWith(" " + shown + "\n");
+    assertThat(
+            TEXT.result(result(Status.SUCCEEDED, moved("2024-01-01", before, after)), Action.RUN))
+        .endsWith(" " + shown + "\n");
   }
 
   @Test
   void aNewColumnHadNoSumRatherThanZero() {
-    assertThat(TEXT.result(result(Status.SUCCEEDED, written("2024-01-01", totals(4), totals(4, "tax", "9.50"))), Action.RUN)).contains("none -> 9.50 (+9.50)\n");
+    assertThat(
+            TEXT.result(
+                result(
+                    Status.SUCCEEDED, written("2024-01-01", totals(4), totals(4, "tax", "9.50"))),
+                Action.RUN))
+        .contains("none -> 9.50 (+9.50)\n");
   }
 
   @Test
   void moneyThatMovedBetweenDaysShowsThoughTheTotalIsTheSame() {
-    assertThat(TEXT.result(result(Status.SUCCEEDED, moved("2024-01-01", "10", "15"), moved("2024-01-02", "10", "5")), Action.RUN)).contains("20 -> 20\n", "10 -> 15 (+5)", "10 -> 5 (-5)");
+    assertThat(
+            TEXT.result(
+                result(
+                    Status.SUCCEEDED,
+                    moved("2024-01-01", "10", "15"),
+                    moved("2024-01-02", "10", "5")),
+                Action.RUN))
+        .contains("20 -> 20\n", "10 -> 15 (+5)", "10 -> 5 (-5)");
   }
 
   @Test
   void identifiersDoNotDecideWhatMovedMost() {
-    Result result = result(Status.SUCCEEDED, written("2024-01-01", totals(1, "shop_id", "1", "total", "5"), totals(1, "shop_id", "900000", "total", "6")),
-        written("2024-01-02", totals(1, "shop_id", "1", "total", "5"), totals(1, "shop_id", "1", "total", "50")));
+    Result result =
+        result(
+            Status.SUCCEEDED,
+            written(
+                "2024-01-01",
+                totals(1, "shop_id", "1", "total", "5"),
+                totals(1, "shop_id", "900000", "total", "6")),
+            written(
+                "2024-01-02",
+                totals(1, "shop_id", "1", "total", "5"),
+                totals(1, "shop_id", "1", "total", "50")));
 
     assertThat(TEXT.result(result, Action.RUN)).contains("Moved most\n    2024-01-02  total");
   }
 
   @Test
   void rowsThatFailedACheckAreNoPartOfTheImpact() {
-    PartitionResult rejected = new PartitionResult("2024-01-02", Outcome.FAILED, Reason.FORCED, new Impact(totals(4, "total", "10"), totals(4, "total", "9000")), null, "Check max-change failed.");
+    PartitionResult rejected =
+        new PartitionResult(
+            "2024-01-02",
+            Outcome.FAILED,
+            Reason.FORCED,
+            new Impact(totals(4, "total", "10"), totals(4, "total", "9000")),
+            null,
+            "Check max-change failed.");
 
-    assertThat(TEXT.result(result(Status.CHECK_FAILED, moved("2024-01-01", "10", "11"), rejected), Action.RUN)).contains("failed a check on 1 partition", "over 1 day", "10 -> 11 (+1)").doesNotContain("9,0");
+    assertThat(
+            TEXT.result(
+                result(Status.CHECK_FAILED, moved("2024-01-01", "10", "11"), rejected), Action.RUN))
+        .contains("failed a check on 1 partition", "over 1 day", "10 -> 11 (+1)")
+        .doesNotContain("9,0");
   }
 
   @Test
   void aYearOfEqualErrorsIsOne() {
-    List<PartitionResult> failures = new ArrayList<>(days("2023-01-01", 365).stream().map(day -> failed(day.id(), "Cannot compute " + day + ".\n  Cause: division by zero")).toList());
+    List<PartitionResult> failures =
+        new ArrayList<>(
+            days("2023-01-01", 365).stream()
+                .map(
+                    day ->
+                        failed(day.id(), "Cannot compute " + day + ".\n  Cause: division by zero"))
+                .toList());
     failures.add(failed("2024-01-01", "Cannot compute 2024-01-01.\n  Cause: disk full"));
 
-    assertThat(TEXT.result(result(Status.FAILED, failures), Action.RUN)).containsOnlyOnce("division by zero")
-        .contains("365 days (2023-01-01..2023-12-31), of which the first:\n    Cannot compute 2023-01-01.", "  2024-01-01:\n", "disk full").hasLineCount(14);
+    assertThat(TEXT.result(result(Status.FAILED, failures), Action.RUN))
+        .containsOnlyOnce("division by zero")
+        .contains(
+            "365 days (2023-01-01..2023-12-31), of which the first:\n    Cannot compute 2023-01-01.",
+            "  2024-01-01:\n",
+            "disk full")
+        .hasLineCount(14);
   }
 
   @Test
   void aRerunSaysThatThereWasNothingToDo() {
-    Result result = result(Status.SUCCEEDED, days("2024-01-01", 91).stream().map(day -> PartitionResult.of(day.id(), Outcome.SKIPPED, null)).toList());
+    Result result =
+        result(
+            Status.SUCCEEDED,
+            days("2024-01-01", 91).stream()
+                .map(day -> PartitionResult.of(day.id(), Outcome.SKIPPED, null))
+                .toList());
 
-    assertThat(TEXT.result(result, Action.RUN)).startsWith("Nothing to do: 91 partitions are up to date.\n").doesNotContain("Impact");
+    assertThat(TEXT.result(result, Action.RUN))
+        .startsWith("Nothing to do: 91 partitions are up to date.\n")
+        .doesNotContain("Impact");
   }
 
   @Test
   void aStageSaysHowToPublishIt() {
-    assertThat(TEXT.result(result(Status.STAGED, PartitionResult.of("2024-01-01", Outcome.STAGED, Reason.FORCED)), Action.STAGE)).contains("the tables are untouched", "`publish refund-fix`");
+    assertThat(
+            TEXT.result(
+                result(
+                    Status.STAGED, PartitionResult.of("2024-01-01", Outcome.STAGED, Reason.FORCED)),
+                Action.STAGE))
+        .contains("the tables are untouched", "`publish refund-fix`");
   }
 
   @Test
   void aDiffListsEachPartitionThatDiffersEvenIfItsSumsDoNot() {
     Impact same = new Impact(totals(4, "total", "10.00"), totals(4, "total", "10.00"));
-    Result result = result(Status.PLANNED,
-        new PartitionResult("2024-01-01", Outcome.PENDING, Reason.FORCED, new Impact(totals(4, "total", "1000.00"), totals(5, "total", "900.00")), new RowChanges(2, 1, 3), null),
-        new PartitionResult("2024-01-02", Outcome.PENDING, Reason.FORCED, same, new RowChanges(0, 0, 1), null),
-        new PartitionResult("2024-01-03", Outcome.UNCHANGED, Reason.FORCED, same, RowChanges.NONE, null));
+    Result result =
+        result(
+            Status.PLANNED,
+            new PartitionResult(
+                "2024-01-01",
+                Outcome.PENDING,
+                Reason.FORCED,
+                new Impact(totals(4, "total", "1000.00"), totals(5, "total", "900.00")),
+                new RowChanges(2, 1, 3),
+                null),
+            new PartitionResult(
+                "2024-01-02", Outcome.PENDING, Reason.FORCED, same, new RowChanges(0, 0, 1), null),
+            new PartitionResult(
+                "2024-01-03", Outcome.UNCHANGED, Reason.FORCED, same, RowChanges.NONE, null));
 
-    assertThat(TEXT.diff(result)).isEqualTo("""
+    assertThat(TEXT.diff(result))
+        .isEqualTo(
+            """
         What a run would change. Nothing was written.
 
         revenue: 2 of 3 days with differences
@@ -217,45 +345,77 @@ class TextReportTest {
 
   @Test
   void aDiffOfAPastBackfillDoesNotClaimThatNothingWasWritten() {
-    assertThat(TEXT.diff(result(Status.PLANNED, moved("2024-01-01", "1", "2")))).startsWith("What refund-fix changed.\n");
-    assertThat(TEXT.diff(result(Status.PLANNED, PartitionResult.of("2024-01-01", Outcome.STAGED, null)))).startsWith("What refund-fix has staged.");
+    assertThat(TEXT.diff(result(Status.PLANNED, moved("2024-01-01", "1", "2"))))
+        .startsWith("What refund-fix changed.\n");
+    assertThat(
+            TEXT.diff(
+                result(Status.PLANNED, PartitionResult.of("2024-01-01", Outcome.STAGED, null))))
+        .startsWith("What refund-fix has staged.");
   }
 
   @Test
   void aVerificationTellsMatchesFromDifferencesAndFromNothingChecked() {
     PartitionResult match = PartitionResult.of("2024-01-01", Outcome.UNCHANGED, null);
 
-    assertThat(TEXT.verify(result(Status.SUCCEEDED, match))).startsWith("Verified: 1 partition").contains("match  1 day");
-    assertThat(TEXT.verify(result(Status.CHECK_FAILED, match, failed("2024-02-15", "2 rows differ.")))).startsWith("Verify failed on 1 of 2 partitions.").contains("2024-02-15:\n    2 rows differ.");
+    assertThat(TEXT.verify(result(Status.SUCCEEDED, match)))
+        .startsWith("Verified: 1 partition")
+        .contains("match  1 day");
+    assertThat(
+            TEXT.verify(result(Status.CHECK_FAILED, match, failed("2024-02-15", "2 rows differ."))))
+        .startsWith("Verify failed on 1 of 2 partitions.")
+        .contains("2024-02-15:\n    2 rows differ.");
     assertThat(TEXT.verify(result(Status.SUCCEEDED))).isEqualTo("Nothing was verified.\n");
   }
 
   @Test
   void controlCharactersInUsersTextAreSpelledOut() {
     String odd = "a\033[2J\007\r" + (char) 0x9b + (char) 0x202e + "b";
-    TableResult table = new TableResult(odd, "day", Evaluation.SPAN, List.of(written("2024-01-01", totals(1, odd, "1"), totals(1, odd, "2")), failed("2024-01-02", odd)));
+    TableResult table =
+        new TableResult(
+            odd,
+            "day",
+            Evaluation.SPAN,
+            List.of(
+                written("2024-01-01", totals(1, odd, "1"), totals(1, odd, "2")),
+                failed("2024-01-02", odd)));
     Dossier dossier = Examples.dossier("finished", odd, table);
 
-    assertThat(List.of(TEXT.backfill(dossier), TEXT.diff(dossier.result()), TEXT.result(dossier.result(), Action.RUN), TEXT.error(odd), TEXT.sentences(List.of(odd))))
-        .allSatisfy(text -> assertThat(text).contains("a\\u001b[2J\\u0007\\u000d\\u009b\\u202eb").matches("[ -~\n]*"));
+    assertThat(
+            List.of(
+                TEXT.backfill(dossier),
+                TEXT.diff(dossier.result()),
+                TEXT.result(dossier.result(), Action.RUN),
+                TEXT.error(odd),
+                TEXT.sentences(List.of(odd))))
+        .allSatisfy(
+            text ->
+                assertThat(text)
+                    .contains("a\\u001b[2J\\u0007\\u000d\\u009b\\u202eb")
+                    .matches("[ -~\n]*"));
   }
 
   @Test
   void aTerminalWrapsProseButCannotSplitASecretOutOfRedaction() {
     TextReport narrow = new TextReport(new Terminal(true, false, 30), Examples.REDACT);
 
-    assertThat(narrow.sentences(List.of("The password given was " + SECRET + ", and it was wrong."))).isEqualTo("The password given was ***,\nand it was wrong.\n");
+    assertThat(
+            narrow.sentences(List.of("The password given was " + SECRET + ", and it was wrong.")))
+        .isEqualTo("The password given was ***,\nand it was wrong.\n");
   }
 
   @Test
   void colourIsOnlyForATerminalThatWantsItAndAddsNothingButColour() {
-    Result result = result(Status.FAILED, moved("2024-01-01", "1", "2"), failed("2024-01-02", "No."));
-    Function<Terminal, String> on = terminal -> new TextReport(terminal, Examples.REDACT).result(result, Action.RUN);
+    Result result =
+        result(Status.FAILED, moved("2024-01-01", "1", "2"), failed("2024-01-02", "No."));
+    Function<Terminal, String> on =
+        terminal -> new TextReport(terminal, Examples.REDACT).result(result, Action.RUN);
     String plain = on.apply(Terminal.of(false, Map.of()));
 
     assertThat(plain).doesNotContain("\033");
     assertThat(on.apply(Terminal.of(true, Map.of("NO_COLOR", "1")))).isEqualTo(plain);
     assertThat(on.apply(Terminal.of(true, Map.of("TERM", "dumb")))).isEqualTo(plain);
-    assertThat(on.apply(Terminal.of(true, Map.of("NO_COLOR", "")))).contains("\033[31m").satisfies(text -> assertThat(text.replaceAll("\033\\[\\d+m", "")).isEqualTo(plain));
+    assertThat(on.apply(Terminal.of(true, Map.of("NO_COLOR", ""))))
+        .contains("\033[31m")
+        .satisfies(text -> assertThat(text.replaceAll("\033\\[\\d+m", "")).isEqualTo(plain));
   }
 }

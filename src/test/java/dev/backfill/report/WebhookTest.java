@@ -24,7 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class WebhookTest {
   private static final String TOKEN = "T0KEN";
 
-  private final Plan plan = Examples.plan(Examples.missing("revenue", Examples.days("2024-01-01", 74)));
+  private final Plan plan =
+      Examples.plan(Examples.missing("revenue", Examples.days("2024-01-01", 74)));
   private final List<String> texts = new CopyOnWriteArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private HttpServer server;
@@ -32,12 +33,19 @@ class WebhookTest {
   @BeforeEach
   void listen() throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext("/slack", exchange -> {
-      boolean accepted = exchange.getRequestMethod().equals("POST") && exchange.getRequestHeaders().getFirst("Content-Type").startsWith("application/json");
-      texts.add(new ObjectMapper().readTree(exchange.getRequestBody()).path("text").asText());
-      exchange.sendResponseHeaders(accepted ? 200 : 400, -1);
-      exchange.close();
-    });
+    server.createContext(
+        "/slack",
+        exchange -> {
+          boolean accepted =
+              exchange.getRequestMethod().equals("POST")
+                  && exchange
+                      .getRequestHeaders()
+                      .getFirst("Content-Type")
+                      .startsWith("application/json");
+          texts.add(new ObjectMapper().readTree(exchange.getRequestBody()).path("text").asText());
+          exchange.sendResponseHeaders(accepted ? 200 : 400, -1);
+          exchange.close();
+        });
     server.createContext("/silent", exchange -> {});
     server.createContext("/endless", exchange -> exchange.sendResponseHeaders(200, 0));
     server.start();
@@ -52,12 +60,19 @@ class WebhookTest {
   void itIsToldBeforeNumbersMoveAndAfter() {
     Listener webhook = webhook(address("slack"));
     webhook.starting(plan, Action.RUN, "Rückerstattungen");
-    webhook.ended(Examples.result(Status.SUCCEEDED, Examples.moved("2024-01-01", "10644560.424", "9747747.934")), Action.RUN, null);
+    webhook.ended(
+        Examples.result(
+            Status.SUCCEEDED, Examples.moved("2024-01-01", "10644560.424", "9747747.934")),
+        Action.RUN,
+        null);
 
-    assertThat(texts).containsExactly("""
+    assertThat(texts)
+        .containsExactly(
+            """
         Backfill refund-fix is starting, and numbers may move.
         Reason: Rückerstattungen
-        revenue: 74 days, 2024-01-01..2024-03-14""", """
+        revenue: 74 days, 2024-01-01..2024-03-14""",
+            """
         Backfill refund-fix succeeded.
         revenue: 1 day written
             total: 10,644,560.424 -&gt; 9,747,747.934 (-896,812.490)""");
@@ -67,17 +82,29 @@ class WebhookTest {
   @Test
   void itIsToldOfFailuresWithoutTheirSecrets() {
     Listener webhook = webhook(address("slack"));
-    webhook.ended(Examples.result(Status.FAILED, Examples.failed("2024-01-01", "Login with " + Examples.SECRET)), Action.RUN, null);
+    webhook.ended(
+        Examples.result(
+            Status.FAILED, Examples.failed("2024-01-01", "Login with " + Examples.SECRET)),
+        Action.RUN,
+        null);
     webhook.aborted("refund-fix", Action.PUBLISH, "Login with " + Examples.SECRET);
 
-    assertThat(texts).hasSize(2).allSatisfy(text -> assertThat(text).contains("refund-fix failed").endsWith("Login with ***"));
+    assertThat(texts)
+        .hasSize(2)
+        .allSatisfy(
+            text -> assertThat(text).contains("refund-fix failed").endsWith("Login with ***"));
   }
 
   @Test
   void aReasonCannotMentionAChannelOrOutgrowAMessage() {
     webhook(address("slack")).starting(plan, Action.PUBLISH, "<!channel> R&D" + "&".repeat(50_000));
 
-    assertThat(texts).singleElement().asString().contains("&lt;!channel&gt; R&amp;D", "revenue: 74 days").doesNotContain("<").hasSizeLessThan(40_000);
+    assertThat(texts)
+        .singleElement()
+        .asString()
+        .contains("&lt;!channel&gt; R&amp;D", "revenue: 74 days")
+        .doesNotContain("<")
+        .hasSizeLessThan(40_000);
   }
 
   @Test
@@ -98,13 +125,17 @@ class WebhookTest {
     webhook(address).starting(plan, Action.RUN, null);
     webhook("no address/" + TOKEN).starting(plan, Action.RUN, null);
 
-    assertThat(String.join("\n", warnings)).hasLineCount(3).containsSubsequence("HTTP 404", "could not be reached", "not an http or https URL").doesNotContain(TOKEN, "127.0.0.1");
+    assertThat(String.join("\n", warnings))
+        .hasLineCount(3)
+        .containsSubsequence("HTTP 404", "could not be reached", "not an http or https URL")
+        .doesNotContain(TOKEN, "127.0.0.1");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"silent", "endless"})
   void aServerThatNeverFinishesItsAnswerIsLeft(String path) {
-    new Webhook(address(path), Examples.REDACT, warnings::add, Duration.ofMillis(300)).starting(plan, Action.RUN, null);
+    new Webhook(address(path), Examples.REDACT, warnings::add, Duration.ofMillis(300))
+        .starting(plan, Action.RUN, null);
 
     assertThat(warnings).singleElement().asString().contains("did not answer in time");
   }

@@ -16,7 +16,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A crash at any step leaves whole partitions; repeating the command gives the clean run's rows, and undo the original ones. */
+/**
+ * A crash at any step leaves whole partitions; repeating the command gives the clean run's rows,
+ * and undo the original ones.
+ */
 class CrashTest {
   private static final List<String> ORIGINAL = List.of("01-01=10", "01-02=20", "01-03=30");
   private static final List<String> FIXED = List.of("01-01=20", "01-02=40", "01-03=60");
@@ -28,7 +31,11 @@ class CrashTest {
   }
 
   private static void assertWhole(Warehouse warehouse) {
-    assertThat(warehouse.rows("revenue")).hasSize(3).isSubsetOf(Stream.concat(ORIGINAL.stream(), FIXED.stream()).toList()).extracting(row -> row.substring(0, 5)).doesNotHaveDuplicates();
+    assertThat(warehouse.rows("revenue"))
+        .hasSize(3)
+        .isSubsetOf(Stream.concat(ORIGINAL.stream(), FIXED.stream()).toList())
+        .extracting(row -> row.substring(0, 5))
+        .doesNotHaveDuplicates();
   }
 
   @ParameterizedTest
@@ -41,7 +48,8 @@ class CrashTest {
     String id = warehouse.run(request).id();
     assertThat(warehouse.rows("revenue")).isEqualTo(FIXED);
     assertThat(warehouse.version("revenue")).isEqualTo(2);
-    assertThat(warehouse.engine().diffOf(id).table("revenue").impact().before().sums().get("total")).isEqualByComparingTo("60");
+    assertThat(warehouse.engine().diffOf(id).table("revenue").impact().before().sums().get("total"))
+        .isEqualByComparingTo("60");
     warehouse.engine().undo(id, false, null);
     assertThat(warehouse.rows("revenue")).isEqualTo(ORIGINAL);
   }
@@ -56,19 +64,26 @@ class CrashTest {
     AtStep.kill(warehouse, step, 1, engine -> engine.run(request.build()));
     warehouse.run(request);
     assertThat(warehouse.rows("revenue")).isEqualTo(ORIGINAL);
-    // Publish and undo compute and check nothing; in place of those steps they die in their second table.
+    // Publish and undo compute and check nothing; in place of those steps they die in their second
+    // table.
     boolean second = step == Listener.Step.COMPUTED || step == Listener.Step.CHECKED;
-    Listener.Step at = step == Listener.Step.COMPUTED ? Listener.Step.BACKED_UP : step == Listener.Step.CHECKED ? Listener.Step.COMMITTED : step;
+    Listener.Step at =
+        step == Listener.Step.COMPUTED
+            ? Listener.Step.BACKED_UP
+            : step == Listener.Step.CHECKED ? Listener.Step.COMMITTED : step;
 
     AtStep.kill(warehouse, at, second ? 2 : 1, engine -> engine.publish("fix"));
     assertThat(warehouse.rows("revenue")).isIn(ORIGINAL, FIXED);
     assertThat(warehouse.engine().publish("fix").status()).isEqualTo(Status.SUCCEEDED);
-    assertThat(List.of(warehouse.rows("revenue"), warehouse.rows("monthly"))).containsExactly(FIXED, List.of("01-01=120"));
+    assertThat(List.of(warehouse.rows("revenue"), warehouse.rows("monthly")))
+        .containsExactly(FIXED, List.of("01-01=120"));
 
     AtStep.kill(warehouse, at, second ? 2 : 1, engine -> engine.undo("fix", false, null));
     assertThat(warehouse.rows("revenue")).isIn(ORIGINAL, FIXED);
     assertThat(warehouse.engine().undo("fix", false, null).status()).isEqualTo(Status.SUCCEEDED);
-    assertThat(List.of(warehouse.rows("revenue"), warehouse.rows("monthly"))).containsExactly(ORIGINAL, List.of("01-01=60"));
-    assertThat(List.of(warehouse.version("revenue"), warehouse.version("monthly"))).containsOnly(2L);
+    assertThat(List.of(warehouse.rows("revenue"), warehouse.rows("monthly")))
+        .containsExactly(ORIGINAL, List.of("01-01=60"));
+    assertThat(List.of(warehouse.version("revenue"), warehouse.version("monthly")))
+        .containsOnly(2L);
   }
 }

@@ -19,9 +19,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Checked first: a partition that fails, or fails a check, never reaches the table, and is named. */
+/**
+ * Checked first: a partition that fails, or fails a check, never reaches the table, and is named.
+ */
 class FailureTest {
-  private static final String RAISES = "SELECT day, sum(IF(amount = 20, raise_error('bad order'), amount * 2)) AS total FROM orders GROUP BY day";
+  private static final String RAISES =
+      "SELECT day, sum(IF(amount = 20, raise_error('bad order'), amount * 2)) AS total FROM orders GROUP BY day";
 
   @TempDir Path folder;
 
@@ -36,41 +39,74 @@ class FailureTest {
 
     Result continued = warehouse.attempt(days("01-01", "01-03").continueOnFailure());
     assertThat(continued.id()).isEqualTo(stopped.id());
-    assertThat(work(continued)).containsExactly("01-01 written missing", "01-02 failed failed", "01-03 written missing");
+    assertThat(work(continued))
+        .containsExactly("01-01 written missing", "01-02 failed failed", "01-03 written missing");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=20", "01-02=20", "01-03=60");
-    assertThat(Rows.of(warehouse.query("SELECT DISTINCT partition, error_message FROM @state/progress WHERE status = 'failed'"))).containsExactly("01-02=bad order");
+    assertThat(
+            Rows.of(
+                warehouse.query(
+                    "SELECT DISTINCT partition, error_message FROM @state/progress WHERE status = 'failed'")))
+        .containsExactly("01-02=bad order");
   }
 
   @Test
   void aFailedCheckInTheSecondBatchKeepsItsRowsOutAndResumeStartsThere() {
-    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL).set("tables.revenue.checks.sql.not-forty = \"SELECT * FROM revenue WHERE total = 40\"");
+    Warehouse warehouse =
+        Warehouse.threeDaysAdopted(folder)
+            .sql(DOUBLED_SQL)
+            .set(
+                "tables.revenue.checks.sql.not-forty = \"SELECT * FROM revenue WHERE total = 40\"");
     Result result = warehouse.attempt(days("01-01", "01-03").batchSize(1).id("fix"));
     assertThat(result.status().exitCode()).isEqualTo(3);
-    assertThat(work(result)).containsExactly("01-01 written missing", "01-02 failed missing", "01-03 pending missing");
+    assertThat(work(result))
+        .containsExactly("01-01 written missing", "01-02 failed missing", "01-03 pending missing");
     assertThat(errors(result)).contains("2024-01-02: Check not-forty failed", "\"total\":40");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=20", "01-02=20", "01-03=30");
     assertThat(warehouse.version("revenue")).isEqualTo(1);
 
-    assertThatThrownBy(() -> warehouse.engine().resume("fix", request -> request.toBuilder().acceptCheck("nope").build())).hasMessageContaining("one of: not-forty");
-    Result resumed = warehouse.engine().resume(null, request -> request.toBuilder().acceptCheck("not-forty").build());
+    assertThatThrownBy(
+            () ->
+                warehouse
+                    .engine()
+                    .resume("fix", request -> request.toBuilder().acceptCheck("nope").build()))
+        .hasMessageContaining("one of: not-forty");
+    Result resumed =
+        warehouse
+            .engine()
+            .resume(null, request -> request.toBuilder().acceptCheck("not-forty").build());
     assertThat(work(resumed)).containsExactly("01-02 written failed", "01-03 written missing");
     assertThat(warehouse.engine().describe("fix").waivedChecks()).containsExactly("not-forty");
   }
 
   @Test
   void eachCheckJudgesOnePartitionAtATimeAndMayReadTheInputs() {
-    Warehouse warehouse = Warehouse.withOrders(folder, "01-01=10", "01-02=20", "01-02=20", "01-03=NULL", "01-04=99", "01-05=-5", "01-06=10")
-        .sql("SELECT day, abs(amount) AS total FROM orders")
-        .set("tables.revenue { key = [total], checks { not-null = [total], max-change.total = \"20%\" } }")
-        .set("tables.revenue.checks.sql.ties-out = \"SELECT * FROM (SELECT sum(total) AS t FROM revenue), (SELECT sum(amount) AS t FROM orders) WHERE (SELECT sum(total) FROM revenue) != (SELECT sum(amount) FROM orders)\"");
+    Warehouse warehouse =
+        Warehouse.withOrders(
+                folder,
+                "01-01=10",
+                "01-02=20",
+                "01-02=20",
+                "01-03=NULL",
+                "01-04=99",
+                "01-05=-5",
+                "01-06=10")
+            .sql("SELECT day, abs(amount) AS total FROM orders")
+            .set(
+                "tables.revenue { key = [total], checks { not-null = [total], max-change.total = \"20%\" } }")
+            .set(
+                "tables.revenue.checks.sql.ties-out = \"SELECT * FROM (SELECT sum(total) AS t FROM revenue), (SELECT sum(amount) AS t FROM orders) WHERE (SELECT sum(total) FROM revenue) != (SELECT sum(amount) FROM orders)\"");
     warehouse.append("revenue", Warehouse.totals("01-01=9", "01-04=50"), "day");
     Result result = warehouse.attempt(days("01-01", "01-06").continueOnFailure());
     assertThat(result.status()).isEqualTo(Status.CHECK_FAILED);
-    assertThat(errors(result).lines()).satisfiesExactly(
-        error -> assertThat(error).startsWith("2024-01-02: Check key failed"),
-        error -> assertThat(error).startsWith("2024-01-03: Check not-null failed"),
-        error -> assertThat(error).startsWith("2024-01-04: Check max-change failed: the sum of total would go from 50 to 99"),
-        error -> assertThat(error).startsWith("2024-01-05: Check ties-out failed"));
+    assertThat(errors(result).lines())
+        .satisfiesExactly(
+            error -> assertThat(error).startsWith("2024-01-02: Check key failed"),
+            error -> assertThat(error).startsWith("2024-01-03: Check not-null failed"),
+            error ->
+                assertThat(error)
+                    .startsWith(
+                        "2024-01-04: Check max-change failed: the sum of total would go from 50 to 99"),
+            error -> assertThat(error).startsWith("2024-01-05: Check ties-out failed"));
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-04=50", "01-06=10");
   }
 
@@ -84,7 +120,10 @@ class FailureTest {
     warehouse.query("DELETE FROM @orders WHERE day = '2024-01-02'");
     Result result = warehouse.attempt(days("01-01", "01-03"));
     assertThat(result.status()).isEqualTo(Status.FAILED);
-    assertThat(errors(result)).startsWith("2024-01-02: ").contains("orders", "expired", "--allow-empty").hasLineCount(1);
+    assertThat(errors(result))
+        .startsWith("2024-01-02: ")
+        .contains("orders", "expired", "--allow-empty")
+        .hasLineCount(1);
     assertThat(warehouse.rows("revenue")).contains("01-02=20");
     warehouse.run(days("01-01", "01-03").allowEmpty());
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-03=30");
@@ -92,17 +131,23 @@ class FailureTest {
 
   @Test
   void aMonthThatHasLostOneOfItsDaysIsGuardedToo() {
-    Warehouse warehouse = Warehouse.threeDays(folder).set("tables.revenue.grain = month").sql("SELECT trunc(day, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("tables.revenue.grain = month")
+            .sql("SELECT trunc(day, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
     warehouse.run(days("01-01", "01-31"));
     warehouse.query("DELETE FROM @orders WHERE day = '2024-01-01'");
-    assertThat(errors(warehouse.attempt(days("01-01", "01-31")))).contains("orders had rows for 2024-01-01 and now has none");
+    assertThat(errors(warehouse.attempt(days("01-01", "01-31"))))
+        .contains("orders had rows for 2024-01-01 and now has none");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=60");
   }
 
   @Test
   void aRollupIsBlockedByAFailedDayInThisRunAndInALaterOne() {
-    Warehouse warehouse = Warehouse.withOrders(folder, "01-31=20", "02-01=5").set(Warehouse.MONTHLY).sql(RAISES);
-    assertThat(work(warehouse.attempt(days("01-31", "02-01").continueOnFailure()), "monthly")).containsExactly("01-01 blocked missing", "02-01 written missing");
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-31=20", "02-01=5").set(Warehouse.MONTHLY).sql(RAISES);
+    assertThat(work(warehouse.attempt(days("01-31", "02-01").continueOnFailure()), "monthly"))
+        .containsExactly("01-01 blocked missing", "02-01 written missing");
     Result later = warehouse.attempt(days("01-01", "01-01").tables("monthly"));
     assertThat(later.status()).isEqualTo(Status.FAILED);
     assertThat(errors(later)).contains("2024-01-31 of revenue, which has failed");
@@ -111,9 +156,16 @@ class FailureTest {
 
   @Test
   void aMisreadNumberInACsvFailsItsOwnDayAlone() {
-    Warehouse warehouse = new Warehouse(folder).set("sources.orders { path = orders.csv, format = csv, time-column = day, schema = \"day DATE, amount DECIMAL(10,2)\" }").set("tables.revenue { path = revenue, partition-column = day }").sql(Warehouse.REVENUE_SQL);
+    Warehouse warehouse =
+        new Warehouse(folder)
+            .set(
+                "sources.orders { path = orders.csv, format = csv, time-column = day, schema = \"day DATE, amount DECIMAL(10,2)\" }")
+            .set("tables.revenue { path = revenue, partition-column = day }")
+            .sql(Warehouse.REVENUE_SQL);
     warehouse.write("orders.csv", "day,amount\n2024-01-01,10\n2024-01-02,1.005\n");
-    assertThat(errors(warehouse.attempt(days("01-01", "01-02").continueOnFailure()))).startsWith("2024-01-02: ").contains("1.005", "amount", "orders.csv");
+    assertThat(errors(warehouse.attempt(days("01-01", "01-02").continueOnFailure())))
+        .startsWith("2024-01-02: ")
+        .contains("1.005", "amount", "orders.csv");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10.00");
   }
 
@@ -121,17 +173,33 @@ class FailureTest {
   void whatCannotWorkIsRefusedBeforeAnyWrite() {
     Warehouse warehouse = Warehouse.threeDays(folder);
     Map.of(
-        "sources.orders.path = nowhere", "no Delta table at",
-        "sources.orders.time-column = nope", "there is no column nope",
-        "sources.orders.retention = 30d", "has a retention of 30d",
-        "tables.revenue.sql = \"SELECT * FROM refunds\"", "refunds, which the pipeline does not declare",
-        "tables.revenue.sql = \"SELECT day, sum(amount) FROM orders GROUP BY day\"", "name it with AS",
-        "tables.revenue.grain = hour", "tells only the day",
-        "tables.revenue.key = [nope]", "no column nope",
-        "tables.revenue.checks.sql.c = \"SELECT nope FROM revenue\"", "nope",
-        Warehouse.MONTHLY + "\ntables.revenue.sql = \"SELECT month AS day, total FROM monthly\"", "revenue -> monthly -> revenue")
-        .forEach((setting, cause) -> assertThatThrownBy(() -> warehouse.copy().set(setting).run(days("01-01", "01-03"))).as(setting)
-            .isInstanceOfSatisfying(BackfillException.class, refusal -> assertThat(refusal.status()).isEqualTo(Status.REFUSED)).hasMessageContaining(cause));
+            "sources.orders.path = nowhere",
+            "no Delta table at",
+            "sources.orders.time-column = nope",
+            "there is no column nope",
+            "sources.orders.retention = 30d",
+            "has a retention of 30d",
+            "tables.revenue.sql = \"SELECT * FROM refunds\"",
+            "refunds, which the pipeline does not declare",
+            "tables.revenue.sql = \"SELECT day, sum(amount) FROM orders GROUP BY day\"",
+            "name it with AS",
+            "tables.revenue.grain = hour",
+            "tells only the day",
+            "tables.revenue.key = [nope]",
+            "no column nope",
+            "tables.revenue.checks.sql.c = \"SELECT nope FROM revenue\"",
+            "nope",
+            Warehouse.MONTHLY
+                + "\ntables.revenue.sql = \"SELECT month AS day, total FROM monthly\"",
+            "revenue -> monthly -> revenue")
+        .forEach(
+            (setting, cause) ->
+                assertThatThrownBy(() -> warehouse.copy().set(setting).run(days("01-01", "01-03")))
+                    .as(setting)
+                    .isInstanceOfSatisfying(
+                        BackfillException.class,
+                        refusal -> assertThat(refusal.status()).isEqualTo(Status.REFUSED))
+                    .hasMessageContaining(cause));
     assertThat(folder.resolve("state")).doesNotExist();
     assertThat(folder.resolve("revenue")).doesNotExist();
   }

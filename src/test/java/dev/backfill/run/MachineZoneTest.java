@@ -19,7 +19,11 @@ class MachineZoneTest {
   @ParameterizedTest
   @CsvSource({"UTC, en-US", "Asia/Tokyo, tr-TR"})
   void theMachinesZoneAndLocaleChangeNothing(String zone, String locale) {
-    Warehouse warehouse = CalendarTest.timestamped(folder, "America/Chicago", "SELECT * FROM VALUES (TIMESTAMP '2024-02-28 18:19:00 America/Chicago', 5), (TIMESTAMP '2024-03-01 00:19:00 America/Chicago', 7) AS t(at, amount)");
+    Warehouse warehouse =
+        CalendarTest.timestamped(
+            folder,
+            "America/Chicago",
+            "SELECT * FROM VALUES (TIMESTAMP '2024-02-28 18:19:00 America/Chicago', 5), (TIMESTAMP '2024-03-01 00:19:00 America/Chicago', 7) AS t(at, amount)");
     TimeZone zoneBefore = TimeZone.getDefault();
     Locale localeBefore = Locale.getDefault();
     try {

@@ -21,10 +21,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Whatever happened before, a run over the whole range leaves each table as a rebuild from nothing would. The rebuild is plain Java. */
+/**
+ * Whatever happened before, a run over the whole range leaves each table as a rebuild from nothing
+ * would. The rebuild is plain Java.
+ */
 @Tag("slow")
 class ModelTest {
-  private static final List<LocalDate> DAYS = LocalDate.of(2024, 1, 30).datesUntil(LocalDate.of(2024, 2, 3)).toList();
+  private static final List<LocalDate> DAYS =
+      LocalDate.of(2024, 1, 30).datesUntil(LocalDate.of(2024, 2, 3)).toList();
 
   private final Map<Integer, LocalDate> orders = new TreeMap<>();
   private int lastAmount;
@@ -39,16 +43,36 @@ class ModelTest {
   @ValueSource(longs = {1, 2})
   void everyTableEqualsARebuildAfterEachFullRun(long seed, @TempDir Path folder) {
     random = new Random(seed);
-    warehouse = new Warehouse(folder).set("sources.orders { path = orders, time-column = day }")
-        .set("tables.revenue { path = revenue, partition-column = day }").set(Warehouse.MONTHLY);
+    warehouse =
+        new Warehouse(folder)
+            .set("sources.orders { path = orders, time-column = day }")
+            .set("tables.revenue { path = revenue, partition-column = day }")
+            .set(Warehouse.MONTHLY);
     DAYS.forEach(day -> orders.put(++lastAmount, day));
     // Odd seeds get a source that is partitioned by time, even ones a source that needs digests.
-    warehouse.append("orders", "SELECT date_add(DATE '2024-01-29', int(id)) AS day, int(id) AS amount FROM range(1, 5)", seed % 2 == 1 ? new String[] {"day"} : new String[0]);
+    warehouse.append(
+        "orders",
+        "SELECT date_add(DATE '2024-01-29', int(id)) AS day, int(id) AS amount FROM range(1, 5)",
+        seed % 2 == 1 ? new String[] {"day"} : new String[0]);
     useQuery();
     runAllAndCompare();
 
-    List<Runnable> moves = new ArrayList<>(List.of(this::addOrder, this::addOrder, this::moveOrder, this::deleteOrder, () -> warehouse.query("OPTIMIZE @orders"),
-        this::editQuery, this::writeAsAnotherJob, this::writeAsAnotherJob, this::crash, this::crash, this::runSome, this::stageAndPublish, this::runAndUndo));
+    List<Runnable> moves =
+        new ArrayList<>(
+            List.of(
+                this::addOrder,
+                this::addOrder,
+                this::moveOrder,
+                this::deleteOrder,
+                () -> warehouse.query("OPTIMIZE @orders"),
+                this::editQuery,
+                this::writeAsAnotherJob,
+                this::writeAsAnotherJob,
+                this::crash,
+                this::crash,
+                this::runSome,
+                this::stageAndPublish,
+                this::runAndUndo));
     Collections.shuffle(moves, random);
     for (int i = 0; i < moves.size(); i++) {
       moves.get(i).run();
@@ -58,7 +82,8 @@ class ModelTest {
     }
 
     assertThat(crashes).isEqualTo(2);
-    assertThat(warehouse.plan(everything()).tables()).allMatch(table -> table.count(Outcome.PENDING) == 0);
+    assertThat(warehouse.plan(everything()).tables())
+        .allMatch(table -> table.count(Outcome.PENDING) == 0);
   }
 
   private void runAllAndCompare() {
@@ -72,11 +97,12 @@ class ModelTest {
 
   private List<String> sums(UnaryOperator<LocalDate> partition) {
     Map<LocalDate, Integer> sums = new TreeMap<>();
-    orders.forEach((amount, day) -> {
-      if (amount % modulus != 0) {
-        sums.merge(partition.apply(day), amount * times, Integer::sum);
-      }
-    });
+    orders.forEach(
+        (amount, day) -> {
+          if (amount % modulus != 0) {
+            sums.merge(partition.apply(day), amount * times, Integer::sum);
+          }
+        });
     return sums.entrySet().stream().map(sum -> sum.toString().substring("2024-".length())).toList();
   }
 
@@ -90,13 +116,16 @@ class ModelTest {
 
   private void addOrder() {
     orders.put(++lastAmount, any(DAYS));
-    warehouse.query("INSERT INTO @orders VALUES (DATE '%s', %d)".formatted(orders.get(lastAmount), lastAmount));
+    warehouse.query(
+        "INSERT INTO @orders VALUES (DATE '%s', %d)".formatted(orders.get(lastAmount), lastAmount));
   }
 
   private void moveOrder() {
     int amount = any(List.copyOf(orders.keySet()));
     orders.put(amount, any(DAYS));
-    warehouse.query("UPDATE @orders SET day = DATE '%s' WHERE amount = %d".formatted(orders.get(amount), amount));
+    warehouse.query(
+        "UPDATE @orders SET day = DATE '%s' WHERE amount = %d"
+            .formatted(orders.get(amount), amount));
   }
 
   private void deleteOrder() {
@@ -113,16 +142,27 @@ class ModelTest {
 
   /** The limit drops no row, and sends the query down the per-partition path. */
   private void useQuery() {
-    warehouse.sql("SELECT day, sum(amount * %d) AS total FROM orders WHERE amount %% %d != 0 GROUP BY day%s".formatted(times, modulus, any(List.of("", " LIMIT 9"))));
+    warehouse.sql(
+        "SELECT day, sum(amount * %d) AS total FROM orders WHERE amount %% %d != 0 GROUP BY day%s"
+            .formatted(times, modulus, any(List.of("", " LIMIT 9"))));
   }
 
   private void writeAsAnotherJob() {
-    warehouse.query(any(List.of("INSERT INTO @revenue VALUES (DATE '%s', 999)", "DELETE FROM @revenue WHERE day = '%s'", "UPDATE @monthly SET total = total + 1 WHERE month <= '%s'")).formatted(any(DAYS)));
+    warehouse.query(
+        any(List.of(
+                "INSERT INTO @revenue VALUES (DATE '%s', 999)",
+                "DELETE FROM @revenue WHERE day = '%s'",
+                "UPDATE @monthly SET total = total + 1 WHERE month <= '%s'"))
+            .formatted(any(DAYS)));
   }
 
   private void crash() {
     editQuery();
-    AtStep.kill(warehouse, any(List.of(Listener.Step.values())), 1, engine -> engine.run(everything().batchSize(2).build()));
+    AtStep.kill(
+        warehouse,
+        any(List.of(Listener.Step.values())),
+        1,
+        engine -> engine.run(everything().batchSize(2).build()));
     crashes++;
   }
 

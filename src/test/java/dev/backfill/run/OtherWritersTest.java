@@ -27,13 +27,30 @@ class OtherWritersTest {
   void theLaterClaimWinsAndTheEarlierRunIsTold(Listener.Step step) {
     Warehouse warehouse = Warehouse.threeDays(folder);
     warehouse.append("revenue", "SELECT DATE '2024-01-02' AS day, 'old' AS country", "day");
-    AtStep rival = new AtStep(step, 1, () -> warehouse.copy().sql("SELECT day, 'FR' AS country FROM orders").run(days("01-02", "01-02").id("fr")));
-    Result earlier = warehouse.copy().sql("SELECT day, 'UK' AS country FROM orders").listener(rival).attempt(days("01-01", "01-02").id("uk"));
+    AtStep rival =
+        new AtStep(
+            step,
+            1,
+            () ->
+                warehouse
+                    .copy()
+                    .sql("SELECT day, 'FR' AS country FROM orders")
+                    .run(days("01-02", "01-02").id("fr")));
+    Result earlier =
+        warehouse
+            .copy()
+            .sql("SELECT day, 'UK' AS country FROM orders")
+            .listener(rival)
+            .attempt(days("01-01", "01-02").id("uk"));
     assertThat(rival.fired()).isTrue();
     assertThat(earlier.status().exitCode()).isEqualTo(4);
     assertThat(errors(earlier)).startsWith("2024-01-02: A later run has claimed it");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=UK", "01-02=FR");
-    assertThat(Rows.of(warehouse.query("SELECT partition, backfill_id FROM @state/progress WHERE status = 'success'"))).containsExactly("01-01=uk", "01-02=fr");
+    assertThat(
+            Rows.of(
+                warehouse.query(
+                    "SELECT partition, backfill_id FROM @state/progress WHERE status = 'success'")))
+        .containsExactly("01-01=uk", "01-02=fr");
   }
 
   @ParameterizedTest
@@ -42,11 +59,20 @@ class OtherWritersTest {
     Warehouse warehouse = Warehouse.threeDays(folder).sql(DOUBLED_SQL);
     String[] layout = partitioned ? new String[] {"day"} : new String[0];
     warehouse.append("revenue", Warehouse.totals("01-02=20"), layout);
-    AtStep load = new AtStep(Listener.Step.BACKED_UP, 1, () -> warehouse.append("revenue", Warehouse.totals("01-02=1"), layout));
-    assertThat(warehouse.copy().listener(load).attempt(days("01-02", "01-02").id("fix")).status()).isEqualTo(Status.OVERTAKEN);
+    AtStep load =
+        new AtStep(
+            Listener.Step.BACKED_UP,
+            1,
+            () -> warehouse.append("revenue", Warehouse.totals("01-02=1"), layout));
+    assertThat(warehouse.copy().listener(load).attempt(days("01-02", "01-02").id("fix")).status())
+        .isEqualTo(Status.OVERTAKEN);
     assertThat(warehouse.rows("revenue")).containsExactly("01-02=1", "01-02=20");
 
-    AtStep elsewhere = new AtStep(Listener.Step.BACKED_UP, 1, () -> warehouse.append("revenue", Warehouse.totals("01-03=3"), layout));
+    AtStep elsewhere =
+        new AtStep(
+            Listener.Step.BACKED_UP,
+            1,
+            () -> warehouse.append("revenue", Warehouse.totals("01-03=3"), layout));
     warehouse.copy().listener(elsewhere).run(days("01-02", "01-02").id("fix"));
     assertThat(warehouse.rows("revenue")).containsExactly("01-02=40", "01-03=3");
     warehouse.engine().undo("fix", false, null);
@@ -56,7 +82,8 @@ class OtherWritersTest {
   @Test
   void twoRunsThatBothCreateTheTableLoseNothing() {
     Warehouse warehouse = Warehouse.threeDays(folder);
-    AtStep rival = new AtStep(Listener.Step.BACKED_UP, 1, () -> warehouse.run(days("01-03", "01-03")));
+    AtStep rival =
+        new AtStep(Listener.Step.BACKED_UP, 1, () -> warehouse.run(days("01-03", "01-03")));
     warehouse.copy().listener(rival).run(days("01-01", "01-02"));
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
   }
@@ -65,12 +92,21 @@ class OtherWritersTest {
   void aCancelledRunAndAStoppedOneEndAfterTheirBatch() {
     Warehouse warehouse = Warehouse.threeDays(folder);
     AtStep cancel = new AtStep(Listener.Step.COMPUTED, 1, () -> warehouse.engine().cancel("fix"));
-    Result cancelled = warehouse.copy().listener(cancel).attempt(days("01-01", "01-03").batchSize(1).newestFirst().id("fix"));
+    Result cancelled =
+        warehouse
+            .copy()
+            .listener(cancel)
+            .attempt(days("01-01", "01-03").batchSize(1).newestFirst().id("fix"));
     assertThat(cancelled.status()).isEqualTo(Status.INCOMPLETE);
     assertThat(warehouse.rows("revenue")).containsExactly("01-03=30");
 
     AtStep signal = new AtStep(Listener.Step.COMPUTED, 1, () -> {});
-    Result stopped = warehouse.copy().listener(signal).stopWhen(signal::fired).attempt(days("01-01", "01-03").batchSize(1));
+    Result stopped =
+        warehouse
+            .copy()
+            .listener(signal)
+            .stopWhen(signal::fired)
+            .attempt(days("01-01", "01-03").batchSize(1));
     assertThat(work(stopped)).containsExactly("01-01 written missing", "01-02 pending missing");
   }
 }

@@ -25,9 +25,17 @@ class PaceTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({"22:00, 06:00, 23:30, true", "22:00, 06:00, 05:59, true", "22:00, 06:00, 06:00, false", "22:00, 06:00, 12:00, false", "09:00, 17:00, 09:00, true", "09:00, 17:00, 18:00, false"})
+  @CsvSource({
+    "22:00, 06:00, 23:30, true",
+    "22:00, 06:00, 05:59, true",
+    "22:00, 06:00, 06:00, false",
+    "22:00, 06:00, 12:00, false",
+    "09:00, 17:00, 09:00, true",
+    "09:00, 17:00, 18:00, false"
+  })
   void theHoursMayCrossMidnight(LocalTime from, LocalTime until, LocalTime now, boolean inHours) {
-    assertThat(Pacer.isInHours(Request.builder().onlyBetween(from, until).build().pace(), now)).isEqualTo(inHours);
+    assertThat(Pacer.isInHours(Request.builder().onlyBetween(from, until).build().pace(), now))
+        .isEqualTo(inHours);
   }
 
   @Test
@@ -35,29 +43,48 @@ class PaceTest {
     Instant opening = Instant.parse("2024-02-01T22:00:00+09:00");
     AtomicReference<Instant> now = new AtomicReference<>(opening.minusSeconds(1));
     List<String> events = new ArrayList<>();
-    Warehouse warehouse = Warehouse.threeDays(folder).set("time-zone = \"Asia/Tokyo\"").clock(((InstantSource) now::get).withZone(ZoneOffset.UTC)).listener(new Listener() {
-      @Override
-      public void note(String text) {
-        events.add(text);
-        now.set(opening);
-      }
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("time-zone = \"Asia/Tokyo\"")
+            .clock(((InstantSource) now::get).withZone(ZoneOffset.UTC))
+            .listener(
+                new Listener() {
+                  @Override
+                  public void note(String text) {
+                    events.add(text);
+                    now.set(opening);
+                  }
 
-      @Override
-      public void batchStarting(String table, List<Partition> batch) {
-        events.add("a batch");
-      }
-    });
+                  @Override
+                  public void batchStarting(String table, List<Partition> batch) {
+                    events.add("a batch");
+                  }
+                });
 
     warehouse.run(days("01-01", "01-03").onlyBetween(LocalTime.of(22, 0), LocalTime.of(6, 0)));
 
-    assertThat(events).containsExactly("Waiting until 22:00 in Asia/Tokyo (--only-between).", "a batch");
-    assertThat(warehouse.engine().plan(days("01-01", "01-03").force().build(), false).estimate().basis()).isEqualTo("1 recorded run");
-    assertThat(warehouse.engine().plan(days("01-01", "01-03").force().build(), true).estimate().basis()).isEqualTo("a trial of 2024-01-02");
+    assertThat(events)
+        .containsExactly("Waiting until 22:00 in Asia/Tokyo (--only-between).", "a batch");
+    assertThat(
+            warehouse
+                .engine()
+                .plan(days("01-01", "01-03").force().build(), false)
+                .estimate()
+                .basis())
+        .isEqualTo("1 recorded run");
+    assertThat(
+            warehouse
+                .engine()
+                .plan(days("01-01", "01-03").force().build(), true)
+                .estimate()
+                .basis())
+        .isEqualTo("a trial of 2024-01-02");
   }
 
   @Test
   void aSmallJobIsOneBatchAndALargeOnesBatchesFollowTheClock() {
-    assertThat(new BatchSizer(0, true, 365, OptionalLong.of(1_000_000_000L), 2).next()).isGreaterThanOrEqualTo(365);
+    assertThat(new BatchSizer(0, true, 365, OptionalLong.of(1_000_000_000L), 2).next())
+        .isGreaterThanOrEqualTo(365);
 
     BatchSizer large = new BatchSizer(0, true, 365, OptionalLong.of(365_000_000_000L), 8);
     assertThat(large.next()).isEqualTo(20);
@@ -71,6 +98,7 @@ class PaceTest {
 
   @Test
   void anEstimateCountsStartUpOnceAndAddsAFifth() {
-    assertThat(Estimates.estimate(Duration.ofSeconds(10), 90_000, "").time()).isEqualTo(Duration.ofSeconds(120));
+    assertThat(Estimates.estimate(Duration.ofSeconds(10), 90_000, "").time())
+        .isEqualTo(Duration.ofSeconds(120));
   }
 }

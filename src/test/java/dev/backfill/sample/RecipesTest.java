@@ -42,13 +42,18 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the pipelines in conf/ on the sample's first days, and compares with sums made in plain Java. */
+/**
+ * Runs the pipelines in conf/ on the sample's first days, and compares with sums made in plain
+ * Java.
+ */
 @Tag("slow")
 class RecipesTest {
   private static final SampleData SAMPLE = new SampleData();
   private static final LocalDate TODAY = LocalDate.of(2024, 1, 10);
-  private static final List<Order> PLACED = SAMPLE.orders().stream().filter(order -> order.day().isBefore(TODAY)).toList();
-  private static final List<Order> SOLD = PLACED.stream().filter(order -> !order.isCancelled()).toList();
+  private static final List<Order> PLACED =
+      SAMPLE.orders().stream().filter(order -> order.day().isBefore(TODAY)).toList();
+  private static final List<Order> SOLD =
+      PLACED.stream().filter(order -> !order.isCancelled()).toList();
 
   @TempDir Path warehouse;
   private final SparkSession spark = SharedSpark.session().newSession();
@@ -56,58 +61,135 @@ class RecipesTest {
   @Test
   void revenueFallsByTheRefundsInEveryRollup() {
     run("revenue", days(9), "tables.revenue.sql-file=sql/revenue-ignoring-refunds.sql");
-    assertThat(rows("quarterly_revenue")).containsExactly(line("2024-01-01", sum(SOLD, Order::total), SOLD.size()));
+    assertThat(rows("quarterly_revenue"))
+        .containsExactly(line("2024-01-01", sum(SOLD, Order::total), SOLD.size()));
 
     assertThat(run("revenue", days(9)).table("revenue").evaluation()).isEqualTo(Evaluation.SPAN);
-    assertThat(rows("revenue")).hasSameElementsAs(grouped(SOLD, order -> line(order.day(), order.country()),
-        orders -> line(net(orders), orders.size(), net(orders).divide(BigDecimal.valueOf(orders.size()), RoundingMode.HALF_UP))));
-    assertThat(rows("quarterly_revenue")).containsExactly(line("2024-01-01", net(SOLD), SOLD.size()));
+    assertThat(rows("revenue"))
+        .hasSameElementsAs(
+            grouped(
+                SOLD,
+                order -> line(order.day(), order.country()),
+                orders ->
+                    line(
+                        net(orders),
+                        orders.size(),
+                        net(orders)
+                            .divide(BigDecimal.valueOf(orders.size()), RoundingMode.HALF_UP))));
+    assertThat(rows("quarterly_revenue"))
+        .containsExactly(line("2024-01-01", net(SOLD), SOLD.size()));
   }
 
   @Test
   void theTieOutCatchesCancelledOrdersThatAreCounted() throws IOException {
-    Path sql = Files.writeString(warehouse.resolve("with-cancelled.sql"), text("conf/sql/revenue.sql").replaceFirst("WHERE .*", ""));
-    String day = PLACED.stream().filter(Order::isCancelled).findFirst().orElseThrow().day().toString();
-    Result result = engine("revenue", "tables.revenue.sql-file=" + sql).run(Request.builder().dates(day).noDownstream().tables("revenue").build());
+    Path sql =
+        Files.writeString(
+            warehouse.resolve("with-cancelled.sql"),
+            text("conf/sql/revenue.sql").replaceFirst("WHERE .*", ""));
+    String day =
+        PLACED.stream().filter(Order::isCancelled).findFirst().orElseThrow().day().toString();
+    Result result =
+        engine("revenue", "tables.revenue.sql-file=" + sql)
+            .run(Request.builder().dates(day).noDownstream().tables("revenue").build());
     assertThat(result.status()).isEqualTo(Status.CHECK_FAILED);
     assertThat(result.table("revenue").partitions().get(0).error()).contains("orders-tie-out");
   }
 
   @Test
   void mobileCountsDoubleUntilItsEventsAreDeduplicated() {
-    List<Session> sessions = SAMPLE.sessions().stream().filter(session -> session.startedAt().getDayOfYear() <= 2).toList();
-    assertThat(eventsOf(sessions)).as("events after the last midnight").anyMatch(event -> event.occurredAt().getDayOfYear() == 3);
+    List<Session> sessions =
+        SAMPLE.sessions().stream()
+            .filter(session -> session.startedAt().getDayOfYear() <= 2)
+            .toList();
+    assertThat(eventsOf(sessions))
+        .as("events after the last midnight")
+        .anyMatch(event -> event.occurredAt().getDayOfYear() == 3);
 
     run("sessions", days(2), "tables.traffic.sql-file=sql/traffic-double-counting.sql");
     List<String> doubled = rows("traffic");
     assertThat(doubled).hasSameElementsAs(traffic(sessions, RecipesTest::eventsOf));
 
     run("sessions", days(2));
-    assertThat(rows("traffic")).hasSameElementsAs(traffic(sessions, group -> Set.copyOf(eventsOf(group))))
+    assertThat(rows("traffic"))
+        .hasSameElementsAs(traffic(sessions, group -> Set.copyOf(eventsOf(group))))
         .allMatch(row -> doubled.contains(row) == row.contains("desktop"));
   }
 
   @Test
   void eachRecipeGivesItsNumbers() {
     run("recipes", days(9));
-    assertThat(rows("orders")).containsExactlyInAnyOrderElementsOf(PLACED.stream()
-        .map(order -> line(order.day(), order.id(), order.orderedAt().toInstant(ZoneOffset.UTC), order.customer(), order.country(), order.status(), order.total(), order.refund())).toList());
-    assertThat(SOLD).as("orders made in a later tier").anyMatch(order -> !tierAt(order).equals("basic"));
-    assertThat(rows("revenue_by_tier")).hasSameElementsAs(grouped(SOLD, order -> line(order.day(), tierAt(order)), RecipesTest::net));
-    assertThat(rows("active_customers")).hasSameElementsAs(daily(day ->
-        PLACED.stream().filter(order -> order.day().isAfter(day.minusDays(7)) && !order.day().isAfter(day)).map(Order::customer).distinct().count()));
-    assertThat(rows("revenue_to_date")).hasSameElementsAs(daily(day -> net(SOLD.stream().filter(order -> !order.day().isAfter(day)).toList())));
-    assertThat(rows("sales")).hasSameElementsAs(grouped(SOLD, order -> line(order.day(), order.country()), orders -> sum(orders, Order::total)));
+    assertThat(rows("orders"))
+        .containsExactlyInAnyOrderElementsOf(
+            PLACED.stream()
+                .map(
+                    order ->
+                        line(
+                            order.day(),
+                            order.id(),
+                            order.orderedAt().toInstant(ZoneOffset.UTC),
+                            order.customer(),
+                            order.country(),
+                            order.status(),
+                            order.total(),
+                            order.refund()))
+                .toList());
+    assertThat(SOLD)
+        .as("orders made in a later tier")
+        .anyMatch(order -> !tierAt(order).equals("basic"));
+    assertThat(rows("revenue_by_tier"))
+        .hasSameElementsAs(
+            grouped(SOLD, order -> line(order.day(), tierAt(order)), RecipesTest::net));
+    assertThat(rows("active_customers"))
+        .hasSameElementsAs(
+            daily(
+                day ->
+                    PLACED.stream()
+                        .filter(
+                            order ->
+                                order.day().isAfter(day.minusDays(7)) && !order.day().isAfter(day))
+                        .map(Order::customer)
+                        .distinct()
+                        .count()));
+    assertThat(rows("revenue_to_date"))
+        .hasSameElementsAs(
+            daily(day -> net(SOLD.stream().filter(order -> !order.day().isAfter(day)).toList())));
+    assertThat(rows("sales"))
+        .hasSameElementsAs(
+            grouped(
+                SOLD,
+                order -> line(order.day(), order.country()),
+                orders -> sum(orders, Order::total)));
 
-    run("recipes", days(5).tables("daily_orders"), "tables.daily_orders.sql-file=sql/daily-orders-with-refunds.sql");
-    assertThat(rows("daily_orders")).hasSameElementsAs(grouped(PLACED, Order::day,
-        orders -> line(orders.size(), orders.get(0).day().getDayOfMonth() > 5 ? "null" : orders.stream().filter(order -> order.refund().signum() > 0).count())));
+    run(
+        "recipes",
+        days(5).tables("daily_orders"),
+        "tables.daily_orders.sql-file=sql/daily-orders-with-refunds.sql");
+    assertThat(rows("daily_orders"))
+        .hasSameElementsAs(
+            grouped(
+                PLACED,
+                Order::day,
+                orders ->
+                    line(
+                        orders.size(),
+                        orders.get(0).day().getDayOfMonth() > 5
+                            ? "null"
+                            : orders.stream()
+                                .filter(order -> order.refund().signum() > 0)
+                                .count())));
 
     String byRegion = "tables.sales.sql-file=sql/sales-by-region.sql";
-    assertThatThrownBy(() -> engine("recipes", byRegion).run(days(5).tables("sales").build())).isInstanceOf(BackfillException.class).hasMessageContaining("--full");
+    assertThatThrownBy(() -> engine("recipes", byRegion).run(days(5).tables("sales").build()))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContaining("--full");
     run("recipes", Request.builder().full().tables("sales"), byRegion);
     assertThat(table("sales").columns()).containsExactly("order_date", "region", "sales_cents");
-    assertThat(rows("sales")).hasSameElementsAs(grouped(SOLD, order -> line(order.day(), order.country().equals("US") ? "Americas" : "Europe"), orders -> sum(orders, Order::total).movePointRight(2)));
+    assertThat(rows("sales"))
+        .hasSameElementsAs(
+            grouped(
+                SOLD,
+                order -> line(order.day(), order.country().equals("US") ? "Americas" : "Europe"),
+                orders -> sum(orders, Order::total).movePointRight(2)));
   }
 
   private Result run(String pipeline, Request.Builder request, String... overrides) {
@@ -117,8 +199,21 @@ class RecipesTest {
   }
 
   private Engine engine(String pipeline, String... overrides) {
-    Pipeline loaded = PipelineLoader.load(Path.of("conf", pipeline + ".conf").toAbsolutePath().toString(), RecipesTest::text, List.of(overrides), Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
-    return new Engine(spark, loaded, new Surroundings(Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC), null, "test", Listener.SILENT, () -> false));
+    Pipeline loaded =
+        PipelineLoader.load(
+            Path.of("conf", pipeline + ".conf").toAbsolutePath().toString(),
+            RecipesTest::text,
+            List.of(overrides),
+            Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
+    return new Engine(
+        spark,
+        loaded,
+        new Surroundings(
+            Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC),
+            null,
+            "test",
+            Listener.SILENT,
+            () -> false));
   }
 
   private static Request.Builder days(int last) {
@@ -135,22 +230,45 @@ class RecipesTest {
     return rows;
   }
 
-  private static List<String> traffic(List<Session> sessions, Function<List<Session>, Collection<Event>> events) {
-    return grouped(sessions, session -> line(session.startedAt().toLocalDate(), session.device()), group -> line(group.size(),
-        events.apply(group).stream().filter(event -> event.type().equals("page_view")).count(), events.apply(group).stream().filter(event -> event.type().equals("purchase")).count()));
+  private static List<String> traffic(
+      List<Session> sessions, Function<List<Session>, Collection<Event>> events) {
+    return grouped(
+        sessions,
+        session -> line(session.startedAt().toLocalDate(), session.device()),
+        group ->
+            line(
+                group.size(),
+                events.apply(group).stream()
+                    .filter(event -> event.type().equals("page_view"))
+                    .count(),
+                events.apply(group).stream()
+                    .filter(event -> event.type().equals("purchase"))
+                    .count()));
   }
 
   private static List<Event> eventsOf(List<Session> sessions) {
-    return SAMPLE.events().stream().filter(event -> sessions.stream().anyMatch(session -> session.id().equals(event.session()))).toList();
+    return SAMPLE.events().stream()
+        .filter(
+            event -> sessions.stream().anyMatch(session -> session.id().equals(event.session())))
+        .toList();
   }
 
   private static String tierAt(Order order) {
-    return SAMPLE.tiers().stream().filter(tier -> tier.customer().equals(order.customer()) && !tier.validFrom().isAfter(order.orderedAt()))
-        .max(Comparator.comparing(SampleData.Tier::validFrom)).orElseThrow().name();
+    return SAMPLE.tiers().stream()
+        .filter(
+            tier ->
+                tier.customer().equals(order.customer())
+                    && !tier.validFrom().isAfter(order.orderedAt()))
+        .max(Comparator.comparing(SampleData.Tier::validFrom))
+        .orElseThrow()
+        .name();
   }
 
-  private static <T> List<String> grouped(List<T> items, Function<T, Object> key, Function<List<T>, Object> values) {
-    return items.stream().collect(Collectors.groupingBy(key)).entrySet().stream().map(group -> line(group.getKey(), values.apply(group.getValue()))).toList();
+  private static <T> List<String> grouped(
+      List<T> items, Function<T, Object> key, Function<List<T>, Object> values) {
+    return items.stream().collect(Collectors.groupingBy(key)).entrySet().stream()
+        .map(group -> line(group.getKey(), values.apply(group.getValue())))
+        .toList();
   }
 
   private static List<String> daily(Function<LocalDate, Object> value) {

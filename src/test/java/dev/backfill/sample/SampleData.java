@@ -25,13 +25,22 @@ public final class SampleData {
   public static final LocalDate FIRST_DAY = LocalDate.of(2024, 1, 1);
   public static final LocalDate LAST_DAY = LocalDate.of(2024, 3, 31);
 
-  private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT);
-  private static final List<String> COUNTRIES = List.of("US", "US", "US", "GB", "GB", "DE", "DE", "FR");
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT);
+  private static final List<String> COUNTRIES =
+      List.of("US", "US", "US", "GB", "GB", "DE", "DE", "FR");
   private static final List<String> TIERS = List.of("basic", "plus", "premium");
   private static final int CUSTOMERS = 400;
   private static final int SECONDS_A_DAY = 86_400;
 
-  public record Order(String id, LocalDateTime orderedAt, String customer, String country, String status, BigDecimal total, BigDecimal refund) {
+  public record Order(
+      String id,
+      LocalDateTime orderedAt,
+      String customer,
+      String country,
+      String status,
+      BigDecimal total,
+      BigDecimal refund) {
     public LocalDate day() {
       return orderedAt.toLocalDate();
     }
@@ -42,7 +51,8 @@ public final class SampleData {
   }
 
   /** The current tier has a null {@code validTo}. */
-  public record Tier(String customer, String name, LocalDateTime validFrom, LocalDateTime validTo) {}
+  public record Tier(
+      String customer, String name, LocalDateTime validFrom, LocalDateTime validTo) {}
 
   public record Session(String id, LocalDateTime startedAt, String device) {}
 
@@ -86,25 +96,70 @@ public final class SampleData {
   /** Each file's text, by name. */
   public Map<String, String> files() {
     return Map.of(
-        "orders.csv", csv("order_id,ordered_at,customer_id,country,status,total,refund", orders.stream().map(order ->
-            List.of(order.id(), TIME.format(order.orderedAt()), order.customer(), order.country(), order.status(), order.total().toString(), order.refund().toString()))),
-        "customer-tiers.csv", csv("customer_id,tier,valid_from,valid_to", tiers.stream().map(tier ->
-            List.of(tier.customer(), tier.name(), TIME.format(tier.validFrom()), tier.validTo() == null ? "" : TIME.format(tier.validTo())))),
-        "sessions.csv", csv("session_id,started_at,device", sessions.stream().map(session ->
-            List.of(session.id(), TIME.format(session.startedAt()), session.device()))),
-        "events.jsonl", events.stream().map(event -> "{\"event_id\":\"%s\",\"session_id\":\"%s\",\"occurred_at\":\"%s\",\"type\":\"%s\"}\n"
-            .formatted(event.id(), event.session(), event.occurredAt().toInstant(ZoneOffset.UTC), event.type())).collect(joining()));
+        "orders.csv",
+            csv(
+                "order_id,ordered_at,customer_id,country,status,total,refund",
+                orders.stream()
+                    .map(
+                        order ->
+                            List.of(
+                                order.id(),
+                                TIME.format(order.orderedAt()),
+                                order.customer(),
+                                order.country(),
+                                order.status(),
+                                order.total().toString(),
+                                order.refund().toString()))),
+        "customer-tiers.csv",
+            csv(
+                "customer_id,tier,valid_from,valid_to",
+                tiers.stream()
+                    .map(
+                        tier ->
+                            List.of(
+                                tier.customer(),
+                                tier.name(),
+                                TIME.format(tier.validFrom()),
+                                tier.validTo() == null ? "" : TIME.format(tier.validTo())))),
+        "sessions.csv",
+            csv(
+                "session_id,started_at,device",
+                sessions.stream()
+                    .map(
+                        session ->
+                            List.of(
+                                session.id(), TIME.format(session.startedAt()), session.device()))),
+        "events.jsonl",
+            events.stream()
+                .map(
+                    event ->
+                        "{\"event_id\":\"%s\",\"session_id\":\"%s\",\"occurred_at\":\"%s\",\"type\":\"%s\"}\n"
+                            .formatted(
+                                event.id(),
+                                event.session(),
+                                event.occurredAt().toInstant(ZoneOffset.UTC),
+                                event.type()))
+                .collect(joining()));
   }
 
   private void addOrders(LocalDate day) {
     boolean weekend = day.getDayOfWeek().compareTo(DayOfWeek.SATURDAY) >= 0;
-    for (LocalDateTime time : times(day, (weekend ? 20 : 28) + day.getDayOfYear() / 15 + random.nextInt(8))) {
+    for (LocalDateTime time :
+        times(day, (weekend ? 20 : 28) + day.getDayOfYear() / 15 + random.nextInt(8))) {
       int customer = random.nextInt(CUSTOMERS);
       int cents = 1500 + random.nextInt(6000) + random.nextInt(3) * random.nextInt(6000);
       int fate = random.nextInt(100);
       int refund = fate < 6 ? cents : fate < 14 ? cents * (10 + random.nextInt(40)) / 100 : 0;
       String status = refund > 0 ? "refunded" : fate >= 95 ? "cancelled" : "completed";
-      orders.add(new Order("O" + (10_001 + orders.size()), time, customerId(customer), COUNTRIES.get(customer % COUNTRIES.size()), status, BigDecimal.valueOf(cents, 2), BigDecimal.valueOf(refund, 2)));
+      orders.add(
+          new Order(
+              "O" + (10_001 + orders.size()),
+              time,
+              customerId(customer),
+              COUNTRIES.get(customer % COUNTRIES.size()),
+              status,
+              BigDecimal.valueOf(cents, 2),
+              BigDecimal.valueOf(refund, 2)));
     }
   }
 
@@ -112,7 +167,13 @@ public final class SampleData {
     LocalDateTime from = FIRST_DAY.minusYears(1).atStartOfDay();
     int last = random.nextInt(TIERS.size());
     for (int tier = 0; tier <= last; tier++) {
-      LocalDateTime to = tier == last ? null : FIRST_DAY.plusDays(45L * tier).atStartOfDay().plusSeconds(random.nextInt(45 * SECONDS_A_DAY));
+      LocalDateTime to =
+          tier == last
+              ? null
+              : FIRST_DAY
+                  .plusDays(45L * tier)
+                  .atStartOfDay()
+                  .plusSeconds(random.nextInt(45 * SECONDS_A_DAY));
       tiers.add(new Tier(customerId(customer), TIERS.get(tier), from, to));
       from = to;
     }
@@ -125,7 +186,9 @@ public final class SampleData {
       starts.add(day.atTime(23, 59, 50));
     }
     for (LocalDateTime start : starts) {
-      Session session = new Session("S" + (1001 + sessions.size()), start, random.nextBoolean() ? "mobile" : "desktop");
+      Session session =
+          new Session(
+              "S" + (1001 + sessions.size()), start, random.nextBoolean() ? "mobile" : "desktop");
       sessions.add(session);
       LocalDateTime time = start;
       for (int view = random.nextInt(2); view >= 0; view--) {
@@ -144,7 +207,10 @@ public final class SampleData {
   }
 
   private List<LocalDateTime> times(LocalDate day, int count) {
-    return IntStream.range(0, count).mapToObj(i -> day.atStartOfDay().plusSeconds(random.nextInt(SECONDS_A_DAY))).sorted().toList();
+    return IntStream.range(0, count)
+        .mapToObj(i -> day.atStartOfDay().plusSeconds(random.nextInt(SECONDS_A_DAY)))
+        .sorted()
+        .toList();
   }
 
   private static Stream<LocalDate> days() {

@@ -8,6 +8,8 @@ import org.junit.jupiter.api.Test;
 class SampleDataTest {
   @Test
   void theCommittedFilesAreWhatTheGeneratorWrites() {
-    assertThat(new SampleData().files()).hasSize(4).allSatisfy((name, text) -> assertThat(Path.of("sample-data", name)).hasContent(text));
+    assertThat(new SampleData().files())
+        .hasSize(4)
+        .allSatisfy((name, text) -> assertThat(Path.of("sample-data", name)).hasContent(text));
   }
 }

@@ -22,7 +22,11 @@ class PlainFilesTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
       '007'  | 'delta.appendOnly' = 'false'           | true
       NULL   | 'delta.appendOnly' = 'false'           | true
       'a b%' | 'delta.appendOnly' = 'false'           | false
@@ -30,11 +34,20 @@ class PlainFilesTest {
       '007'  | 'delta.columnMapping.mode' = 'name'    | false
       '007'  | 'delta.randomizeFilePrefixes' = 'true' | false
       """)
-  void filesAreReadWithoutDeltaOnlyWhereThatGivesTheSameRows(String shop, String property, boolean plain) {
+  void filesAreReadWithoutDeltaOnlyWhereThatGivesTheSameRows(
+      String shop, String property, boolean plain) {
     Warehouse warehouse = new Warehouse(folder.resolve("a folder"));
-    warehouse.query("CREATE TABLE @orders USING delta PARTITIONED BY (day, shop) TBLPROPERTIES (%s) AS SELECT DATE '2024-01-01' AS day, string(%s) AS shop, id FROM range(0, 3, 1, 1)".formatted(property, shop));
+    warehouse.query(
+        "CREATE TABLE @orders USING delta PARTITIONED BY (day, shop) TBLPROPERTIES (%s) AS SELECT DATE '2024-01-01' AS day, string(%s) AS shop, id FROM range(0, 3, 1, 1)"
+            .formatted(property, shop));
     warehouse.query("DELETE FROM @orders WHERE id = 1");
-    DeltaPin pin = DeltaPin.latest(SharedSpark.session(), new Storage(SharedSpark.session().sparkContext().hadoopConfiguration()), warehouse.path("orders"), null).orElseThrow();
+    DeltaPin pin =
+        DeltaPin.latest(
+                SharedSpark.session(),
+                new Storage(SharedSpark.session().sparkContext().hadoopConfiguration()),
+                warehouse.path("orders"),
+                null)
+            .orElseThrow();
 
     Dataset<Row> rows = pin.rowsForManyQueries("day = '2024-01-01'");
 
@@ -45,12 +58,21 @@ class PlainFilesTest {
 
   @Test
   void manyDaysOneAtATimeGiveTheSpansRowsAlsoWithoutAChecksumFile() {
-    Warehouse warehouse = Warehouse.withOrders(folder, IntStream.rangeClosed(10, 29).mapToObj(day -> "01-" + day + "=" + day).toArray(String[]::new));
+    Warehouse warehouse =
+        Warehouse.withOrders(
+            folder,
+            IntStream.rangeClosed(10, 29)
+                .mapToObj(day -> "01-" + day + "=" + day)
+                .toArray(String[]::new));
     warehouse.drop("orders/_delta_log/00000000000000000000.crc");
     warehouse.run(days("01-11", "01-28"));
     List<String> before = warehouse.rows("revenue");
 
-    Result result = warehouse.sql("SELECT :partition AS day, sum(amount) + IF(:partition = '2024-01-11', 1, 0) AS total FROM orders").run(days("01-11", "01-28").id("fix"));
+    Result result =
+        warehouse
+            .sql(
+                "SELECT :partition AS day, sum(amount) + IF(:partition = '2024-01-11', 1, 0) AS total FROM orders")
+            .run(days("01-11", "01-28").id("fix"));
 
     assertThat(result.table("revenue").count(Outcome.UNCHANGED)).isEqualTo(17);
     assertThat(warehouse.rows("revenue")).contains("01-11=12");

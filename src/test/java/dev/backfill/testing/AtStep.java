@@ -12,7 +12,9 @@ public final class AtStep implements Listener {
   private final Runnable action;
   private int countdown;
 
-  /** No catch block of the product stops an Error, so it leaves the state as a dead process would. */
+  /**
+   * No catch block of the product stops an Error, so it leaves the state as a dead process would.
+   */
   public static final class Crash extends Error {
     private static final long serialVersionUID = 1L;
   }
@@ -24,14 +26,18 @@ public final class AtStep implements Listener {
   }
 
   public static AtStep crash(Step step, int nth) {
-    return new AtStep(step, nth, () -> {
-      throw new Crash();
-    });
+    return new AtStep(
+        step,
+        nth,
+        () -> {
+          throw new Crash();
+        });
   }
 
   /** Runs a command that must die at the step. */
   public static void kill(Warehouse warehouse, Step step, int nth, Consumer<Engine> command) {
-    assertThatThrownBy(() -> command.accept(warehouse.copy().listener(crash(step, nth)).engine())).isInstanceOf(Crash.class);
+    assertThatThrownBy(() -> command.accept(warehouse.copy().listener(crash(step, nth)).engine()))
+        .isInstanceOf(Crash.class);
   }
 
   public boolean fired() {

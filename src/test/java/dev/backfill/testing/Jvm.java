@@ -24,22 +24,36 @@ public final class Jvm implements AutoCloseable {
   private final Path err;
 
   /** Starts it, with {@code settings} as system properties, which is how Spark gets them. */
-  public Jvm(Path folder, Map<String, String> settings, Class<?> main, List<String> arguments) throws IOException {
+  public Jvm(Path folder, Map<String, String> settings, Class<?> main, List<String> arguments)
+      throws IOException {
     this(folder, "2g", settings, main, arguments);
   }
 
-  public Jvm(Path folder, String heap, Map<String, String> settings, Class<?> main, List<String> arguments) throws IOException {
+  public Jvm(
+      Path folder, String heap, Map<String, String> settings, Class<?> main, List<String> arguments)
+      throws IOException {
     out = Files.createTempFile(folder, "stdout", ".txt");
     err = Files.createTempFile(folder, "stderr", ".txt");
-    List<String> command = new ArrayList<>(List.of(JAVA, "@submit-scripts/lib/jvm.options", "-Xmx" + heap, "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC"));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                JAVA,
+                "@submit-scripts/lib/jvm.options",
+                "-Xmx" + heap,
+                "-XX:TieredStopAtLevel=1",
+                "-XX:ReservedCodeCacheSize=256m",
+                "-XX:+UseSerialGC"));
     settings.forEach((key, value) -> command.add("-D" + key + "=" + value));
     // A killed Spark leaves its scratch files behind.
     command.add("-Djava.io.tmpdir=" + folder);
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     command.addAll(arguments);
-    ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("AWS_"));
-    builder.environment().putAll(Map.of("AWS_EC2_METADATA_DISABLED", "true", "SPARK_LOCAL_IP", "127.0.0.1"));
+    builder
+        .environment()
+        .putAll(Map.of("AWS_EC2_METADATA_DISABLED", "true", "SPARK_LOCAL_IP", "127.0.0.1"));
     process = builder.start();
   }
 

@@ -36,7 +36,8 @@ public final class OpenedFiles extends SparkListener implements AutoCloseable {
   }
 
   private void findScans(SparkPlanInfo node) {
-    if (node.metadata().contains("Location") && node.metadata().apply("Location").endsWith(location)) {
+    if (node.metadata().contains("Location")
+        && node.metadata().apply("Location").endsWith(location)) {
       for (var all = node.metrics().iterator(); all.hasNext(); ) {
         var metric = all.next();
         if (metric.name().equals("number of files read")) {

@@ -14,13 +14,26 @@ public final class Rows {
 
   /** Each row as its values joined by "=", such as "01-31=5". */
   public static List<String> of(Dataset<Row> rows) {
-    return rows.collectAsList().stream().map(row -> row.mkString("=").replace("2024-", "")).sorted().toList();
+    return rows.collectAsList().stream()
+        .map(row -> row.mkString("=").replace("2024-", ""))
+        .sorted()
+        .toList();
   }
 
   /** The partitions that were not skipped, such as "01-31 written missing". */
   public static List<String> work(Result result, String table) {
-    return result.tables().stream().filter(candidate -> candidate.name().equals(table)).flatMap(found -> found.partitions().stream()).filter(partition -> partition.outcome() != Outcome.SKIPPED)
-        .map(partition -> partition.partition().replace("2024-", "") + " " + partition.outcome().label() + " " + partition.reason().label()).toList();
+    return result.tables().stream()
+        .filter(candidate -> candidate.name().equals(table))
+        .flatMap(found -> found.partitions().stream())
+        .filter(partition -> partition.outcome() != Outcome.SKIPPED)
+        .map(
+            partition ->
+                partition.partition().replace("2024-", "")
+                    + " "
+                    + partition.outcome().label()
+                    + " "
+                    + partition.reason().label())
+        .toList();
   }
 
   public static List<String> work(Result result) {
@@ -28,6 +41,10 @@ public final class Rows {
   }
 
   public static String errors(Result result) {
-    return result.tables().stream().flatMap(table -> table.partitions().stream()).filter(partition -> partition.error() != null).map(partition -> partition.partition() + ": " + partition.error()).collect(joining("\n"));
+    return result.tables().stream()
+        .flatMap(table -> table.partitions().stream())
+        .filter(partition -> partition.error() != null)
+        .map(partition -> partition.partition() + ": " + partition.error())
+        .collect(joining("\n"));
   }
 }

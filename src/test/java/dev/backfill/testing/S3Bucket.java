@@ -19,13 +19,16 @@ public final class S3Bucket implements AutoCloseable {
   private final S3Gateway gateway = new S3Gateway();
 
   public S3Bucket() throws IOException {
-    try (S3Client client = S3Client.builder()
-        .endpointOverride(URI.create(gateway.endpoint()))
-        .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create(S3Server.ACCESS_KEY, S3Server.SECRET_KEY)))
-        .region(Region.US_EAST_1)
-        .forcePathStyle(true)
-        .httpClientBuilder(ApacheHttpClient.builder())
-        .build()) {
+    try (S3Client client =
+        S3Client.builder()
+            .endpointOverride(URI.create(gateway.endpoint()))
+            .credentialsProvider(
+                StaticCredentialsProvider.create(
+                    AwsBasicCredentials.create(S3Server.ACCESS_KEY, S3Server.SECRET_KEY)))
+            .region(Region.US_EAST_1)
+            .forcePathStyle(true)
+            .httpClientBuilder(ApacheHttpClient.builder())
+            .build()) {
       client.createBucket(request -> request.bucket(name));
     }
   }
@@ -40,12 +43,18 @@ public final class S3Bucket implements AutoCloseable {
 
   private Map<String, String> hadoopSettings() {
     return Map.of(
-        "fs.s3a.endpoint", gateway.endpoint(),
-        "fs.s3a.endpoint.region", "us-east-1",
-        "fs.s3a.path.style.access", "true",
-        "fs.s3a.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
-        "fs.s3a.access.key", S3Server.ACCESS_KEY,
-        "fs.s3a.secret.key", S3Server.SECRET_KEY);
+        "fs.s3a.endpoint",
+        gateway.endpoint(),
+        "fs.s3a.endpoint.region",
+        "us-east-1",
+        "fs.s3a.path.style.access",
+        "true",
+        "fs.s3a.aws.credentials.provider",
+        "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+        "fs.s3a.access.key",
+        S3Server.ACCESS_KEY,
+        "fs.s3a.secret.key",
+        S3Server.SECRET_KEY);
   }
 
   /** For a driver in another process. */
@@ -64,7 +73,13 @@ public final class S3Bucket implements AutoCloseable {
   /** A new session of the shared Spark, all of which now finds this bucket at its gateway. */
   public SparkSession session() {
     SparkSession spark = SharedSpark.session().newSession();
-    hadoopSettings().forEach((key, value) -> spark.sparkContext().hadoopConfiguration().set(key.replace("fs.s3a.", "fs.s3a.bucket." + name + "."), value));
+    hadoopSettings()
+        .forEach(
+            (key, value) ->
+                spark
+                    .sparkContext()
+                    .hadoopConfiguration()
+                    .set(key.replace("fs.s3a.", "fs.s3a.bucket." + name + "."), value));
     return spark;
   }
 

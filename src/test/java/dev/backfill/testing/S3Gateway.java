@@ -55,7 +55,15 @@ public final class S3Gateway implements AutoCloseable {
 
   public static byte[] error(int status, String code) {
     String body = "<Error><Code>" + code + "</Code><Message>injected</Message></Error>";
-    return ("HTTP/1.1 " + status + " " + code + "\r\nConnection: close\r\nContent-Length: " + body.length() + "\r\n\r\n" + body).getBytes(ISO_8859_1);
+    return ("HTTP/1.1 "
+            + status
+            + " "
+            + code
+            + "\r\nConnection: close\r\nContent-Length: "
+            + body.length()
+            + "\r\n\r\n"
+            + body)
+        .getBytes(ISO_8859_1);
   }
 
   public String endpoint() {
@@ -99,7 +107,12 @@ public final class S3Gateway implements AutoCloseable {
       }
       Matcher length = CONTENT_LENGTH.matcher(head);
       byte[] body = in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0);
-      Call call = new Call(requestLine[0], requestLine[1], head, head.startsWith("POST") ? new String(body, ISO_8859_1) : "");
+      Call call =
+          new Call(
+              requestLine[0],
+              requestLine[1],
+              head,
+              head.startsWith("POST") ? new String(body, ISO_8859_1) : "");
       calls.add(call);
       client.getOutputStream().write(interceptor.reply(call, () -> forward(head, body)));
     } catch (Exception e) {
@@ -110,7 +123,9 @@ public final class S3Gateway implements AutoCloseable {
   private byte[] forward(String head, byte[] body) throws IOException {
     try (Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort)) {
       server.setTcpNoDelay(true);
-      String closing = head.replaceAll("(?im)^(expect|connection):.*\r\n", "").replace("\r\n\r\n", "\r\nConnection: close\r\n\r\n");
+      String closing =
+          head.replaceAll("(?im)^(expect|connection):.*\r\n", "")
+              .replace("\r\n\r\n", "\r\nConnection: close\r\n\r\n");
       server.getOutputStream().write(closing.getBytes(ISO_8859_1));
       server.getOutputStream().write(body);
       return server.getInputStream().readAllBytes();

@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** S3Proxy in a process of its own, on loopback, with its objects in memory. It ends with this JVM. */
+/**
+ * S3Proxy in a process of its own, on loopback, with its objects in memory. It ends with this JVM.
+ */
 final class S3Server {
   static final String ACCESS_KEY = "test-access-key";
   static final String SECRET_KEY = "test-secret-key";
@@ -30,7 +32,10 @@ final class S3Server {
     try {
       int port = freePort();
       Path folder = Files.createTempDirectory(JAR.getParent(), "s3-");
-      Path settings = Files.writeString(folder.resolve("s3proxy.conf"), """
+      Path settings =
+          Files.writeString(
+              folder.resolve("s3proxy.conf"),
+              """
           s3proxy.endpoint=http://127.0.0.1:%d
           s3proxy.authorization=aws-v2-or-v4
           s3proxy.identity=%s
@@ -39,10 +44,21 @@ final class S3Server {
           jclouds.provider=transient
           jclouds.identity=unused
           jclouds.credential=unused
-          """.formatted(port, ACCESS_KEY, SECRET_KEY));
+          """
+                  .formatted(port, ACCESS_KEY, SECRET_KEY));
       Path log = folder.resolve("log");
-      Process server = new ProcessBuilder(Jvm.JAVA, "-Xmx1g", "-XX:TieredStopAtLevel=1", "-jar", JAR.toString(), "--properties", settings.toString())
-          .redirectErrorStream(true).redirectOutput(log.toFile()).start();
+      Process server =
+          new ProcessBuilder(
+                  Jvm.JAVA,
+                  "-Xmx1g",
+                  "-XX:TieredStopAtLevel=1",
+                  "-jar",
+                  JAR.toString(),
+                  "--properties",
+                  settings.toString())
+              .redirectErrorStream(true)
+              .redirectOutput(log.toFile())
+              .start();
       Runtime.getRuntime().addShutdownHook(new Thread(server::destroyForcibly));
       while (!isListening(port)) {
         if (!server.isAlive()) {

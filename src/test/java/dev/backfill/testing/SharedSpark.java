@@ -1,7 +1,7 @@
 package dev.backfill.testing;
 
-import org.apache.spark.sql.SparkSession;
 import dev.backfill.TestSessions;
+import org.apache.spark.sql.SparkSession;
 
 /** The one Spark session that all tests share. */
 public final class SharedSpark {

@@ -30,11 +30,17 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** A pipeline in a temporary folder, with real Delta tables, and short ways to fill, run and read them. */
+/**
+ * A pipeline in a temporary folder, with real Delta tables, and short ways to fill, run and read
+ * them.
+ */
 public final class Warehouse {
-  public static final String REVENUE_SQL = "SELECT day, sum(amount) AS total FROM orders GROUP BY day";
-  public static final String DOUBLED_SQL = "SELECT day, sum(amount * 2) AS total FROM orders GROUP BY day";
-  public static final String MONTHLY = "tables.monthly { path = monthly, partition-column = month, grain = month, sql = \"SELECT trunc(day, 'MM') AS month, sum(total) AS total FROM revenue GROUP BY 1\" }";
+  public static final String REVENUE_SQL =
+      "SELECT day, sum(amount) AS total FROM orders GROUP BY day";
+  public static final String DOUBLED_SQL =
+      "SELECT day, sum(amount * 2) AS total FROM orders GROUP BY day";
+  public static final String MONTHLY =
+      "tables.monthly { path = monthly, partition-column = month, grain = month, sql = \"SELECT trunc(day, 'MM') AS month, sum(total) AS total FROM revenue GROUP BY 1\" }";
 
   private final Path folder;
   private final List<String> settings = new ArrayList<>();
@@ -49,11 +55,17 @@ public final class Warehouse {
     set("state = state");
   }
 
-  /** A Delta source {@code orders(day, amount)} and a daily table {@code revenue(day, total)}. Rows are "01-31=5", in 2024. */
+  /**
+   * A Delta source {@code orders(day, amount)} and a daily table {@code revenue(day, total)}. Rows
+   * are "01-31=5", in 2024.
+   */
   public static Warehouse withOrders(Path folder, String... rows) {
     Warehouse warehouse = new Warehouse(folder);
     warehouse.addOrders(rows);
-    return warehouse.set("sources.orders { path = orders, time-column = day }").set("tables.revenue { path = revenue, partition-column = day }").sql(REVENUE_SQL);
+    return warehouse
+        .set("sources.orders { path = orders, time-column = day }")
+        .set("tables.revenue { path = revenue, partition-column = day }")
+        .sql(REVENUE_SQL);
   }
 
   /** Orders of 10, 20 and 30 on the first three days of 2024. */
@@ -77,7 +89,9 @@ public final class Warehouse {
   }
 
   private static String values(String... rows) {
-    return Arrays.stream(rows).map(row -> "(DATE '2024-" + row.replace("=", "', ") + ")").collect(joining(", ", "VALUES ", " AS t(day, amount)"));
+    return Arrays.stream(rows)
+        .map(row -> "(DATE '2024-" + row.replace("=", "', ") + ")")
+        .collect(joining(", ", "VALUES ", " AS t(day, amount)"));
   }
 
   /** Another handle on the same tables, with settings of its own. */
@@ -124,7 +138,12 @@ public final class Warehouse {
   }
 
   public Engine engine() {
-    Pipeline pipeline = PipelineLoader.load(path("pipeline.conf"), location -> "backfill {\n" + String.join("\n", settings) + "\n}", List.of(), Map.of());
+    Pipeline pipeline =
+        PipelineLoader.load(
+            path("pipeline.conf"),
+            location -> "backfill {\n" + String.join("\n", settings) + "\n}",
+            List.of(),
+            Map.of());
     return new Engine(spark, pipeline, new Surroundings(clock, asOf, "tester", listener, stop));
   }
 
@@ -152,12 +171,24 @@ public final class Warehouse {
   }
 
   public void append(String table, String query, String... partitionBy) {
-    SharedSpark.session().sql(query).coalesce(1).write().format("delta").mode("append").partitionBy(partitionBy).save(path(table));
+    SharedSpark.session()
+        .sql(query)
+        .coalesce(1)
+        .write()
+        .format("delta")
+        .mode("append")
+        .partitionBy(partitionBy)
+        .save(path(table));
   }
 
   /** Runs a statement in which {@code @name} stands for a Delta table of this warehouse. */
   public Dataset<Row> query(String statement) {
-    return SharedSpark.session().sql(Pattern.compile("@([\\w/-]+)").matcher(statement).replaceAll(name -> Matcher.quoteReplacement("delta.`" + path(name.group(1)) + "`")));
+    return SharedSpark.session()
+        .sql(
+            Pattern.compile("@([\\w/-]+)")
+                .matcher(statement)
+                .replaceAll(
+                    name -> Matcher.quoteReplacement("delta.`" + path(name.group(1)) + "`")));
   }
 
   public List<String> rows(String table) {
@@ -165,7 +196,11 @@ public final class Warehouse {
   }
 
   public long version(String table) {
-    return new CommitLog(new Storage(new Configuration(SharedSpark.session().sparkContext().hadoopConfiguration())), path(table)).latestVersion();
+    return new CommitLog(
+            new Storage(
+                new Configuration(SharedSpark.session().sparkContext().hadoopConfiguration())),
+            path(table))
+        .latestVersion();
   }
 
   public void drop(String name) {

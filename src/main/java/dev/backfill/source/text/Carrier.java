@@ -20,8 +20,9 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values in the form in which Spark takes them from a task. Dates and timestamps travel as ISO text and are cast back,
- * because the Java class that Spark accepts for them depends on a session setting.
+ * Values in the form in which Spark takes them from a task. Dates and timestamps travel as ISO text
+ * and are cast back, because the Java class that Spark accepts for them depends on a session
+ * setting.
  */
 final class Carrier {
   private Carrier() {}
@@ -31,7 +32,11 @@ final class Carrier {
   }
 
   static Column[] restoring(StructType wanted) {
-    return Arrays.stream(wanted.fields()).map(field -> col(Sql.name(field.name())).cast(mapped(field.dataType(), false)).as(field.name())).toArray(Column[]::new);
+    return Arrays.stream(wanted.fields())
+        .map(
+            field ->
+                col(Sql.name(field.name())).cast(mapped(field.dataType(), false)).as(field.name()))
+        .toArray(Column[]::new);
   }
 
   static Row rowOf(@Nullable Object[] values) {
@@ -46,17 +51,25 @@ final class Carrier {
       return value.toString();
     }
     if (value instanceof Map<?, ?> entries) {
-      scala.collection.mutable.HashMap<Object, @Nullable Object> map = new scala.collection.mutable.HashMap<>();
+      scala.collection.mutable.HashMap<Object, @Nullable Object> map =
+          new scala.collection.mutable.HashMap<>();
       entries.forEach((key, item) -> map.update(key, carried(item)));
       return map;
     }
-    return value instanceof List<?> items ? items.stream().map(Carrier::carried).toArray() : value instanceof Object[] fields ? rowOf(fields) : value;
+    return value instanceof List<?> items
+        ? items.stream().map(Carrier::carried).toArray()
+        : value instanceof Object[] fields ? rowOf(fields) : value;
   }
 
   /** The type with every part nullable, and plain STRING for CHAR and VARCHAR. */
   private static DataType mapped(DataType type, boolean timesAsText) {
     if (type instanceof StructType struct) {
-      return DataTypes.createStructType(Arrays.stream(struct.fields()).map(field -> createStructField(field.name(), mapped(field.dataType(), timesAsText), true)).toList());
+      return DataTypes.createStructType(
+          Arrays.stream(struct.fields())
+              .map(
+                  field ->
+                      createStructField(field.name(), mapped(field.dataType(), timesAsText), true))
+              .toList());
     }
     if (type instanceof ArrayType array) {
       return DataTypes.createArrayType(mapped(array.elementType(), timesAsText));
@@ -65,6 +78,8 @@ final class Carrier {
       return DataTypes.createMapType(DataTypes.StringType, mapped(map.valueType(), timesAsText));
     }
     boolean isTime = type.equals(DataTypes.DateType) || type.equals(DataTypes.TimestampType);
-    return (isTime && timesAsText) || type.typeName().contains("char") ? DataTypes.StringType : type;
+    return (isTime && timesAsText) || type.typeName().contains("char")
+        ? DataTypes.StringType
+        : type;
   }
 }

@@ -23,7 +23,14 @@ import org.jspecify.annotations.Nullable;
  * @param lines how many lines those are
  * @param above the rows before the header
  */
-record CsvHeader(String delimiter, List<String> names, List<Integer> places, int width, int bodyStart, int lines, List<String[]> above) {
+record CsvHeader(
+    String delimiter,
+    List<String> names,
+    List<Integer> places,
+    int width,
+    int bodyStart,
+    int lines,
+    List<String[]> above) {
   private static final int TITLE_LINES = 100;
   private static final int SAMPLE_ROWS = 50;
   private static final int ROWS_THAT_MAKE_A_HABIT = 3;
@@ -32,7 +39,13 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
     try {
       return search(head, piece, settings);
     } catch (TextParsingException e) {
-      throw piece.fault("its first lines are not CSV of at most " + CsvSyntax.MOST_COLUMNS + " columns.", "correct " + settings.key("format") + ", or leave the file out with " + settings.key("options.pathGlobFilter") + ".");
+      throw piece.fault(
+          "its first lines are not CSV of at most " + CsvSyntax.MOST_COLUMNS + " columns.",
+          "correct "
+              + settings.key("format")
+              + ", or leave the file out with "
+              + settings.key("options.pathGlobFilter")
+              + ".");
     }
   }
 
@@ -50,18 +63,33 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
       String delimiter = CsvSyntax.delimiterOf(text.substring(start, end), settings);
       List<String> names = firstRow(text.substring(start), delimiter, settings);
       List<List<Integer>> found = Names.findAll(wanted, names);
-      List<String> missing = IntStream.range(0, wanted.size()).filter(i -> found.get(i).isEmpty()).mapToObj(wanted::get).filter(name -> settings.isRequired(name, piece.folders())).toList();
-      if (missing.isEmpty() && names.stream().anyMatch(name -> !name.isBlank()) && !isComment(text, start, settings)) {
+      List<String> missing =
+          IntStream.range(0, wanted.size())
+              .filter(i -> found.get(i).isEmpty())
+              .mapToObj(wanted::get)
+              .filter(name -> settings.isRequired(name, piece.folders()))
+              .toList();
+      if (missing.isEmpty()
+          && names.stream().anyMatch(name -> !name.isBlank())
+          && !isComment(text, start, settings)) {
         return at(head, start, delimiter, names, placesOf(found, wanted, piece), settings);
       }
-      if (fewestMissing == null || missing.size() < fewestMissing.size() || String.join("", closest).isBlank()) {
+      if (fewestMissing == null
+          || missing.size() < fewestMissing.size()
+          || String.join("", closest).isBlank()) {
         closest = names;
         fewestMissing = missing;
       }
       start = end;
     }
-    throw piece.fault("it has no column %s; the closest thing to a header in its first %d lines is %s.".formatted(String.join(", ", requireNonNullElse(fewestMissing, wanted)), TITLE_LINES, Piece.shown(String.join(", ", closest))),
-        "correct %s or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out).".formatted(settings.key("schema"), settings.key("options")));
+    throw piece.fault(
+        "it has no column %s; the closest thing to a header in its first %d lines is %s."
+            .formatted(
+                String.join(", ", requireNonNullElse(fewestMissing, wanted)),
+                TITLE_LINES,
+                Piece.shown(String.join(", ", closest))),
+        "correct %s or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out)."
+            .formatted(settings.key("schema"), settings.key("options")));
   }
 
   /** The row's cells in the schema's order. */
@@ -86,37 +114,80 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
     return !names.isEmpty();
   }
 
-  private static CsvHeader at(Head head, int start, String delimiter, List<String> names, List<Integer> places, Settings settings) {
+  private static CsvHeader at(
+      Head head,
+      int start,
+      String delimiter,
+      List<String> names,
+      List<Integer> places,
+      Settings settings) {
     String text = head.text();
     int bodyStart = start;
-    for (long line = String.join("", names).chars().filter(c -> c == '\n').count(); line >= 0; line--) {
+    for (long line = String.join("", names).chars().filter(c -> c == '\n').count();
+        line >= 0;
+        line--) {
       bodyStart = endOfLine(text, bodyStart);
     }
     String before = text.substring(0, bodyStart);
-    List<String[]> sample = rows(text.substring(bodyStart, head.isAll() ? text.length() : Math.max(bodyStart, text.lastIndexOf('\n'))), delimiter, SAMPLE_ROWS, settings);
-    return new CsvHeader(delimiter, names, places, widthOf(names, sample), bodyStart, (int) before.lines().count(), rows(text.substring(0, start), delimiter, TITLE_LINES, settings));
+    List<String[]> sample =
+        rows(
+            text.substring(
+                bodyStart,
+                head.isAll() ? text.length() : Math.max(bodyStart, text.lastIndexOf('\n'))),
+            delimiter,
+            SAMPLE_ROWS,
+            settings);
+    return new CsvHeader(
+        delimiter,
+        names,
+        places,
+        widthOf(names, sample),
+        bodyStart,
+        (int) before.lines().count(),
+        rows(text.substring(0, start), delimiter, TITLE_LINES, settings));
   }
 
-  private static CsvHeader absent(String text, List<String> wanted, Piece piece, Settings settings) {
-    List<String> inFile = wanted.stream().filter(name -> !piece.folders().containsKey(name.toLowerCase(Locale.ROOT))).toList();
-    return new CsvHeader(CsvSyntax.delimiterOf(text, settings), List.of(), wanted.stream().map(inFile::indexOf).toList(), inFile.size(), 0, 0, List.of());
+  private static CsvHeader absent(
+      String text, List<String> wanted, Piece piece, Settings settings) {
+    List<String> inFile =
+        wanted.stream()
+            .filter(name -> !piece.folders().containsKey(name.toLowerCase(Locale.ROOT)))
+            .toList();
+    return new CsvHeader(
+        CsvSyntax.delimiterOf(text, settings),
+        List.of(),
+        wanted.stream().map(inFile::indexOf).toList(),
+        inFile.size(),
+        0,
+        0,
+        List.of());
   }
 
   /**
-   * Some programs end the rows with a delimiter and not the header, or the reverse. That is believed only of all the
-   * first rows at once, since one longer row is more likely to have a delimiter inside a value.
+   * Some programs end the rows with a delimiter and not the header, or the reverse. That is
+   * believed only of all the first rows at once, since one longer row is more likely to have a
+   * delimiter inside a value.
    */
   private static int widthOf(List<String> names, List<String[]> sample) {
     int width = sample.isEmpty() ? names.size() : sample.get(0).length;
-    boolean alike = sample.stream().allMatch(row -> row.length == width && CsvSyntax.isBlank(row, names.size()));
-    boolean onlyPadding = width > names.size() ? sample.size() >= ROWS_THAT_MAKE_A_HABIT : names.stream().skip(width).allMatch(String::isBlank);
+    boolean alike =
+        sample.stream()
+            .allMatch(row -> row.length == width && CsvSyntax.isBlank(row, names.size()));
+    boolean onlyPadding =
+        width > names.size()
+            ? sample.size() >= ROWS_THAT_MAKE_A_HABIT
+            : names.stream().skip(width).allMatch(String::isBlank);
     return alike && onlyPadding ? width : names.size();
   }
 
-  private static List<Integer> placesOf(List<List<Integer>> found, List<String> wanted, Piece piece) {
+  private static List<Integer> placesOf(
+      List<List<Integer>> found, List<String> wanted, Piece piece) {
     for (int i = 0; i < wanted.size(); i++) {
       if (found.get(i).size() > 1) {
-        throw piece.fault("columns %d and %d of its header are both named %s.".formatted(found.get(i).get(0) + 1, found.get(i).get(1) + 1, wanted.get(i)), "rename one of them.");
+        throw piece.fault(
+            "columns %d and %d of its header are both named %s."
+                .formatted(found.get(i).get(0) + 1, found.get(i).get(1) + 1, wanted.get(i)),
+            "rename one of them.");
       }
     }
     return found.stream().map(places -> places.isEmpty() ? -1 : places.get(0)).toList();
@@ -127,14 +198,18 @@ record CsvHeader(String delimiter, List<String> names, List<Integer> places, int
     parser.beginParsing(new StringReader(text));
     String[] row = parser.parseNext();
     parser.stopParsing();
-    return row == null ? List.of() : Arrays.stream(row).map(cell -> requireNonNullElse(cell, "")).toList();
+    return row == null
+        ? List.of()
+        : Arrays.stream(row).map(cell -> requireNonNullElse(cell, "")).toList();
   }
 
   private static List<String[]> rows(String text, String delimiter, int most, Settings settings) {
     List<String[]> rows = new ArrayList<>();
     CsvParser parser = CsvSyntax.forgiving(delimiter, settings);
     parser.beginParsing(new StringReader(text));
-    for (String[] row = parser.parseNext(); row != null && rows.size() < most; row = parser.parseNext()) {
+    for (String[] row = parser.parseNext();
+        row != null && rows.size() < most;
+        row = parser.parseNext()) {
       if (!CsvSyntax.isBlank(row, 0)) {
         rows.add(row);
       }

@@ -17,10 +17,17 @@ import org.apache.commons.io.input.SequenceReader;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of data in a piece of a CSV file. A row that does not line up with the header is refused. */
+/**
+ * The rows of data in a piece of a CSV file. A row that does not line up with the header is
+ * refused.
+ */
 final class CsvRecords implements Records {
-  /** Follows the text as a last row. The parser lets an unclosed quote swallow everything, and then this never comes. */
+  /**
+   * Follows the text as a last row. The parser lets an unclosed quote swallow everything, and then
+   * this never comes.
+   */
   private static final String END = "\uFDD0";
+
   private static final Pattern TOTAL = Pattern.compile("(?i)(grand |sub-?)?totals?:?|sum:?");
   private static final Pattern AMOUNT = Pattern.compile("[-+(\\p{Sc} ]*\\d[\\d.,' ]*[)%\\p{Sc} ]*");
 
@@ -42,7 +49,11 @@ final class CsvRecords implements Records {
     this.linesBefore = first ? header.lines() : piece.linesBefore();
     this.parser = CsvSyntax.strict(header.delimiter(), settings);
     try {
-      parser.beginParsing(new SequenceReader(new StringReader(start.substring(first ? header.bodyStart() : 0)), rest, new StringReader("\n" + END + "\n")));
+      parser.beginParsing(
+          new SequenceReader(
+              new StringReader(start.substring(first ? header.bodyStart() : 0)),
+              rest,
+              new StringReader("\n" + END + "\n")));
     } catch (TextParsingException e) {
       throw piece.unreadable(e, settings);
     }
@@ -69,7 +80,10 @@ final class CsvRecords implements Records {
 
   @Override
   public List<@Nullable Object[]> aboveHeader() {
-    return header.above().stream().filter(row -> row.length == header.width()).map(header::pick).toList();
+    return header.above().stream()
+        .filter(row -> row.length == header.width())
+        .map(header::pick)
+        .toList();
   }
 
   @Override
@@ -86,24 +100,44 @@ final class CsvRecords implements Records {
       if (ExceptionUtils.indexOfType(e, IOException.class) >= 0) {
         throw piece.unreadable(e, settings);
       }
-      throw ExceptionUtils.indexOfType(e, IndexOutOfBoundsException.class) < 0 ? misplacedQuote() : piece.fault(line,
-          "a cell runs on for more than " + settings.longestCell() + " characters, as after a quote that is never closed.", "close the quote, or raise " + settings.key("options.maxCharsPerColumn") + ".");
+      throw ExceptionUtils.indexOfType(e, IndexOutOfBoundsException.class) < 0
+          ? misplacedQuote()
+          : piece.fault(
+              line,
+              "a cell runs on for more than "
+                  + settings.longestCell()
+                  + " characters, as after a quote that is never closed.",
+              "close the quote, or raise " + settings.key("options.maxCharsPerColumn") + ".");
     }
-    if (row == null || (row.length > 0 && requireNonNullElse(row[row.length - 1], "").endsWith(END + "\n"))) {
+    if (row == null
+        || (row.length > 0 && requireNonNullElse(row[row.length - 1], "").endsWith(END + "\n"))) {
       throw misplacedQuote();
     }
     return row;
   }
 
   private BackfillException misplacedQuote() {
-    return piece.fault(line, "a quoted cell is never closed, or has a lone quote inside it.",
-        "write a quote inside a cell twice or, under %s, set escape = \"\\\\\" if the file has \\\" for it, or quote = \"\" if it quotes nothing.".formatted(settings.key("options")));
+    return piece.fault(
+        line,
+        "a quoted cell is never closed, or has a lone quote inside it.",
+        "write a quote inside a cell twice or, under %s, set escape = \"\\\\\" if the file has \\\" for it, or quote = \"\" if it quotes nothing."
+            .formatted(settings.key("options")));
   }
 
   private void requireWidth(@Nullable String[] row) {
-    if (row.length != header.width() || (!header.names().isEmpty() && !CsvSyntax.isBlank(row, header.names().size()))) {
-      throw piece.fault(line, "it has %d %s, where the file has %d columns: %s.".formatted(row.length, row.length == 1 ? "cell" : "cells", header.names().isEmpty() ? header.width() : header.names().size(), shown(row)),
-          row.length < header.width() ? "complete or delete the line; if it is the last, the file may be cut short." : "put quotes around any value that holds the delimiter, such as \"1,5\".");
+    if (row.length != header.width()
+        || (!header.names().isEmpty() && !CsvSyntax.isBlank(row, header.names().size()))) {
+      throw piece.fault(
+          line,
+          "it has %d %s, where the file has %d columns: %s."
+              .formatted(
+                  row.length,
+                  row.length == 1 ? "cell" : "cells",
+                  header.names().isEmpty() ? header.width() : header.names().size(),
+                  shown(row)),
+          row.length < header.width()
+              ? "complete or delete the line; if it is the last, the file may be cut short."
+              : "put quotes around any value that holds the delimiter, such as \"1,5\".");
     }
   }
 
@@ -114,8 +148,12 @@ final class CsvRecords implements Records {
       label++;
     }
     String word = requireNonNull(row[label]);
-    if ("tTgGsS".indexOf(word.charAt(0)) < 0 || !TOTAL.matcher(word).matches() || CsvSyntax.isBlank(row, label + 1)
-        || !Arrays.stream(row).skip(label + 1L).allMatch(cell -> cell == null || cell.isBlank() || AMOUNT.matcher(cell).matches())) {
+    if ("tTgGsS".indexOf(word.charAt(0)) < 0
+        || !TOTAL.matcher(word).matches()
+        || CsvSyntax.isBlank(row, label + 1)
+        || !Arrays.stream(row)
+            .skip(label + 1L)
+            .allMatch(cell -> cell == null || cell.isBlank() || AMOUNT.matcher(cell).matches())) {
       return false;
     }
     String choice = settings.option("totalsRow");
@@ -127,10 +165,16 @@ final class CsvRecords implements Records {
     if (time >= 0 && time < row.length && requireNonNullElse(row[time], "").isBlank()) {
       return false;
     }
-    throw piece.fault(line, shown(row) + " looks like a row of totals.", "set " + settings.key("options.totalsRow") + " to skip, or to keep if it is data.");
+    throw piece.fault(
+        line,
+        shown(row) + " looks like a row of totals.",
+        "set " + settings.key("options.totalsRow") + " to skip, or to keep if it is data.");
   }
 
   private String shown(@Nullable String[] row) {
-    return Piece.shown(Arrays.stream(row).map(cell -> requireNonNullElse(cell, "")).collect(joining(header.delimiter())));
+    return Piece.shown(
+        Arrays.stream(row)
+            .map(cell -> requireNonNullElse(cell, ""))
+            .collect(joining(header.delimiter())));
   }
 }

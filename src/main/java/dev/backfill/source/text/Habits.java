@@ -14,8 +14,9 @@ import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the unambiguous values near the top of a file show about how each column is written: 31/01/2024 settles
- * 03/04/2024. It depends on the file alone, never on the days or the piece being read, and is found when first asked.
+ * What the unambiguous values near the top of a file show about how each column is written:
+ * 31/01/2024 settles 03/04/2024. It depends on the file alone, never on the days or the piece being
+ * read, and is found when first asked.
  */
 final class Habits {
   private static final int ROWS = 100_000;
@@ -43,11 +44,20 @@ final class Habits {
     Arrays.stream(fields).forEach(field -> byColumn.add(new HashSet<>()));
     try (Records records = opener.records(file)) {
       int rows = 0;
-      for (@Nullable Object[] cells = records.next(); cells != null && rows < ROWS; cells = records.next(), rows++) {
+      for (@Nullable Object[] cells = records.next();
+          cells != null && rows < ROWS;
+          cells = records.next(), rows++) {
         for (int i = 0; i < cells.length; i++) {
           Object cell = cells[i];
-          if (cell != null && !(cell instanceof JsonNode node && !node.isTextual()) && !(fields[i].dataType() instanceof StringType)) {
-            byColumn.get(i).addAll(fields[i].dataType() instanceof NumericType ? Numbers.habitsIn(Values.tidy(cell)) : Times.habitsIn(Values.tidy(cell)));
+          if (cell != null
+              && !(cell instanceof JsonNode node && !node.isTextual())
+              && !(fields[i].dataType() instanceof StringType)) {
+            byColumn
+                .get(i)
+                .addAll(
+                    fields[i].dataType() instanceof NumericType
+                        ? Numbers.habitsIn(Values.tidy(cell))
+                        : Times.habitsIn(Values.tidy(cell)));
           }
         }
       }
@@ -55,7 +65,12 @@ final class Habits {
       throw file.unreadable(e, settings);
     }
     // One program wrote all of a file's numbers, so any column may show its decimal separator.
-    List<String> separators = Numbers.SEPARATORS.stream().filter(separator -> byColumn.stream().anyMatch(habits -> habits.contains(separator))).toList();
-    IntStream.range(0, fields.length).filter(i -> fields[i].dataType() instanceof NumericType).forEach(i -> byColumn.get(i).addAll(separators));
+    List<String> separators =
+        Numbers.SEPARATORS.stream()
+            .filter(separator -> byColumn.stream().anyMatch(habits -> habits.contains(separator)))
+            .toList();
+    IntStream.range(0, fields.length)
+        .filter(i -> fields[i].dataType() instanceof NumericType)
+        .forEach(i -> byColumn.get(i).addAll(separators));
   }
 }

@@ -26,11 +26,14 @@ final class JsonKeys {
     if (placesByShape.size() > MOST_SHAPES) {
       placesByShape.clear();
     }
-    List<List<Integer>> places = placesByShape.computeIfAbsent(keys, shape -> Names.findAll(wanted, shape));
+    List<List<Integer>> places =
+        placesByShape.computeIfAbsent(keys, shape -> Names.findAll(wanted, shape));
     @Nullable Object[] cells = new Object[wanted.size()];
     for (int i = 0; i < cells.length; i++) {
       if (places.get(i).size() > 1) {
-        throw new BadValue("has more than one key that could be " + wanted.get(i), "spell it in the schema exactly as the one you mean");
+        throw new BadValue(
+            "has more than one key that could be " + wanted.get(i),
+            "spell it in the schema exactly as the one you mean");
       }
       cells[i] = places.get(i).isEmpty() ? null : object.get(keys.get(places.get(i).get(0)));
     }

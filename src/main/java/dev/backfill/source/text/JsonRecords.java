@@ -20,11 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The objects in a piece of a JSON file: one after another, or in a top-level array. */
 final class JsonRecords implements Records {
-  private static final ObjectMapper JSON = JsonMapper.builder()
-      .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
-      .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-      .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-      .build();
+  private static final ObjectMapper JSON =
+      JsonMapper.builder()
+          .enable(
+              DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+              DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .build();
 
   private final JsonParser parser;
   private final Piece piece;
@@ -38,19 +41,27 @@ final class JsonRecords implements Records {
     this.piece = piece;
     this.settings = settings;
     this.keys = new JsonKeys(settings.schema());
-    this.needsAKey = Arrays.stream(settings.schema().fieldNames()).anyMatch(name -> settings.isRequired(name, piece.folders()));
+    this.needsAKey =
+        Arrays.stream(settings.schema().fieldNames())
+            .anyMatch(name -> settings.isRequired(name, piece.folders()));
   }
 
   /** Whether a file that starts like this has one object on each line. */
   static boolean isOnePerLine(String head) {
-    return head.lines().map(String::strip).filter(text -> !text.isEmpty()).limit(100).allMatch(text -> text.startsWith("{")) && head.contains("\n");
+    return head.lines()
+            .map(String::strip)
+            .filter(text -> !text.isEmpty())
+            .limit(100)
+            .allMatch(text -> text.startsWith("{"))
+        && head.contains("\n");
   }
 
   @Override
   public @Nullable Object @Nullable [] next() throws IOException {
     try {
       JsonToken token = parser.nextToken();
-      while (token == JsonToken.END_ARRAY || (token == JsonToken.START_ARRAY && parser.getParsingContext().getParent().inRoot())) {
+      while (token == JsonToken.END_ARRAY
+          || (token == JsonToken.START_ARRAY && parser.getParsingContext().getParent().inRoot())) {
         token = parser.nextToken();
       }
       if (token == null) {
@@ -60,7 +71,10 @@ final class JsonRecords implements Records {
       return cellsOf(JSON.readTree(parser));
     } catch (JsonProcessingException e) {
       JsonLocation at = requireNonNullElse(e.getLocation(), parser.currentLocation());
-      throw piece.fault(piece.linesBefore() + at.getLineNr(), "it is not valid JSON: " + Piece.shown(e.getOriginalMessage()) + ".", "correct it; a file holds one object a line, or one array of objects.");
+      throw piece.fault(
+          piece.linesBefore() + at.getLineNr(),
+          "it is not valid JSON: " + Piece.shown(e.getOriginalMessage()) + ".",
+          "correct it; a file holds one object a line, or one array of objects.");
     } catch (NumberFormatException e) {
       throw piece.fault(line, "a number in it is too large to read.", "correct it.");
     }
@@ -78,7 +92,10 @@ final class JsonRecords implements Records {
 
   private @Nullable Object[] cellsOf(JsonNode record) {
     if (!record.isObject()) {
-      throw piece.fault(line, Piece.shown(record) + " is not an object.", "give one object a line, or one array of objects.");
+      throw piece.fault(
+          line,
+          Piece.shown(record) + " is not an object.",
+          "give one object a line, or one array of objects.");
     }
     @Nullable Object[] cells;
     try {
@@ -87,7 +104,12 @@ final class JsonRecords implements Records {
       throw piece.fault(line, Piece.shown(record) + " " + e.flaw() + ".", e.fix() + ".");
     }
     if (needsAKey && !record.isEmpty() && Arrays.stream(cells).allMatch(Objects::isNull)) {
-      throw piece.fault(line, Piece.shown(record) + " has none of the keys wanted.", "correct " + settings.key("schema") + "; records must be at the top level, not under a key.");
+      throw piece.fault(
+          line,
+          Piece.shown(record) + " has none of the keys wanted.",
+          "correct "
+              + settings.key("schema")
+              + "; records must be at the top level, not under a key.");
     }
     return cells;
   }

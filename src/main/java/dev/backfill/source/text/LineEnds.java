@@ -3,7 +3,10 @@ package dev.backfill.source.text;
 import java.io.IOException;
 import java.io.Reader;
 
-/** Turns CRLF and CR into LF. The CSV library takes one kind of line end for a file, and files mix them. */
+/**
+ * Turns CRLF and CR into LF. The CSV library takes one kind of line end for a file, and files mix
+ * them.
+ */
 final class LineEnds extends Reader {
   private final Reader text;
   private boolean afterReturn;

@@ -50,7 +50,12 @@ final class Opener {
         return new JsonRecords(text, piece, settings);
       }
       Head start = Head.read(text);
-      return new CsvRecords(CsvHeader.find(piece.isWholeFile() ? start : head(piece), piece, settings), start.text(), text, piece, settings);
+      return new CsvRecords(
+          CsvHeader.find(piece.isWholeFile() ? start : head(piece), piece, settings),
+          start.text(),
+          text,
+          piece,
+          settings);
     } catch (IOException | RuntimeException e) {
       text.close();
       throw e;
@@ -78,8 +83,11 @@ final class Opener {
 
   private Reader text(Piece piece) throws IOException {
     CompressionCodec codec = codecOf(piece);
-    InputStream plain = codec == null || piece.size() == 0 ? bytes(piece) : codec.createInputStream(bytes(piece));
-    return new LineEnds(new InputStreamReader(BOMInputStream.builder().setInputStream(plain).get(), settings.charset().newDecoder()));
+    InputStream plain =
+        codec == null || piece.size() == 0 ? bytes(piece) : codec.createInputStream(bytes(piece));
+    return new LineEnds(
+        new InputStreamReader(
+            BOMInputStream.builder().setInputStream(plain).get(), settings.charset().newDecoder()));
   }
 
   private @Nullable CompressionCodec codecOf(Piece piece) {

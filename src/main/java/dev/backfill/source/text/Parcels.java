@@ -6,7 +6,10 @@ import java.io.ObjectInputStream;
 import java.io.Serializable;
 import org.apache.commons.lang3.SerializationUtils;
 
-/** Packs a task's input and result as bytes, because a cluster may use Kryo, which cannot send records. */
+/**
+ * Packs a task's input and result as bytes, because a cluster may use Kryo, which cannot send
+ * records.
+ */
 final class Parcels {
   private Parcels() {}
 

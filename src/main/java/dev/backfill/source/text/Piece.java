@@ -14,9 +14,12 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
  * @param size of the file, when it was listed
  * @param linesBefore the lines of the file that lie before {@code start}
  */
-record Piece(String path, long size, Map<String, String> folders, long start, long end, long linesBefore) implements Serializable {
+record Piece(
+    String path, long size, Map<String, String> folders, long start, long end, long linesBefore)
+    implements Serializable {
   static Piece of(TextFile file) {
-    return new Piece(file.path().toString(), file.size(), new HashMap<>(file.folders()), 0, file.size(), 0);
+    return new Piece(
+        file.path().toString(), file.size(), new HashMap<>(file.folders()), 0, file.size(), 0);
   }
 
   /** A file's text as a message shows it: short, and on one line. */
@@ -41,16 +44,23 @@ record Piece(String path, long size, Map<String, String> folders, long start, lo
   }
 
   BackfillException fault(long line, String cause, String fix) {
-    return BackfillException.refused("Cannot read line " + line + " of " + name() + ".", cause, fix);
+    return BackfillException.refused(
+        "Cannot read line " + line + " of " + name() + ".", cause, fix);
   }
 
   /** For a failure below the parser: in storage, decompression or decoding. */
   BackfillException unreadable(Exception error, Settings settings) {
     if (ExceptionUtils.indexOfType(error, CharacterCodingException.class) >= 0) {
-      return fault("it is not " + settings.charset() + " text.",
-          "save it as %s in UTF-8, or set %s, for example to windows-1252 or UTF-16.".formatted(settings.json() ? "JSON" : "CSV", settings.key("options.encoding")));
+      return fault(
+          "it is not " + settings.charset() + " text.",
+          "save it as %s in UTF-8, or set %s, for example to windows-1252 or UTF-16."
+              .formatted(settings.json() ? "JSON" : "CSV", settings.key("options.encoding")));
     }
-    return BackfillException.refused("Cannot read " + name() + ".", ExceptionUtils.getRootCauseMessage(error), "check that the file is complete and that you may read it.", error);
+    return BackfillException.refused(
+        "Cannot read " + name() + ".",
+        ExceptionUtils.getRootCauseMessage(error),
+        "check that the file is complete and that you may read it.",
+        error);
   }
 
   private String name() {

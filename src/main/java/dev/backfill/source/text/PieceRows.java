@@ -45,7 +45,9 @@ final class PieceRows implements Closeable {
     for (int i = 0; i < columns.length; i++) {
       int column = i;
       DataType type = settings.schema().fields()[i].dataType();
-      readers.add(new Values(settings, () -> habits.of(column), i == time ? settings.timeFormat() : null).readerOf(type));
+      readers.add(
+          new Values(settings, () -> habits.of(column), i == time ? settings.timeFormat() : null)
+              .readerOf(type));
       fromFolders[i] = folderValue(columns[i], type, i == time, piece, settings);
     }
     this.records = opener.records(piece);
@@ -100,48 +102,79 @@ final class PieceRows implements Closeable {
     try {
       Object value = readers.get(column).read(cell);
       if (inFolder != null && value != null && !inFolder.equals(value)) {
-        throw new BadValue("is not the " + inFolder + " that its folder says", "move the row, or rename the folder or the column");
+        throw new BadValue(
+            "is not the " + inFolder + " that its folder says",
+            "move the row, or rename the folder or the column");
       }
       return value == null ? inFolder : value;
     } catch (BadValue e) {
-      throw piece.fault(records.line(), "in the column %s, %s %s.".formatted(columns[column], Piece.shown(Values.textOf(cell)), e.flaw()), e.fix() + ".");
+      throw piece.fault(
+          records.line(),
+          "in the column %s, %s %s."
+              .formatted(columns[column], Piece.shown(Values.textOf(cell)), e.flaw()),
+          e.fix() + ".");
     }
   }
 
   private boolean isOutside(Object when) {
     ZoneId zone = settings.zone();
     if (when instanceof LocalDate day) {
-      return !keep.overlaps(new Window(day.atStartOfDay(zone).toInstant(), day.plusDays(1).atStartOfDay(zone).toInstant()));
+      return !keep.overlaps(
+          new Window(
+              day.atStartOfDay(zone).toInstant(), day.plusDays(1).atStartOfDay(zone).toInstant()));
     }
-    return when instanceof LocalDateTime local ? !keep.contains(local.atZone(zone).toInstant()) : when instanceof Instant instant && !keep.contains(instant);
+    return when instanceof LocalDateTime local
+        ? !keep.contains(local.atZone(zone).toInstant())
+        : when instanceof Instant instant && !keep.contains(instant);
   }
 
   /** A time held as text or an integer is slow to read, so it is read only to excuse a fault. */
   private boolean isTextOutside(Object when) {
     String format = settings.timeFormat();
-    return format != null && (when instanceof String || when instanceof Number)
-        && new TimeColumn(List.of("time"), TimeColumn.Kind.TEXT, new TimeFormat(format), settings.zone()).windowOf(Map.of("time", when.toString())).filter(window -> !keep.overlaps(window)).isPresent();
+    return format != null
+        && (when instanceof String || when instanceof Number)
+        && new TimeColumn(
+                List.of("time"), TimeColumn.Kind.TEXT, new TimeFormat(format), settings.zone())
+            .windowOf(Map.of("time", when.toString()))
+            .filter(window -> !keep.overlaps(window))
+            .isPresent();
   }
 
-  /** A title leaves most cells empty, and a row of headings has words where numbers and dates belong. */
+  /**
+   * A title leaves most cells empty, and a row of headings has words where numbers and dates
+   * belong.
+   */
   private boolean isData(@Nullable Object[] cells) {
     try {
-      List<Object> values = IntStream.range(0, cells.length).mapToObj(i -> readers.get(i).read(cells[i])).filter(Objects::nonNull).toList();
-      return values.size() * 2 > cells.length && values.stream().anyMatch(value -> !(value instanceof String));
+      List<Object> values =
+          IntStream.range(0, cells.length)
+              .mapToObj(i -> readers.get(i).read(cells[i]))
+              .filter(Objects::nonNull)
+              .toList();
+      return values.size() * 2 > cells.length
+          && values.stream().anyMatch(value -> !(value instanceof String));
     } catch (BadValue e) {
       return false;
     }
   }
 
-  private static @Nullable Object folderValue(String column, DataType type, boolean isTime, Piece piece, Settings settings) {
+  private static @Nullable Object folderValue(
+      String column, DataType type, boolean isTime, Piece piece, Settings settings) {
     String text = piece.folders().get(column.toLowerCase(Locale.ROOT));
     if (text == null || text.isEmpty() || text.equals(NULL_FOLDER)) {
       return null;
     }
     try {
-      return new Values(settings.forFolders(), () -> Set.of(), isTime && !text.matches("\\d{4}-\\d\\d-\\d\\d") ? settings.timeFormat() : null).readerOf(type).read(text);
+      return new Values(
+              settings.forFolders(),
+              () -> Set.of(),
+              isTime && !text.matches("\\d{4}-\\d\\d-\\d\\d") ? settings.timeFormat() : null)
+          .readerOf(type)
+          .read(text);
     } catch (BadValue e) {
-      throw piece.fault("in the name of its folder %s, %s %s.".formatted(column, Piece.shown(text), e.flaw()), "rename the folder, or correct " + settings.key("schema") + ".");
+      throw piece.fault(
+          "in the name of its folder %s, %s %s.".formatted(column, Piece.shown(text), e.flaw()),
+          "rename the folder, or correct " + settings.key("schema") + ".");
     }
   }
 }

@@ -5,7 +5,10 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A piece's records, each as its cells in the schema's order: strings from CSV, nodes from JSON, null for none. */
+/**
+ * A piece's records, each as its cells in the schema's order: strings from CSV, nodes from JSON,
+ * null for none.
+ */
 interface Records extends Closeable {
   /** Null at the end. */
   @Nullable Object @Nullable [] next() throws IOException;

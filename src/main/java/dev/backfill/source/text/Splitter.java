@@ -20,7 +20,10 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.util.SerializableConfiguration;
 
-/** Shares files out among tasks: large ones are cut between records, and small ones are read many to a task. */
+/**
+ * Shares files out among tasks: large ones are cut between records, and small ones are read many to
+ * a task.
+ */
 final class Splitter {
   private static final long SMALLEST_CUT = 8 << 20;
   private static final long SMALLEST_TASK = 1 << 20;
@@ -36,7 +39,11 @@ final class Splitter {
 
   private record Stretch(Piece piece, Marks marks, int headerLines) implements Serializable {}
 
-  Splitter(JavaSparkContext context, Broadcast<SerializableConfiguration> hadoop, Settings settings, long largestTask) {
+  Splitter(
+      JavaSparkContext context,
+      Broadcast<SerializableConfiguration> hadoop,
+      Settings settings,
+      long largestTask) {
     this.context = context;
     this.hadoop = hadoop;
     this.settings = settings;
@@ -50,7 +57,10 @@ final class Splitter {
     long full = Math.min(largestTask, Math.max(SMALLEST_TASK, share));
     List<List<Piece>> tasks = new ArrayList<>();
     long load = 0;
-    for (Piece piece : files.stream().flatMap(file -> cutFiles.getOrDefault(file, List.of(file)).stream()).toList()) {
+    for (Piece piece :
+        files.stream()
+            .flatMap(file -> cutFiles.getOrDefault(file, List.of(file)).stream())
+            .toList()) {
       if (tasks.isEmpty() || load + cost(piece) / 2 > full) {
         tasks.add(new ArrayList<>());
         load = 0;
@@ -62,32 +72,70 @@ final class Splitter {
   }
 
   private long cost(Piece piece) {
-    return COST_OF_OPENING + (piece.end() - piece.start()) * (opener.isCompressed(piece) ? USUAL_COMPRESSION : 1);
+    return COST_OF_OPENING
+        + (piece.end() - piece.start()) * (opener.isCompressed(piece) ? USUAL_COMPRESSION : 1);
   }
 
   /** One job surveys all the large files, and later batches reuse what it found. */
   private void cut(List<Piece> files, long length) {
-    List<Stretch> stretches = files.stream().filter(file -> file.size() > length && !cutFiles.containsKey(file) && !opener.isCompressed(file))
-        .flatMap(file -> asStretch(file).stream().flatMap(all -> LongStream.iterate(0, start -> start < file.size(), start -> start + length)
-            .mapToObj(start -> new Stretch(file.part(start, Math.min(file.size(), start + length), 0), all.marks(), all.headerLines())))).toList();
+    List<Stretch> stretches =
+        files.stream()
+            .filter(
+                file ->
+                    file.size() > length
+                        && !cutFiles.containsKey(file)
+                        && !opener.isCompressed(file))
+            .flatMap(
+                file ->
+                    asStretch(file).stream()
+                        .flatMap(
+                            all ->
+                                LongStream.iterate(
+                                        0, start -> start < file.size(), start -> start + length)
+                                    .mapToObj(
+                                        start ->
+                                            new Stretch(
+                                                file.part(
+                                                    start,
+                                                    Math.min(file.size(), start + length),
+                                                    0),
+                                                all.marks(),
+                                                all.headerLines()))))
+            .toList();
     if (stretches.isEmpty()) {
       return;
     }
     Map<Piece, Integer> headerLines = new HashMap<>();
-    stretches.forEach(stretch -> headerLines.put(stretch.piece().wholeFile(), stretch.headerLines()));
-    survey(context, stretches, hadoop, settings).stream().collect(Collectors.groupingBy(survey -> survey.stretch().wholeFile()))
-        .forEach((file, surveys) -> cutFiles.put(file, Survey.join(surveys, headerLines.getOrDefault(file, 0))));
+    stretches.forEach(
+        stretch -> headerLines.put(stretch.piece().wholeFile(), stretch.headerLines()));
+    survey(context, stretches, hadoop, settings).stream()
+        .collect(Collectors.groupingBy(survey -> survey.stretch().wholeFile()))
+        .forEach(
+            (file, surveys) ->
+                cutFiles.put(file, Survey.join(surveys, headerLines.getOrDefault(file, 0))));
   }
 
-  private static List<Survey> survey(JavaSparkContext context, List<Stretch> stretches, Broadcast<SerializableConfiguration> hadoop, Settings settings) {
-    return context.parallelize(stretches.stream().map(Parcels::pack).toList(), stretches.size()).map(parcel -> {
-      Stretch stretch = Parcels.unpack(parcel, Stretch.class);
-      try (InputStream bytes = new Opener(hadoop.value().value(), settings).bytes(stretch.piece())) {
-        return Parcels.pack(Survey.of(stretch.piece(), stretch.marks(), bytes));
-      } catch (IOException e) {
-        throw stretch.piece().unreadable(e, settings);
-      }
-    }).collect().stream().map(parcel -> Parcels.unpack(parcel, Survey.class)).toList();
+  private static List<Survey> survey(
+      JavaSparkContext context,
+      List<Stretch> stretches,
+      Broadcast<SerializableConfiguration> hadoop,
+      Settings settings) {
+    return context
+        .parallelize(stretches.stream().map(Parcels::pack).toList(), stretches.size())
+        .map(
+            parcel -> {
+              Stretch stretch = Parcels.unpack(parcel, Stretch.class);
+              try (InputStream bytes =
+                  new Opener(hadoop.value().value(), settings).bytes(stretch.piece())) {
+                return Parcels.pack(Survey.of(stretch.piece(), stretch.marks(), bytes));
+              } catch (IOException e) {
+                throw stretch.piece().unreadable(e, settings);
+              }
+            })
+        .collect()
+        .stream()
+        .map(parcel -> Parcels.unpack(parcel, Survey.class))
+        .toList();
   }
 
   /** The whole file, if the ends of its records can be told from its bytes. */
@@ -99,12 +147,23 @@ final class Splitter {
     try {
       Head head = opener.head(file);
       if (settings.json()) {
-        return JsonRecords.isOnePerLine(head.text()) ? Optional.of(new Stretch(file, Marks.LINES, 0)) : Optional.empty();
+        return JsonRecords.isOnePerLine(head.text())
+            ? Optional.of(new Stretch(file, Marks.LINES, 0))
+            : Optional.empty();
       }
       CsvHeader header = CsvHeader.find(head, file, settings);
       String marks = header.delimiter() + settings.quote() + settings.escape();
-      boolean simple = marks.matches("\\p{ASCII}{3}") && settings.comment() == '\0' && settings.isOn("ignoreLeadingWhiteSpace");
-      return simple ? Optional.of(new Stretch(file, new Marks(marks.charAt(0), marks.charAt(1), marks.charAt(2)), header.lines())) : Optional.empty();
+      boolean simple =
+          marks.matches("\\p{ASCII}{3}")
+              && settings.comment() == '\0'
+              && settings.isOn("ignoreLeadingWhiteSpace");
+      return simple
+          ? Optional.of(
+              new Stretch(
+                  file,
+                  new Marks(marks.charAt(0), marks.charAt(1), marks.charAt(2)),
+                  header.lines()))
+          : Optional.empty();
     } catch (IOException | BackfillException e) {
       // The task that reads this file reports its fault.
       return Optional.empty();

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Where the first record starts in one stretch of a file. A line end inside quotes starts none, and a stretch cannot
- * know whether it begins inside quotes, so it is surveyed for every state in which it might begin. Joining the surveys
- * in order then picks the true one.
+ * Where the first record starts in one stretch of a file. A line end inside quotes starts none, and
+ * a stretch cannot know whether it begins inside quotes, so it is surveyed for every state in which
+ * it might begin. Joining the surveys in order then picks the true one.
  *
  * @param outcomes by the state at the start
  * @param lines how many line ends the stretch holds
@@ -24,7 +24,9 @@ record Survey(Piece stretch, List<Outcome> outcomes, long lines) implements Seri
     static final Marks LINES = new Marks(-1, -1, -1);
   }
 
-  /** @param cut the offset in the file of the first record to start, or -1 */
+  /**
+   * @param cut the offset in the file of the first record to start, or -1
+   */
   record Outcome(State last, long cut, long linesBeforeCut) implements Serializable {}
 
   /** Where the parser is. */
@@ -38,9 +40,11 @@ record Survey(Piece stretch, List<Outcome> outcomes, long lines) implements Seri
     State after(int next, Marks marks) {
       boolean endsCell = next == marks.delimiter() || next == '\n' || next == '\r';
       return switch (this) {
-        case CELL_START -> next == marks.quote() ? QUOTED : endsCell || next <= ' ' ? CELL_START : UNQUOTED;
+        case CELL_START ->
+            next == marks.quote() ? QUOTED : endsCell || next <= ' ' ? CELL_START : UNQUOTED;
         case UNQUOTED -> endsCell ? CELL_START : UNQUOTED;
-        case QUOTED -> next == marks.quote() ? AFTER_QUOTE : next == marks.escape() ? ESCAPED : QUOTED;
+        case QUOTED ->
+            next == marks.quote() ? AFTER_QUOTE : next == marks.escape() ? ESCAPED : QUOTED;
         case ESCAPED -> QUOTED;
         case AFTER_QUOTE -> next == marks.quote() ? QUOTED : endsCell ? CELL_START : UNQUOTED;
       };
@@ -56,10 +60,16 @@ record Survey(Piece stretch, List<Outcome> outcomes, long lines) implements Seri
     long lines = 0;
     boolean inWord = false;
     byte[] buffer = new byte[64 * 1024];
-    for (int length = bytes.read(buffer); length >= 0; offset += length, length = bytes.read(buffer)) {
+    for (int length = bytes.read(buffer);
+        length >= 0;
+        offset += length, length = bytes.read(buffer)) {
       for (int i = 0; i < length; i++) {
         int next = Byte.toUnsignedInt(buffer[i]);
-        boolean ordinary = next > ' ' && next != marks.delimiter() && next != marks.quote() && next != marks.escape();
+        boolean ordinary =
+            next > ' '
+                && next != marks.delimiter()
+                && next != marks.quote()
+                && next != marks.escape();
         // Only the first of a run of ordinary bytes can change a state.
         if (!ordinary || !inWord) {
           lines += next == '\n' ? 1 : 0;
@@ -74,10 +84,18 @@ record Survey(Piece stretch, List<Outcome> outcomes, long lines) implements Seri
         inWord = ordinary;
       }
     }
-    return new Survey(stretch, IntStream.range(0, states.length).mapToObj(guess -> new Outcome(states[guess], cuts[guess], linesBeforeCuts[guess])).toList(), lines);
+    return new Survey(
+        stretch,
+        IntStream.range(0, states.length)
+            .mapToObj(guess -> new Outcome(states[guess], cuts[guess], linesBeforeCuts[guess]))
+            .toList(),
+        lines);
   }
 
-  /** Cuts a file into pieces, given the surveys of all its stretches in order. The first piece keeps the header. */
+  /**
+   * Cuts a file into pieces, given the surveys of all its stretches in order. The first piece keeps
+   * the header.
+   */
   static List<Piece> join(List<Survey> surveys, int headerLines) {
     Piece open = surveys.get(0).stretch().wholeFile();
     List<Piece> pieces = new ArrayList<>();
@@ -86,7 +104,10 @@ record Survey(Piece stretch, List<Outcome> outcomes, long lines) implements Seri
     for (Survey survey : surveys) {
       Outcome outcome = survey.outcomes().get(Arrays.asList(STATES).indexOf(state));
       long linesBefore = lines + outcome.linesBeforeCut();
-      if (survey.stretch().start() > 0 && outcome.cut() > 0 && outcome.cut() < open.size() && linesBefore >= headerLines) {
+      if (survey.stretch().start() > 0
+          && outcome.cut() > 0
+          && outcome.cut() < open.size()
+          && linesBefore >= headerLines) {
         pieces.add(open.part(open.start(), outcome.cut(), open.linesBefore()));
         open = open.part(outcome.cut(), open.size(), linesBefore);
       }

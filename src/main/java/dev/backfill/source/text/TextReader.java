@@ -20,7 +20,8 @@ import org.apache.spark.util.TaskCompletionListener;
 /**
  * Reads CSV and JSON files as people save them, and refuses a value that could be misread.
  *
- * <p>Spark's own readers round decimals, drop separators from numbers and take one layout for all files, all in silence.
+ * <p>Spark's own readers round decimals, drop separators from numbers and take one layout for all
+ * files, all in silence.
  */
 public final class TextReader {
   private final SparkSession spark;
@@ -34,32 +35,60 @@ public final class TextReader {
     this.spark = spark;
     this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
     this.settings = Settings.of(spec);
-    this.hadoop = context.broadcast(new SerializableConfiguration(spark.sessionState().newHadoopConf()));
-    this.splitter = new Splitter(context, hadoop, settings, JavaUtils.byteStringAsBytes(spark.conf().get("spark.sql.files.maxPartitionBytes")));
+    this.hadoop =
+        context.broadcast(new SerializableConfiguration(spark.sessionState().newHadoopConf()));
+    this.splitter =
+        new Splitter(
+            context,
+            hadoop,
+            settings,
+            JavaUtils.byteStringAsBytes(spark.conf().get("spark.sql.files.maxPartitionBytes")));
     this.keyCheck = new KeyCheck(settings);
   }
 
   /**
    * The files' rows in the wanted columns.
    *
-   * @param keep rows whose time lies outside may be left out, so that their faults stop no other partition
+   * @param keep rows whose time lies outside may be left out, so that their faults stop no other
+   *     partition
    */
   public Dataset<Row> read(List<TextFile> files, Windows keep) {
     List<Piece> whole = files.stream().map(Piece::of).toList();
     if (settings.json()) {
       keyCheck.require(whole, new Opener(hadoop.value().value(), settings));
     }
-    List<byte[]> tasks = splitter.tasksFor(whole).stream().map(pieces -> Parcels.pack(pieces.toArray(Piece[]::new))).toList();
-    Task task = new Task(hadoop, settings, keep.list().stream().map(window -> List.of(window.start(), window.end())).toList());
-    return spark.createDataFrame(context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task), Carrier.schemaFor(settings.schema())).select(Carrier.restoring(settings.schema()));
+    List<byte[]> tasks =
+        splitter.tasksFor(whole).stream()
+            .map(pieces -> Parcels.pack(pieces.toArray(Piece[]::new)))
+            .toList();
+    Task task =
+        new Task(
+            hadoop,
+            settings,
+            keep.list().stream().map(window -> List.of(window.start(), window.end())).toList());
+    return spark
+        .createDataFrame(
+            context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task),
+            Carrier.schemaFor(settings.schema()))
+        .select(Carrier.restoring(settings.schema()));
   }
 
-  /** @param keep each window's start and end */
-  private record Task(Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep) implements FlatMapFunction<byte[], Row> {
+  /**
+   * @param keep each window's start and end
+   */
+  private record Task(
+      Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep)
+      implements FlatMapFunction<byte[], Row> {
     @Override
     public Iterator<Row> call(byte[] pieces) {
-      TaskRows rows = new TaskRows(List.of(Parcels.unpack(pieces, Piece[].class)), hadoop.value().value(), settings, Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
-      TaskContext.get().addTaskCompletionListener((TaskCompletionListener) ended -> IOUtils.closeQuietly(rows));
+      TaskRows rows =
+          new TaskRows(
+              List.of(Parcels.unpack(pieces, Piece[].class)),
+              hadoop.value().value(),
+              settings,
+              Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
+      TaskContext.get()
+          .addTaskCompletionListener((TaskCompletionListener) ended -> IOUtils.closeQuietly(rows));
       return rows;
     }
   }

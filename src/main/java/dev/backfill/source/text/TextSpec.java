@@ -13,4 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param timeFormat the pattern of the time column
  * @param dateOrder {@code day-first} or {@code month-first}
  */
-public record TextSpec(String source, String format, StructType schema, Map<String, String> options, ZoneId zone, @Nullable String timeColumn, @Nullable String timeFormat, @Nullable String dateOrder, @Nullable Character decimalSeparator) {}
+public record TextSpec(
+    String source,
+    String format,
+    StructType schema,
+    Map<String, String> options,
+    ZoneId zone,
+    @Nullable String timeColumn,
+    @Nullable String timeFormat,
+    @Nullable String dateOrder,
+    @Nullable Character decimalSeparator) {}

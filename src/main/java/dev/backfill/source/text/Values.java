@@ -28,9 +28,26 @@ import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one column's cells into values of its type, or throws {@link BadValue}. Nothing is rounded. */
+/**
+ * Turns one column's cells into values of its type, or throws {@link BadValue}. Nothing is rounded.
+ */
 final class Values {
-  private static final Set<String> SCALARS = Set.of("string", "char", "varchar", "boolean", "byte", "short", "integer", "long", "float", "double", "decimal", "date", "timestamp", "timestamp_ntz");
+  private static final Set<String> SCALARS =
+      Set.of(
+          "string",
+          "char",
+          "varchar",
+          "boolean",
+          "byte",
+          "short",
+          "integer",
+          "long",
+          "float",
+          "double",
+          "decimal",
+          "date",
+          "timestamp",
+          "timestamp_ntz");
   private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "1");
   private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "0");
 
@@ -45,7 +62,9 @@ final class Values {
   private final @Nullable String nullValue;
   private final @Nullable String ownFormat;
 
-  /** @param ownFormat the {@code time-format}, if this is the time column */
+  /**
+   * @param ownFormat the {@code time-format}, if this is the time column
+   */
   Values(Settings settings, Supplier<Set<String>> habits, @Nullable String ownFormat) {
     this.settings = settings;
     this.habits = habits;
@@ -56,12 +75,15 @@ final class Values {
 
   static boolean canRead(DataType type, boolean json) {
     if (type instanceof StructType struct) {
-      return json && Arrays.stream(struct.fields()).allMatch(field -> canRead(field.dataType(), true));
+      return json
+          && Arrays.stream(struct.fields()).allMatch(field -> canRead(field.dataType(), true));
     }
     if (type instanceof MapType map) {
       return json && isText(map.keyType()) && canRead(map.valueType(), true);
     }
-    return type instanceof ArrayType array ? json && canRead(array.elementType(), true) : SCALARS.contains(kindOf(type));
+    return type instanceof ArrayType array
+        ? json && canRead(array.elementType(), true)
+        : SCALARS.contains(kindOf(type));
   }
 
   static boolean isText(DataType type) {
@@ -76,7 +98,10 @@ final class Values {
   Cell readerOf(DataType type) {
     if (isText(type)) {
       // The same accented letter can be stored in two ways, which would be two groups.
-      return cell -> cell == null || isNull(cell) ? null : Normalizer.normalize(textOf(cell), Normalizer.Form.NFC);
+      return cell ->
+          cell == null || isNull(cell)
+              ? null
+              : Normalizer.normalize(textOf(cell), Normalizer.Form.NFC);
     }
     Function<Object, Object> reader = typed(type);
     return cell -> {
@@ -87,7 +112,9 @@ final class Values {
         return reader.apply(node);
       }
       String text = tidy(cell);
-      return text.isEmpty() || text.equalsIgnoreCase("null") || text.equals("\\N") ? null : reader.apply(text);
+      return text.isEmpty() || text.equalsIgnoreCase("null") || text.equals("\\N")
+          ? null
+          : reader.apply(text);
     };
   }
 
@@ -98,7 +125,8 @@ final class Values {
       case "short" -> exact(type, 0, BigDecimal::shortValueExact);
       case "integer" -> exact(type, 0, BigDecimal::intValueExact);
       case "long" -> exact(type, 0, BigDecimal::longValueExact);
-      case "decimal" -> exact(type, ((DecimalType) type).scale(), value -> fitted(value, (DecimalType) type));
+      case "decimal" ->
+          exact(type, ((DecimalType) type).scale(), value -> fitted(value, (DecimalType) type));
       case "float" -> cell -> (float) floating(cell, type, Float.MAX_VALUE);
       case "double" -> cell -> floating(cell, type, Double.MAX_VALUE);
       case "date" -> times("dateFormat").andThen(this::date);
@@ -111,7 +139,8 @@ final class Values {
   }
 
   private boolean isNull(Object cell) {
-    return (cell instanceof JsonNode node && node.isNull()) || (nullValue != null && nullValue.equals(textOf(cell)));
+    return (cell instanceof JsonNode node && node.isNull())
+        || (nullValue != null && nullValue.equals(textOf(cell)));
   }
 
   private Object truth(Object cell) {
@@ -127,14 +156,22 @@ final class Values {
     if (cell instanceof JsonNode node && node.isDouble() && Double.isInfinite(node.doubleValue())) {
       throw tooLarge(DataTypes.DoubleType);
     }
-    return cell instanceof JsonNode node && node.isNumber() ? node.decimalValue() : numbers.read(textOf(cell), decimals);
+    return cell instanceof JsonNode node && node.isNumber()
+        ? node.decimalValue()
+        : numbers.read(textOf(cell), decimals);
   }
 
-  private Function<Object, Object> exact(DataType type, int decimals, Function<BigDecimal, Object> narrow) {
+  private Function<Object, Object> exact(
+      DataType type, int decimals, Function<BigDecimal, Object> narrow) {
     return cell -> {
       BigDecimal value = number(cell, decimals);
       if (value.scale() > decimals && value.stripTrailingZeros().scale() > decimals) {
-        throw new BadValue("has more decimals than " + type.sql() + " holds", declareAs("a DECIMAL with more") + "; if the point marks thousands, set " + settings.key("decimal-separator") + " = \",\"");
+        throw new BadValue(
+            "has more decimals than " + type.sql() + " holds",
+            declareAs("a DECIMAL with more")
+                + "; if the point marks thousands, set "
+                + settings.key("decimal-separator")
+                + " = \",\"");
       }
       try {
         return narrow.apply(value);
@@ -145,7 +182,8 @@ final class Values {
   }
 
   private BigDecimal fitted(BigDecimal value, DecimalType type) {
-    if (value.signum() != 0 && (long) value.precision() - value.scale() > type.precision() - type.scale()) {
+    if (value.signum() != 0
+        && (long) value.precision() - value.scale() > type.precision() - type.scale()) {
       throw tooLarge(type);
     }
     return value.setScale(type.scale(), RoundingMode.UNNECESSARY);
@@ -167,7 +205,10 @@ final class Values {
   }
 
   private Function<Object, Written> times(String option) {
-    Times times = ownFormat != null ? new Times(settings, habits, "time-format", ownFormat) : new Times(settings, habits, "options." + option, settings.option(option));
+    Times times =
+        ownFormat != null
+            ? new Times(settings, habits, "time-format", ownFormat)
+            : new Times(settings, habits, "options." + option, settings.option(option));
     return cell -> times.read(textOf(cell));
   }
 
@@ -180,7 +221,11 @@ final class Values {
 
   private Function<Written, Object> instants() {
     ZoneId zone = settings.zoneOfTimes();
-    return time -> time.local().atZone(requireNonNullElse(time.zone(), zone)).toInstant().truncatedTo(ChronoUnit.MICROS);
+    return time ->
+        time.local()
+            .atZone(requireNonNullElse(time.zone(), zone))
+            .toInstant()
+            .truncatedTo(ChronoUnit.MICROS);
   }
 
   private Object wallClock(Written time) {
@@ -192,7 +237,8 @@ final class Values {
 
   private Function<Object, Object> struct(StructType type) {
     JsonKeys keys = new JsonKeys(type);
-    List<Cell> fields = Arrays.stream(type.fields()).map(field -> readerOf(field.dataType())).toList();
+    List<Cell> fields =
+        Arrays.stream(type.fields()).map(field -> readerOf(field.dataType())).toList();
     return cell -> {
       @Nullable Object[] values = keys.pick(node(cell, JsonNode::isObject, "an object"));
       for (int i = 0; i < values.length; i++) {

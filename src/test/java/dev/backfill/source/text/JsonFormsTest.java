@@ -26,7 +26,8 @@ class JsonFormsTest {
   private static final String ARRAY = "[" + CLEAN.strip().replace("\n", ",") + "]";
 
   @TempDir Path folder;
-  private final TextSource events = TextSource.json("event_id STRING, occurred_at TIMESTAMP, type STRING");
+  private final TextSource events =
+      TextSource.json("event_id STRING, occurred_at TIMESTAMP, type STRING");
 
   static Stream<Arguments> ordinaryForms() {
     return Stream.of(
@@ -35,8 +36,11 @@ class JsonFormsTest {
         arguments("blank lines and a comment", "// events\n" + CLEAN.replace("\n", "\n  \n")),
         arguments("indented objects", CLEAN.replace(",", ",\n  ")),
         arguments("an array", ARRAY),
-        arguments("an indented array with a last comma", ARRAY.replace("]", ",]").replace(",", ",\n  ")),
-        arguments("keys in camel case", CLEAN.replace("event_id", "eventId").replace("occurred_at", "OccurredAt")),
+        arguments(
+            "an indented array with a last comma", ARRAY.replace("]", ",]").replace(",", ",\n  ")),
+        arguments(
+            "keys in camel case",
+            CLEAN.replace("event_id", "eventId").replace("occurred_at", "OccurredAt")),
         arguments("other keys first", CLEAN.replace("{", "{\"extra\":{\"type\":[1]},")),
         arguments("offsets", CLEAN.replace("Z\"", "+0000\"")));
   }
@@ -44,11 +48,25 @@ class JsonFormsTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("ordinaryForms")
   void anOrdinaryFormGivesTheCleanRows(String form, String text) throws IOException {
-    assertThat(events.read(folder, text)).as(form).isEqualTo(SAMPLE.events().stream().map(event -> event.id() + "|" + event.occurredAt().toInstant(ZoneOffset.UTC) + "|" + event.type()).toList());
+    assertThat(events.read(folder, text))
+        .as(form)
+        .isEqualTo(
+            SAMPLE.events().stream()
+                .map(
+                    event ->
+                        event.id()
+                            + "|"
+                            + event.occurredAt().toInstant(ZoneOffset.UTC)
+                            + "|"
+                            + event.type())
+                .toList());
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       {"total": 1.005}          | "1.005" has more decimals
       {"total": "1,5"}          | may have a decimal comma
       {"total": 1e999999999}    | is too large
@@ -61,21 +79,38 @@ class JsonFormsTest {
       12                        | is not an object
       """)
   void aRecordThatCouldBeMisreadIsRefused(String record, String cause) {
-    assertThatThrownBy(() -> TextSource.json("total DECIMAL(12,2)").read(folder, "{\"total\": 1}\n" + record)).isInstanceOf(BackfillException.class).hasMessageContainingAll("line 2 of", "orders.json", cause);
+    assertThatThrownBy(
+            () -> TextSource.json("total DECIMAL(12,2)").read(folder, "{\"total\": 1}\n" + record))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContainingAll("line 2 of", "orders.json", cause);
   }
 
   @Test
   void numbersAreExactWhateverTheDecimalSeparator() throws IOException {
-    TextSource source = TextSource.json("a DECIMAL(30,2), b DECIMAL(12,2), c STRING, d STRING, e INT").with("decimal-separator", ",");
-    assertThat(source.read(folder, "{\"a\": 12345678901234567890.10, \"b\": \"1,5\", \"c\": 1.50, \"d\": {\"x\": [1]}, \"e\": null}")).containsExactly("12345678901234567890.10|1.50|1.50|{\"x\":[1]}|null");
+    TextSource source =
+        TextSource.json("a DECIMAL(30,2), b DECIMAL(12,2), c STRING, d STRING, e INT")
+            .with("decimal-separator", ",");
+    assertThat(
+            source.read(
+                folder,
+                "{\"a\": 12345678901234567890.10, \"b\": \"1,5\", \"c\": 1.50, \"d\": {\"x\": [1]}, \"e\": null}"))
+        .containsExactly("12345678901234567890.10|1.50|1.50|{\"x\":[1]}|null");
   }
 
   @Test
   void aKeyThatNoRecordHasIsRefusedUnlessItIsOptional() throws IOException {
     TextSource source = TextSource.json("total INT, refund INT, tax INT");
-    List<Piece> files = List.of(Piece.of(source.file(Files.writeString(folder.resolve("a.json"), "{\"total\": 1}"))), Piece.of(source.file(Files.writeString(folder.resolve("b.json"), "{\"total\": 2, \"tax\": null}"))));
-    assertThatThrownBy(() -> new KeyCheck(Settings.of(source.spec())).require(files, source.opener())).hasMessageContainingAll("Cannot read refund from", "options.optionalColumns");
-    new KeyCheck(Settings.of(source.with("optionalColumns", "refund").spec())).require(files, source.opener());
+    List<Piece> files =
+        List.of(
+            Piece.of(source.file(Files.writeString(folder.resolve("a.json"), "{\"total\": 1}"))),
+            Piece.of(
+                source.file(
+                    Files.writeString(folder.resolve("b.json"), "{\"total\": 2, \"tax\": null}"))));
+    assertThatThrownBy(
+            () -> new KeyCheck(Settings.of(source.spec())).require(files, source.opener()))
+        .hasMessageContainingAll("Cannot read refund from", "options.optionalColumns");
+    new KeyCheck(Settings.of(source.with("optionalColumns", "refund").spec()))
+        .require(files, source.opener());
     assertThat(source.read(files.get(0))).containsExactly("1|null|null");
   }
 }

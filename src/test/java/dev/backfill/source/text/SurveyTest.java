@@ -16,7 +16,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SurveyTest {
-  private static final List<String> SCRAPS = List.of("\"", "\"\"", "\n", "\n", ",", " ", "x", "\\", "\u00e9", "\n7,y\n", "\",\"");
+  private static final List<String> SCRAPS =
+      List.of("\"", "\"\"", "\n", "\n", ",", " ", "x", "\\", "\u00e9", "\n7,y\n", "\",\"");
 
   @TempDir Path folder;
 
@@ -24,15 +25,28 @@ class SurveyTest {
   @ValueSource(chars = {'"', '\\'})
   void whereverAFileIsCutItsPiecesHoldEachRowOnce(char escape) throws IOException {
     Random random = new Random(escape);
-    TextSource source = TextSource.csv("id INT, note STRING").with("escape", String.valueOf(escape));
+    TextSource source =
+        TextSource.csv("id INT, note STRING").with("escape", String.valueOf(escape));
     for (int round = 0; round < 12; round++) {
       StringBuilder text = new StringBuilder("A title\n\nid,note\n");
       List<String> expected = new ArrayList<>();
       for (int id = 0; id < 30; id++) {
         boolean bare = random.nextInt(4) == 0;
-        String note = bare ? "12\" wide" : random.ints(1 + random.nextInt(8), 0, SCRAPS.size()).mapToObj(SCRAPS::get).collect(joining());
-        String escaped = escape == '"' ? note.replace("\"", "\"\"") : note.replace("\\", "\\\\").replace("\"", "\\\"");
-        text.append(id).append(random.nextBoolean() ? "," : ", ").append(bare ? note : '"' + escaped + '"').append(random.nextBoolean() ? "\n" : "\r\n");
+        String note =
+            bare
+                ? "12\" wide"
+                : random
+                    .ints(1 + random.nextInt(8), 0, SCRAPS.size())
+                    .mapToObj(SCRAPS::get)
+                    .collect(joining());
+        String escaped =
+            escape == '"'
+                ? note.replace("\"", "\"\"")
+                : note.replace("\\", "\\\\").replace("\"", "\\\"");
+        text.append(id)
+            .append(random.nextBoolean() ? "," : ", ")
+            .append(bare ? note : '"' + escaped + '"')
+            .append(random.nextBoolean() ? "\n" : "\r\n");
         expected.add(id + "|" + note);
       }
       Piece file = Piece.of(source.file(Files.writeString(folder.resolve("notes.csv"), text)));
@@ -46,7 +60,8 @@ class SurveyTest {
     }
   }
 
-  private static List<Piece> cut(Piece file, TextSource source, Marks marks, int length) throws IOException {
+  private static List<Piece> cut(Piece file, TextSource source, Marks marks, int length)
+      throws IOException {
     List<Survey> surveys = new ArrayList<>();
     Opener opener = source.opener();
     for (long start = 0; start < file.size(); start += length) {

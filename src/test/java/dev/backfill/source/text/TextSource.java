@@ -73,11 +73,21 @@ final class TextSource {
   }
 
   TextSpec spec() {
-    return new TextSpec("orders", format, schema, options, zone, timeColumn, timeFormat, dateOrder, decimalSeparator);
+    return new TextSpec(
+        "orders",
+        format,
+        schema,
+        options,
+        zone,
+        timeColumn,
+        timeFormat,
+        dateOrder,
+        decimalSeparator);
   }
 
   TextFile file(Path path) {
-    return new TextFile(new org.apache.hadoop.fs.Path(path.toUri()), path.toFile().length(), folders);
+    return new TextFile(
+        new org.apache.hadoop.fs.Path(path.toUri()), path.toFile().length(), folders);
   }
 
   Dataset<Row> inSpark(SparkSession spark, List<Path> paths) {

@@ -18,7 +18,11 @@ class ValuesTest {
   @TempDir Path folder;
 
   @ParameterizedTest(name = "{1} as {0}")
-  @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
       DECIMAL(12,2) | 1,234.50                 | 1234.50     |
       DECIMAL(12,2) | 1,234,567                | 1234567.00  |
       DECIMAL(12,2) | 1 234.5                  | 1234.50     |
@@ -73,12 +77,16 @@ class ValuesTest {
       TIMESTAMP     | 1704412800               | 2024-01-05T00:00:00Z | timestampFormat=epoch-seconds
       TIMESTAMP_NTZ | 2024-01-05 23:00         | 2024-01-05T23:00     | time-zone=America/Chicago
       """)
-  void aValueWithOneMeaningIsReadExactly(String type, String text, String expected, String setting) throws IOException {
+  void aValueWithOneMeaningIsReadExactly(String type, String text, String expected, String setting)
+      throws IOException {
     assertThat(read(type, setting, text)).containsExactly(expected);
   }
 
   @ParameterizedTest(name = "{1} as {0}")
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       DECIMAL(12,2) | 1,5                    | sources.orders.decimal-separator |
       DECIMAL(12,2) | 1.234,50               | may have a decimal comma |
       DECIMAL(12,2) | 1,234                  | could be 1234 or 1.234 |
@@ -113,38 +121,56 @@ class ValuesTest {
       TIMESTAMP     | 1704412800000          | in the format epoch-seconds | timestampFormat=epoch-seconds
       TIMESTAMP_NTZ | 2024-01-05 10:00Z      | has an offset |
       """)
-  void anyOtherIsRefusedWithItsFileColumnAndText(String type, String text, String cause, String setting) {
-    assertThatThrownBy(() -> read(type, setting, text)).isInstanceOf(BackfillException.class).hasMessageContainingAll("line 2 of", "orders.csv", "in the column v, \"" + text + '"', cause);
+  void anyOtherIsRefusedWithItsFileColumnAndText(
+      String type, String text, String cause, String setting) {
+    assertThatThrownBy(() -> read(type, setting, text))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContainingAll(
+            "line 2 of", "orders.csv", "in the column v, \"" + text + '"', cause);
   }
 
   @Test
   void theRestOfAColumnSettlesAValue() throws IOException {
-    assertThat(read("DATE", null, "03/04/2024", "13/04/2024")).containsExactly("2024-04-03", "2024-04-13");
-    assertThat(read("DATE", null, "03/04/2024", "04/13/2024")).containsExactly("2024-03-04", "2024-04-13");
+    assertThat(read("DATE", null, "03/04/2024", "13/04/2024"))
+        .containsExactly("2024-04-03", "2024-04-13");
+    assertThat(read("DATE", null, "03/04/2024", "04/13/2024"))
+        .containsExactly("2024-03-04", "2024-04-13");
     assertThat(read("DECIMAL(12,2)", null, "1,234", "0.5")).containsExactly("1234.00", "0.50");
   }
 
   @Test
   void theRestOfAColumnCanPutAValueInDoubt() {
-    assertThatThrownBy(() -> read("DECIMAL(12,3)", null, "1.234", "0,5")).hasMessageContaining("\"1.234\" could be 1234 or 1.234");
-    assertThatThrownBy(() -> read("DECIMAL(12,2)", null, "$5", "5 €")).hasMessageContaining("mixes currencies");
+    assertThatThrownBy(() -> read("DECIMAL(12,3)", null, "1.234", "0,5"))
+        .hasMessageContaining("\"1.234\" could be 1234 or 1.234");
+    assertThatThrownBy(() -> read("DECIMAL(12,2)", null, "$5", "5 €"))
+        .hasMessageContaining("mixes currencies");
   }
 
   @ParameterizedTest
-  @CsvSource({"mode=PERMISSIVE, FAILFAST is the only mode", "seperator=;, take only sep", "encoding=klingon, knows no encoding", "dateFormat=YYYY-MM-dd, needs the year as yyyy", "optionalColumns=w, has no column w", "header=1, true or false"})
+  @CsvSource({
+    "mode=PERMISSIVE, FAILFAST is the only mode",
+    "seperator=;, take only sep",
+    "encoding=klingon, knows no encoding",
+    "dateFormat=YYYY-MM-dd, needs the year as yyyy",
+    "optionalColumns=w, has no column w",
+    "header=1, true or false"
+  })
   void anOptionThatWouldNotWorkIsRefused(String setting, String cause) {
-    assertThatThrownBy(() -> read("INT", setting, "1")).hasMessageContainingAll("sources.orders.options.", cause);
+    assertThatThrownBy(() -> read("INT", setting, "1"))
+        .hasMessageContainingAll("sources.orders.options.", cause);
   }
 
   @Test
   void aTypeThatTextCannotHoldIsRefused() {
-    assertThatThrownBy(() -> read("ARRAY<INT>", null, "1")).hasMessageContaining("Cannot read v as ARRAY<INT> from csv files");
+    assertThatThrownBy(() -> read("ARRAY<INT>", null, "1"))
+        .hasMessageContaining("Cannot read v as ARRAY<INT> from csv files");
   }
 
   private List<String> read(String type, String setting, String... cells) throws IOException {
     TextSource source = TextSource.csv("v " + type);
     if (setting != null) {
-      source.with(setting.substring(0, setting.indexOf('=')), setting.substring(setting.indexOf('=') + 1));
+      source.with(
+          setting.substring(0, setting.indexOf('=')), setting.substring(setting.indexOf('=') + 1));
     }
     return source.read(folder, Arrays.stream(cells).collect(joining("\"\n\"", "v\n\"", "\"\n")));
   }
