@@ -52,8 +52,8 @@ class BackfillTest {
         """);
     SparkSession spark = SharedSpark.session().newSession();
     // Delta's extension adds two settings of its own at a session's first query.
-spark.sql("SELECT 1");
-String settings = spark.conf().getAll().toString();
+    spark.sql("SELECT 1");
+    String settings = spark.conf().getAll().toString();
 
     assertThat(example(spark, file.toString())).isEqualByComparingTo("30");
 

@@ -30,6 +30,8 @@ public final class TimeColumns {
   private TimeColumns() {}
 
   /**
+   * The time that the named columns tell; refuses columns that tell none.
+   *
    * @param owner the section of the pipeline file, such as {@code sources.orders}
    * @param formatKey the key in it that gives the format
    */

@@ -18,6 +18,8 @@ public final class Commits {
   private Commits() {}
 
   /**
+   * Returns the version of the commit that landed.
+   *
    * @param write may return without committing, which counts as a conflict
    * @param landed the commit's version, if it is in the log
    */

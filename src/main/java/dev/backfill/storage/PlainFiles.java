@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.apache.spark.sql.functions.col;
 
 import dev.backfill.time.Sql;
-import java.net.URI;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
@@ -39,11 +38,9 @@ final class PlainFiles {
                         table.schema().apply(column).dataType().typeName()))) {
       return Optional.empty();
     }
-    Dataset<Row> wanted = table.where(condition);
-    String[] files =
-        Arrays.stream(wanted.inputFiles())
-            .map(uri -> new Path(URI.create(uri)).toString())
-            .toArray(String[]::new);
+    // Whether these names are URL-encoded is up to Delta. One that encoding alters fails the
+    // pattern.
+    String[] files = table.where(condition).inputFiles();
     Pattern inItsFolder =
         Pattern.compile(
             "(file:)?"
@@ -51,7 +48,7 @@ final class PlainFiles {
                 + facts.partitionColumns().stream()
                     .map(column -> "/" + Pattern.quote(column) + "=[\\w-]+")
                     .collect(joining())
-                + "/part-[^/]+");
+                + "/part-[\\w.-]+");
     if (files.length == 0 || !Arrays.stream(files).allMatch(inItsFolder.asMatchPredicate())) {
       return Optional.empty();
     }

@@ -43,7 +43,8 @@ public final class Overwrite {
   }
 
   /**
-   * @return the commit's version
+   * Commits, and returns the version.
+   *
    * @throws RowsChanged if another writer came between
    */
   public long commit(String backfillId) {

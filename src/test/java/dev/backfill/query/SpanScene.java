@@ -49,7 +49,11 @@ final class SpanScene {
           new Source("weekly", Grain.WEEK, null, "week", "trunc(ts, 'WEEK') week"));
 
   private record Source(
-      String name, Grain resolution, String format, String timeColumns, String... select) {}
+      String name, Grain resolution, String format, String timeColumns, List<String> select) {
+    Source(String name, Grain resolution, String format, String timeColumns, String... select) {
+      this(name, resolution, format, timeColumns, List.of(select));
+    }
+  }
 
   private final Grain grain;
   private final ZoneId zone;
@@ -68,7 +72,7 @@ final class SpanScene {
       Dataset<Row> rows =
           events(random)
               .selectExpr(
-                  Stream.concat(Stream.of(source.select()), Stream.of("k", "v"))
+                  Stream.concat(source.select().stream(), Stream.of("k", "v"))
                       .toArray(String[]::new));
       TimeShape time =
           new TimeShape(
