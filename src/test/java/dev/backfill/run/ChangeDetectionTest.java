@@ -83,7 +83,7 @@ class ChangeDetectionTest {
             "UPDATE @orders SET amount = 23 WHERE amount = 22",
             "MERGE INTO @orders o USING (SELECT 20 AS amount) s ON o.amount = s.amount WHEN MATCHED THEN UPDATE SET amount = 24",
             "INSERT INTO @orders REPLACE WHERE day = '2024-01-02' VALUES (DATE '2024-01-02', 25)",
-            "RESTORE TABLE @orders TO VERSION AS OF " + (before + 1))) {
+            "RESTORE TABLE @orders TO VERSION AS OF " + (before + 2))) {
       warehouse.query(edit);
       assertThat(work(warehouse.run(days("01-01", "01-03"))))
           .as(edit)
