@@ -1,10 +1,14 @@
 package dev.backfill;
 
 import dev.backfill.api.BackfillException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
@@ -36,8 +40,26 @@ final class Sessions {
           "pass the Delta release for your Spark in --packages or --jars; docs/deployment.md lists them.");
     }
     SparkSession.Builder builder = SparkSession.builder();
-    additionsTo(new SparkConf()).forEach(builder::config);
-    return builder.getOrCreate();
+    SparkConf given = new SparkConf();
+    additionsTo(given).forEach(builder::config);
+    SparkSession spark = builder.getOrCreate();
+    if (given.get("spark.master", "").startsWith("spark://")
+        && given.get("spark.submit.deployMode", "").equals("cluster")) {
+      shipDriversJars(spark, given);
+    }
+    return spark;
+  }
+
+  /** In standalone cluster mode, Spark fetches {@code --packages} for the driver alone. */
+  private static void shipDriversJars(SparkSession spark, SparkConf given) {
+    List<String> shipped =
+        Stream.of(given.get("spark.jars", "").split(",", -1)).map(FilenameUtils::getName).toList();
+    if (Thread.currentThread().getContextClassLoader() instanceof URLClassLoader loader) {
+      Stream.of(loader.getURLs())
+          .map(URL::toString)
+          .filter(jar -> !shipped.contains(FilenameUtils.getName(jar)))
+          .forEach(spark.sparkContext()::addJar);
+    }
   }
 
   /** The settings that a new session needs besides those that the user or the platform gave. */
