@@ -3,7 +3,7 @@ package dev.backfill;
 import dev.backfill.api.BackfillException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -42,24 +42,23 @@ final class Sessions {
     SparkSession.Builder builder = SparkSession.builder();
     SparkConf given = new SparkConf();
     additionsTo(given).forEach(builder::config);
-    SparkSession spark = builder.getOrCreate();
     if (given.get("spark.master", "").startsWith("spark://")
         && given.get("spark.submit.deployMode", "").equals("cluster")) {
-      shipDriversJars(spark, given);
+      builder.config("spark.jars", withDriversJars(given.get("spark.jars", "")));
     }
-    return spark;
+    return builder.getOrCreate();
   }
 
   /** In standalone cluster mode, Spark fetches {@code --packages} for the driver alone. */
-  private static void shipDriversJars(SparkSession spark, SparkConf given) {
-    List<String> shipped =
-        Stream.of(given.get("spark.jars", "").split(",", -1)).map(FilenameUtils::getName).toList();
-    if (Thread.currentThread().getContextClassLoader() instanceof URLClassLoader loader) {
-      Stream.of(loader.getURLs())
-          .map(URL::toString)
-          .filter(jar -> !shipped.contains(FilenameUtils.getName(jar)))
-          .forEach(spark.sparkContext()::addJar);
-    }
+  private static String withDriversJars(String shipped) {
+    Map<String, String> byName = new LinkedHashMap<>();
+    Stream<String> loaded =
+        Thread.currentThread().getContextClassLoader() instanceof URLClassLoader loader
+            ? Stream.of(loader.getURLs()).map(URL::toString)
+            : Stream.empty();
+    Stream.concat(Stream.of(shipped.split(",", -1)), loaded)
+        .forEach(jar -> byName.putIfAbsent(FilenameUtils.getName(jar), jar));
+    return String.join(",", byName.values());
   }
 
   /** The settings that a new session needs besides those that the user or the platform gave. */

@@ -22,7 +22,7 @@ final class OwnSession {
           Map.entry("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
           Map.entry("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED"),
           Map.entry("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED"),
-          Map.entry("spark.sql.parser.escapedStringLiterals", "false"),
+
           // ${...} in a user's text must stay text.
           Map.entry("spark.sql.variable.substitute", "false"),
           // Without it, Spark 4.1 with Delta's extension finds every parameter unbound.
@@ -36,9 +36,13 @@ final class OwnSession {
           Map.entry("spark.databricks.delta.dynamicPartitionOverwrite.enabled", "true"),
           Map.entry("spark.databricks.delta.replaceWhere.dataColumns.enabled", "true"));
 
-  /** Delta would skip our commits as repeats of the caller's. */
   private static final Set<String> DROPPED =
-      Set.of("spark.databricks.delta.write.txnAppId", "spark.databricks.delta.write.txnVersion");
+      Set.of(
+          // Delta would skip our commits as repeats of the caller's.
+          "spark.databricks.delta.write.txnAppId",
+          "spark.databricks.delta.write.txnVersion",
+          // Spark 4 warns at any mention of this one, so it is not pinned to its default.
+          "spark.sql.parser.escapedStringLiterals");
 
   private OwnSession() {}
 
@@ -51,7 +55,7 @@ final class OwnSession {
       Tuple2<String, String> setting = inherited.next();
       settings.setConfString(setting._1(), setting._2());
     }
-    DROPPED.forEach(settings::unsetConf);
+    DROPPED.stream().filter(settings::contains).forEach(settings::unsetConf);
     PINNED.forEach(settings::setConfString);
     settings.setConfString("spark.sql.session.timeZone", zone.getId());
     if (!base.catalog().currentCatalog().equals(own.catalog().currentCatalog())
