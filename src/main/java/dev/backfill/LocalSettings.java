@@ -1,5 +1,7 @@
 package dev.backfill;
 
+import static java.util.Map.entry;
+
 import dev.backfill.storage.QuickLocalFileSystem;
 import java.util.Map;
 
@@ -8,16 +10,20 @@ final class LocalSettings {
   private LocalSettings() {}
 
   static Map<String, String> forCores(int cores) {
-    return Map.of(
-        "spark.master", "local[" + cores + "]",
-        "spark.ui.enabled", "false",
-        "spark.ui.showConsoleProgress", "false",
-        "spark.driver.host", "127.0.0.1",
-        "spark.driver.bindAddress", "127.0.0.1",
-        "spark.sql.shuffle.partitions", String.valueOf(cores),
-        "spark.databricks.delta.snapshotPartitions", "1",
-        "spark.sql.sources.parallelPartitionDiscovery.threshold", "100000",
-        "spark.sql.artifact.isolation.enabled", "false",
-        "spark.hadoop.fs.file.impl", QuickLocalFileSystem.class.getName());
+    return Map.ofEntries(
+        entry("spark.master", "local[" + cores + "]"),
+        entry("spark.ui.enabled", "false"),
+        entry("spark.ui.showConsoleProgress", "false"),
+        entry("spark.sql.ui.explainMode", "simple"),
+        entry("spark.driver.host", "127.0.0.1"),
+        entry("spark.driver.bindAddress", "127.0.0.1"),
+        entry("spark.sql.shuffle.partitions", String.valueOf(cores)),
+        entry("spark.databricks.delta.snapshotPartitions", "1"),
+        entry("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000"),
+        entry("spark.sql.artifact.isolation.enabled", "false"),
+        // Driver and executor share this cache here, and one batch compiles more than its default
+        // 100 classes.
+        entry("spark.sql.codegen.cache.maxEntries", "500"),
+        entry("spark.hadoop.fs.file.impl", QuickLocalFileSystem.class.getName()));
   }
 }

@@ -16,9 +16,11 @@ final class Bench {
   private static final List<String> TABLES = List.of("orders/_delta_log", "revenue", "state");
 
   private final Path folder;
+  private final String heap;
 
-  Bench(Path folder) {
+  Bench(Path folder, String heap) {
     this.folder = folder.toAbsolutePath();
+    this.heap = heap;
   }
 
   boolean has(String snapshot) {
@@ -70,14 +72,13 @@ final class Bench {
   }
 
   /** In seconds. Both sides get these flags, which are spark-submit's but for the heap. */
-  private double time(Class<?> main, List<String> arguments)
-      throws IOException, InterruptedException {
+  double time(Class<?> main, List<String> arguments) throws IOException, InterruptedException {
     List<String> command =
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@submit-scripts/lib/jvm.options",
-                "-Xmx6g",
+                "-Xmx" + heap,
                 "-cp",
                 System.getProperty("java.class.path"),
                 main.getName()));

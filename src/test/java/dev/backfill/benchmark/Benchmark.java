@@ -31,7 +31,7 @@ public final class Benchmark {
 
   /** Takes a folder, the number of orders and the number of rounds. */
   public static void main(String[] args) throws Exception {
-    Benchmark benchmark = new Benchmark(new Bench(Path.of(args[0], args[1])));
+    Benchmark benchmark = new Benchmark(new Bench(Path.of(args[0], args[1]), "6g"));
     benchmark.prepare(args[1]);
     for (int round = 1; round <= Integer.parseInt(args[2]); round++) {
       benchmark.round(round);
@@ -64,6 +64,8 @@ public final class Benchmark {
     bench.restore("buggy");
     note("A", bench.job("statement"));
     String statement = bench.keep("A-" + round);
+    bench.restore("buggy");
+    note("A for one day alone", bench.job("one-day"));
     backfill("a fix that changes all days", "buggy", Workload.FIXED, Workload.DAYS, statement);
     backfill("one late row", "late", Workload.FIXED, 1, "written/A-late");
     backfill("nothing to do", "fixed", Workload.FIXED, 0, statement);
@@ -131,7 +133,7 @@ public final class Benchmark {
         loop / median(seconds.get("A")));
   }
 
-  private static double median(List<Double> values) {
+  static double median(List<Double> values) {
     List<Double> sorted = values.stream().sorted().toList();
     return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
   }

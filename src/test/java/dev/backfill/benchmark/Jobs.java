@@ -28,6 +28,7 @@ public final class Jobs {
     switch (args[0]) {
       case "generate" -> jobs.generate(Long.parseLong(args[2]));
       case "statement" -> jobs.statement();
+      case "one-day" -> jobs.overwrite(Workload.FIRST_DAY, Workload.FIRST_DAY);
       case "loop" -> jobs.loop(Integer.parseInt(args[2]));
       case "late-row" -> jobs.addLateRow();
       case "compare" -> jobs.compare(List.of(args).subList(2, args.length));
