@@ -1,5 +1,7 @@
 package dev.backfill.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.backfill.plan.Digest;
 import dev.backfill.rows.Layout;
@@ -27,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One backfill's backups of one table. A partition's first backup is the one that counts. */
 public final class Backups {
+  /** On S3, committing a file takes dozens of requests, so a small backup is one file. */
+  private static final long ROWS_IN_ONE_FILE = 500_000;
+
   private final SparkSession spark;
   private final Storage storage;
   private final String folder;
@@ -97,7 +102,12 @@ public final class Backups {
             .map(Map.Entry::getKey)
             .toList();
     if (stored != null && !toCopy.isEmpty()) {
-      layout.cut(stored, toCopy).write().parquet(folder + "/" + name);
+      long count =
+          toCopy.stream()
+              .mapToLong(partition -> requireNonNull(items.get(partition)).before().rows())
+              .sum();
+      Dataset<Row> rows = layout.cut(stored, toCopy);
+      (count <= ROWS_IN_ONE_FILE ? rows.repartition(1) : rows).write().parquet(folder + "/" + name);
     }
     Backup backup =
         new Backup(
