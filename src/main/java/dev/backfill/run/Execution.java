@@ -157,18 +157,13 @@ final class Execution {
     if (halted) {
       return false;
     }
-    String why =
-        pacer.allowance() == 0
-            ? "Stopped at --max-partitions."
-            : !pacer.awaitTurn()
-                ? "Stopped on request."
-                : journal.isCalledOff()
-                    ? "Stopped, because the backfill was cancelled or undone."
-                    : null;
-    if (why != null) {
-      tally.note(why);
-      halted = true;
+    Optional<String> why = Optional.of("Stopped at --max-partitions.");
+    if (pacer.allowance() > 0) {
+      pacer.awaitTurn();
+      why = journal.reasonToStop();
     }
+    why.ifPresent(tally::note);
+    halted = why.isPresent();
     return !halted;
   }
 }

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -97,15 +98,18 @@ final class Journal {
         .toList();
   }
 
-  /** Cancelled or undone by someone else. */
-  boolean isCalledOff() {
+  /** Why no further batch may start, if someone has asked for that. */
+  Optional<String> reasonToStop() {
+    if (workspace.surroundings().stopRequested().getAsBoolean()) {
+      return Optional.of("Stopped on request.");
+    }
     return workspace
         .ledger()
         .header(id())
         .filter(
             current ->
                 current.state() == Header.State.CANCELLED || current.state() == Header.State.UNDONE)
-        .isPresent();
+        .map(current -> "Stopped, because the backfill was cancelled or undone.");
   }
 
   Entry entry(

@@ -27,15 +27,15 @@ final class Pacer {
     taken += partitions;
   }
 
-  /** Waits for the pause and the hours; false if the run is to stop instead. */
-  boolean awaitTurn() {
+  /** Waits for the pause and the hours, or until the run is asked to stop. */
+  void awaitTurn() {
     Instant rested = workspace.time().plus(taken == 0 ? Duration.ZERO : pace.pause());
     boolean told = false;
     while (!workspace.surroundings().stopRequested().getAsBoolean()) {
       Instant now = workspace.time();
       boolean inHours = isInHours(pace, now.atZone(workspace.zone()).toLocalTime());
       if (inHours && !now.isBefore(rested)) {
-        return true;
+        return;
       }
       if (!inHours && !told) {
         workspace
@@ -47,7 +47,6 @@ final class Pacer {
       }
       Commits.pause(NAP);
     }
-    return false;
   }
 
   static boolean isInHours(Pace pace, LocalTime time) {

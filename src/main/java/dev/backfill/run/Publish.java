@@ -15,7 +15,6 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Summaries;
-import dev.backfill.rows.Summary;
 import dev.backfill.target.Replacement;
 import dev.backfill.target.RowsChanged;
 import dev.backfill.target.Stored;
@@ -26,8 +25,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Moves a stage into its tables, one commit each, once all of it is found still true. */
 final class Publish {
@@ -94,8 +96,9 @@ final class Publish {
           journal.claim(plan, List.of());
           workspace.listener().reached(Listener.Step.CLAIMED, id);
           for (Map.Entry<Table, NavigableMap<Partition, Entry>> table : staged.entrySet()) {
-            if (workspace.surroundings().stopRequested().getAsBoolean()
-                || !publish(table.getKey(), table.getValue(), journal, tally)) {
+            Optional<String> stop = journal.reasonToStop();
+            stop.ifPresent(tally::note);
+            if (stop.isPresent() || !publish(table.getKey(), table.getValue(), journal, tally)) {
               break;
             }
           }
@@ -144,11 +147,9 @@ final class Publish {
     List<Partition> partitions = List.copyOf(entries.keySet());
     workspace.label(table.name(), partitions);
     workspace.listener().batchStarting(table.name(), partitions);
-    Map<Partition, Summary> summaries = new HashMap<>();
-    entries.forEach(
-        (partition, entry) ->
-            summaries.put(
-                partition, new Summary(entry.proof().digest(), entry.proof().impact().after(), 0)));
+    // The stage may have been dropped since it was looked at, so the rows to write are summed anew.
+    Dataset<Row> rows = stage.rows(table);
+    Summaries summaries = Summaries.of(table.layout().cut(rows, partitions), table.layout());
     Replacer replacer = Replacer.of(workspace, id, table.spec(), table.target());
     Stored stored = table.stored(partitions);
     Map<Partition, String> stamps;
@@ -156,14 +157,17 @@ final class Publish {
       if (!journal.lost(table.name(), partitions).isEmpty()
           || !entries.entrySet().stream()
               .allMatch(
-                  entry -> entry.getValue().proof().expects(stored.of(entry.getKey()).digest()))) {
+                  entry ->
+                      entry.getValue().proof().expects(stored.of(entry.getKey()).digest())
+                          && entry
+                              .getValue()
+                              .proof()
+                              .digest()
+                              .equals(summaries.of(entry.getKey()).digest()))) {
         throw new RowsChanged();
       }
       stamps =
-          replacer.replace(
-              stored,
-              new Replacement(
-                  table.shape(), stage.rows(table), partitions, new Summaries(summaries)));
+          replacer.replace(stored, new Replacement(table.shape(), rows, partitions, summaries));
     } catch (RowsChanged e) {
       partitions.forEach(
           partition ->
@@ -214,7 +218,7 @@ final class Publish {
             entries.lastKey(),
             partitions.size(),
             partitions.size(),
-            new Summaries(summaries).total(partitions).rows());
+            summaries.total(partitions).rows());
     return lost.isEmpty();
   }
 

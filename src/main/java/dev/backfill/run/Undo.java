@@ -121,7 +121,9 @@ final class Undo {
                   .toList());
           workspace.listener().reached(Listener.Step.CLAIMED, id);
           for (TablePlan table : plans) {
-            if (workspace.surroundings().stopRequested().getAsBoolean()
+            Optional<String> stop = journal.reasonToStop();
+            stop.ifPresent(tally::note);
+            if (stop.isPresent()
                 || plans.stream().anyMatch(other -> !tally.broken(other.table()).isEmpty())) {
               break;
             }

@@ -109,4 +109,34 @@ class OtherWritersTest {
             .attempt(days("01-01", "01-03").batchSize(1));
     assertThat(work(stopped)).containsExactly("01-01 written missing", "01-02 pending missing");
   }
+
+  @Test
+  void aPublishThatIsCancelledEndsAfterItsTable() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).set(Warehouse.MONTHLY);
+    warehouse.append("monthly", "SELECT DATE '2024-01-01' AS month, 60L AS total");
+    warehouse.sql(DOUBLED_SQL).run(days("01-01", "01-03").stage().id("fix"));
+    AtStep cancel = new AtStep(Listener.Step.RECORDED, 1, () -> warehouse.engine().cancel("fix"));
+    Result published = warehouse.copy().listener(cancel).engine().publish("fix");
+    assertThat(cancel.fired()).isTrue();
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=60");
+    assertThat(published.status()).isEqualTo(Status.INCOMPLETE);
+    assertThat(published.notes()).anyMatch(note -> note.contains("cancelled"));
+    warehouse.run(days("01-01", "01-03"));
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=120");
+  }
+
+  @Test
+  void aStageThatVanishesDuringItsPublishLeavesTheTableAsItWas() {
+    Warehouse warehouse = Warehouse.threeDays(folder).sql(DOUBLED_SQL);
+    warehouse.append("revenue", Warehouse.totals("01-02=20"));
+    warehouse.run(days("01-02", "01-02").stage().id("fix"));
+    AtStep removal = new AtStep(Listener.Step.CLAIMED, 1, () -> warehouse.drop("state/staging"));
+    Result published = warehouse.copy().listener(removal).engine().publish("fix");
+    assertThat(removal.fired()).isTrue();
+    assertThat(warehouse.rows("revenue")).containsExactly("01-02=20");
+    assertThat(published.status()).isEqualTo(Status.OVERTAKEN);
+    warehouse.engine().resume("fix", request -> request);
+    warehouse.engine().publish("fix");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-02=40");
+  }
 }
