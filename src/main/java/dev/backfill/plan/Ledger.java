@@ -67,6 +67,10 @@ public final class Ledger {
     return Optional.ofNullable(headers.get(id));
   }
 
+  public boolean isUndone(String id) {
+    return header(id).filter(header -> header.state() == Header.State.UNDONE).isPresent();
+  }
+
   /** Every backfill, the one that changed state last at the end. */
   public List<Header> headers() {
     return List.copyOf(headers.values());

@@ -5,6 +5,7 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.plan.Plan;
 import dev.backfill.target.RowsChanged;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,13 @@ final class Announced {
     Result result;
     try {
       result = work.get();
+      if (workspace.ledger().isUndone(plan.id())) {
+        String note =
+            "%1$s was undone while it ran. Repeat `undo %1$s`, in case its last batch was written."
+                .formatted(plan.id());
+        result =
+            Merged.of(result, new Result(plan.id(), result.status(), List.of(), List.of(note)));
+      }
     } catch (Exception e) {
       listener.aborted(plan.id(), action, workspace.describe(e));
       // It is too late for a refusal, which promises that nothing was written.

@@ -66,7 +66,11 @@ final class Housekeeping {
                 if (written.isAfter(cutOff)) {
                   return;
                 }
-                if (open.isPresent()) {
+                if (ledger.headers().stream()
+                    .anyMatch(undo -> undo.isOpen() && id.equals(undo.undoes()))) {
+                  told.add(
+                      "Spared the %s of %s, whose undo is unfinished.".formatted(area.label(), id));
+                } else if (open.isPresent()) {
                   told.add(
                       "Spared the %s of %s, which is %s; cancel it to let go."
                           .formatted(area.label(), id, open.get().state().label()));

@@ -93,9 +93,12 @@ final class Journal {
   /** The partitions that a later run has claimed. */
   List<Partition> lost(String table, List<Partition> partitions) {
     Ledger ledger = workspace.ledger();
-    return partitions.stream()
-        .filter(partition -> ledger.isClaimedAfter(table, partition.id(), claimSequence))
-        .toList();
+    return partitions.stream().filter(partition -> isLost(ledger, table, partition.id())).toList();
+  }
+
+  /** An undo takes every claim, also those of partitions that it has found no backup of. */
+  private boolean isLost(Ledger ledger, String table, String partitionId) {
+    return ledger.isClaimedAfter(table, partitionId, claimSequence) || ledger.isUndone(id());
   }
 
   /** Why no further batch may start, if someone has asked for that. */
@@ -139,8 +142,7 @@ final class Journal {
     Set<String> lost = new HashSet<>();
     append(
         ledger -> {
-          Predicate<Entry> isLost =
-              entry -> ledger.isClaimedAfter(entry.table(), entry.partition(), claimSequence);
+          Predicate<Entry> isLost = entry -> isLost(ledger, entry.table(), entry.partition());
           lost.clear();
           entries.stream().filter(isLost).map(Entry::partition).forEach(lost::add);
           List<Header> headers =

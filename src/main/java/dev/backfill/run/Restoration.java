@@ -131,6 +131,23 @@ final class Restoration {
         .toList();
   }
 
+  /** The partitions that a live run of the backfill wrote behind its undo's back. */
+  List<Partition> missed(Ledger ledger, String undoneId) {
+    return partitions.stream()
+        .filter(
+            partition ->
+                !held(partition).equals(item(partition).before())
+                    && backups.wrote(partition, held(partition))
+                    && ledger
+                        .settled(name(), partition)
+                        .filter(
+                            entry ->
+                                !entry.backfillId().equals(undoneId)
+                                    && isOnRecord(partition, entry))
+                        .isEmpty())
+        .toList();
+  }
+
   boolean isRewritten(Partition partition) {
     return !held(partition).equals(item(partition).before())
         && !backups.wrote(partition, held(partition));

@@ -20,6 +20,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.store.Backups;
+import dev.backfill.store.Store;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,20 +62,23 @@ final class Undo {
                 header ->
                     original.id().equals(header.undoes()) && header.state() != Header.State.UNDONE)
             .reduce((older, newer) -> newer);
-    if (begun.filter(header -> header.state() == Header.State.FINISHED).isPresent()) {
-      return new Result(
-          begun.orElseThrow().id(),
-          Status.SUCCEEDED,
-          List.of(),
-          List.of(original.id() + " is already undone."));
-    }
+    boolean repeated = begun.filter(header -> header.state() == Header.State.FINISHED).isPresent();
     String id = begun.map(Header::id).orElseGet(() -> Ids.forUndo(ledger, original.id()));
-    gatherBackups();
+    if (!repeated || workspace.store().has(Store.Area.BACKUPS, original.id())) {
+      gatherBackups(force || repeated);
+    }
     List<TablePlan> plans =
         parts.values().stream()
-            .map(part -> planOf(part, part.due(ledger, id)))
+            .map(
+                part ->
+                    planOf(
+                        part, repeated ? part.missed(ledger, original.id()) : part.due(ledger, id)))
             .filter(plan -> !plan.work().isEmpty())
             .toList();
+    if (repeated && plans.isEmpty()) {
+      return new Result(
+          id, Status.SUCCEEDED, List.of(), List.of(original.id() + " is already undone."));
+    }
     Map<String, List<Partition>> rewritten = new HashMap<>();
     plans.forEach(
         plan ->
@@ -134,7 +138,7 @@ final class Undo {
         });
   }
 
-  private void gatherBackups() {
+  private void gatherBackups(boolean someMayLack) {
     Set<String> changed =
         workspace.progress().entriesOf(original.id()).stream()
             .filter(
@@ -155,7 +159,7 @@ final class Undo {
               "undo with the pipeline file as it was");
         }
         parts.put(name, new Restoration(workspace, original.id(), spec, backups));
-      } else if (changed.contains(name) && !force) {
+      } else if (changed.contains(name) && !someMayLack) {
         throw refused(
             "there is no backup of " + name + ": clean removed it, or the table has backup = false",
             "backfill with the old query, or pass --force to undo the other tables");

@@ -110,6 +110,25 @@ class OtherWritersTest {
     assertThat(work(stopped)).containsExactly("01-01 written missing", "01-02 pending missing");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"COMPUTED", "BACKED_UP"})
+  void aRunThatIsUndoneMidwayLeavesNothingThatUndoCannotTakeBack(Listener.Step step) {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
+    AtStep undo = new AtStep(step, 2, () -> warehouse.engine().undo("fix", false, null));
+    Result run =
+        warehouse.copy().listener(undo).attempt(days("01-01", "01-02").batchSize(1).id("fix"));
+    assertThat(undo.fired()).isTrue();
+    assertThat(run.status()).isEqualTo(Status.OVERTAKEN);
+    assertThat(run.notes()).anyMatch(note -> note.contains("undo fix"));
+    assertThat(work(warehouse.engine().undo("fix", false, null)))
+        .hasSize(step == Listener.Step.BACKED_UP ? 1 : 0);
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
+
+    warehouse.run(days("01-01", "01-02").id("same-fix-again"));
+    assertThat(warehouse.engine().undo("fix", false, null).notes())
+        .containsExactly("fix is already undone.");
+  }
+
   @Test
   void aPublishThatIsCancelledEndsAfterItsTable() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).set(Warehouse.MONTHLY);

@@ -15,6 +15,7 @@ import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.storage.Commits;
+import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
@@ -190,6 +191,17 @@ class StageAndUndoTest {
     assertThat(folder.resolve("state/staging/waiting")).doesNotExist();
     assertThatThrownBy(() -> warehouse.engine().publish("waiting"))
         .hasMessageContaining("it is cancelled");
+  }
+
+  @Test
+  void cleanSparesTheBackupsOfAnUnfinishedUndo() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
+    warehouse.run(days("01-01", "01-01").id("fix"));
+    AtStep.kill(warehouse, Listener.Step.CLAIMED, 1, engine -> engine.undo("fix", false, null));
+    assertThat(warehouse.engine().clean(Duration.ZERO))
+        .containsExactly("Spared the backups of fix, whose undo is unfinished.");
+    warehouse.engine().undo("fix", false, null);
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
   }
 
   @Test
