@@ -135,19 +135,7 @@ public final class Sources {
                   windows),
           true);
     }
-    // Spark lists again, and keeps that list. Ours is the older, so a file that came in between
-    // shows as a change later.
-    boolean plainSubfolders =
-        files.stream().anyMatch(file -> file.relativePath().matches("[^/]+/[^=]+/[^/]+"));
-    Dataset<Row> rows =
-        wantedColumns(
-            spark
-                .read()
-                .format(spec.format())
-                .option("recursiveFileLookup", plainSubfolders)
-                .options(spec.options())
-                .load(path),
-            spec);
+    Dataset<Row> rows = wantedColumns(SparkFiles.read(spark, spec, path, files), spec);
     return new FileInput(
         files, rows.schema(), timeOf(rows.schema(), spec, zone), (chosen, windows) -> rows, false);
   }
