@@ -44,7 +44,12 @@ public record Evidence(
    * Whether a table with these rows can take the staged ones. It holds them already if a publish
    * was cut short.
    */
-  public boolean expects(Digest stored) {
+  private boolean expects(Digest stored) {
     return stored.equals(replaced) || stored.equals(digest);
+  }
+
+  /** Whether a staged partition may be published, given what the table and the stage now hold. */
+  public boolean isPublishable(Digest stored, Digest inStage) {
+    return expects(stored) && digest.equals(inStage);
   }
 }

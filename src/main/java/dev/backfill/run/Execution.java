@@ -157,13 +157,13 @@ final class Execution {
     if (halted) {
       return false;
     }
-    Optional<String> why = Optional.of("Stopped at --max-partitions.");
-    if (pacer.allowance() > 0) {
+    if (pacer.allowance() == 0) {
+      tally.note("Stopped at --max-partitions.");
+      halted = true;
+    } else {
       pacer.awaitTurn();
-      why = journal.reasonToStop();
+      halted = journal.mustStop(tally);
     }
-    why.ifPresent(tally::note);
-    halted = why.isPresent();
     return !halted;
   }
 }

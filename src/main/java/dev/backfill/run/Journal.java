@@ -90,7 +90,7 @@ final class Journal {
     return yielded.contains(List.of(table, partition.id()));
   }
 
-  /** The partitions that a later run has claimed. */
+  /** The partitions that a later run has claimed, or an undo has taken. */
   List<Partition> lost(String table, List<Partition> partitions) {
     Ledger ledger = workspace.ledger();
     return partitions.stream().filter(partition -> isLost(ledger, table, partition.id())).toList();
@@ -101,8 +101,14 @@ final class Journal {
     return ledger.isClaimedAfter(table, partitionId, claimSequence) || ledger.isUndone(id());
   }
 
-  /** Why no further batch may start, if someone has asked for that. */
-  Optional<String> reasonToStop() {
+  /** Whether someone has asked that no further batch start. The tally is told why. */
+  boolean mustStop(Tally tally) {
+    Optional<String> why = reasonToStop();
+    why.ifPresent(tally::note);
+    return why.isPresent();
+  }
+
+  private Optional<String> reasonToStop() {
     if (workspace.surroundings().stopRequested().getAsBoolean()) {
       return Optional.of("Stopped on request.");
     }

@@ -135,8 +135,8 @@ final class Observer implements Observations {
             table.layout());
     staged.forEach(
         (partition, evidence) -> {
-          if (!evidence.expects(stored.of(partition).digest())
-              || !inStage.of(partition).digest().equals(evidence.digest())) {
+          if (!evidence.isPublishable(
+              stored.of(partition).digest(), inStage.of(partition).digest())) {
             changes.putIfAbsent(partition, Reason.TARGET_CHANGED);
           }
         });

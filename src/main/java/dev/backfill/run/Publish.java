@@ -25,7 +25,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.spark.sql.Dataset;
@@ -96,9 +95,8 @@ final class Publish {
           journal.claim(plan, List.of());
           workspace.listener().reached(Listener.Step.CLAIMED, id);
           for (Map.Entry<Table, NavigableMap<Partition, Entry>> table : staged.entrySet()) {
-            Optional<String> stop = journal.reasonToStop();
-            stop.ifPresent(tally::note);
-            if (stop.isPresent() || !publish(table.getKey(), table.getValue(), journal, tally)) {
+            if (journal.mustStop(tally)
+                || !publish(table.getKey(), table.getValue(), journal, tally)) {
               break;
             }
           }
@@ -158,12 +156,12 @@ final class Publish {
           || !entries.entrySet().stream()
               .allMatch(
                   entry ->
-                      entry.getValue().proof().expects(stored.of(entry.getKey()).digest())
-                          && entry
-                              .getValue()
-                              .proof()
-                              .digest()
-                              .equals(summaries.of(entry.getKey()).digest()))) {
+                      entry
+                          .getValue()
+                          .proof()
+                          .isPublishable(
+                              stored.of(entry.getKey()).digest(),
+                              summaries.of(entry.getKey()).digest()))) {
         throw new RowsChanged();
       }
       stamps =

@@ -125,9 +125,7 @@ final class Undo {
                   .toList());
           workspace.listener().reached(Listener.Step.CLAIMED, id);
           for (TablePlan table : plans) {
-            Optional<String> stop = journal.reasonToStop();
-            stop.ifPresent(tally::note);
-            if (stop.isPresent()
+            if (journal.mustStop(tally)
                 || plans.stream().anyMatch(other -> !tally.broken(other.table()).isEmpty())) {
               break;
             }

@@ -140,8 +140,25 @@ class OtherWritersTest {
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=60");
     assertThat(published.status()).isEqualTo(Status.INCOMPLETE);
     assertThat(published.notes()).anyMatch(note -> note.contains("cancelled"));
+    warehouse.engine().undo("fix", false, null);
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
     warehouse.run(days("01-01", "01-03"));
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=120");
+  }
+
+  @Test
+  void anUndoThatIsCancelledEndsAfterItsTable() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).set(Warehouse.MONTHLY);
+    warehouse.append("monthly", "SELECT DATE '2024-01-01' AS month, 60L AS total");
+    warehouse.sql(DOUBLED_SQL).run(days("01-01", "01-03").id("fix"));
+    AtStep cancel =
+        new AtStep(Listener.Step.RECORDED, 1, () -> warehouse.engine().cancel("undo-fix"));
+    Result undone = warehouse.copy().listener(cancel).engine().undo("fix", false, null);
+    assertThat(cancel.fired()).isTrue();
+    assertThat(undone.status()).isEqualTo(Status.INCOMPLETE);
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=120");
+    warehouse.engine().undo("fix", false, null);
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=60");
   }
 
   @Test
