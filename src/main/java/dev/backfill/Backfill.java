@@ -7,12 +7,12 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
 import dev.backfill.run.Engine;
 import dev.backfill.run.Listener;
 import dev.backfill.run.Surroundings;
-import dev.backfill.storage.Storage;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -47,7 +47,7 @@ public final class Backfill {
    */
   public static Backfill load(SparkSession spark, String location, String... overrides) {
     S3Access.serveS3Scheme(spark);
-    Storage storage = new Storage(spark.sessionState().newHadoopConf());
+    FileAccess storage = new FileAccess(spark.sessionState().newHadoopConf());
     String absolute =
         storage.at(location, (fileSystem, path) -> fileSystem.makeQualified(path).toString());
     Pipeline pipeline =

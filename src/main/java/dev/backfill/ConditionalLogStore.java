@@ -2,8 +2,8 @@ package dev.backfill;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.backfill.storage.Commits;
-import dev.backfill.storage.Errors;
+import dev.backfill.io.Errors;
+import dev.backfill.session.Background;
 import io.delta.storage.S3SingleDriverLogStore;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
@@ -99,7 +99,7 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
         if (attempt == ATTEMPTS || !Errors.mentions(e, "Status Code: 409")) {
           throw e;
         }
-        Commits.pause(Duration.ofMillis(100L * attempt));
+        Background.pause(Duration.ofMillis(100L * attempt));
       }
     }
   }

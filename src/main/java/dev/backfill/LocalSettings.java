@@ -2,7 +2,7 @@ package dev.backfill;
 
 import static java.util.Map.entry;
 
-import dev.backfill.storage.QuickLocalFileSystem;
+import dev.backfill.io.QuickLocalFileSystem;
 import java.util.Map;
 
 /** Spark settings for one machine. They would slow a cluster, so only a local session gets them. */

@@ -3,7 +3,7 @@ package dev.backfill;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +77,7 @@ final class S3Access {
         "Commits to "
             + bucket
             + " can be lost if another job writes the same table at the same time.";
-    if (!new Storage(hadoop).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
+    if (!new FileAccess(hadoop).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
       return Optional.of(
           risk
               + "\n  Cause: this file system cannot create a file conditionally."

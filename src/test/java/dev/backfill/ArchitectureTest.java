@@ -19,9 +19,11 @@ class ArchitectureTest {
           List.of("cli"),
           List.of("report"),
           List.of("run"),
-          List.of("source", "query", "check", "store", "target", "progress"),
-          List.of("rows", "storage"),
+          List.of("source", "query", "check", "state"),
+          List.of("table"),
+          List.of("session", "rows", "io"),
           List.of("plan"),
+          List.of("ledger"),
           List.of("config"),
           List.of("time"),
           List.of("api"));

@@ -3,7 +3,7 @@ package dev.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.S3Gateway;
 import io.delta.storage.LogStore;
@@ -46,7 +46,7 @@ class ConditionalLogStoreTest {
   }
 
   private String stored() {
-    return new Storage(hadoop).readText(commit.toString());
+    return new FileAccess(hadoop).readText(commit.toString());
   }
 
   private void onFirstCommit(S3Gateway.Interceptor fault) {

@@ -2,7 +2,7 @@ package dev.backfill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import dev.backfill.testing.S3Gateway.Call;
 import java.io.IOException;
 import java.util.List;
@@ -26,7 +26,7 @@ class S3BackfillTest {
               Stream.concat(S3Pipeline.old(1, 1).stream(), S3Pipeline.computed(2, 6).stream())
                   .toList());
       assertThat(output).doesNotContain("can be lost");
-      assertThat(new Storage(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri(resultFile)))
+      assertThat(new FileAccess(pipeline.bucket.hadoop()).readText(pipeline.bucket.uri(resultFile)))
           .contains("\"status\":\"succeeded\"");
       assertThat(calls)
           .filteredOn(call -> call.isCommitTo("revenue"))

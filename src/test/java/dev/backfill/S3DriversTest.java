@@ -5,7 +5,7 @@ import static dev.backfill.S3Pipeline.old;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Status;
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import dev.backfill.testing.Jvm;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -179,7 +179,7 @@ class S3DriversTest {
 
     assertThat(pipeline.commits()).isEqualTo(1);
     assertThat(
-            new Storage(pipeline.bucket.hadoop())
+            new FileAccess(pipeline.bucket.hadoop())
                 .readText(
                     pipeline.bucket.uri("warehouse/revenue/_delta_log/00000000000000000001.json")))
         .contains("day=2024-01-01/")

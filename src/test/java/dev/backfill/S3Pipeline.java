@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;
 import java.io.IOException;
@@ -36,7 +36,7 @@ final class S3Pipeline implements AutoCloseable {
 
   S3Pipeline(String scheme) throws IOException {
     this.scheme = scheme;
-    Storage storage = new Storage(bucket.hadoop());
+    FileAccess storage = new FileAccess(bucket.hadoop());
     storage.writeText(
         bucket.uri("backfill/revenue.conf"),
         """
@@ -149,7 +149,7 @@ final class S3Pipeline implements AutoCloseable {
 
   /** The table's commits after the one that created it. */
   long commits() {
-    return new Storage(bucket.hadoop())
+    return new FileAccess(bucket.hadoop())
             .list(bucket.uri("warehouse/revenue/_delta_log")).stream()
                 .filter(file -> file.getPath().getName().matches("\\d+\\.json"))
                 .count()

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 final class CancelCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "The request or backfill.")
   String id = "";
 

@@ -16,7 +16,7 @@ final class CleanCommand extends PipelineCommand {
       names = "--older-than",
       required = true,
       paramLabel = "AGE",
-      converter = Values.Age.class,
+      converter = FlagValues.Age.class,
       description = "Such as 12h, 30d or 8w.")
   Duration olderThan = Duration.ZERO;
 

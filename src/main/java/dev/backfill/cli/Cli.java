@@ -20,12 +20,12 @@ public final class Cli {
   /** Runs one command and returns its exit code. It neither exits nor stops Spark. */
   public static int execute(String[] args, Host host) {
     Supplier<SparkSession> spark = once(host.spark());
-    Locations locations = new Locations(spark);
+    FlagFiles locations = new FlagFiles(spark);
     ParseResult parsed;
     try {
       parsed = read(args);
     } catch (BackfillException e) {
-      return new Output(host, OutputFlags.salvage(List.of(args)), locations).fail(e);
+      return new CommandOutput(host, OutputFlags.salvage(List.of(args)), locations).fail(e);
     }
     Optional<PipelineCommand> command = commandOf(parsed);
     if (command.isEmpty()) {
@@ -40,7 +40,7 @@ public final class Cli {
       host.out().flush();
       return 0;
     }
-    Output output = new Output(host, command.get().output, locations);
+    CommandOutput output = new CommandOutput(host, command.get().output, locations);
     try {
       output.begin();
       Reply reply =

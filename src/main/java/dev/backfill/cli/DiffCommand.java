@@ -24,7 +24,7 @@ final class DiffCommand extends PipelineCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Default, without a selection: the last backfill.")
   @Nullable String id;
 

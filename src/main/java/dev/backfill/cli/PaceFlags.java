@@ -16,40 +16,40 @@ final class PaceFlags {
   @Option(
       names = "--batch-size",
       paramLabel = "N",
-      converter = Values.Count.class,
+      converter = FlagValues.Count.class,
       description = "Partitions in one commit. Default: sized from the input.")
   @Nullable Integer batchSize;
 
   @Option(
       names = "--parallelism",
       paramLabel = "N",
-      converter = Values.Count.class,
+      converter = FlagValues.Count.class,
       description = "Partitions computed at once, where each needs its own query. Default: 4.")
   @Nullable Integer parallelism;
 
   @Option(
       names = "--pause",
       paramLabel = "TIME",
-      converter = Values.Length.class,
+      converter = FlagValues.Length.class,
       description = "Wait between batches: 500ms, 1s, 5min.")
   @Nullable Duration pause;
 
   @Option(
       names = "--max-partitions",
       paramLabel = "N",
-      converter = Values.Count.class,
+      converter = FlagValues.Count.class,
       description = "Stop after this many, and leave the rest to resume.")
   @Nullable Integer maxPartitions;
 
   @Option(
       names = "--only-between",
       paramLabel = "HOURS",
-      converter = Values.HourRange.class,
+      converter = FlagValues.HourRange.class,
       description = {
         "Start batches only in these hours of the pipeline's zone,",
         "as in 22:00-06:00."
       })
-  Values.@Nullable Hours hours;
+  FlagValues.@Nullable Hours hours;
 
   @Option(names = "--newest-first", description = "Start with the latest partitions.")
   boolean newestFirst;

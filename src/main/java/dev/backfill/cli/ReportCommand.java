@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 final class ReportCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "A past or staged backfill.")
   String id = "";
 

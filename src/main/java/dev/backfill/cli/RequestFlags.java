@@ -24,7 +24,7 @@ final class RequestFlags {
   @Option(
       names = "--id",
       paramLabel = "NAME",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Name the backfill. Default: a name is made.")
   @Nullable String id;
 

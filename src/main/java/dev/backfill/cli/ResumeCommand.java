@@ -22,7 +22,7 @@ final class ResumeCommand extends PipelineCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Default: the last unfinished backfill.")
   @Nullable String id;
 

@@ -58,7 +58,7 @@ final class SelectionFlags {
       split = CommaList.SEPARATOR,
       splitSynopsisLabel = ",",
       preprocessor = CommaList.class,
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Only these tables, and those that read them. Default: all.")
   List<String> tables = new ArrayList<>();
 

@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.run.Dossier;
+import dev.backfill.run.BackfillDetails;
 import dev.backfill.run.Overview;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ final class StatusCommand extends PipelineCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Show this backfill alone.")
   @Nullable String id;
 
@@ -31,7 +31,7 @@ final class StatusCommand extends PipelineCommand {
       split = CommaList.SEPARATOR,
       splitSynopsisLabel = ",",
       preprocessor = CommaList.class,
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Only these tables. Default: all.")
   List<String> tables = new ArrayList<>();
 
@@ -46,7 +46,7 @@ final class StatusCommand extends PipelineCommand {
   @Override
   Reply execute(Workbench bench) {
     if (id != null) {
-      Dossier dossier = bench.engine().describe(id);
+      BackfillDetails dossier = bench.engine().describe(id);
       return Reply.of(text -> text.backfill(dossier), json -> json.backfill(dossier));
     }
     Overview overview = bench.engine().status(tables);

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 final class UndoCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "ID",
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "The backfill to take back.")
   String id = "";
 

@@ -25,7 +25,7 @@ final class VerifyCommand extends PipelineCommand {
   @Option(
       names = "--tolerance",
       paramLabel = "FRACTION",
-      converter = Values.Tolerance.class,
+      converter = FlagValues.Tolerance.class,
       description = "The relative difference allowed in FLOAT and DOUBLE values. Default: 1e-9.")
   double tolerance = 1e-9;
 

@@ -13,7 +13,7 @@ final class WaiverFlags {
       split = CommaList.SEPARATOR,
       splitSynopsisLabel = ",",
       preprocessor = CommaList.class,
-      converter = Values.Name.class,
+      converter = FlagValues.Name.class,
       description = "Waive a check: key, not-null, max-change, or an SQL check by its name.")
   List<String> acceptedChecks = new ArrayList<>();
 

@@ -15,10 +15,10 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
 /** What a command works with, once its pipeline is loaded and Spark is up. */
-record Workbench(Engine engine, Pipeline pipeline, Locations locations) {
+record Workbench(Engine engine, Pipeline pipeline, FlagFiles locations) {
   static Workbench open(
-      PipelineFlags flags, Host host, Supplier<SparkSession> spark, Output output) {
-    Locations locations = new Locations(spark);
+      PipelineFlags flags, Host host, Supplier<SparkSession> spark, CommandOutput output) {
+    FlagFiles locations = new FlagFiles(spark);
     Function<String, Pipeline> load =
         location ->
             PipelineLoader.load(location, locations::read, flags.overrides, host.environment());
@@ -42,7 +42,7 @@ record Workbench(Engine engine, Pipeline pipeline, Locations locations) {
     return new Workbench(new Engine(spark.get(), pipeline, surroundings), pipeline, locations);
   }
 
-  private static Listener listener(Pipeline pipeline, Output output) {
+  private static Listener listener(Pipeline pipeline, CommandOutput output) {
     Listener progress = output.progress();
     String webhook = pipeline.webhook();
     return webhook == null

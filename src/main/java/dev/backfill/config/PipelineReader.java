@@ -31,7 +31,7 @@ final class PipelineReader {
   private final PipelineFiles files;
 
   PipelineReader(Section root, PipelineFiles files) {
-    this.root = root.allowing(Keys.PIPELINE);
+    this.root = root.allowing(KnownKeys.PIPELINE);
     this.files = files;
   }
 
@@ -166,7 +166,7 @@ final class PipelineReader {
   }
 
   private @Nullable String webhook() {
-    Section notify = root.section("notify").allowing(Keys.NOTIFY);
+    Section notify = root.section("notify").allowing(KnownKeys.NOTIFY);
     Optional<String> address =
         notify.verbatim("webhook").map(String::strip).filter(text -> !text.isEmpty());
     if (address.isPresent() && !isHttp(address.get())) {

@@ -22,7 +22,7 @@ final class SourceReader {
   private final PipelineFiles files;
 
   SourceReader(Section source, PipelineFiles files) {
-    this.source = source.allowing(Keys.SOURCE);
+    this.source = source.allowing(KnownKeys.SOURCE);
     this.files = files;
   }
 

@@ -24,7 +24,7 @@ final class TableReader {
   private final ZoneId zone;
 
   TableReader(Section table, PipelineFiles files, ZoneId zone) {
-    this.table = table.allowing(Keys.TABLE);
+    this.table = table.allowing(KnownKeys.TABLE);
     this.files = files;
     this.zone = zone;
   }
@@ -110,7 +110,7 @@ final class TableReader {
     Map<String, Reads> reads = new LinkedHashMap<>();
     for (String key : all.keys()) {
       String input = key.toLowerCase(Locale.ROOT);
-      Section window = all.section(key).allowing(Keys.READS);
+      Section window = all.section(key).allowing(KnownKeys.READS);
       if (!inputs.contains(input)) {
         all.problem(
             key,
@@ -128,7 +128,7 @@ final class TableReader {
   }
 
   private Checks checks() {
-    Section checks = table.section("checks").allowing(Keys.CHECKS);
+    Section checks = table.section("checks").allowing(KnownKeys.CHECKS);
     Section limits = checks.section("max-change");
     Map<String, BigDecimal> maxChange = new LinkedHashMap<>();
     for (String column : limits.keys()) {

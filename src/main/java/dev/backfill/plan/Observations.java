@@ -1,6 +1,7 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Reason;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;

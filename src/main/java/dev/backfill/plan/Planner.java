@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;

@@ -1,5 +1,8 @@
 package dev.backfill.plan;
 
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;

@@ -1,6 +1,9 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Reason;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
 import java.util.Collection;
 import java.util.Map;

@@ -70,7 +70,7 @@ final class ClassQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
-    return new Inspection(spark, refusals, inputs, output)
+    return new QueryAnalyser(spark, refusals, inputs, output)
         .inspect(this, Optional.empty(), "the logic is a Java class");
   }
 

@@ -54,28 +54,28 @@ final class SpanProof {
 
   private void prove() {
     require(!isWhole(plan.root()), "no input with a time column");
-    List<Node> column =
+    List<CatalystNode> column =
         plan.root().output().stream()
             .filter(named -> named.text("name").equalsIgnoreCase(output.partitionColumn()))
             .toList();
-    List<Key> keys = keys(slice(plan.root(), List.of())).among(column);
+    List<TimeKey> keys = keys(slice(plan.root(), List.of())).among(column);
     require(
-        tell(keys) && Keys.readsBack(keys.get(0), output.format()),
+        tell(keys) && TimeKeys.readsBack(keys.get(0), output.format()),
         "a partition column that is not the time column or a truncation of it");
   }
 
-  private Map<String, Key> slice(Node node, List<Node> above) {
+  private Map<String, TimeKey> slice(CatalystNode node, List<CatalystNode> above) {
     Optional<InputShape> input = plan.windowedAt(node);
     if (input.isPresent()) {
       return input(node, input.get());
     }
-    for (Node expression : node.expressions()) {
+    for (CatalystNode expression : node.expressions()) {
       if (expression.is("PlanExpression") && !isWhole(expression)) {
         throw new Obstacle(
             "a subquery that reads " + plan.windowedIn(expression).iterator().next().name());
       }
     }
-    Map<String, Key> keys =
+    Map<String, TimeKey> keys =
         new HashMap<>(
             switch (node.kind()) {
               case "WithCTE" -> slice(node.node("plan"), List.of());
@@ -99,23 +99,23 @@ final class SpanProof {
                 yield slice(node.children().get(0), AnalysedPlan.conditionsBelow(node, above));
               }
             });
-    keys.keySet().retainAll(node.output().stream().map(Node::id).toList());
+    keys.keySet().retainAll(node.output().stream().map(CatalystNode::id).toList());
     return keys;
   }
 
-  private Map<String, Key> input(Node node, InputShape input) {
+  private Map<String, TimeKey> input(CatalystNode node, InputShape input) {
     TimeShape time = requireNonNull(input.time());
     require(!time.widened(), "the widened window of " + input.name());
     require(
         time.resolution().nestsIn(output.grain()),
         "the %ss of %s, which do not fit into %ss"
             .formatted(time.resolution().label(), input.name(), output.grain().label()));
-    return Keys.ofInput(node.output(), time, String.valueOf(++lastId));
+    return TimeKeys.ofInput(node.output(), time, String.valueOf(++lastId));
   }
 
-  private Map<String, Key> aggregate(Node node) {
-    Keys keys = below(node);
-    List<Node> groups = node.nodes("groupingExpressions");
+  private Map<String, TimeKey> aggregate(CatalystNode node) {
+    TimeKeys keys = below(node);
+    List<CatalystNode> groups = node.nodes("groupingExpressions");
     require(
         tell(keys.among(groups)),
         groups.isEmpty()
@@ -129,8 +129,8 @@ final class SpanProof {
   /**
    * Grouping sets repeat each row once a set, with NULL for the columns that the set leaves out.
    */
-  private Map<String, Key> expand(Node node) {
-    Keys keys = below(node);
+  private Map<String, TimeKey> expand(CatalystNode node) {
+    TimeKeys keys = below(node);
     return stack(
         node,
         node.nodes("projections").stream()
@@ -138,25 +138,25 @@ final class SpanProof {
             .toList());
   }
 
-  private Map<String, Key> window(Node node) {
-    Map<String, Key> keys = slice(node.node("child"), List.of());
+  private Map<String, TimeKey> window(CatalystNode node) {
+    Map<String, TimeKey> keys = slice(node.node("child"), List.of());
     require(
         tell(keys(keys).among(node.nodes("partitionSpec"))),
         "a window function without the time column in PARTITION BY");
     return keys;
   }
 
-  private Map<String, Key> distinct(Node node) {
-    Map<String, Key> keys = slice(node.node("child"), List.of());
+  private Map<String, TimeKey> distinct(CatalystNode node) {
+    Map<String, TimeKey> keys = slice(node.node("child"), List.of());
     require(tell(keys.values()), "a DISTINCT without the time column");
     return keys;
   }
 
-  private Map<String, Key> join(Node node, List<Node> above) {
-    Node left = node.node("left");
-    Node right = node.node("right");
+  private Map<String, TimeKey> join(CatalystNode node, List<CatalystNode> above) {
+    CatalystNode left = node.node("left");
+    CatalystNode right = node.node("right");
     String type = node.node("joinType").kind();
-    List<Node> below = AnalysedPlan.conditionsBelow(node, above);
+    List<CatalystNode> below = AnalysedPlan.conditionsBelow(node, above);
     if (isWhole(left) || isWhole(right)) {
       Set<String> keepingOnlySliced =
           isWhole(right) ? Set.of("LeftOuter", "LeftSemi", "LeftAnti") : Set.of("RightOuter");
@@ -165,13 +165,15 @@ final class SpanProof {
           "a join that keeps the rows of an input without a time column");
       return slice(isWhole(right) ? left : right, below);
     }
-    Map<String, Key> leftKeys = slice(left, below);
-    Map<String, Key> rightKeys = slice(right, below);
+    Map<String, TimeKey> leftKeys = slice(left, below);
+    Map<String, TimeKey> rightKeys = slice(right, below);
     require(
-        tell(Keys.equated(AnalysedPlan.conditionsOf(node, above), keys(leftKeys), keys(rightKeys))),
+        tell(
+            TimeKeys.equated(
+                AnalysedPlan.conditionsOf(node, above), keys(leftKeys), keys(rightKeys))),
         "a join without equal time columns");
     int id = ++lastId;
-    Map<String, Key> keys = new HashMap<>();
+    Map<String, TimeKey> keys = new HashMap<>();
     leftKeys.forEach(
         (column, key) ->
             keys.put(
@@ -187,11 +189,11 @@ final class SpanProof {
     return keys;
   }
 
-  private Map<String, Key> setOperation(Node node, String name) {
+  private Map<String, TimeKey> setOperation(CatalystNode node, String name) {
     require(
         node.children().stream().noneMatch(this::isWhole),
         name + " with a branch that has no time column");
-    Map<String, Key> keys = stack(node, node.children().stream().map(this::columnsOf).toList());
+    Map<String, TimeKey> keys = stack(node, node.children().stream().map(this::columnsOf).toList());
     require(
         tell(keys.values()),
         name + " without the time column in the same position of every branch");
@@ -199,14 +201,15 @@ final class SpanProof {
   }
 
   /** The keys of a node whose rows come from any of these branches, column by column. */
-  private static Map<String, Key> stack(Node node, List<List<Optional<Key>>> branches) {
-    Map<String, Key> keys = new HashMap<>();
+  private static Map<String, TimeKey> stack(
+      CatalystNode node, List<List<Optional<TimeKey>>> branches) {
+    Map<String, TimeKey> keys = new HashMap<>();
     Set<String> others = new HashSet<>();
-    List<Node> columns = node.output();
+    List<CatalystNode> columns = node.output();
     for (int i = 0; i < columns.size(); i++) {
-      Optional<Key> key = branches.get(0).get(i);
-      for (List<Optional<Key>> branch : branches.subList(1, branches.size())) {
-        Optional<Key> next = branch.get(i);
+      Optional<TimeKey> key = branches.get(0).get(i);
+      for (List<Optional<TimeKey>> branch : branches.subList(1, branches.size())) {
+        Optional<TimeKey> next = branch.get(i);
         key =
             key.flatMap(sofar -> next.flatMap(sofar::or))
                 .filter(merged -> merged.nullWith().isEmpty());
@@ -223,31 +226,31 @@ final class SpanProof {
     return keys;
   }
 
-  private List<Optional<Key>> columnsOf(Node node) {
+  private List<Optional<TimeKey>> columnsOf(CatalystNode node) {
     return node.output().stream().map(keys(slice(node, List.of()))::of).toList();
   }
 
-  private static Map<String, Key> named(List<Node> expressions, Keys keys) {
-    Map<String, Key> named = new HashMap<>();
+  private static Map<String, TimeKey> named(List<CatalystNode> expressions, TimeKeys keys) {
+    Map<String, TimeKey> named = new HashMap<>();
     expressions.forEach(
         expression -> keys.of(expression).ifPresent(key -> named.put(expression.id(), key)));
     return named;
   }
 
-  private Keys below(Node node) {
+  private TimeKeys below(CatalystNode node) {
     return keys(slice(node.node("child"), List.of()));
   }
 
-  private Keys keys(Map<String, Key> byColumn) {
-    return new Keys(output.zone(), byColumn);
+  private TimeKeys keys(Map<String, TimeKey> byColumn) {
+    return new TimeKeys(output.zone(), byColumn);
   }
 
-  private boolean isWhole(Node node) {
+  private boolean isWhole(CatalystNode node) {
     return plan.windowedIn(node).isEmpty();
   }
 
-  private boolean tell(Collection<Key> keys) {
-    return Key.tell(keys, output.grain());
+  private boolean tell(Collection<TimeKey> keys) {
+    return TimeKey.tell(keys, output.grain());
   }
 
   private static void require(boolean holds, String obstacle) {

@@ -61,7 +61,7 @@ final class SqlQuery implements Query {
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0);
-    return new Inspection(spark, refusals, inputs, output)
+    return new QueryAnalyser(spark, refusals, inputs, output)
         .inspect(this, Unrepeatable.inText(text.tokens()), obstacle);
   }
 

@@ -23,23 +23,23 @@ final class Statement {
   private static final List<String> WRITES = List.of("Command", "ParsedStatement", "InsertIntoDir");
   private static final Pattern SUBSTITUTION = Pattern.compile("\\$\\{\\S+?}");
 
-  private final Node plan;
+  private final CatalystNode plan;
 
-  private Statement(Node plan) {
+  private Statement(CatalystNode plan) {
     this.plan = plan;
   }
 
   static Statement parse(
       SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
     requireOneQuery(text.tokens(), refusals);
-    Node plan;
+    CatalystNode plan;
     try {
       // The parser takes its settings from the thread's active session.
       plan = spark.withActive(() -> parsePlan(spark, text, refusals));
     } catch (RuntimeException e) {
       throw refusals.invalid(e);
     }
-    for (Node node : plan.tree()) {
+    for (CatalystNode node : plan.tree()) {
       if (WRITES.stream().anyMatch(node::is)) {
         throw refusals.notAQuery("it writes to a table or a folder", node.line());
       } else if (node.is("ScriptTransformation")) {
@@ -62,9 +62,9 @@ final class Statement {
     return reads;
   }
 
-  private static Node parsePlan(SparkSession spark, SqlText text, Refusals refusals) {
+  private static CatalystNode parsePlan(SparkSession spark, SqlText text, Refusals refusals) {
     try {
-      return new Node(spark.sessionState().sqlParser().parsePlan(text.sql()));
+      return new CatalystNode(spark.sessionState().sqlParser().parsePlan(text.sql()));
     } catch (AnalysisException e) {
       throw refusals.invalid(e);
     }
@@ -92,7 +92,8 @@ final class Statement {
     }
   }
 
-  private static void collectReads(Node node, Set<String> ctes, Map<String, Integer> reads) {
+  private static void collectReads(
+      CatalystNode node, Set<String> ctes, Map<String, Integer> reads) {
     if (node.is("UnresolvedRelation")) {
       List<Object> parts = node.values("multipartIdentifier");
       String name =
@@ -103,7 +104,7 @@ final class Statement {
     } else if (node.is("UnresolvedWith")) {
       // A CTE sees those before it. Its own name means the table, unless it is recursive.
       Set<String> visible = new HashSet<>(ctes);
-      for (Node cte : node.nodes("cteRelations")) {
+      for (CatalystNode cte : node.nodes("cteRelations")) {
         String name = cte.text("_1").toLowerCase(Locale.ROOT);
         if (isRecursive(node)) {
           visible.add(name);
@@ -117,7 +118,7 @@ final class Statement {
     }
   }
 
-  private static boolean isRecursive(Node with) {
+  private static boolean isRecursive(CatalystNode with) {
     try {
       return with.flag("allowRecursion");
     } catch (LinkageError beforeSpark4) {

@@ -32,11 +32,11 @@ final class TimeJoins {
     /** The windowed inputs whose rows can still be matched: a grand total has none. */
     final Set<InputShape> inputs = new LinkedHashSet<>();
 
-    final Map<String, Key> times = new HashMap<>();
+    final Map<String, TimeKey> times = new HashMap<>();
     final Map<String, Set<InputShape>> sources = new HashMap<>();
 
     /** In a subquery, the times that it equates with the outer query's. */
-    final List<Key> correlated = new ArrayList<>();
+    final List<TimeKey> correlated = new ArrayList<>();
 
     void add(Rows other) {
       inputs.addAll(other.inputs);
@@ -46,7 +46,7 @@ final class TimeJoins {
     }
 
     /** The inputs that these expressions take values from. */
-    Set<InputShape> sourcesOf(List<Node> expressions) {
+    Set<InputShape> sourcesOf(List<CatalystNode> expressions) {
       Set<InputShape> found = new LinkedHashSet<>();
       expressions.stream()
           .flatMap(expression -> expression.tree().stream())
@@ -59,7 +59,7 @@ final class TimeJoins {
      * The inputs that a match on these expressions concerns. Through a dimension's columns, that is
      * all of them.
      */
-    Set<InputShape> matchedBy(List<Node> expressions) {
+    Set<InputShape> matchedBy(List<CatalystNode> expressions) {
       Set<InputShape> named = sourcesOf(expressions);
       named.retainAll(inputs);
       return named.isEmpty() ? inputs : named;
@@ -78,7 +78,7 @@ final class TimeJoins {
     }
   }
 
-  private Rows walk(Node node, List<Node> above, Rows outer) {
+  private Rows walk(CatalystNode node, List<CatalystNode> above, Rows outer) {
     Optional<InputShape> input = plan.windowedAt(node);
     if (input.isPresent()) {
       return input(node, input.get());
@@ -94,13 +94,13 @@ final class TimeJoins {
     Rows rows = new Rows();
     children.forEach(rows::add);
     if (node.is("Join")) {
-      List<Node> conditions = AnalysedPlan.conditionsOf(node, above);
+      List<CatalystNode> conditions = AnalysedPlan.conditionsOf(node, above);
       Rows left = children.get(0);
       Rows right = children.get(1);
       requireOnTime(
           left.matchedBy(conditions),
           right.matchedBy(conditions),
-          Keys.equated(conditions, keys(left), keys(right)),
+          TimeKeys.equated(conditions, keys(left), keys(right)),
           node.line());
     } else if (node.is("Intersect") || node.is("Except")) {
       requireOnTime(
@@ -109,7 +109,7 @@ final class TimeJoins {
           paired(node.output(), rows, node.node("right").output(), rows),
           node.line());
     } else if (node.is("Union")) {
-      stack(node.output(), node.children().stream().map(Node::output).toList(), rows);
+      stack(node.output(), node.children().stream().map(CatalystNode::output).toList(), rows);
     } else if (node.is("Expand")) {
       stack(
           node.output(),
@@ -118,7 +118,7 @@ final class TimeJoins {
     }
     if (node.is("Filter") || node.is("Join")) {
       rows.correlated.addAll(
-          Keys.equated(AnalysedPlan.conditionsBelow(node, List.of()), keys(outer), keys(rows)));
+          TimeKeys.equated(AnalysedPlan.conditionsBelow(node, List.of()), keys(outer), keys(rows)));
     }
     subqueries(node, rows, outer);
     node.expressions().stream()
@@ -131,17 +131,17 @@ final class TimeJoins {
     return rows;
   }
 
-  private static Rows input(Node node, InputShape input) {
+  private static Rows input(CatalystNode node, InputShape input) {
     Rows rows = new Rows();
     rows.inputs.add(input);
-    rows.times.putAll(Keys.ofInput(node.output(), requireNonNull(input.time()), input.name()));
+    rows.times.putAll(TimeKeys.ofInput(node.output(), requireNonNull(input.time()), input.name()));
     node.output().forEach(column -> rows.sources.put(column.id(), Set.of(input)));
     return rows;
   }
 
-  private Rows cte(Node reference, Rows outer) {
+  private Rows cte(CatalystNode reference, Rows outer) {
     String id = reference.text("cteId");
-    Node body = plan.definitionOf(reference);
+    CatalystNode body = plan.definitionOf(reference);
     if (ctes.putIfAbsent(id, new Rows()) == null) {
       ctes.put(id, walk(body, List.of(), outer));
     }
@@ -151,8 +151,8 @@ final class TimeJoins {
     return rows;
   }
 
-  private void name(Node alias, Rows rows) {
-    Node value = alias.node("child");
+  private void name(CatalystNode alias, Rows rows) {
+    CatalystNode value = alias.node("child");
     if (value.is("AggregateExpression")
         && PICK_ONE_VALUE.contains(value.node("aggregateFunction").kind())) {
       value = value.node("aggregateFunction").children().get(0);
@@ -165,16 +165,16 @@ final class TimeJoins {
    * Names columns that take their values from any of these branches. One tells time if each branch
    * that fills it from a windowed input does.
    */
-  private void stack(List<Node> columns, List<List<Node>> branches, Rows rows) {
-    Keys keys = keys(rows);
+  private void stack(List<CatalystNode> columns, List<List<CatalystNode>> branches, Rows rows) {
+    TimeKeys keys = keys(rows);
     for (int i = 0; i < columns.size(); i++) {
       int position = i;
-      List<Node> values =
+      List<CatalystNode> values =
           branches.stream()
               .map(branch -> branch.get(position))
               .filter(value -> !rows.sourcesOf(List.of(value)).isEmpty())
               .toList();
-      Optional<Key> time =
+      Optional<TimeKey> time =
           values.stream()
               .map(keys::of)
               .reduce((a, b) -> a.flatMap(key -> b.flatMap(key::or)))
@@ -184,8 +184,8 @@ final class TimeJoins {
     }
   }
 
-  private void subqueries(Node node, Rows rows, Rows outer) {
-    for (Node expression : node.expressions()) {
+  private void subqueries(CatalystNode node, Rows rows, Rows outer) {
+    for (CatalystNode expression : node.expressions()) {
       if (expression.is("InSubquery")) {
         subquery(expression.node("query"), expression.nodes("values"), rows, outer);
       } else if (expression.is("SubqueryExpression") && !expression.is("ListQuery")) {
@@ -195,17 +195,17 @@ final class TimeJoins {
   }
 
   /** IN, LATERAL and a correlated subquery each match rows as a join does. */
-  private void subquery(Node subquery, List<Node> sought, Rows rows, Rows outer) {
+  private void subquery(CatalystNode subquery, List<CatalystNode> sought, Rows rows, Rows outer) {
     Rows scope = new Rows();
     scope.add(outer);
     scope.add(rows);
-    Node body = subquery.node("plan");
+    CatalystNode body = subquery.node("plan");
     Rows inner = walk(body, List.of(), scope);
-    List<Node> correlations = subquery.nodes("outerAttrs");
+    List<CatalystNode> correlations = subquery.nodes("outerAttrs");
     if (sought.isEmpty() && correlations.isEmpty() && !subquery.is("LateralSubquery")) {
       return;
     }
-    List<Key> equated = new ArrayList<>(inner.correlated);
+    List<TimeKey> equated = new ArrayList<>(inner.correlated);
     equated.addAll(paired(sought, scope, body.output(), inner));
     Set<InputShape> matched = correlations.isEmpty() ? inner.inputs : plan.windowedIn(body);
     requireOnTime(
@@ -218,24 +218,25 @@ final class TimeJoins {
     inner.sources.forEach(rows.sources::putIfAbsent);
   }
 
-  private List<Key> paired(List<Node> left, Rows leftRows, List<Node> right, Rows rightRows) {
-    List<Key> equated = new ArrayList<>();
+  private List<TimeKey> paired(
+      List<CatalystNode> left, Rows leftRows, List<CatalystNode> right, Rows rightRows) {
+    List<TimeKey> equated = new ArrayList<>();
     for (int i = 0; i < left.size(); i++) {
-      Optional<Key> other = keys(rightRows).of(right.get(i));
+      Optional<TimeKey> other = keys(rightRows).of(right.get(i));
       keys(leftRows).of(left.get(i)).flatMap(key -> other.flatMap(key::or)).ifPresent(equated::add);
     }
     return equated;
   }
 
   private void requireOnTime(
-      Set<InputShape> lefts, Set<InputShape> rights, List<Key> equated, int line) {
+      Set<InputShape> lefts, Set<InputShape> rights, List<TimeKey> equated, int line) {
     for (InputShape left : lefts) {
       for (InputShape right : rights) {
         // An input of months shows the whole month to each of its days, so a join on the month
         // loses nothing.
         boolean onTime =
             Stream.of(output.grain(), resolution(left), resolution(right))
-                .anyMatch(unit -> Key.tell(equated, unit));
+                .anyMatch(unit -> TimeKey.tell(equated, unit));
         if (!onTime && !left.equals(right) && !left.windowStated() && !right.windowStated()) {
           throw refusals.joinAcrossTime(left.name(), right.name(), line);
         }
@@ -247,7 +248,7 @@ final class TimeJoins {
     return requireNonNull(input.time()).resolution();
   }
 
-  private Keys keys(Rows rows) {
-    return new Keys(output.zone(), rows.times);
+  private TimeKeys keys(Rows rows) {
+    return new TimeKeys(output.zone(), rows.times);
   }
 }

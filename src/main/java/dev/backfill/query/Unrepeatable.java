@@ -57,11 +57,11 @@ record Unrepeatable(String what, String replacement, int line) {
     return Optional.empty();
   }
 
-  static Optional<Unrepeatable> inPlan(Node plan) {
+  static Optional<Unrepeatable> inPlan(CatalystNode plan) {
     return plan.tree().stream().flatMap(node -> of(node).stream()).findFirst();
   }
 
-  private static Optional<Unrepeatable> of(Node node) {
+  private static Optional<Unrepeatable> of(CatalystNode node) {
     if (node.is("Sample")) {
       return Optional.of(new Unrepeatable("TABLESAMPLE", "a filter on " + FOR_CHANCE, node.line()));
     }
@@ -76,11 +76,12 @@ record Unrepeatable(String what, String replacement, int line) {
         && node.children().stream().allMatch(child -> child.flag("deterministic"))) {
       return Optional.of(new Unrepeatable(node.text("prettyName") + "()", FOR_CHANCE, node.line()));
     }
-    Node cast = node.is("ParseToDate") || node.is("ParseToTimestamp") ? node.replaced() : node;
+    CatalystNode cast =
+        node.is("ParseToDate") || node.is("ParseToTimestamp") ? node.replaced() : node;
     if (cast.is("Cast")
-        && Keys.isTemporal(cast.type())
+        && TimeKeys.isTemporal(cast.type())
         && cast.node("child").type() instanceof StringType) {
-      List<Node> text = cast.node("child").tree();
+      List<CatalystNode> text = cast.node("child").tree();
       if (text.stream().noneMatch(part -> part.is("Attribute"))) {
         String constant =
             text.stream()

@@ -25,19 +25,19 @@ final class CalendarText {
   private static final int MOST_LINES = 25;
 
   /** One line, or several in which every mark is the same. Marks are by their place in the line. */
-  private record Line(String first, String last, Map<Integer, Mark> marks) {
+  private record Line(String first, String last, Map<Integer, CalendarSign> marks) {
     boolean isEven() {
       return Set.copyOf(marks.values()).size() == 1;
     }
 
-    Mark anyMark() {
+    CalendarSign anyMark() {
       return marks.values().iterator().next();
     }
   }
 
   private CalendarText() {}
 
-  static void print(Screen screen, Coverage table) {
+  static void print(TextLines screen, Coverage table) {
     Grain unit = table.grain();
     List<Line> lines = lines(table, unit);
     while (lines.size() > MOST_LINES && unit.compareTo(Grain.MONTH) < 0) {
@@ -46,15 +46,15 @@ final class CalendarText {
     }
     String indent = " ".repeat(2 + lines.get(0).first().length() + 2);
     String ruler = ruler(unit);
-    screen.add(indent).line(Ink.QUIET, ruler);
+    screen.add(indent).line(AnsiColor.QUIET, ruler);
     for (Line line : lines) {
       if (line.first().equals(line.last())) {
         screen.add("  " + line.first() + "  ");
         for (int place = 0; place <= Collections.max(line.marks().keySet()); place++) {
-          Mark mark = line.marks().get(place);
+          CalendarSign mark = line.marks().get(place);
           screen
               .add(
-                  mark == null ? Ink.PLAIN : mark.ink,
+                  mark == null ? AnsiColor.PLAIN : mark.ink,
                   mark == null ? " " : String.valueOf(mark.sign))
               .add(" ".repeat(pitch(unit) - 1));
         }
@@ -67,7 +67,7 @@ final class CalendarText {
     }
     if (unit != table.grain()) {
       screen.line(
-          Ink.QUIET,
+          AnsiColor.QUIET,
           "  Each mark is a "
               + unit.label()
               + ", and shows its most urgent "
@@ -77,12 +77,12 @@ final class CalendarText {
   }
 
   private static List<Line> lines(Coverage table, Grain unit) {
-    Map<String, Map<Integer, Mark>> marks = new LinkedHashMap<>();
+    Map<String, Map<Integer, CalendarSign>> marks = new LinkedHashMap<>();
     for (Cell cell : table.cells()) {
       ZonedDateTime start = cell.partition().start();
       marks
           .computeIfAbsent(lineOf(start.toLocalDate(), unit), line -> new HashMap<>())
-          .merge(placeOf(start, unit), Mark.of(cell), Mark::orMoreUrgent);
+          .merge(placeOf(start, unit), CalendarSign.of(cell), CalendarSign::orMoreUrgent);
     }
     List<Line> lines =
         marks.entrySet().stream()

@@ -30,7 +30,7 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
 
   record DateLabel(String x, String anchor, String label, boolean optional) {}
 
-  static Chart of(Measure measure, Figures figures, Periods periods) {
+  static Chart of(Measure measure, MeasureFormat figures, Periods periods) {
     List<Part> parts = periods.parts();
     List<Movement> movements = parts.stream().map(part -> measure.in(part.impact())).toList();
     Axis levels =

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class DiffText {
   private DiffText() {}
 
-  static void print(Screen screen, Result result) {
-    screen.prose(Ink.STRONG, "", headline(result));
+  static void print(TextLines screen, Result result) {
+    screen.prose(AnsiColor.STRONG, "", headline(result));
     result.tables().stream()
         .filter(table -> !table.partitions().isEmpty())
         .forEach(table -> table(screen, table));
@@ -58,7 +58,7 @@ final class DiffText {
             : "No rows have changed.";
   }
 
-  private static void table(Screen screen, TableResult table) {
+  private static void table(TextLines screen, TableResult table) {
     TableImpact impact = new TableImpact(table);
     Grain grain = Ranges.grainOf(table);
     Map<String, List<Partition>> unlisted = new LinkedHashMap<>();
@@ -75,7 +75,7 @@ final class DiffText {
     }
     screen.gap();
     screen
-        .add(Ink.STRONG, table.name())
+        .add(AnsiColor.STRONG, table.name())
         .line(
             ": "
                 + Words.share(differing.size(), table.partitions().size(), table.grain())
@@ -84,9 +84,9 @@ final class DiffText {
       grid(differing, impact).print(screen, "  ");
     }
     RangeList kinds = new RangeList();
-    unlisted.forEach((why, partitions) -> kinds.add(Ink.PLAIN, why, partitions));
+    unlisted.forEach((why, partitions) -> kinds.add(AnsiColor.PLAIN, why, partitions));
     kinds.print(screen);
-    Failure.print(screen, Failure.in(table));
+    FailureGroup.print(screen, FailureGroup.in(table));
     if (!impact.parts().isEmpty()) {
       screen.gap();
       ImpactText.total(screen, table, impact);
@@ -122,17 +122,17 @@ final class DiffText {
 
   private static Grid grid(List<PartitionResult> differing, TableImpact table) {
     Grid grid = new Grid(column -> column > 1);
-    grid.row(Ink.QUIET, "partition", "", "old", "new", "change", "");
+    grid.row(AnsiColor.QUIET, "partition", "", "old", "new", "change", "");
     for (PartitionResult partition : differing) {
       Impact impact = requireNonNull(partition.impact());
       RowChanges rows = requireNonNullElse(partition.rowChanges(), RowChanges.NONE);
       String label = partition.partition();
       for (Measure measure : table.measures()) {
         Movement movement = measure.in(impact);
-        Figures figures = table.figures(measure);
+        MeasureFormat figures = table.figures(measure);
         if (movement.moved()) {
           grid.row(
-              Ink.PLAIN,
+              AnsiColor.PLAIN,
               label,
               measure.name(),
               figures.value(movement.before()),

@@ -10,7 +10,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Rows of cells in aligned columns. */
 final class Grid {
-  private record Line(Ink ink, List<String> cells, String remark) {}
+  private record Line(AnsiColor ink, List<String> cells, String remark) {}
 
   private final IntPredicate alignsRight;
   private final List<Line> lines = new ArrayList<>();
@@ -20,17 +20,17 @@ final class Grid {
     this.alignsRight = alignsRight;
   }
 
-  void row(Ink ink, String... cells) {
+  void row(AnsiColor ink, String... cells) {
     add(ink, List.of(cells), "");
   }
 
   /** A row of one cell, and words that run across the other columns. */
   void remark(String firstCell, String words) {
-    add(Ink.PLAIN, List.of(firstCell), "  " + words);
+    add(AnsiColor.PLAIN, List.of(firstCell), "  " + words);
   }
 
-  private void add(Ink ink, List<String> cells, String remark) {
-    List<String> inert = cells.stream().map(Inert::line).toList();
+  private void add(AnsiColor ink, List<String> cells, String remark) {
+    List<String> inert = cells.stream().map(ControlCharacters::line).toList();
     for (int i = 0; i < inert.size(); i++) {
       if (i == widths.size()) {
         widths.add(0);
@@ -40,7 +40,7 @@ final class Grid {
     lines.add(new Line(ink, inert, remark));
   }
 
-  void print(Screen screen, String indent) {
+  void print(TextLines screen, String indent) {
     for (int row = 0; row < lines.size(); row++) {
       screen.add(indent).line(lines.get(row).ink(), text(row).stripTrailing());
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.mustachejava.DefaultMustacheFactory;
-import dev.backfill.run.Dossier;
+import dev.backfill.run.BackfillDetails;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -20,7 +20,7 @@ public final class HtmlReport {
     this.redact = redact;
   }
 
-  public String page(Dossier dossier) {
+  public String page(BackfillDetails dossier) {
     DefaultMustacheFactory templates = new DefaultMustacheFactory(HtmlReport::template);
     return templates
         .compile("page.mustache")

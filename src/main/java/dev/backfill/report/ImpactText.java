@@ -11,7 +11,7 @@ final class ImpactText {
 
   private ImpactText() {}
 
-  static void print(Screen screen, TableResult table) {
+  static void print(TextLines screen, TableResult table) {
     TableImpact impact = new TableImpact(table);
     if (impact.parts().isEmpty()) {
       return;
@@ -22,7 +22,7 @@ final class ImpactText {
     if (impact.parts().size() > 1
         && impact.total().before().rows() > 0
         && !impact.moved().isEmpty()) {
-      screen.line(Ink.QUIET, "  Moved most");
+      screen.line(AnsiColor.QUIET, "  Moved most");
       Grid grid = new Grid(column -> column == 3);
       int width = oldWidth(impact, impact.moved(), impact.movers(MOVERS));
       for (Part mover : impact.movers(MOVERS)) {
@@ -42,9 +42,9 @@ final class ImpactText {
     }
   }
 
-  static void total(Screen screen, TableResult table, TableImpact impact) {
+  static void total(TextLines screen, TableResult table, TableImpact impact) {
     screen
-        .add(Ink.STRONG, "Impact on " + table.name())
+        .add(AnsiColor.STRONG, "Impact on " + table.name())
         .line(", over " + Words.count(impact.parts().size(), table.grain()));
     Part total = new Part("", impact.total());
     Grid grid = new Grid(column -> column == 3);
@@ -56,10 +56,10 @@ final class ImpactText {
   }
 
   private static void row(
-      Grid grid, String label, Figures figures, Measure measure, Part part, int oldWidth) {
+      Grid grid, String label, MeasureFormat figures, Measure measure, Part part, int oldWidth) {
     Movement movement = measure.in(part.impact());
     grid.row(
-        Ink.PLAIN,
+        AnsiColor.PLAIN,
         label,
         measure.name(),
         StringUtils.leftPad(figures.value(movement.before()), oldWidth)

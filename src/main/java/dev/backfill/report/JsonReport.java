@@ -14,8 +14,8 @@ import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.run.BackfillDetails;
 import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Dossier;
 import dev.backfill.run.Overview;
 import dev.backfill.run.Overview.Cell;
 import dev.backfill.run.Overview.Coverage;
@@ -103,7 +103,7 @@ public final class JsonReport {
   }
 
   /** The result document, with who ran it, why and on what. */
-  public String backfill(Dossier dossier) {
+  public String backfill(BackfillDetails dossier) {
     Fields document =
         document(
             dossier.result(),

@@ -23,7 +23,7 @@ final class LogicDiff {
     Map<String, Character> letters = new HashMap<>();
     UnaryOperator<String> spell =
         text ->
-            Inert.lines(text).stream()
+            ControlCharacters.lines(text).stream()
                 .map(
                     line ->
                         String.valueOf(

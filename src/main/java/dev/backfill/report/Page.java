@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.Outcome;
 import dev.backfill.api.TableResult;
+import dev.backfill.run.BackfillDetails;
+import dev.backfill.run.BackfillDetails.TableFacts;
 import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Dossier;
-import dev.backfill.run.Dossier.TableFacts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -41,8 +41,9 @@ record Page(
 
   record Logic(String table, String remark, boolean changed, List<LogicDiff.Line> lines) {}
 
-  static Page of(Dossier dossier, UnaryOperator<String> redact) {
-    UnaryOperator<String> clean = text -> String.join("\n", Inert.lines(redact.apply(text)));
+  static Page of(BackfillDetails dossier, UnaryOperator<String> redact) {
+    UnaryOperator<String> clean =
+        text -> String.join("\n", ControlCharacters.lines(redact.apply(text)));
     BackfillSummary backfill = dossier.backfill();
     List<TableSection> tables =
         dossier.result().tables().stream()
@@ -76,7 +77,7 @@ record Page(
         withoutUndo(backfill));
   }
 
-  private static List<String> upstream(Dossier dossier, String table) {
+  private static List<String> upstream(BackfillDetails dossier, String table) {
     return dossier.tables().stream()
         .filter(facts -> facts.table().equals(table))
         .flatMap(facts -> facts.upstream().stream())
@@ -124,7 +125,7 @@ record Page(
             backfill.selection().isEmpty() ? backfill.kind() : clean.apply(backfill.selection())));
   }
 
-  private static List<Check> checks(Dossier dossier) {
+  private static List<Check> checks(BackfillDetails dossier) {
     List<Check> checks = new ArrayList<>();
     for (TableFacts facts : dossier.tables()) {
       List<TableResult> results =

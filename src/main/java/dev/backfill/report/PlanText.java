@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code plan} prints. */
 final class PlanText {
-  private final Screen screen;
+  private final TextLines screen;
   private final Plan plan;
 
-  private PlanText(Screen screen, Plan plan) {
+  private PlanText(TextLines screen, Plan plan) {
     this.screen = screen;
     this.plan = plan;
   }
 
-  static void print(Screen screen, Preview preview) {
+  static void print(TextLines screen, Preview preview) {
     PlanText text = new PlanText(screen, preview.plan());
     text.headline();
     preview.plan().tables().forEach(text::table);
@@ -40,7 +40,7 @@ final class PlanText {
             .filter(Work::ifUpstreamChanges)
             .count();
     screen.prose(
-        Ink.STRONG,
+        AnsiColor.STRONG,
         "",
         plan.size() == 0
             ? Headline.nothingToDo(skipped)
@@ -54,7 +54,7 @@ final class PlanText {
   private void table(TablePlan table) {
     screen.gap();
     screen
-        .add(Ink.STRONG, table.table())
+        .add(AnsiColor.STRONG, table.table())
         .line(
             ": "
                 + (table.work().isEmpty() ? "nothing" : table.grain().count(table.work().size()))
@@ -62,12 +62,12 @@ final class PlanText {
     RangeList kinds = new RangeList();
     for (Reason reason : Reason.values()) {
       kinds.add(
-          reason == Reason.FAILED ? Ink.BAD : Ink.WARNING,
+          reason == Reason.FAILED ? AnsiColor.BAD : AnsiColor.WARNING,
           reason.label(),
           partitions(table, work -> !work.ifUpstreamChanges() && work.reason() == reason));
     }
-    kinds.add(Ink.WAITING, "if upstream changes", partitions(table, Work::ifUpstreamChanges));
-    kinds.add(Ink.GOOD, "up to date", table.skipped());
+    kinds.add(AnsiColor.WAITING, "if upstream changes", partitions(table, Work::ifUpstreamChanges));
+    kinds.add(AnsiColor.GOOD, "up to date", table.skipped());
     kinds.print(screen);
     for (InputPlan input : table.inputs()) {
       screen.prose(
@@ -98,7 +98,7 @@ final class PlanText {
             .toList();
     if (roots.size() < plan.tables().size()) {
       screen.gap();
-      screen.line(Ink.STRONG, "Lineage");
+      screen.line(AnsiColor.STRONG, "Lineage");
       Set<String> drawn = new HashSet<>();
       roots.stream()
           .filter(root -> !readersOf(root).isEmpty())
@@ -134,7 +134,7 @@ final class PlanText {
     if (plan.size() > 0) {
       screen.gap();
       screen.prose(
-          Ink.STRONG,
+          AnsiColor.STRONG,
           "Estimate: ",
           estimate == null
               ? "none, as no run is on record. --trial times one partition."

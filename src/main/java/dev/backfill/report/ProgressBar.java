@@ -30,7 +30,7 @@ final class ProgressBar implements Listener {
   private final Clock clock;
   private final UnaryOperator<String> redact;
 
-  private @Nullable Headway headway;
+  private @Nullable ProgressEstimate headway;
   private @Nullable Timer ticker;
   private Instant startedAt = Instant.EPOCH;
   private String table = "";
@@ -50,7 +50,7 @@ final class ProgressBar implements Listener {
     stop();
     note(Headline.starting(plan, action));
     startedAt = clock.instant();
-    headway = new Headway(plan, startedAt);
+    headway = new ProgressEstimate(plan, startedAt);
     plan.tables().stream()
         .filter(planned -> !planned.work().isEmpty())
         .findFirst()
@@ -134,7 +134,8 @@ final class ProgressBar implements Listener {
             + Words.count(headway.rows(table), "row")
             + ", "
             + time;
-    String name = StringUtils.abbreviate(Inert.line(table), Math.max(4, terminal.width() / 4));
+    String name =
+        StringUtils.abbreviate(ControlCharacters.line(table), Math.max(4, terminal.width() / 4));
     // A line that reaches the last column wraps, and then cannot be redrawn.
     int room = terminal.width() - 1;
     int size =
@@ -150,8 +151,8 @@ final class ProgressBar implements Listener {
     show(
         name
             + " ["
-            + terminal.paint(Ink.GOOD, "#".repeat(full))
-            + terminal.paint(Ink.WAITING, ">".repeat(reached - full))
+            + terminal.paint(AnsiColor.GOOD, "#".repeat(full))
+            + terminal.paint(AnsiColor.WAITING, ">".repeat(reached - full))
             + ".".repeat(size - reached)
             + "] "
             + figures);

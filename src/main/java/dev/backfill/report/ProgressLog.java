@@ -14,7 +14,7 @@ final class ProgressLog implements Listener {
   private final PrintWriter out;
   private final Clock clock;
   private final UnaryOperator<String> redact;
-  private @Nullable Headway headway;
+  private @Nullable ProgressEstimate headway;
 
   ProgressLog(PrintWriter out, Clock clock, UnaryOperator<String> redact) {
     this.out = out;
@@ -24,7 +24,7 @@ final class ProgressLog implements Listener {
 
   @Override
   public void starting(Plan plan, Action action, @Nullable String reason) {
-    headway = new Headway(plan, clock.instant());
+    headway = new ProgressEstimate(plan, clock.instant());
     note(Headline.starting(plan, action));
   }
 
@@ -53,7 +53,7 @@ final class ProgressLog implements Listener {
   }
 
   private void print(String text) {
-    Inert.lines(text).forEach(line -> out.print(line + "\n"));
+    ControlCharacters.lines(text).forEach(line -> out.print(line + "\n"));
     out.flush();
   }
 }

@@ -8,14 +8,14 @@ import java.util.List;
 final class RangeList {
   private final Grid labels = new Grid(column -> column == 1);
   private final Grid nouns = new Grid(column -> false);
-  private final List<Ink> inks = new ArrayList<>();
+  private final List<AnsiColor> inks = new ArrayList<>();
   private final List<String> details = new ArrayList<>();
 
-  void add(Ink ink, String label, List<Partition> partitions) {
+  void add(AnsiColor ink, String label, List<Partition> partitions) {
     add(ink, label, partitions, "");
   }
 
-  void add(Ink ink, String label, List<Partition> partitions, String remark) {
+  void add(AnsiColor ink, String label, List<Partition> partitions, String remark) {
     if (!partitions.isEmpty()) {
       labels.row(ink, label, Words.number(partitions.size()));
       nouns.row(ink, partitions.get(0).grain().label() + (partitions.size() == 1 ? "" : "s"));
@@ -24,7 +24,7 @@ final class RangeList {
     }
   }
 
-  void print(Screen screen) {
+  void print(TextLines screen) {
     for (int i = 0; i < inks.size(); i++) {
       screen.prose(inks.get(i), "  " + labels.text(i) + " " + nouns.text(i) + "  ", details.get(i));
     }

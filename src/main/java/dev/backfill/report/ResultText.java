@@ -14,36 +14,37 @@ import java.util.function.Function;
 final class ResultText {
   private ResultText() {}
 
-  static void print(Screen screen, Result result, Action action) {
-    screen.prose(Ink.of(result.status()), "", Headline.of(result, action));
+  static void print(TextLines screen, Result result, Action action) {
+    screen.prose(AnsiColor.of(result.status()), "", Headline.of(result, action));
     tables(screen, result);
     nextStep(screen, result, action);
     result.tables().forEach(table -> ImpactText.print(screen, table));
   }
 
   /** Each table's outcomes and failures, then the notes. */
-  static void tables(Screen screen, Result result) {
+  static void tables(TextLines screen, Result result) {
     tables(screen, result, Outcome::label);
   }
 
-  private static void tables(Screen screen, Result result, Function<Outcome, String> name) {
+  private static void tables(TextLines screen, Result result, Function<Outcome, String> name) {
     for (TableResult table : result.tables()) {
       if (!table.partitions().isEmpty()) {
         screen.gap();
-        screen.line(Ink.STRONG, table.name());
+        screen.line(AnsiColor.STRONG, table.name());
         RangeList kinds = new RangeList();
         Arrays.stream(Outcome.values())
             .forEach(
                 outcome ->
-                    kinds.add(Ink.of(outcome), name.apply(outcome), partitions(table, outcome)));
+                    kinds.add(
+                        AnsiColor.of(outcome), name.apply(outcome), partitions(table, outcome)));
         kinds.print(screen);
-        Failure.print(screen, Failure.in(table));
+        FailureGroup.print(screen, FailureGroup.in(table));
       }
     }
     screen.notes(result.notes());
   }
 
-  private static void nextStep(Screen screen, Result result, Action action) {
+  private static void nextStep(TextLines screen, Result result, Action action) {
     String id = result.id();
     String again =
         switch (action) {
@@ -63,27 +64,27 @@ final class ResultText {
         };
     if (!step.isEmpty()) {
       screen.gap();
-      screen.prose(Ink.STRONG, "Next: ", step);
+      screen.prose(AnsiColor.STRONG, "Next: ", step);
     }
   }
 
-  static void verification(Screen screen, Result result) {
+  static void verification(TextLines screen, Result result) {
     long matching = Headline.count(result, Outcome.UNCHANGED);
     long differing = Headline.count(result, Outcome.FAILED);
     if (differing > 0) {
       screen.prose(
-          Ink.BAD,
+          AnsiColor.BAD,
           "",
           "Verify failed on " + Words.share(differing, matching + differing, "partition") + ".");
     } else if (matching > 0) {
       screen.prose(
-          Ink.GOOD,
+          AnsiColor.GOOD,
           "",
           "Verified: "
               + Words.count(matching, "partition")
               + " recomputed alone gave the stored rows.");
     } else {
-      screen.prose(Ink.WARNING, "", "Nothing was verified.");
+      screen.prose(AnsiColor.WARNING, "", "Nothing was verified.");
     }
     tables(screen, result, outcome -> outcome == Outcome.UNCHANGED ? "match" : outcome.label());
   }

@@ -1,7 +1,7 @@
 package dev.backfill.report;
 
+import dev.backfill.run.BackfillDetails;
 import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Dossier;
 import dev.backfill.run.Overview;
 import dev.backfill.run.Overview.Cell;
 import dev.backfill.run.Overview.Coverage;
@@ -22,7 +22,7 @@ final class StatusText {
 
   private StatusText() {}
 
-  static void print(Screen screen, Overview overview) {
+  static void print(TextLines screen, Overview overview) {
     overview.tables().forEach(table -> table(screen, table));
     List<BackfillSummary> queued =
         overview.backfills().stream().filter(StatusText::isQueued).toList();
@@ -30,11 +30,11 @@ final class StatusText {
         overview.backfills().stream().filter(backfill -> !isQueued(backfill)).toList();
     if (!queued.isEmpty()) {
       screen.gap();
-      screen.line(Ink.STRONG, "Queued for the next scheduled run");
+      screen.line(AnsiColor.STRONG, "Queued for the next scheduled run");
       for (BackfillSummary request : queued) {
         screen
             .add("  ")
-            .add(Ink.WAITING, request.id())
+            .add(AnsiColor.WAITING, request.id())
             .line("  " + Words.time(request.startedAt()) + " by " + request.user());
         details(screen, request);
       }
@@ -52,20 +52,21 @@ final class StatusText {
     return backfill.state().equals("unfinished") || backfill.state().equals("staged");
   }
 
-  private static void table(Screen screen, Coverage table) {
+  private static void table(TextLines screen, Coverage table) {
     screen.gap();
     Partition last = table.lastProcessed();
     screen
-        .add(Ink.STRONG, table.table())
+        .add(AnsiColor.STRONG, table.table())
         .line(last == null ? ": nothing processed yet" : ": last processed " + last.id());
     if (table.cells().isEmpty()) {
       return;
     }
     CalendarText.print(screen, table);
-    Map<Mark, List<Cell>> byMark = new TreeMap<>(Comparator.<Mark>naturalOrder().reversed());
+    Map<CalendarSign, List<Cell>> byMark =
+        new TreeMap<>(Comparator.<CalendarSign>naturalOrder().reversed());
     Map<Partition, String> errors = new LinkedHashMap<>();
     for (Cell cell : table.cells()) {
-      byMark.computeIfAbsent(Mark.of(cell), mark -> new ArrayList<>()).add(cell);
+      byMark.computeIfAbsent(CalendarSign.of(cell), mark -> new ArrayList<>()).add(cell);
       String error = cell.error();
       if (error != null) {
         errors.put(cell.partition(), error);
@@ -81,12 +82,14 @@ final class StatusText {
                 holders(mark, cells)));
     screen.gap();
     legend.print(screen);
-    Failure.print(screen, Failure.grouped(errors));
+    FailureGroup.print(screen, FailureGroup.grouped(errors));
   }
 
   /** The backfills to resume, publish or cancel. */
-  private static String holders(Mark mark, List<Cell> cells) {
-    if (mark != Mark.FAILED && mark != Mark.STAGED && mark != Mark.PENDING) {
+  private static String holders(CalendarSign mark, List<Cell> cells) {
+    if (mark != CalendarSign.FAILED
+        && mark != CalendarSign.STAGED
+        && mark != CalendarSign.PENDING) {
       return "";
     }
     List<String> ids =
@@ -94,7 +97,7 @@ final class StatusText {
     return ids.size() > 3 ? Words.count(ids.size(), "backfill") : String.join(", ", ids);
   }
 
-  private static void history(Screen screen, List<BackfillSummary> past) {
+  private static void history(TextLines screen, List<BackfillSummary> past) {
     // Nightly runs must not push a correction, or anything that still waits, off the screen.
     List<BackfillSummary> recent =
         Stream.concat(
@@ -113,11 +116,11 @@ final class StatusText {
                         || (isOpen(backfill) && !backfill.kind().equals("scheduled")))
             .toList();
     screen.gap();
-    screen.add(Ink.STRONG, "Backfills").line(", newest first");
+    screen.add(AnsiColor.STRONG, "Backfills").line(", newest first");
     for (BackfillSummary backfill : shown) {
       screen
           .add("  ")
-          .add(Ink.STRONG, backfill.id())
+          .add(AnsiColor.STRONG, backfill.id())
           .add("  ")
           .add(ink(backfill), backfill.state())
           .line(", " + size(backfill));
@@ -130,12 +133,12 @@ final class StatusText {
     }
   }
 
-  private static Ink ink(BackfillSummary backfill) {
+  private static AnsiColor ink(BackfillSummary backfill) {
     return backfill.failed() > 0
-        ? Ink.BAD
+        ? AnsiColor.BAD
         : isOpen(backfill)
-            ? Ink.WAITING
-            : backfill.state().equals("finished") ? Ink.GOOD : Ink.PLAIN;
+            ? AnsiColor.WAITING
+            : backfill.state().equals("finished") ? AnsiColor.GOOD : AnsiColor.PLAIN;
   }
 
   private static String size(BackfillSummary backfill) {
@@ -152,9 +155,9 @@ final class StatusText {
         + (backfill.kind().equals("manual") ? "" : " (" + backfill.kind() + ")");
   }
 
-  private static void details(Screen screen, BackfillSummary backfill) {
+  private static void details(TextLines screen, BackfillSummary backfill) {
     if (!backfill.selection().isEmpty()) {
-      screen.prose(Ink.QUIET, "    ", backfill.selection());
+      screen.prose(AnsiColor.QUIET, "    ", backfill.selection());
     }
     String reason = backfill.reason();
     if (reason != null) {
@@ -162,10 +165,10 @@ final class StatusText {
     }
   }
 
-  static void print(Screen screen, Dossier dossier) {
+  static void print(TextLines screen, BackfillDetails dossier) {
     BackfillSummary backfill = dossier.backfill();
     screen
-        .add(Ink.STRONG, "Backfill " + backfill.id())
+        .add(AnsiColor.STRONG, "Backfill " + backfill.id())
         .add(": ")
         .add(ink(backfill), backfill.state())
         .line(isQueued(backfill) ? "" : ", " + size(backfill));
@@ -173,7 +176,7 @@ final class StatusText {
     fact(screen, "Selection", backfill.selection());
     fact(screen, "Reason", backfill.reason());
     fact(screen, "Waived", String.join(", ", dossier.waivedChecks()));
-    for (Dossier.TableFacts table : dossier.tables()) {
+    for (BackfillDetails.TableFacts table : dossier.tables()) {
       fact(
           screen,
           "Checks",
@@ -181,7 +184,7 @@ final class StatusText {
               ? null
               : table.table() + ": " + String.join(", ", table.checks()));
     }
-    for (Dossier.TableFacts table : dossier.tables()) {
+    for (BackfillDetails.TableFacts table : dossier.tables()) {
       table
           .inputVersions()
           .forEach(
@@ -201,9 +204,9 @@ final class StatusText {
     dossier.result().tables().forEach(table -> ImpactText.print(screen, table));
   }
 
-  private static void fact(Screen screen, String label, @Nullable String value) {
+  private static void fact(TextLines screen, String label, @Nullable String value) {
     if (value != null && !value.isEmpty()) {
-      screen.prose(Ink.QUIET, String.format(Locale.ROOT, "  %-11s", label), value);
+      screen.prose(AnsiColor.QUIET, String.format(Locale.ROOT, "  %-11s", label), value);
     }
   }
 }

@@ -26,7 +26,7 @@ final class TableImpact {
 
   private final List<Part> parts = new ArrayList<>();
   private final Impact total;
-  private final Map<Measure, Figures> figures = new LinkedHashMap<>();
+  private final Map<Measure, MeasureFormat> figures = new LinkedHashMap<>();
   private final List<Measure> moved;
 
   TableImpact(TableResult table) {
@@ -44,7 +44,8 @@ final class TableImpact {
             .map(Measure::new);
     Map<Measure, BigDecimal> distance = new HashMap<>();
     for (Measure measure : Stream.concat(Stream.of(Measure.ROWS), columns).toList()) {
-      figures.put(measure, Figures.fitting(parts.stream().map(part -> measure.in(part.impact()))));
+      figures.put(
+          measure, MeasureFormat.fitting(parts.stream().map(part -> measure.in(part.impact()))));
       distance.put(
           measure,
           parts.stream()
@@ -95,7 +96,7 @@ final class TableImpact {
     return moved.isEmpty() ? Measure.ROWS : moved.get(0);
   }
 
-  Figures figures(Measure measure) {
+  MeasureFormat figures(Measure measure) {
     return requireNonNull(figures.get(measure));
   }
 

@@ -40,7 +40,7 @@ record TableSection(
       String label, String before, String after, String change, String percent, String direction) {
     static Line of(String label, Measure measure, Impact impact, TableImpact table) {
       Movement movement = measure.in(impact);
-      Figures figures = table.figures(measure);
+      MeasureFormat figures = table.figures(measure);
       String direction =
           !movement.moved() ? "same" : movement.change().signum() < 0 ? "down" : "up";
       return new Line(
@@ -72,7 +72,7 @@ record TableSection(
                 .toList();
     List<Chart> charts = charts(table, impact);
     List<Problem> problems =
-        Failure.in(table).stream()
+        FailureGroup.in(table).stream()
             .limit(MOST_PROBLEMS)
             .map(failure -> new Problem(failure.heading(), clean.apply(failure.error())))
             .toList();

@@ -31,9 +31,9 @@ public record Terminal(boolean interactive, boolean colour, int width) {
   /**
    * The only way by which an escape code gets around text, and none that the text held survives it.
    */
-  String paint(Ink ink, String text) {
-    String inert = Inert.line(text);
-    return colour && ink != Ink.PLAIN && !inert.isBlank()
+  String paint(AnsiColor ink, String text) {
+    String inert = ControlCharacters.line(text);
+    return colour && ink != AnsiColor.PLAIN && !inert.isBlank()
         ? "\033[" + ink.code + "m" + inert + "\033[0m"
         : inert;
   }

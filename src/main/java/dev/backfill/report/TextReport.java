@@ -1,7 +1,7 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Result;
-import dev.backfill.run.Dossier;
+import dev.backfill.run.BackfillDetails;
 import dev.backfill.run.Listener.Action;
 import dev.backfill.run.Overview;
 import dev.backfill.run.Preview;
@@ -43,7 +43,7 @@ public final class TextReport {
     return render(screen -> StatusText.print(screen, overview));
   }
 
-  public String backfill(Dossier dossier) {
+  public String backfill(BackfillDetails dossier) {
     return render(screen -> StatusText.print(screen, dossier));
   }
 
@@ -53,15 +53,15 @@ public final class TextReport {
 
   /** Not wrapped, since a message may point at a column of the line above. */
   public String error(String message) {
-    List<String> lines = Inert.lines(redact.apply(message));
+    List<String> lines = ControlCharacters.lines(redact.apply(message));
     return render(
         screen ->
             IntStream.range(0, lines.size())
-                .forEach(i -> screen.line(i == 0 ? Ink.BAD : Ink.PLAIN, lines.get(i))));
+                .forEach(i -> screen.line(i == 0 ? AnsiColor.BAD : AnsiColor.PLAIN, lines.get(i))));
   }
 
-  private String render(Consumer<Screen> content) {
-    Screen screen = new Screen(terminal, redact);
+  private String render(Consumer<TextLines> content) {
+    TextLines screen = new TextLines(terminal, redact);
     content.accept(screen);
     return screen.toString();
   }

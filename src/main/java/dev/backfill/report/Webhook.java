@@ -77,7 +77,7 @@ final class Webhook implements Listener {
     for (TableResult table : result.tables()) {
       if (table.count(Outcome.SKIPPED) < table.partitions().size()) {
         lines.add(table.name() + ": " + Headline.outcomes(table));
-        Failure.in(table).stream()
+        FailureGroup.in(table).stream()
             .limit(FAILURES_SHOWN)
             .forEach(
                 failure -> lines.add("    " + failure.heading() + " " + quote(failure.error())));
@@ -111,7 +111,7 @@ final class Webhook implements Listener {
     }
     String text =
         StringUtils.abbreviate(
-            lines.stream().map(Inert::line).collect(joining("\n")), LONGEST_MESSAGE);
+            lines.stream().map(ControlCharacters::line).collect(joining("\n")), LONGEST_MESSAGE);
     // In Slack these three make links and mentions such as <!channel>.
     String escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
     post(MAPPER.createObjectNode().put("text", escaped).put("mrkdwn", false).toString())

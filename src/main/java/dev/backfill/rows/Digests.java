@@ -4,7 +4,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
-import dev.backfill.plan.Digest;
+import dev.backfill.ledger.Digest;
 import dev.backfill.time.Sql;
 import java.math.BigDecimal;
 import java.util.Arrays;

@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
 import dev.backfill.api.Totals;
-import dev.backfill.plan.Digest;
+import dev.backfill.ledger.Digest;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
 import java.math.BigDecimal;

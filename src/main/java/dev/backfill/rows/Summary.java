@@ -1,7 +1,7 @@
 package dev.backfill.rows;
 
 import dev.backfill.api.Totals;
-import dev.backfill.plan.Digest;
+import dev.backfill.ledger.Digest;
 
 /**
  * One partition's rows in brief.

@@ -4,7 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.plan.Plan;
-import dev.backfill.target.RowsChanged;
+import dev.backfill.table.RowsChanged;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Impact;
 import dev.backfill.api.Status;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.InputMark;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
-import dev.backfill.store.Scratch;
-import dev.backfill.target.Replacement;
-import dev.backfill.target.Stored;
+import dev.backfill.session.Background;
+import dev.backfill.state.Scratch;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Partitions that are computed together and go into one commit: their rows, and what became of
@@ -28,7 +30,7 @@ import java.util.TreeMap;
 final class Batch implements AutoCloseable {
   private final Table table;
   private final Scratch scratch;
-  private final Task<Stored> stored;
+  private final CompletableFuture<StoredRows> stored;
   private final List<String> pieces = new ArrayList<>();
   private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
   private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
@@ -44,7 +46,8 @@ final class Batch implements AutoCloseable {
     this.table = table;
     this.scratch = scratch;
     this.stored =
-        Task.start(() -> Stored.hold(table.target(), table.spec(), table.layout(), partitions));
+        Background.start(
+            () -> StoredRows.hold(table.target(), table.spec(), table.layout(), partitions));
   }
 
   Table table() {
@@ -55,11 +58,11 @@ final class Batch implements AutoCloseable {
     return scratch;
   }
 
-  Stored stored() {
-    return stored.join();
+  StoredRows stored() {
+    return Background.await(stored);
   }
 
-  void add(Output output, Readings readings) {
+  void add(QueryOutput output, Readings readings) {
     pieces.addAll(output.pieces());
     summaries.putAll(output.summaries());
     output
@@ -95,7 +98,7 @@ final class Batch implements AutoCloseable {
   Replacement replacement(List<Partition> partitions) {
     return new Replacement(
         table.shape(),
-        Output.rows(scratch, pieces, table.layout()),
+        QueryOutput.rows(scratch, pieces, table.layout()),
         partitions,
         new Summaries(summaries));
   }
@@ -111,7 +114,7 @@ final class Batch implements AutoCloseable {
         requireNonNull(marks.get(partition)),
         asOf,
         table.model().isOpen(partition, asOf),
-        stored().stamp(),
+        stored().snapshotId(),
         requireNonNull(summaries.get(partition)).digest(),
         stored().of(partition).digest(),
         impact(partition).orElseThrow());
@@ -127,6 +130,6 @@ final class Batch implements AutoCloseable {
 
   @Override
   public void close() {
-    stored.settle().ifPresent(Stored::release);
+    stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
   }
 }

@@ -2,9 +2,9 @@ package dev.backfill.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.backfill.plan.Entry;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
-import dev.backfill.plan.Ledger;
 import dev.backfill.plan.Plan;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;

@@ -65,7 +65,7 @@ final class Computation {
     try (Readings readings = new Readings(tables, table.model(), partitions)) {
       readings.profile(spans);
       Evaluator evaluator = new Evaluator(workspace, table, batch.scratch(), readings);
-      Output output =
+      QueryOutput output =
           spans && partitions.size() > 1
               ? evaluator.span(partitions)
               : evaluator.each(partitions, request.pace());
@@ -105,10 +105,10 @@ final class Computation {
   }
 
   private Map<Partition, List<String>> check(
-      Output output, Map<Partition, Impact> impacts, Readings readings) {
+      QueryOutput output, Map<Partition, Impact> impacts, Readings readings) {
     Layout layout = table.layout();
     List<Partition> partitions = List.copyOf(impacts.keySet());
-    Dataset<Row> rows = Output.rows(batch.scratch(), output.pieces(), layout);
+    Dataset<Row> rows = QueryOutput.rows(batch.scratch(), output.pieces(), layout);
     return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
         .check(
             layout.cut(rows, partitions),

@@ -4,7 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.config.Pipeline;
-import dev.backfill.plan.Header;
+import dev.backfill.ledger.Header;
 import dev.backfill.plan.Plan;
 import java.time.Duration;
 import java.util.List;
@@ -80,7 +80,7 @@ public final class Engine {
     return with(workspace -> Standings.of(workspace, tables));
   }
 
-  public Dossier describe(String id) {
+  public BackfillDetails describe(String id) {
     return with(workspace -> new History(workspace, workspace.header(id)).dossier());
   }
 

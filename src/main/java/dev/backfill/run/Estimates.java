@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Status;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;

@@ -8,7 +8,8 @@ import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
-import dev.backfill.store.Scratch;
+import dev.backfill.session.Background;
+import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
 import java.util.Arrays;
 import java.util.Collection;
@@ -42,14 +43,14 @@ final class Evaluator {
   }
 
   /** One query for all. Throws if it fails, since it cannot tell which partition is at fault. */
-  Output span(List<Partition> partitions) {
+  QueryOutput span(List<Partition> partitions) {
     return summarise(List.of(evaluate(partitions, lit(null))), partitions);
   }
 
   /** A query each. Unless the pace says to continue, none is started after a failure. */
-  Output each(List<Partition> partitions, Pace pace) {
+  QueryOutput each(List<Partition> partitions, Pace pace) {
     Map<Partition, String> pieces = new ConcurrentHashMap<>();
-    Task.forEach(
+    Background.forEach(
         partitions,
         pace.parallelism(),
         partition -> {
@@ -84,14 +85,14 @@ final class Evaluator {
     return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("string")));
   }
 
-  private Output summarise(List<String> pieces, Collection<Partition> evaluated) {
+  private QueryOutput summarise(List<String> pieces, Collection<Partition> evaluated) {
     Map<Partition, Summary> summaries = new HashMap<>();
     evaluated.forEach(partition -> summaries.put(partition, Summary.EMPTY));
     String column = table.spec().partitionColumn();
     long strays = 0;
     for (Row group :
         Summaries.aggregate(
-                Output.marked(scratch, pieces, layout),
+                QueryOutput.marked(scratch, pieces, layout),
                 layout,
                 layout.schema(),
                 col(Layout.PARTITION))
@@ -125,7 +126,7 @@ final class Evaluator {
       }
     }
     summaries.keySet().removeAll(errors.keySet());
-    return new Output(pieces, summaries, errors, strays);
+    return new QueryOutput(pieces, summaries, errors, strays);
   }
 
   static String rows(long count) {

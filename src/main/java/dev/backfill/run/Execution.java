@@ -2,8 +2,8 @@ package dev.backfill.run;
 
 import dev.backfill.api.Outcome;
 import dev.backfill.api.Pace;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Header;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.time.Partition;

@@ -3,11 +3,11 @@ package dev.backfill.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.backfill.plan.Digest;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.InputMark;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
-import dev.backfill.plan.Ledger;
 import dev.backfill.plan.TableModel;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;

@@ -10,19 +10,19 @@ import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Header;
-import dev.backfill.progress.ProgressTable;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.Summaries;
-import dev.backfill.storage.DeltaPin;
-import dev.backfill.store.Backups;
-import dev.backfill.store.Store;
-import dev.backfill.target.Shape;
-import dev.backfill.target.Target;
+import dev.backfill.state.Backups;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.state.StateFolders;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.TableShape;
+import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.util.Arrays;
@@ -87,7 +87,7 @@ final class History {
         effort.failed());
   }
 
-  Dossier dossier() {
+  BackfillDetails dossier() {
     List<TableResult> tables =
         entries.keySet().stream().map(table -> result(table, Map.of())).toList();
     Status status =
@@ -101,8 +101,8 @@ final class History {
         };
     boolean undoable =
         header.state() != Header.State.UNDONE
-            && workspace.store().has(Store.Area.BACKUPS, header.id());
-    return new Dossier(
+            && workspace.store().has(StateFolders.Area.BACKUPS, header.id());
+    return new BackfillDetails(
         summary(header, workspace.progress().efforts()),
         new Result(header.id(), status, tables, List.of()),
         entries.keySet().stream().map(this::facts).toList(),
@@ -147,7 +147,7 @@ final class History {
             .toList());
   }
 
-  private Dossier.TableFacts facts(String table) {
+  private BackfillDetails.TableFacts facts(String table) {
     Map<String, Set<String>> versions = new TreeMap<>();
     List<Entry> computed =
         entriesOf(table).stream().filter(entry -> entry.evidence() != null).toList();
@@ -179,7 +179,7 @@ final class History {
             .map(earlier -> earlier.tables().get(table))
             .map(Header.TableLogic::text)
             .orElse(null);
-    return new Dossier.TableFacts(
+    return new BackfillDetails.TableFacts(
         table,
         logicOf(table).upstream(),
         logicOf(table).checks(),
@@ -205,18 +205,18 @@ final class History {
             .ifPresent(partition -> changed.put(partition, entry.proof()));
       }
     }
-    Optional<DeltaPin> published =
-        new Target(workspace.spark(), workspace.storage(), spec.location()).pin();
+    Optional<Snapshot> published =
+        new DeltaFormat(workspace.spark(), workspace.storage()).table(spec.location()).latest();
     boolean staged = entriesOf(table).stream().anyMatch(entry -> entry.kind() == Entry.Kind.STAGED);
     Dataset<Row> after =
-        (staged ? new Stage(workspace, header.id()).target(table).pin() : published)
-            .map(DeltaPin::rows)
+        (staged ? new Stage(workspace, header.id()).target(table).latest() : published)
+            .map(Snapshot::rows)
             .orElse(null);
     Backups backups = workspace.store().backups(header.id(), table);
     if (after == null || changed.isEmpty()) {
       return changes;
     }
-    Layout layout = Shape.layoutOf(spec, workspace.zone(), after.schema());
+    Layout layout = TableShape.layoutOf(spec, workspace.zone(), after.schema());
     StructType older =
         staged
             ? published.map(pin -> pin.rows().schema()).orElse(layout.schema())

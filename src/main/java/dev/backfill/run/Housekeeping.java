@@ -1,10 +1,10 @@
 package dev.backfill.run;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
-import dev.backfill.progress.ProgressTable;
-import dev.backfill.store.Store;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.state.StateFolders;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,9 +38,9 @@ final class Housekeeping {
                       : List.of(header.in(Header.State.CANCELLED)),
                   List.of());
             });
-    workspace.store().remove(Store.Area.STAGING, id);
+    workspace.store().remove(StateFolders.Area.STAGING, id);
     String kept =
-        workspace.store().has(Store.Area.BACKUPS, id)
+        workspace.store().has(StateFolders.Area.BACKUPS, id)
             ? " What it has written stays; take that back with: undo " + id
             : "";
     return (found.state() == Header.State.QUEUED
@@ -56,7 +56,7 @@ final class Housekeeping {
     Ledger ledger = workspace.ledger();
     Instant cutOff = workspace.now().minus(olderThan);
     List<String> told = new ArrayList<>();
-    for (Store.Area area : Store.Area.values()) {
+    for (StateFolders.Area area : StateFolders.Area.values()) {
       workspace
           .store()
           .lastWrites(area)
@@ -81,7 +81,9 @@ final class Housekeeping {
                           .formatted(
                               area.label(),
                               id,
-                              area == Store.Area.BACKUPS ? ": it can no longer be undone" : ""));
+                              area == StateFolders.Area.BACKUPS
+                                  ? ": it can no longer be undone"
+                                  : ""));
                 }
               });
     }

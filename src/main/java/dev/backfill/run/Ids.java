@@ -1,8 +1,8 @@
 package dev.backfill.run;
 
 import dev.backfill.api.Request;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.UUID;

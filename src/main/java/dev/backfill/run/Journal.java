@@ -1,13 +1,13 @@
 package dev.backfill.run;
 
 import dev.backfill.api.Reason;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.progress.ProgressTable;
+import dev.backfill.state.ProgressTable;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -6,22 +6,22 @@ import static org.apache.spark.sql.functions.expr;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
-import dev.backfill.plan.Digest;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.InputMark;
+import dev.backfill.io.Errors;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
-import dev.backfill.plan.Ledger;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.TableModel;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
-import dev.backfill.source.Profile;
-import dev.backfill.source.Slice;
-import dev.backfill.storage.Errors;
-import dev.backfill.target.Shape;
-import dev.backfill.target.Stored;
+import dev.backfill.source.InputDigests;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -128,7 +128,7 @@ final class Observer implements Observations {
     Table table = tables.get(model.name());
     Map<Partition, Reason> changes =
         changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>());
-    Stored stored = table.stored(staged.keySet());
+    StoredRows stored = table.stored(staged.keySet());
     Summaries inStage =
         Summaries.of(
             table.layout().cut(new Stage(workspace, backfillId).rows(table), staged.keySet()),
@@ -186,8 +186,9 @@ final class Observer implements Observations {
       return List.of();
     }
     Windows windows = read.windowsOf(recorded.keySet());
-    try (Slice slice = new Slice(input, windows, false)) {
-      Profile profile = slice.profile(windows, Profile.unitFor(read, model.grain()), true);
+    try (BatchInput slice = new BatchInput(input, windows, false)) {
+      InputDigests profile =
+          slice.profile(windows, InputDigests.unitFor(read, model.grain()), true);
       return recorded.keySet().stream()
           .filter(
               partition ->
@@ -232,12 +233,12 @@ final class Observer implements Observations {
         key ->
             table
                 .target()
-                .pin()
+                .latest()
                 .flatMap(
                     pin ->
                         TimeColumns.extent(
                             pin.rows(),
-                            Shape.layoutOf(table.spec(), workspace.zone(), pin.rows().schema())
+                            TableShape.layoutOf(table.spec(), workspace.zone(), pin.rows().schema())
                                 .time())));
   }
 

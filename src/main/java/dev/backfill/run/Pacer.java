@@ -1,7 +1,7 @@
 package dev.backfill.run;
 
 import dev.backfill.api.Pace;
-import dev.backfill.storage.Commits;
+import dev.backfill.session.Background;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
@@ -45,7 +45,7 @@ final class Pacer {
                     .formatted(pace.onlyFrom(), workspace.zone()));
         told = true;
       }
-      Commits.pause(NAP);
+      Background.pause(NAP);
     }
   }
 

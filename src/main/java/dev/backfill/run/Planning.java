@@ -6,10 +6,10 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
-import dev.backfill.plan.Header;
+import dev.backfill.ledger.Header;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
-import dev.backfill.target.Shape;
+import dev.backfill.table.TableShape;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
@@ -119,9 +119,9 @@ record Planning(Request request, Tables tables, Observer observer, Stage stage, 
     String problem =
         "Cannot rebuild %s under new columns (%s)."
             .formatted(table.name(), table.shape().rebuildCause());
-    Dataset<Row> stored = table.target().pin().orElseThrow().rows();
+    Dataset<Row> stored = table.target().latest().orElseThrow().rows();
     long outside =
-        Shape.layoutOf(table.spec(), table.model().zone(), stored.schema())
+        TableShape.layoutOf(table.spec(), table.model().zone(), stored.schema())
             .outside(stored, selected)
             .count();
     if (outside > 0) {

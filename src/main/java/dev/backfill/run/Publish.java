@@ -8,16 +8,16 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Header;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Summaries;
-import dev.backfill.target.Replacement;
-import dev.backfill.target.RowsChanged;
-import dev.backfill.target.Stored;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.RowsChanged;
+import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.HashMap;
@@ -149,7 +149,7 @@ final class Publish {
     Dataset<Row> rows = stage.rows(table);
     Summaries summaries = Summaries.of(table.layout().cut(rows, partitions), table.layout());
     Replacer replacer = Replacer.of(workspace, id, table.spec(), table.target());
-    Stored stored = table.stored(partitions);
+    StoredRows stored = table.stored(partitions);
     Map<Partition, String> stamps;
     try {
       if (!journal.lost(table.name(), partitions).isEmpty()

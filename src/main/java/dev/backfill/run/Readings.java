@@ -2,12 +2,12 @@ package dev.backfill.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.backfill.plan.InputMark;
+import dev.backfill.ledger.InputMark;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
+import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
-import dev.backfill.source.Profile;
-import dev.backfill.source.Slice;
+import dev.backfill.source.InputDigests;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -34,8 +34,8 @@ final class Readings implements AutoCloseable {
   private final TableModel table;
   private final List<Partition> partitions;
   private final Map<String, Input> inputs = new ConcurrentHashMap<>();
-  private final Map<String, Slice> slices = new ConcurrentHashMap<>();
-  private final Map<String, Profile> profiles = new HashMap<>();
+  private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
+  private final Map<String, InputDigests> profiles = new HashMap<>();
 
   Readings(Tables tables, TableModel table, List<Partition> partitions) {
     this.tables = tables;
@@ -94,15 +94,16 @@ final class Readings implements AutoCloseable {
         || !input.isLaidOutByTime();
   }
 
-  private Profile profileOf(InputModel model, List<Partition> some) {
+  private InputDigests profileOf(InputModel model, List<Partition> some) {
     return slice(model)
-        .profile(model.windowsOf(some), Profile.unitFor(model, table.grain()), needsDigest(model));
+        .profile(
+            model.windowsOf(some), InputDigests.unitFor(model, table.grain()), needsDigest(model));
   }
 
   Map<String, InputMark> marks(Partition partition) {
     Map<String, InputMark> marks = new TreeMap<>();
     for (InputModel model : table.inputs()) {
-      Profile profile = requireNonNull(profiles.get(model.name()));
+      InputDigests profile = requireNonNull(profiles.get(model.name()));
       Window window = model.windowOf(partition);
       Input input = input(model);
       marks.put(
@@ -122,7 +123,7 @@ final class Readings implements AutoCloseable {
       return List.of();
     }
     Window window = model.windowOf(partition);
-    Profile profile = requireNonNull(profiles.get(model.name()));
+    InputDigests profile = requireNonNull(profiles.get(model.name()));
     return Stream.concat(
             profile.unitsIn(window).stream().limit(1),
             profile.unitsIn(model.nearWindowOf(partition)).stream())
@@ -146,11 +147,11 @@ final class Readings implements AutoCloseable {
     return inputs.computeIfAbsent(model.name(), tables::input);
   }
 
-  private Slice slice(InputModel model) {
+  private BatchInput slice(InputModel model) {
     return slices.computeIfAbsent(
         model.name(),
         name ->
-            new Slice(
+            new BatchInput(
                 input(model),
                 model.windowsOf(partitions),
                 table.obstacle() != null && partitions.size() >= MANY_QUERIES));
@@ -158,6 +159,6 @@ final class Readings implements AutoCloseable {
 
   @Override
   public void close() {
-    slices.values().forEach(Slice::close);
+    slices.values().forEach(BatchInput::close);
   }
 }

@@ -10,7 +10,7 @@ import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.RowDiff;
-import dev.backfill.store.Scratch;
+import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;

@@ -3,23 +3,23 @@ package dev.backfill.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Backup;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Summary;
-import dev.backfill.store.Backup;
-import dev.backfill.store.Backups;
-import dev.backfill.target.Overwrite;
-import dev.backfill.target.Replacement;
-import dev.backfill.target.RowsChanged;
-import dev.backfill.target.Stored;
-import dev.backfill.target.Target;
+import dev.backfill.state.Backups;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.RowsChanged;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
 import dev.backfill.time.Partition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +30,11 @@ final class Replacer {
   private final Workspace workspace;
   private final String id;
   private final String table;
-  private final Target target;
+  private final StoredTable target;
   private final @Nullable Backups backups;
 
-  Replacer(Workspace workspace, String id, String table, Target target, @Nullable Backups backups) {
+  Replacer(
+      Workspace workspace, String id, String table, StoredTable target, @Nullable Backups backups) {
     this.workspace = workspace;
     this.id = id;
     this.table = table;
@@ -41,7 +42,7 @@ final class Replacer {
     this.backups = backups;
   }
 
-  static Replacer of(Workspace workspace, String id, TableSpec spec, Target target) {
+  static Replacer of(Workspace workspace, String id, TableSpec spec, StoredTable target) {
     return new Replacer(
         workspace,
         id,
@@ -54,8 +55,9 @@ final class Replacer {
    * @return each partition's stamp
    * @throws RowsChanged if the table no longer holds what was seen
    */
-  Map<Partition, String> replace(Stored seen, Replacement replacement) {
-    boolean rebuild = seen.pin() != null && replacement.shape().replaces(seen.layout().schema());
+  Map<Partition, String> replace(StoredRows seen, Replacement replacement) {
+    boolean rebuild =
+        seen.snapshot() != null && replacement.shape().replaces(seen.layout().schema());
     List<Partition> changed =
         replacement.partitions().stream()
             .filter(
@@ -66,8 +68,8 @@ final class Replacer {
                             .equals(replacement.summaries().of(partition).digest()))
             .toList();
     Map<Partition, String> stamps = new HashMap<>();
-    replacement.partitions().forEach(partition -> stamps.put(partition, seen.stamp()));
-    if (changed.isEmpty() && seen.pin() != null) {
+    replacement.partitions().forEach(partition -> stamps.put(partition, seen.snapshotId()));
+    if (changed.isEmpty() && seen.snapshot() != null) {
       return stamps;
     }
     Backup backup =
@@ -75,9 +77,11 @@ final class Replacer {
             ? null
             : backUp(backups, seen, replacement.only(changed), rebuild);
     workspace.listener().reached(Listener.Step.BACKED_UP, table);
-    long version;
+    String stamp;
     try {
-      version = new Overwrite(target, seen, replacement.only(changed)).commit(id);
+      stamp =
+          target.replace(
+              seen, replacement.only(changed), "backfill " + id + " " + UUID.randomUUID());
     } catch (RowsChanged e) {
       if (backup != null) {
         requireNonNull(backups).discard(backup);
@@ -85,15 +89,11 @@ final class Replacer {
       throw e;
     }
     workspace.listener().reached(Listener.Step.COMMITTED, table);
-    // With another commit in between, the older stamp stays, and the next run looks at the rows.
-    if (version == seen.version() + 1) {
-      String stamp = target.log().orElseThrow().stamp(version);
-      stamps.replaceAll((partition, older) -> stamp);
-    }
+    stamps.replaceAll((partition, older) -> stamp);
     return stamps;
   }
 
-  private Backup backUp(Backups into, Stored seen, Replacement replacement, boolean rebuild) {
+  private Backup backUp(Backups into, StoredRows seen, Replacement replacement, boolean rebuild) {
     Ledger ledger = workspace.ledger();
     Map<Partition, Backup.Item> items = new TreeMap<>();
     for (Partition partition : replacement.partitions()) {
@@ -128,8 +128,10 @@ final class Replacer {
   }
 
   /** Whether the commits since a look at the table were all backfills', which honour claims. */
-  boolean onlyBackfillsCommittedSince(Stored seen) {
-    return target.log().orElseThrow().tagsAfter(seen.version()).values().stream()
-        .allMatch(tag -> tag.startsWith(Overwrite.TAG));
+  boolean onlyBackfillsCommittedSince(StoredRows seen) {
+    return target
+        .tokensSince(seen.snapshotId())
+        .orElseThrow()
+        .allMatch(tag -> tag.startsWith("backfill "));
   }
 }

@@ -6,20 +6,21 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Reason;
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Digest;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Backup;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Summaries;
-import dev.backfill.storage.DeltaPin;
-import dev.backfill.store.Backup;
-import dev.backfill.store.Backups;
-import dev.backfill.target.Replacement;
-import dev.backfill.target.RowsChanged;
-import dev.backfill.target.Shape;
-import dev.backfill.target.Stored;
-import dev.backfill.target.Target;
+import dev.backfill.state.Backups;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.RowsChanged;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
+import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,10 +37,10 @@ final class Restoration {
   private final Workspace workspace;
   private final TableSpec spec;
   private final Backups backups;
-  private final Target target;
+  private final StoredTable target;
   private final List<Partition> partitions;
-  private final Stored stored;
-  private final Shape shape;
+  private final StoredRows stored;
+  private final TableShape shape;
   private final Summaries saved;
 
   /**
@@ -50,7 +51,7 @@ final class Restoration {
     this.workspace = workspace;
     this.spec = spec;
     this.backups = backups;
-    this.target = new Target(workspace.spark(), workspace.storage(), spec.location());
+    this.target = new DeltaFormat(workspace.spark(), workspace.storage()).table(spec.location());
     String problem = "Cannot undo %s in %s.".formatted(id, spec.name());
     this.partitions =
         backups.partitionIds().stream()
@@ -66,14 +67,19 @@ final class Restoration {
             .sorted()
             .toList();
     this.stored =
-        Stored.read(
-            target, spec, Shape.layoutOf(spec, workspace.zone(), backups.schema()), partitions);
+        StoredRows.read(
+            target,
+            spec,
+            TableShape.layoutOf(spec, workspace.zone(), backups.schema()),
+            partitions);
     this.shape =
         backups
             .schemaBeforeRebuild()
-            .map(schema -> new Shape(Shape.layoutOf(spec, workspace.zone(), schema), "undo"))
-            .orElse(new Shape(stored.layout(), null));
-    DeltaPin pin = stored.pin();
+            .map(
+                schema ->
+                    new TableShape(TableShape.layoutOf(spec, workspace.zone(), schema), "undo"))
+            .orElse(new TableShape(stored.layout(), null));
+    Snapshot pin = stored.snapshot();
     if (pin != null && isRebuild() && !stored.layout().outside(pin.rows(), partitions).isEmpty()) {
       throw BackfillException.refused(
           problem,

@@ -1,13 +1,14 @@
 package dev.backfill.run;
 
 import dev.backfill.config.Location;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.storage.DeltaPin;
-import dev.backfill.target.Replacement;
-import dev.backfill.target.Stored;
-import dev.backfill.target.Target;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
 import java.util.List;
@@ -23,7 +24,7 @@ import org.apache.spark.sql.Row;
 final class Stage {
   private final Workspace workspace;
   private final String id;
-  private final Map<String, Target> targets = new ConcurrentHashMap<>();
+  private final Map<String, StoredTable> targets = new ConcurrentHashMap<>();
 
   Stage(Workspace workspace, String id) {
     this.workspace = workspace;
@@ -32,8 +33,8 @@ final class Stage {
 
   Dataset<Row> rows(Table table) {
     return target(table.name())
-        .pin()
-        .map(DeltaPin::rows)
+        .latest()
+        .map(Snapshot::rows)
         .filter(rows -> SafeCast.isSame(rows.schema(), table.layout().schema()))
         .orElseGet(() -> workspace.noRows(table.layout().schema()));
   }
@@ -74,9 +75,9 @@ final class Stage {
   }
 
   void put(Table table, Replacement replacement) {
-    Target target = target(table.name());
+    StoredTable target = target(table.name());
     if (target
-        .pin()
+        .latest()
         .filter(pin -> !SafeCast.isSame(pin.rows().schema(), table.layout().schema()))
         .isPresent()) {
       // These rows came from another query, and are all to be staged again.
@@ -84,17 +85,15 @@ final class Stage {
     }
     new Replacer(workspace, id, table.name(), target, null)
         .replace(
-            Stored.read(target, table.spec(), table.layout(), replacement.partitions()),
+            StoredRows.read(target, table.spec(), table.layout(), replacement.partitions()),
             replacement);
   }
 
-  Target target(String table) {
+  StoredTable target(String table) {
     return targets.computeIfAbsent(
         table,
         name ->
-            new Target(
-                workspace.spark(),
-                workspace.storage(),
-                new Location(workspace.store().stagedTable(id, name), null)));
+            new DeltaFormat(workspace.spark(), workspace.storage())
+                .table(new Location(workspace.store().stagedTable(id, name), null)));
   }
 }

@@ -2,12 +2,12 @@ package dev.backfill.run;
 
 import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
-import dev.backfill.progress.ProgressTable;
+import dev.backfill.state.ProgressTable;
 import dev.backfill.time.Partition;
 import java.util.Comparator;
 import java.util.List;

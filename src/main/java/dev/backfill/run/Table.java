@@ -3,14 +3,14 @@ package dev.backfill.run;
 import dev.backfill.api.Evaluation;
 import dev.backfill.check.Checker;
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Header;
+import dev.backfill.ledger.Header;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
 import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
-import dev.backfill.target.Shape;
-import dev.backfill.target.Stored;
-import dev.backfill.target.Target;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
 import java.util.Collection;
 import java.util.List;
@@ -24,8 +24,8 @@ import java.util.Map;
 record Table(
     TableModel model,
     Query query,
-    Target target,
-    Shape shape,
+    StoredTable target,
+    TableShape shape,
     Map<String, SqlCheck> sqlChecks,
     List<InputModel> checkInputs) {
   String name() {
@@ -40,14 +40,14 @@ record Table(
     return shape.layout();
   }
 
-  Stored stored(Collection<Partition> partitions) {
-    return Stored.read(target, spec(), layout(), partitions);
+  StoredRows stored(Collection<Partition> partitions) {
+    return StoredRows.read(target, spec(), layout(), partitions);
   }
 
   /** Whether all its rows are still to be replaced under a new schema. */
   boolean awaitsRebuild() {
     return shape.rebuildCause() != null
-        && target.pin().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
+        && target.latest().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
   }
 
   Header.TableLogic logic() {

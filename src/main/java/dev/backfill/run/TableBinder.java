@@ -20,8 +20,8 @@ import dev.backfill.query.TimeShape;
 import dev.backfill.rows.Layout;
 import dev.backfill.source.Input;
 import dev.backfill.source.Sources;
-import dev.backfill.target.Shape;
-import dev.backfill.target.Target;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.TimeFormat;
@@ -46,7 +46,7 @@ final class TableBinder {
   private final Sources sources;
   private final Map<String, Table> upstream;
   private final TableSpec spec;
-  private final Target target;
+  private final StoredTable target;
 
   /** An input's window, and what the analysis needs of it. */
   private record Bound(InputModel model, InputShape shape) {}
@@ -56,7 +56,7 @@ final class TableBinder {
       Sources sources,
       Map<String, Table> upstream,
       TableSpec spec,
-      Target target) {
+      StoredTable target) {
     this.workspace = workspace;
     this.pipeline = workspace.pipeline();
     this.sources = sources;
@@ -83,7 +83,7 @@ final class TableBinder {
   }
 
   Table bind(Query query, boolean mayRebuild) {
-    StructType stored = target.pin().map(pin -> pin.rows().schema()).orElse(null);
+    StructType stored = target.latest().map(pin -> pin.rows().schema()).orElse(null);
     List<Bound> inputs =
         query.reads().stream()
             .sorted()
@@ -93,7 +93,7 @@ final class TableBinder {
         query.analyse(
             inputs.stream().map(Bound::shape).toList(),
             output(spec.partitionFormat(), spec.allowNondeterministic()));
-    Shape shape = Shape.of(spec, pipeline.zone(), analysis.schema(), stored, mayRebuild);
+    TableShape shape = TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, mayRebuild);
     Checker.requireColumns(spec, shape.layout());
     List<InputModel> models = inputs.stream().map(Bound::model).toList();
     String obstacle =
@@ -102,7 +102,11 @@ final class TableBinder {
             : analysis.obstacle();
     TableModel model =
         new TableModel(
-            spec, pipeline.zone(), LogicPrint.of(pipeline, spec, query, models), obstacle, models);
+            spec,
+            pipeline.zone(),
+            LogicFingerprint.of(pipeline, spec, query, models),
+            obstacle,
+            models);
     Map<String, InputModel> checkInputs = new TreeMap<>();
     Map<String, SqlCheck> checks = new LinkedHashMap<>();
     spec.checks()
@@ -200,7 +204,7 @@ final class TableBinder {
           "say how many, as in reads.%s { before = 1d }.".formatted(spec.name()));
     }
     StructType schema =
-        Shape.declared(spec)
+        TableShape.declared(spec)
             .or(() -> Optional.ofNullable(stored))
             .orElseThrow(
                 () ->
@@ -211,7 +215,7 @@ final class TableBinder {
     return bound(
         spec.name(),
         schema,
-        Shape.layoutOf(spec, pipeline.zone(), schema).time(),
+        TableShape.layoutOf(spec, pipeline.zone(), schema).time(),
         new InputModel(spec.name(), InputModel.Role.SELF, spec.grain(), reach, true, null));
   }
 

@@ -5,16 +5,18 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.api.Selection;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Lineage;
 import dev.backfill.plan.TableModel;
 import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
-import dev.backfill.source.DeltaInput;
+import dev.backfill.session.Background;
 import dev.backfill.source.Input;
 import dev.backfill.source.PlainInput;
 import dev.backfill.source.Sources;
-import dev.backfill.target.Target;
+import dev.backfill.source.TableInput;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -34,15 +37,20 @@ final class Tables {
   private final Workspace workspace;
   private final Sources sources;
   private final Map<String, Table> tables = new LinkedHashMap<>();
-  private final Map<String, DeltaInput> pinned = new HashMap<>();
+  private final Map<String, TableInput> pinned = new HashMap<>();
   private Function<Table, Optional<Overlay>> overlays = table -> Optional.empty();
 
   Tables(Workspace workspace, Selection selection) {
     this.workspace = workspace;
     Pipeline pipeline = workspace.pipeline();
-    this.sources = new Sources(workspace.spark(), workspace.storage(), pipeline.zone());
+    this.sources =
+        new Sources(
+            workspace.spark(),
+            workspace.storage(),
+            new DeltaFormat(workspace.spark(), workspace.storage()),
+            pipeline.zone());
     // Loading a Delta log is slow, so the progress table, sources and tables load side by side.
-    Task<Ledger> ledger = Task.start(workspace::ledger);
+    CompletableFuture<Ledger> ledger = Background.start(workspace::ledger);
     try {
       Map<String, Query> queries = new HashMap<>();
       Map<String, Set<String>> reads = new LinkedHashMap<>();
@@ -54,13 +62,14 @@ final class Tables {
                 queries.put(name, query);
                 reads.put(name, query.reads());
               });
-      Map<String, Target> targets = new LinkedHashMap<>();
+      Map<String, StoredTable> targets = new LinkedHashMap<>();
       Lineage.involved(reads, selection)
           .forEach(
               name ->
                   targets.put(
                       name,
-                      new Target(workspace.spark(), workspace.storage(), spec(name).location())));
+                      new DeltaFormat(workspace.spark(), workspace.storage())
+                          .table(spec(name).location())));
       List<Runnable> loads = new ArrayList<>();
       pipeline.sources().values().stream()
           .filter(
@@ -68,8 +77,8 @@ final class Tables {
                   targets.keySet().stream()
                       .anyMatch(name -> requireNonNull(reads.get(name)).contains(source.name())))
           .forEach(source -> loads.add(() -> sources.open(source)));
-      targets.values().forEach(target -> loads.add(target::pin));
-      Task.forEach(loads, 4, Runnable::run);
+      targets.values().forEach(target -> loads.add(target::latest));
+      Background.forEach(loads, 4, Runnable::run);
       targets.forEach(
           (name, target) ->
               tables.put(
@@ -77,9 +86,9 @@ final class Tables {
                   new TableBinder(workspace, sources, tables, spec(name), target)
                       .bind(requireNonNull(queries.get(name)), selection.isEverything())));
     } finally {
-      ledger.settle();
+      ledger.exceptionally(unread -> null).join();
     }
-    ledger.join();
+    Background.await(ledger);
   }
 
   private TableSpec spec(String name) {
@@ -130,16 +139,16 @@ final class Tables {
     Layout layout = table.layout();
     return table
         .target()
-        .pin()
+        .latest()
         .filter(pin -> !table.shape().replaces(pin.rows().schema()))
         .<Input>map(
             pin ->
                 pinned.compute(
                     table.name(),
                     (name, held) ->
-                        held != null && held.stamp(Window.ALL).equals(pin.stamp())
+                        held != null && held.stamp(Window.ALL).equals(pin.id())
                             ? held
-                            : new DeltaInput(pin, layout::conform, layout.time())))
+                            : new TableInput(pin, layout::conform, layout.time())))
         .orElseGet(
             () -> new PlainInput(workspace.noRows(layout.schema()), layout.time(), "no table"));
   }

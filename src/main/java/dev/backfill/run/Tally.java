@@ -6,7 +6,7 @@ import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.plan.Evidence;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.plan.Plan;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;

@@ -11,16 +11,16 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Selection;
 import dev.backfill.api.Status;
 import dev.backfill.config.TableSpec;
-import dev.backfill.plan.Entry;
-import dev.backfill.plan.Evidence;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.store.Backups;
-import dev.backfill.store.Store;
+import dev.backfill.state.Backups;
+import dev.backfill.state.StateFolders;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -64,7 +64,7 @@ final class Undo {
             .reduce((older, newer) -> newer);
     boolean repeated = begun.filter(header -> header.state() == Header.State.FINISHED).isPresent();
     String id = begun.map(Header::id).orElseGet(() -> Ids.forUndo(ledger, original.id()));
-    if (!repeated || workspace.store().has(Store.Area.BACKUPS, original.id())) {
+    if (!repeated || workspace.store().has(StateFolders.Area.BACKUPS, original.id())) {
       gatherBackups(force || repeated);
     }
     List<TablePlan> plans =

@@ -9,13 +9,13 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
-import dev.backfill.plan.Ledger;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Planner;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
-import dev.backfill.store.Scratch;
+import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
@@ -92,7 +92,7 @@ final class Verify {
     Layout layout = table.layout();
     try (Scratch scratch = workspace.store().scratch("verify");
         Readings readings = new Readings(tables, table.model(), partitions)) {
-      Output output =
+      QueryOutput output =
           new Evaluator(workspace, table, scratch, readings)
               .each(partitions, request.toBuilder().continueOnFailure().build().pace());
       Dataset<Row> storedRows = tables.published(table).rows(Windows.ALL);
@@ -108,7 +108,7 @@ final class Verify {
               ? Set.of()
               : RowDiff.beyondTolerance(
                   layout.cut(storedRows, inexact),
-                  layout.cut(Output.rows(scratch, output.pieces(), layout), inexact),
+                  layout.cut(QueryOutput.rows(scratch, output.pieces(), layout), inexact),
                   layout,
                   tolerance);
       return new TableResult(

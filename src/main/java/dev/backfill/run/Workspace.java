@@ -2,12 +2,13 @@ package dev.backfill.run;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
-import dev.backfill.plan.Header;
-import dev.backfill.plan.Ledger;
-import dev.backfill.progress.ProgressTable;
-import dev.backfill.storage.Errors;
-import dev.backfill.storage.Storage;
-import dev.backfill.store.Store;
+import dev.backfill.io.Errors;
+import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.session.PinnedSession;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.state.StateFolders;
 import dev.backfill.time.Dates;
 import dev.backfill.time.Partition;
 import java.time.Instant;
@@ -28,9 +29,9 @@ import org.apache.spark.sql.types.StructType;
  */
 record Workspace(
     SparkSession spark,
-    Storage storage,
+    FileAccess storage,
     Pipeline pipeline,
-    Store store,
+    StateFolders store,
     ProgressTable progress,
     Surroundings surroundings,
     Instant now) {
@@ -40,15 +41,15 @@ record Workspace(
         asOf == null
             ? surroundings.clock().instant()
             : Dates.parse(asOf, pipeline.zone(), "--as-of").start();
-    SparkSession spark = OwnSession.from(base, pipeline.zone());
-    Storage storage = new Storage(spark.sessionState().newHadoopConf());
+    SparkSession spark = PinnedSession.from(base, pipeline.zone());
+    FileAccess storage = new FileAccess(spark.sessionState().newHadoopConf());
     return new Workspace(
         spark,
         storage,
         pipeline,
-        new Store(spark, storage, pipeline.state()),
+        new StateFolders(spark, storage, pipeline.state()),
         new ProgressTable(
-            OwnSession.forBookkeeping(base, pipeline.zone()), storage, pipeline.state()),
+            PinnedSession.forBookkeeping(base, pipeline.zone()), storage, pipeline.state()),
         surroundings,
         now);
   }

@@ -2,7 +2,7 @@ package dev.backfill.source;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ final class FileListing {
   record DataFile(
       Path path, String relativePath, long size, long modified, Map<String, String> folders) {}
 
-  static List<DataFile> of(Storage storage, String location, @Nullable String nameGlob) {
+  static List<DataFile> of(FileAccess storage, String location, @Nullable String nameGlob) {
     return storage.at(
         location,
         (fileSystem, path) -> {

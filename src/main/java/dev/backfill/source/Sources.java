@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
+import dev.backfill.io.Errors;
+import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.source.FileListing.DataFile;
 import dev.backfill.source.text.TextFile;
 import dev.backfill.source.text.TextReader;
 import dev.backfill.source.text.TextSpec;
-import dev.backfill.storage.DeltaPin;
-import dev.backfill.storage.Errors;
-import dev.backfill.storage.Storage;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.TableFormat;
 import dev.backfill.time.TimeColumn;
 import java.time.ZoneId;
 import java.util.Arrays;
@@ -29,12 +30,14 @@ import org.jspecify.annotations.Nullable;
 /** Opens each source once, which pins it for the rest of the command. */
 public final class Sources {
   private final SparkSession spark;
-  private final Storage storage;
+  private final FileAccess storage;
+  private final TableFormat format;
   private final ZoneId zone;
   private final Map<String, Input> opened = new ConcurrentHashMap<>();
 
-  public Sources(SparkSession spark, Storage storage, ZoneId zone) {
+  public Sources(SparkSession spark, FileAccess storage, TableFormat format, ZoneId zone) {
     this.spark = spark;
+    this.format = format;
     this.storage = storage;
     this.zone = zone;
   }
@@ -63,35 +66,39 @@ public final class Sources {
     String table = spec.location().table();
     String path = spec.location().path();
     if (table != null) {
-      return DeltaPin.locate(spark, table)
-          .map(location -> delta(spec, location))
+      return format
+          .snapshot(spec.location())
+          .map(snapshot -> table(spec, snapshot))
           .orElseGet(() -> plain(spec, spark.read().options(spec.options()).table(table)));
     }
     if (path == null) {
       return plain(spec, spark.read().format(spec.format()).options(spec.options()).load());
     }
-    return spec.format().equals("delta") ? delta(spec, path) : files(spec, path);
+    return spec.format().equals("delta") ? table(spec, deltaAt(spec, path)) : files(spec, path);
   }
 
-  private Input delta(SourceSpec spec, String path) {
+  private Snapshot deltaAt(SourceSpec spec, String path) {
+    return format
+        .snapshot(spec.location())
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot read the source " + spec.name() + ".",
+                    "there is no Delta table at " + path + ".",
+                    "correct its path or, for other files, set format to parquet, csv or json."));
+  }
+
+  private Input table(SourceSpec spec, Snapshot snapshot) {
     if (!spec.options().isEmpty()) {
       throw BackfillException.refused(
           "Cannot use sources." + spec.name() + ".options.",
           "a Delta source is read at its newest version, and takes no reader options.",
           "remove them; file system settings belong in Spark's configuration.");
     }
-    DeltaPin pin =
-        DeltaPin.latest(spark, storage, path, null)
-            .orElseThrow(
-                () ->
-                    BackfillException.refused(
-                        "Cannot read the source " + spec.name() + ".",
-                        "there is no Delta table at " + path + ".",
-                        "correct its path or, for other files, set format to parquet, csv or json."));
-    return new DeltaInput(
-        pin,
+    return new TableInput(
+        snapshot,
         rows -> wantedColumns(rows, spec),
-        timeOf(wantedColumns(pin.rows(), spec).schema(), spec, zone));
+        timeOf(wantedColumns(snapshot.rows(), spec).schema(), spec, zone));
   }
 
   private Input plain(SourceSpec spec, Dataset<Row> all) {

@@ -3,9 +3,9 @@ package dev.backfill.benchmark;
 import static dev.backfill.benchmark.Benchmark.median;
 
 import dev.backfill.Main;
-import dev.backfill.plan.Header;
-import dev.backfill.progress.ProgressTable;
-import dev.backfill.storage.Storage;
+import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Header;
+import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
@@ -79,7 +79,7 @@ public final class Growth {
     ProgressTable progress =
         new ProgressTable(
             SharedSpark.session(),
-            new Storage(SharedSpark.session().sparkContext().hadoopConfiguration()),
+            new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration()),
             warehouse.path("state"));
     Header first = progress.ledger().headers().get(0);
     for (int append = 0; append < appends; append++) {

@@ -35,20 +35,20 @@ class PipelineManualTest {
     for (var block :
         Map.of(
                 "Top level",
-                Keys.PIPELINE,
+                KnownKeys.PIPELINE,
                 "A source",
-                Keys.SOURCE,
+                KnownKeys.SOURCE,
                 "A table",
-                Keys.TABLE,
+                KnownKeys.TABLE,
                 "Checks",
-                Keys.CHECKS)
+                KnownKeys.CHECKS)
             .entrySet()) {
       assertThat(found("^\\| `([a-z-]+)` \\|", section(block.getKey())))
           .as(block.getKey())
           .containsExactlyInAnyOrderElementsOf(block.getValue());
     }
-    assertThat(found("`([a-z-]+)`", section("Top level"))).containsAll(Keys.NOTIFY);
-    assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(Keys.READS);
+    assertThat(found("`([a-z-]+)`", section("Top level"))).containsAll(KnownKeys.NOTIFY);
+    assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(KnownKeys.READS);
   }
 
   @Test

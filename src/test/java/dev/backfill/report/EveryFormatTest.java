@@ -8,9 +8,9 @@ import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.plan.Plan;
+import dev.backfill.run.BackfillDetails;
+import dev.backfill.run.BackfillDetails.TableFacts;
 import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Dossier;
-import dev.backfill.run.Dossier.TableFacts;
 import dev.backfill.run.Listener.Action;
 import dev.backfill.run.Overview;
 import dev.backfill.run.Preview;
@@ -67,8 +67,8 @@ class EveryFormatTest {
             Duration.ofHours(30),
             1_234,
             1);
-    Dossier dossier =
-        new Dossier(
+    BackfillDetails dossier =
+        new BackfillDetails(
             summary,
             result,
             List.of(

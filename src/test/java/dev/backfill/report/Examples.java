@@ -13,9 +13,9 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
+import dev.backfill.run.BackfillDetails;
+import dev.backfill.run.BackfillDetails.TableFacts;
 import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Dossier;
-import dev.backfill.run.Dossier.TableFacts;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.math.BigDecimal;
@@ -146,7 +146,7 @@ final class Examples {
     return new TableResult(name, partitions.get(0).grain().label(), Evaluation.SPAN, results);
   }
 
-  static Dossier dossier(String state, String reason, TableResult... tables) {
+  static BackfillDetails dossier(String state, String reason, TableResult... tables) {
     List<TableFacts> facts =
         Arrays.stream(tables)
             .map(
@@ -159,7 +159,7 @@ final class Examples {
                         "SELECT day,\n  sum(total) AS total\nFROM orders",
                         "SELECT day,\n  sum(total - refund) AS total\nFROM orders"))
             .toList();
-    return new Dossier(
+    return new BackfillDetails(
         summary("refund-fix", "manual", state, reason),
         new Result("refund-fix", Status.SUCCEEDED, List.of(tables), List.of()),
         facts,

@@ -11,8 +11,8 @@ import static org.assertj.core.api.Assertions.within;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
-import dev.backfill.run.Dossier;
-import dev.backfill.run.Dossier.TableFacts;
+import dev.backfill.run.BackfillDetails;
+import dev.backfill.run.BackfillDetails.TableFacts;
 import dev.backfill.time.Grain;
 import java.nio.file.Path;
 import java.util.List;
@@ -76,8 +76,8 @@ class ReportInBrowserTest {
                 written("2024-01-01", totals(1, column, "5"), totals(1, column, "7")),
                 written("2024-01-02", totals(1, column, "5"), totals(1, column, "6")),
                 Examples.failed("2024-01-03", "country = " + SCRIPT)));
-    Dossier marked =
-        new Dossier(
+    BackfillDetails marked =
+        new BackfillDetails(
             Examples.summary("refund-fix", "manual", "finished", "Because " + SCRIPT),
             new Result("refund-fix", Status.FAILED, List.of(table), List.of("<img src=x>")),
             List.of(
@@ -125,7 +125,7 @@ class ReportInBrowserTest {
     assertThat(Browser.printedPages(page, folder)).isBetween(2L, 4L);
   }
 
-  private static String page(Dossier dossier) {
+  private static String page(BackfillDetails dossier) {
     return new HtmlReport(Examples.REDACT).page(dossier);
   }
 }

@@ -26,7 +26,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
-import dev.backfill.run.Dossier;
+import dev.backfill.run.BackfillDetails;
 import dev.backfill.run.Listener.Action;
 import dev.backfill.run.Preview;
 import dev.backfill.time.Grain;
@@ -378,7 +378,7 @@ class TextReportTest {
             List.of(
                 written("2024-01-01", totals(1, odd, "1"), totals(1, odd, "2")),
                 failed("2024-01-02", odd)));
-    Dossier dossier = Examples.dossier("finished", odd, table);
+    BackfillDetails dossier = Examples.dossier("finished", odd, table);
 
     assertThat(
             List.of(

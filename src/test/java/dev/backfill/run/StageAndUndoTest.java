@@ -14,7 +14,7 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
-import dev.backfill.storage.Commits;
+import dev.backfill.session.Background;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
@@ -54,7 +54,7 @@ class StageAndUndoTest {
             () -> {
               while (!finished.get()) {
                 look.run();
-                Commits.pause(Duration.ofMillis(300));
+                Background.pause(Duration.ofMillis(300));
               }
             },
             task -> new Thread(task).start());

@@ -3,7 +3,7 @@ package dev.backfill.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.storage.Commits;
+import dev.backfill.session.Background;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -66,7 +66,7 @@ public final class Jvm implements AutoCloseable {
   public void await(BooleanSupplier condition) {
     while (!condition.getAsBoolean()) {
       assertThat(process.isAlive() || condition.getAsBoolean()).as(this::toString).isTrue();
-      Commits.pause(Duration.ofMillis(50));
+      Background.pause(Duration.ofMillis(50));
     }
   }
 

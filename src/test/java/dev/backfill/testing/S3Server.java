@@ -1,6 +1,6 @@
 package dev.backfill.testing;
 
-import dev.backfill.storage.Commits;
+import dev.backfill.session.Background;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -64,7 +64,7 @@ final class S3Server {
         if (!server.isAlive()) {
           throw new IllegalStateException("S3Proxy did not start: " + Files.readString(log));
         }
-        Commits.pause(Duration.ofMillis(100));
+        Background.pause(Duration.ofMillis(100));
       }
       return port;
     } catch (IOException e) {

@@ -8,11 +8,11 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.io.FileAccess;
 import dev.backfill.run.Engine;
 import dev.backfill.run.Listener;
 import dev.backfill.run.Surroundings;
-import dev.backfill.storage.CommitLog;
-import dev.backfill.storage.Storage;
+import dev.backfill.table.delta.CommitLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -197,7 +197,7 @@ public final class Warehouse {
 
   public long version(String table) {
     return new CommitLog(
-            new Storage(
+            new FileAccess(
                 new Configuration(SharedSpark.session().sparkContext().hadoopConfiguration())),
             path(table))
         .latestVersion();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
-import dev.backfill.source.text.Opener.Head;
+import dev.backfill.source.text.PieceOpener.Head;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +35,7 @@ record CsvHeader(
   private static final int SAMPLE_ROWS = 50;
   private static final int ROWS_THAT_MAKE_A_HABIT = 3;
 
-  static CsvHeader find(Head head, Piece piece, Settings settings) {
+  static CsvHeader find(Head head, Piece piece, TextSettings settings) {
     try {
       return search(head, piece, settings);
     } catch (TextParsingException e) {
@@ -49,7 +49,7 @@ record CsvHeader(
     }
   }
 
-  private static CsvHeader search(Head head, Piece piece, Settings settings) {
+  private static CsvHeader search(Head head, Piece piece, TextSettings settings) {
     String text = head.text();
     List<String> wanted = List.of(settings.schema().fieldNames());
     if (!settings.isOn("header") || (head.isAll() && text.matches("[\\s,;|]*"))) {
@@ -62,7 +62,7 @@ record CsvHeader(
       int end = endOfLine(text, start);
       String delimiter = CsvSyntax.delimiterOf(text.substring(start, end), settings);
       List<String> names = firstRow(text.substring(start), delimiter, settings);
-      List<List<Integer>> found = Names.findAll(wanted, names);
+      List<List<Integer>> found = ColumnNames.findAll(wanted, names);
       List<String> missing =
           IntStream.range(0, wanted.size())
               .filter(i -> found.get(i).isEmpty())
@@ -120,7 +120,7 @@ record CsvHeader(
       String delimiter,
       List<String> names,
       List<Integer> places,
-      Settings settings) {
+      TextSettings settings) {
     String text = head.text();
     int bodyStart = start;
     for (long line = String.join("", names).chars().filter(c -> c == '\n').count();
@@ -148,7 +148,7 @@ record CsvHeader(
   }
 
   private static CsvHeader absent(
-      String text, List<String> wanted, Piece piece, Settings settings) {
+      String text, List<String> wanted, Piece piece, TextSettings settings) {
     List<String> inFile =
         wanted.stream()
             .filter(name -> !piece.folders().containsKey(name.toLowerCase(Locale.ROOT)))
@@ -193,7 +193,7 @@ record CsvHeader(
     return found.stream().map(places -> places.isEmpty() ? -1 : places.get(0)).toList();
   }
 
-  private static List<String> firstRow(String text, String delimiter, Settings settings) {
+  private static List<String> firstRow(String text, String delimiter, TextSettings settings) {
     CsvParser parser = CsvSyntax.forgiving(delimiter, settings);
     parser.beginParsing(new StringReader(text));
     String[] row = parser.parseNext();
@@ -203,7 +203,8 @@ record CsvHeader(
         : Arrays.stream(row).map(cell -> requireNonNullElse(cell, "")).toList();
   }
 
-  private static List<String[]> rows(String text, String delimiter, int most, Settings settings) {
+  private static List<String[]> rows(
+      String text, String delimiter, int most, TextSettings settings) {
     List<String[]> rows = new ArrayList<>();
     CsvParser parser = CsvSyntax.forgiving(delimiter, settings);
     parser.beginParsing(new StringReader(text));
@@ -218,7 +219,7 @@ record CsvHeader(
     return rows;
   }
 
-  private static boolean isComment(String text, int start, Settings settings) {
+  private static boolean isComment(String text, int start, TextSettings settings) {
     return text.charAt(start) == settings.comment();
   }
 

@@ -34,13 +34,13 @@ final class CsvRecords implements Records {
   private final CsvHeader header;
   private final Reader rest;
   private final Piece piece;
-  private final Settings settings;
+  private final TextSettings settings;
   private final CsvParser parser;
   private final long linesBefore;
   private long line;
 
   /** The piece's text is {@code start} and then {@code rest}. */
-  CsvRecords(CsvHeader header, String start, Reader rest, Piece piece, Settings settings) {
+  CsvRecords(CsvHeader header, String start, Reader rest, Piece piece, TextSettings settings) {
     this.header = header;
     this.rest = rest;
     this.piece = piece;

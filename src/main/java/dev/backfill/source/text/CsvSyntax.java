@@ -13,7 +13,7 @@ final class CsvSyntax {
   private CsvSyntax() {}
 
   /** The delimiter that the source states, or else the one that the library detects in the text. */
-  static String delimiterOf(String text, Settings settings) {
+  static String delimiterOf(String text, TextSettings settings) {
     String stated = settings.delimiter();
     if (stated != null) {
       return stated;
@@ -27,11 +27,11 @@ final class CsvSyntax {
   }
 
   /** For a file's head, where a stray quote or a cut record is no fault. */
-  static CsvParser forgiving(String delimiter, Settings settings) {
+  static CsvParser forgiving(String delimiter, TextSettings settings) {
     return new CsvParser(options(delimiter, settings));
   }
 
-  static CsvParser strict(String delimiter, Settings settings) {
+  static CsvParser strict(String delimiter, TextSettings settings) {
     CsvParserSettings options = options(delimiter, settings);
     options.setUnescapedQuoteHandling(UnescapedQuoteHandling.RAISE_ERROR);
     options.setMaxCharsPerColumn(settings.longestCell());
@@ -48,7 +48,7 @@ final class CsvSyntax {
     return true;
   }
 
-  private static CsvParserSettings options(String delimiter, Settings settings) {
+  private static CsvParserSettings options(String delimiter, TextSettings settings) {
     CsvParserSettings options = new CsvParserSettings();
     options.getFormat().setDelimiter(delimiter);
     options.getFormat().setQuote(settings.quote());

@@ -27,7 +27,7 @@ final class JsonKeys {
       placesByShape.clear();
     }
     List<List<Integer>> places =
-        placesByShape.computeIfAbsent(keys, shape -> Names.findAll(wanted, shape));
+        placesByShape.computeIfAbsent(keys, shape -> ColumnNames.findAll(wanted, shape));
     @Nullable Object[] cells = new Object[wanted.size()];
     for (int i = 0; i < cells.length; i++) {
       if (places.get(i).size() > 1) {

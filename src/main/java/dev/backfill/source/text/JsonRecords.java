@@ -31,12 +31,12 @@ final class JsonRecords implements Records {
 
   private final JsonParser parser;
   private final Piece piece;
-  private final Settings settings;
+  private final TextSettings settings;
   private final JsonKeys keys;
   private final boolean needsAKey;
   private long line;
 
-  JsonRecords(Reader text, Piece piece, Settings settings) throws IOException {
+  JsonRecords(Reader text, Piece piece, TextSettings settings) throws IOException {
     this.parser = JSON.createParser(text);
     this.piece = piece;
     this.settings = settings;

@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 final class KeyCheck {
   private static final int MOST_RECORDS = 100_000;
 
-  private final Settings settings;
+  private final TextSettings settings;
   private final Set<String> seen = new HashSet<>();
 
-  KeyCheck(Settings settings) {
+  KeyCheck(TextSettings settings) {
     this.settings = settings;
   }
 
-  synchronized void require(List<Piece> files, Opener opener) {
+  synchronized void require(List<Piece> files, PieceOpener opener) {
     String[] columns = settings.schema().fieldNames();
     List<String> unseen =
         new ArrayList<>(

@@ -33,11 +33,11 @@ final class Numbers {
           "(?:\\d*|[1-9]\\d{0,2}([,' ])\\d{3}(?:\\1\\d{3})*|[1-9]\\d?(?:,\\d\\d)+,\\d{3})(?:\\.\\d*)?");
   private static final Pattern EITHER_WAY = Pattern.compile("[1-9]\\d{0,2}[.,]\\d{3}");
 
-  private final Settings settings;
+  private final TextSettings settings;
   private final Supplier<Set<String>> habits;
   private final boolean decimalComma;
 
-  Numbers(Settings settings, Supplier<Set<String>> habits) {
+  Numbers(TextSettings settings, Supplier<Set<String>> habits) {
     this.settings = settings;
     this.habits = habits;
     this.decimalComma = Objects.equals(settings.decimalSeparator(), ',');

@@ -49,7 +49,7 @@ record Piece(
   }
 
   /** For a failure below the parser: in storage, decompression or decoding. */
-  BackfillException unreadable(Exception error, Settings settings) {
+  BackfillException unreadable(Exception error, TextSettings settings) {
     if (ExceptionUtils.indexOfType(error, CharacterCodingException.class) >= 0) {
       return fault(
           "it is not " + settings.charset() + " text.",

@@ -26,27 +26,29 @@ final class PieceRows implements Closeable {
   private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
 
   private final Piece piece;
-  private final Settings settings;
+  private final TextSettings settings;
   private final Windows keep;
   private final String[] columns;
   private final int time;
-  private final List<Values.Cell> readers = new ArrayList<>();
+  private final List<CellReader.Cell> readers = new ArrayList<>();
   private final @Nullable Object[] fromFolders;
   private final Records records;
 
-  PieceRows(Piece piece, Opener opener, Settings settings, Windows keep) throws IOException {
+  PieceRows(Piece piece, PieceOpener opener, TextSettings settings, Windows keep)
+      throws IOException {
     this.piece = piece;
     this.settings = settings;
     this.keep = keep;
     this.columns = settings.schema().fieldNames();
     this.time = settings.timeIndex();
     this.fromFolders = new Object[columns.length];
-    Habits habits = new Habits(piece, opener, settings);
+    ColumnConventions habits = new ColumnConventions(piece, opener, settings);
     for (int i = 0; i < columns.length; i++) {
       int column = i;
       DataType type = settings.schema().fields()[i].dataType();
       readers.add(
-          new Values(settings, () -> habits.of(column), i == time ? settings.timeFormat() : null)
+          new CellReader(
+                  settings, () -> habits.of(column), i == time ? settings.timeFormat() : null)
               .readerOf(type));
       fromFolders[i] = folderValue(columns[i], type, i == time, piece, settings);
     }
@@ -111,7 +113,7 @@ final class PieceRows implements Closeable {
       throw piece.fault(
           records.line(),
           "in the column %s, %s %s."
-              .formatted(columns[column], Piece.shown(Values.textOf(cell)), e.flaw()),
+              .formatted(columns[column], Piece.shown(CellReader.textOf(cell)), e.flaw()),
           e.fix() + ".");
     }
   }
@@ -159,13 +161,13 @@ final class PieceRows implements Closeable {
   }
 
   private static @Nullable Object folderValue(
-      String column, DataType type, boolean isTime, Piece piece, Settings settings) {
+      String column, DataType type, boolean isTime, Piece piece, TextSettings settings) {
     String text = piece.folders().get(column.toLowerCase(Locale.ROOT));
     if (text == null || text.isEmpty() || text.equals(NULL_FOLDER)) {
       return null;
     }
     try {
-      return new Values(
+      return new CellReader(
               settings.forFolders(),
               () -> Set.of(),
               isTime && !text.matches("\\d{4}-\\d\\d-\\d\\d") ? settings.timeFormat() : null)

@@ -3,8 +3,8 @@ package dev.backfill.source.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.source.text.Opener.Head;
-import dev.backfill.source.text.Survey.Marks;
+import dev.backfill.source.text.PieceOpener.Head;
+import dev.backfill.source.text.RecordBoundary.Marks;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
@@ -32,8 +32,8 @@ final class Splitter {
 
   private final JavaSparkContext context;
   private final Broadcast<SerializableConfiguration> hadoop;
-  private final Settings settings;
-  private final Opener opener;
+  private final TextSettings settings;
+  private final PieceOpener opener;
   private final long largestTask;
   private final Map<Piece, List<Piece>> cutFiles = new HashMap<>();
 
@@ -42,12 +42,12 @@ final class Splitter {
   Splitter(
       JavaSparkContext context,
       Broadcast<SerializableConfiguration> hadoop,
-      Settings settings,
+      TextSettings settings,
       long largestTask) {
     this.context = context;
     this.hadoop = hadoop;
     this.settings = settings;
-    this.opener = new Opener(hadoop.value().value(), settings);
+    this.opener = new PieceOpener(hadoop.value().value(), settings);
     this.largestTask = largestTask;
   }
 
@@ -112,29 +112,31 @@ final class Splitter {
         .collect(Collectors.groupingBy(survey -> survey.stretch().wholeFile()))
         .forEach(
             (file, surveys) ->
-                cutFiles.put(file, Survey.join(surveys, headerLines.getOrDefault(file, 0))));
+                cutFiles.put(
+                    file, RecordBoundary.join(surveys, headerLines.getOrDefault(file, 0))));
   }
 
-  private static List<Survey> survey(
+  private static List<RecordBoundary> survey(
       JavaSparkContext context,
       List<Stretch> stretches,
       Broadcast<SerializableConfiguration> hadoop,
-      Settings settings) {
+      TextSettings settings) {
     return context
-        .parallelize(stretches.stream().map(Parcels::pack).toList(), stretches.size())
+        .parallelize(stretches.stream().map(JavaSerialization::pack).toList(), stretches.size())
         .map(
             parcel -> {
-              Stretch stretch = Parcels.unpack(parcel, Stretch.class);
+              Stretch stretch = JavaSerialization.unpack(parcel, Stretch.class);
               try (InputStream bytes =
-                  new Opener(hadoop.value().value(), settings).bytes(stretch.piece())) {
-                return Parcels.pack(Survey.of(stretch.piece(), stretch.marks(), bytes));
+                  new PieceOpener(hadoop.value().value(), settings).bytes(stretch.piece())) {
+                return JavaSerialization.pack(
+                    RecordBoundary.of(stretch.piece(), stretch.marks(), bytes));
               } catch (IOException e) {
                 throw stretch.piece().unreadable(e, settings);
               }
             })
         .collect()
         .stream()
-        .map(parcel -> Parcels.unpack(parcel, Survey.class))
+        .map(parcel -> JavaSerialization.unpack(parcel, RecordBoundary.class))
         .toList();
   }
 

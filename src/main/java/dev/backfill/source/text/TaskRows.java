@@ -17,15 +17,15 @@ import org.jspecify.annotations.Nullable;
 /** The rows of one task's pieces, with one file open at a time. */
 final class TaskRows implements Iterator<Row>, Closeable {
   private final Deque<Piece> pieces;
-  private final Opener opener;
-  private final Settings settings;
+  private final PieceOpener opener;
+  private final TextSettings settings;
   private final Windows keep;
   private @Nullable PieceRows open;
   private @Nullable Row ready;
 
-  TaskRows(List<Piece> pieces, Configuration hadoop, Settings settings, Windows keep) {
+  TaskRows(List<Piece> pieces, Configuration hadoop, TextSettings settings, Windows keep) {
     this.pieces = new ArrayDeque<>(pieces);
-    this.opener = new Opener(hadoop, settings);
+    this.opener = new PieceOpener(hadoop, settings);
     this.settings = settings;
     this.keep = keep;
   }
@@ -42,7 +42,7 @@ final class TaskRows implements Iterator<Row>, Closeable {
           close();
           pieces.removeFirst();
         } else {
-          ready = Carrier.rowOf(values);
+          ready = SparkValues.rowOf(values);
         }
       } catch (IOException e) {
         throw pieces.getFirst().unreadable(e, settings);

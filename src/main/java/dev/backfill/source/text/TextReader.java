@@ -26,7 +26,7 @@ import org.apache.spark.util.TaskCompletionListener;
 public final class TextReader {
   private final SparkSession spark;
   private final JavaSparkContext context;
-  private final Settings settings;
+  private final TextSettings settings;
   private final Broadcast<SerializableConfiguration> hadoop;
   private final Splitter splitter;
   private final KeyCheck keyCheck;
@@ -34,7 +34,7 @@ public final class TextReader {
   public TextReader(SparkSession spark, TextSpec spec) {
     this.spark = spark;
     this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    this.settings = Settings.of(spec);
+    this.settings = TextSettings.of(spec);
     this.hadoop =
         context.broadcast(new SerializableConfiguration(spark.sessionState().newHadoopConf()));
     this.splitter =
@@ -55,11 +55,11 @@ public final class TextReader {
   public Dataset<Row> read(List<TextFile> files, Windows keep) {
     List<Piece> whole = files.stream().map(Piece::of).toList();
     if (settings.json()) {
-      keyCheck.require(whole, new Opener(hadoop.value().value(), settings));
+      keyCheck.require(whole, new PieceOpener(hadoop.value().value(), settings));
     }
     List<byte[]> tasks =
         splitter.tasksFor(whole).stream()
-            .map(pieces -> Parcels.pack(pieces.toArray(Piece[]::new)))
+            .map(pieces -> JavaSerialization.pack(pieces.toArray(Piece[]::new)))
             .toList();
     Task task =
         new Task(
@@ -69,21 +69,21 @@ public final class TextReader {
     return spark
         .createDataFrame(
             context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task),
-            Carrier.schemaFor(settings.schema()))
-        .select(Carrier.restoring(settings.schema()));
+            SparkValues.schemaFor(settings.schema()))
+        .select(SparkValues.restoring(settings.schema()));
   }
 
   /**
    * @param keep each window's start and end
    */
   private record Task(
-      Broadcast<SerializableConfiguration> hadoop, Settings settings, List<List<Instant>> keep)
+      Broadcast<SerializableConfiguration> hadoop, TextSettings settings, List<List<Instant>> keep)
       implements FlatMapFunction<byte[], Row> {
     @Override
     public Iterator<Row> call(byte[] pieces) {
       TaskRows rows =
           new TaskRows(
-              List.of(Parcels.unpack(pieces, Piece[].class)),
+              List.of(JavaSerialization.unpack(pieces, Piece[].class)),
               hadoop.value().value(),
               settings,
               Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));

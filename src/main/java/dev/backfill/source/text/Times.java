@@ -71,7 +71,7 @@ final class Times {
   /** A time as it was written, with its offset if it had one. */
   record Written(LocalDateTime local, @Nullable ZoneId zone) {}
 
-  private final Settings settings;
+  private final TextSettings settings;
   private final Supplier<Set<String>> habits;
   private final String formatKey;
   private final @Nullable String format;
@@ -81,7 +81,10 @@ final class Times {
    * @param formatKey the key that gives {@code format}, or could
    */
   Times(
-      Settings settings, Supplier<Set<String>> habits, String formatKey, @Nullable String format) {
+      TextSettings settings,
+      Supplier<Set<String>> habits,
+      String formatKey,
+      @Nullable String format) {
     this.settings = settings;
     this.habits = habits;
     this.formatKey = settings.key(formatKey);

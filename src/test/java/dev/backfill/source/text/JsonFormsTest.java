@@ -107,9 +107,9 @@ class JsonFormsTest {
                 source.file(
                     Files.writeString(folder.resolve("b.json"), "{\"total\": 2, \"tax\": null}"))));
     assertThatThrownBy(
-            () -> new KeyCheck(Settings.of(source.spec())).require(files, source.opener()))
+            () -> new KeyCheck(TextSettings.of(source.spec())).require(files, source.opener()))
         .hasMessageContainingAll("Cannot read refund from", "options.optionalColumns");
-    new KeyCheck(Settings.of(source.with("optionalColumns", "refund").spec()))
+    new KeyCheck(TextSettings.of(source.with("optionalColumns", "refund").spec()))
         .require(files, source.opener());
     assertThat(source.read(files.get(0))).containsExactly("1|null|null");
   }

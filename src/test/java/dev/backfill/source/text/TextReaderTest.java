@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.storage.Errors;
+import dev.backfill.io.Errors;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -105,13 +105,13 @@ final class TextSource {
   /** Each row's values, joined by bars. */
   List<String> read(Piece piece) throws IOException {
     List<String> rows = new ArrayList<>();
-    try (TaskRows task = new TaskRows(List.of(piece), HADOOP, Settings.of(spec()), keep)) {
+    try (TaskRows task = new TaskRows(List.of(piece), HADOOP, TextSettings.of(spec()), keep)) {
       task.forEachRemaining(row -> rows.add(row.mkString("|")));
     }
     return rows;
   }
 
-  Opener opener() {
-    return new Opener(HADOOP, Settings.of(spec()));
+  PieceOpener opener() {
+    return new PieceOpener(HADOOP, TextSettings.of(spec()));
   }
 }

@@ -1,0 +1,46 @@
+package dev.backfill.config;
+
+import java.util.List;
+
+/** Every key of the pipeline file, by the block that takes it. */
+final class KnownKeys {
+  static final List<String> PIPELINE =
+      List.of("time-zone", "state", "vars", "notify", "sources", "tables");
+  static final List<String> NOTIFY = List.of("webhook");
+  static final List<String> SOURCE =
+      List.of(
+          "format",
+          "path",
+          "table",
+          "schema",
+          "time-column",
+          "time-format",
+          "retention",
+          "options",
+          "date-order",
+          "decimal-separator",
+          "max-connections");
+  static final List<String> TABLE =
+      List.of(
+          "path",
+          "table",
+          "partition-column",
+          "partition-format",
+          "grain",
+          "sql",
+          "sql-file",
+          "class",
+          "key",
+          "first-partition",
+          "reads",
+          "schema-changes",
+          "rolling",
+          "checks",
+          "allow-nondeterministic",
+          "backup",
+          "schema");
+  static final List<String> READS = List.of("before", "after");
+  static final List<String> CHECKS = List.of("not-null", "max-change", "sql");
+
+  private KnownKeys() {}
+}

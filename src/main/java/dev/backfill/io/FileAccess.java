@@ -1,0 +1,101 @@
+package dev.backfill.io;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+
+/** Files at any Hadoop URI. I/O errors surface as {@link UncheckedIOException}. */
+public final class FileAccess {
+  private final Configuration hadoop;
+
+  public FileAccess(Configuration hadoop) {
+    this.hadoop = hadoop;
+  }
+
+  /** Work on the file system that holds a path. */
+  public interface Io<T> {
+    T apply(FileSystem fileSystem, Path path) throws IOException;
+  }
+
+  public <T> T at(String uri, Io<T> io) {
+    try {
+      Path path = new Path(uri);
+      return io.apply(path.getFileSystem(hadoop), path);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
+  }
+
+  public String readText(String uri) {
+    return at(
+        uri,
+        (fileSystem, path) -> {
+          try (InputStream in = fileSystem.open(path)) {
+            return new String(in.readAllBytes(), UTF_8);
+          }
+        });
+  }
+
+  public void writeText(String uri, String text) {
+    at(
+        uri,
+        (fileSystem, path) -> {
+          try (OutputStream out = fileSystem.create(path, true)) {
+            out.write(text.getBytes(UTF_8));
+          }
+          return path;
+        });
+  }
+
+  /** Creates a file that a crash leaves whole or absent. */
+  public void createWhole(String uri, String text) {
+    writeText(uri + ".part", text);
+    at(
+        uri,
+        (fileSystem, path) -> {
+          if (!fileSystem.rename(path.suffix(".part"), path)) {
+            throw new IOException("Cannot create " + path);
+          }
+          return path;
+        });
+  }
+
+  public boolean exists(String uri) {
+    return at(uri, FileSystem::exists);
+  }
+
+  /** A folder's direct children by name; none if it does not exist. */
+  public List<FileStatus> list(String uri) {
+    return at(
+        uri,
+        (fileSystem, path) -> {
+          try {
+            return Arrays.stream(fileSystem.listStatus(path))
+                .sorted(Comparator.comparing(file -> file.getPath().getName()))
+                .toList();
+          } catch (FileNotFoundException e) {
+            return List.of();
+          }
+        });
+  }
+
+  public void delete(String uri) {
+    at(uri, (fileSystem, path) -> fileSystem.delete(path, true));
+  }
+
+  /** The path as Spark's readers need it, which take every path for a glob. */
+  public static String literal(String uri) {
+    return uri.replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
+  }
+}

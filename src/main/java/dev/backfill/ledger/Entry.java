@@ -1,0 +1,47 @@
+package dev.backfill.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.Labelled;
+import dev.backfill.api.Reason;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A row of the progress table that speaks of one partition. */
+public record Entry(
+    String backfillId,
+    String table,
+    String partition,
+    Kind kind,
+    @Nullable Reason reason,
+    Instant startedAt,
+    @Nullable Instant completedAt,
+    @Nullable String error,
+    @Nullable Evidence evidence) {
+
+  /** The {@code status} column. */
+  public enum Kind implements Labelled {
+    /** A claim. */
+    PENDING,
+    SUCCESS,
+    FAILED,
+    UNDONE,
+    /** A claim ended because its upstream partitions came out the same. */
+    SKIPPED,
+    /** A success that was found still true, with newer stamps. */
+    CONFIRMED,
+    STAGED,
+    /** Unlike {@code FAILED}, it says nothing about the table itself. */
+    STAGE_FAILED
+  }
+
+  /** The evidence that every success, confirmation, stage and undo carries. */
+  public Evidence proof() {
+    return requireNonNull(evidence);
+  }
+
+  public Entry confirmed(Evidence newer, Instant now) {
+    return new Entry(
+        backfillId, table, partition, Kind.CONFIRMED, reason, startedAt, now, null, newer);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.backfill.ledger;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Totals;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * What a partition was computed from and what came out, from which staleness follows.
+ *
+ * @param logic the table's fingerprint; for an undone partition, that of the rows put back, or ""
+ * @param asOf the clock of the run
+ * @param open a window had not ended by then
+ * @param targetStamp a version of the table at which it held {@code digest}; when staged, {@code
+ *     replaced}
+ */
+public record Evidence(
+    String logic,
+    Map<String, InputMark> inputs,
+    Instant asOf,
+    boolean open,
+    String targetStamp,
+    Digest digest,
+    Digest replaced,
+    Impact impact) {
+
+  public Evidence restamped(Map<String, InputMark> newInputs, String newTargetStamp) {
+    return new Evidence(logic, newInputs, asOf, open, newTargetStamp, digest, replaced, impact);
+  }
+
+  public Evidence replacing(Digest oldRows, Totals oldTotals) {
+    return new Evidence(
+        logic,
+        inputs,
+        asOf,
+        open,
+        targetStamp,
+        digest,
+        oldRows,
+        new Impact(oldTotals, impact.after()));
+  }
+
+  /**
+   * Whether a table with these rows can take the staged ones. It holds them already if a publish
+   * was cut short.
+   */
+  private boolean expects(Digest stored) {
+    return stored.equals(replaced) || stored.equals(digest);
+  }
+
+  /** Whether a staged partition may be published, given what the table and the stage now hold. */
+  public boolean isPublishable(Digest stored, Digest inStage) {
+    return expects(stored) && digest.equals(inStage);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.backfill.ledger;
+
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a partition read of one input.
+ *
+ * @param stamp the Delta version or file list; empty when only the digest can tell
+ * @param version the stamp in words
+ * @param digest of the rows in the window; absent where stamps alone are exact
+ * @param days the days that had rows, as pairs of first and last epoch day
+ */
+public record InputMark(String stamp, String version, @Nullable Digest digest, List<Long> days) {
+
+  public InputMark restamped(String newStamp) {
+    return new InputMark(newStamp, version, digest, days);
+  }
+
+  /** Sorted days as pairs of first and last. */
+  public static List<Long> runsOf(List<LocalDate> sortedDays) {
+    List<Long> runs = new ArrayList<>();
+    for (LocalDate day : sortedDays) {
+      long number = day.toEpochDay();
+      if (!runs.isEmpty() && runs.get(runs.size() - 1) == number - 1) {
+        runs.set(runs.size() - 1, number);
+      } else {
+        runs.addAll(List.of(number, number));
+      }
+    }
+    return runs;
+  }
+
+  public Stream<LocalDate> daysWithRows() {
+    return IntStream.range(0, days.size() / 2)
+        .boxed()
+        .flatMap(
+            run ->
+                LongStream.rangeClosed(days.get(2 * run), days.get(2 * run + 1))
+                    .mapToObj(LocalDate::ofEpochDay));
+  }
+}

@@ -1,0 +1,199 @@
+package dev.backfill.query;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Catalyst plan or expression, read by reflection. Catalyst's signatures differ between Spark and
+ * Scala versions; the names of its classes and accessors do not.
+ */
+final class CatalystNode {
+  private static final ClassValue<Set<String>> SUPERTYPES =
+      new ClassValue<>() {
+        @Override
+        protected Set<String> computeValue(Class<?> type) {
+          Set<String> names = new HashSet<>(Set.of(nameOf(type)));
+          Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+              .forEach(parent -> names.addAll(get(parent)));
+          return Set.copyOf(names);
+        }
+      };
+
+  private final Object target;
+
+  CatalystNode(Object target) {
+    this.target = target;
+  }
+
+  static CatalystNode analysed(Dataset<Row> frame) {
+    return new CatalystNode(frame.queryExecution().analyzed());
+  }
+
+  /** The simple name of its class. */
+  String kind() {
+    return nameOf(target.getClass());
+  }
+
+  /** Whether its class, or one that it extends, has this simple name. */
+  boolean is(String type) {
+    return SUPERTYPES.get(target.getClass()).contains(type);
+  }
+
+  /** What an accessor returns, with Scala's collections and options flattened. */
+  List<Object> values(String accessor) {
+    List<Object> values = new ArrayList<>();
+    flatten(call(accessor), values);
+    return values;
+  }
+
+  List<CatalystNode> nodes(String accessor) {
+    return values(accessor).stream().map(CatalystNode::new).toList();
+  }
+
+  CatalystNode node(String accessor) {
+    return new CatalystNode(requireNonNull(call(accessor), accessor));
+  }
+
+  String text(String accessor) {
+    return String.valueOf(call(accessor));
+  }
+
+  boolean flag(String accessor) {
+    return Boolean.parseBoolean(text(accessor));
+  }
+
+  List<CatalystNode> children() {
+    return nodes("children");
+  }
+
+  List<CatalystNode> output() {
+    return nodes("output");
+  }
+
+  DataType type() {
+    return (DataType) node("dataType").target;
+  }
+
+  /** What identifies a column throughout a plan. */
+  String id() {
+    return node("exprId").toString();
+  }
+
+  /** The line of the SQL that it came from, counted from 1, or 0 if that is unknown. */
+  int line() {
+    return node("origin").values("line").stream()
+        .mapToInt(line -> (Integer) line)
+        .findFirst()
+        .orElse(0);
+  }
+
+  /** The expression that Spark runs in this one's place. */
+  CatalystNode replaced() {
+    return is("RuntimeReplaceable") ? node("replacement").replaced() : this;
+  }
+
+  /** The terms of a condition that are joined by AND. */
+  List<CatalystNode> conjuncts() {
+    return is("And")
+        ? children().stream().flatMap(child -> child.conjuncts().stream()).toList()
+        : List.of(this);
+  }
+
+  /**
+   * Every plan and expression that it holds. Unlike its children, these include subqueries and
+   * CTEs.
+   */
+  List<CatalystNode> parts() {
+    List<CatalystNode> parts = new ArrayList<>();
+    if (target instanceof scala.Product product && !is("LocalRelation")) {
+      product.productIterator().foreach(field -> collect(field, parts));
+    }
+    return parts;
+  }
+
+  /** Itself and its parts at any depth, parents first. */
+  List<CatalystNode> tree() {
+    return tree(node -> true);
+  }
+
+  /** The same, but not below the nodes that fail the test. */
+  List<CatalystNode> tree(Predicate<CatalystNode> enter) {
+    List<CatalystNode> found = new ArrayList<>();
+    Deque<CatalystNode> open = new ArrayDeque<>(List.of(this));
+    while (!open.isEmpty()) {
+      CatalystNode next = open.pop();
+      found.add(next);
+      List<CatalystNode> parts = enter.test(next) ? next.parts() : List.of();
+      for (int i = parts.size() - 1; i >= 0; i--) {
+        open.push(parts.get(i));
+      }
+    }
+    return found;
+  }
+
+  /** The expressions of this plan node at any depth, without what lies inside its subqueries. */
+  List<CatalystNode> expressions() {
+    return parts().stream()
+        .filter(part -> part.is("Expression"))
+        .flatMap(part -> part.tree(node -> !node.is("PlanExpression")).stream())
+        .toList();
+  }
+
+  @Override
+  public String toString() {
+    return target.toString();
+  }
+
+  private @Nullable Object call(String accessor) {
+    try {
+      return target.getClass().getMethod(accessor).invoke(target);
+    } catch (ReflectiveOperationException e) {
+      if (e instanceof InvocationTargetException
+          && e.getCause() instanceof RuntimeException cause) {
+        throw cause;
+      }
+      throw new LinkageError("This Spark cannot give " + kind() + "." + accessor, e);
+    }
+  }
+
+  private static void flatten(@Nullable Object value, List<Object> into) {
+    if (value instanceof scala.collection.Iterable<?> many) {
+      many.iterator().foreach(into::add);
+    } else if (value instanceof scala.Option<?> option) {
+      flatten(option.isDefined() ? option.get() : null, into);
+    } else if (value != null) {
+      into.add(value);
+    }
+  }
+
+  private static List<CatalystNode> collect(@Nullable Object field, List<CatalystNode> into) {
+    if (field instanceof TreeNode<?>) {
+      into.add(new CatalystNode(field));
+    } else if (field instanceof scala.collection.Iterable<?> many) {
+      many.iterator().foreach(item -> collect(item, into));
+    } else if (field instanceof scala.Product product
+        && field.getClass().getName().startsWith("scala.")) {
+      product.productIterator().foreach(item -> collect(item, into));
+    }
+    return into;
+  }
+
+  private static String nameOf(Class<?> type) {
+    String name = type.getName();
+    return name.substring(name.lastIndexOf('.') + 1, name.length() - (name.endsWith("$") ? 1 : 0));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.backfill.session;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+
+/** Work on other threads. Each is started by its caller, and so inherits the Spark job's labels. */
+public final class Background {
+  private Background() {}
+
+  public static <T> CompletableFuture<T> start(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, task -> daemon(task).start());
+  }
+
+  /** The result, or the very exception that the work threw. */
+  public static <T> T await(CompletableFuture<T> work) {
+    try {
+      return work.join();
+    } catch (CompletionException e) {
+      return ExceptionUtils.<T>rethrow(requireNonNullElse(e.getCause(), e));
+    }
+  }
+
+  /** Starts the items in order on at most so many threads. All end before a failure is thrown. */
+  public static <T> void forEach(List<T> items, int threads, Consumer<T> work) {
+    ExecutorService pool = Executors.newFixedThreadPool(threads, Background::daemon);
+    try {
+      await(
+          CompletableFuture.allOf(
+              items.stream()
+                  .map(item -> CompletableFuture.runAsync(() -> work.accept(item), pool))
+                  .toArray(CompletableFuture<?>[]::new)));
+    } finally {
+      pool.shutdown();
+    }
+  }
+
+  public static void pause(Duration time) {
+    try {
+      Thread.sleep(time.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted", e);
+    }
+  }
+
+  private static Thread daemon(Runnable task) {
+    Thread thread = new Thread(task, "backfill-task");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

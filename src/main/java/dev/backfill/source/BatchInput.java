@@ -1,0 +1,85 @@
+package dev.backfill.source;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.backfill.ledger.Digest;
+import dev.backfill.rows.CachedRows;
+import dev.backfill.rows.Digests;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Sql;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Windows;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+
+/**
+ * The rows of an input that one batch needs. A costly input is read once and held until this is
+ * closed.
+ */
+public final class BatchInput implements AutoCloseable {
+  private final Input input;
+  private final Dataset<Row> rows;
+
+  public BatchInput(Input input, Windows windows, boolean forManyQueries) {
+    this.input = input;
+    Dataset<Row> read = forManyQueries ? input.rowsForManyQueries(windows) : input.rows(windows);
+    this.rows = input.isCostly() ? CachedRows.privately(read) : read;
+  }
+
+  /** What a query sees. */
+  public Dataset<Row> cut(Windows windows) {
+    TimeColumn time = input.time();
+    return time == null ? rows : rows.where(time.scanSql(windows));
+  }
+
+  /**
+   * Counts rows by day or hour, and those with no time. It also meets any time that is in the wrong
+   * form.
+   */
+  public InputDigests profile(Windows windows, Grain unit, boolean withDigest) {
+    TimeColumn time = input.time();
+    Dataset<Row> read = time == null ? rows : rows.where(time.withinOrTimelessSql(windows));
+    // Where values are few, grouping by them spares a time zone conversion for every row.
+    boolean byValue = time != null && time.resolution() != Grain.HOUR;
+    Column start = time == null ? lit(0L) : expr(time.unitSql(unit));
+    Column[] groups =
+        time != null && byValue
+            ? time.columns().stream().map(name -> col(Sql.name(name))).toArray(Column[]::new)
+            : new Column[] {start.as("start")};
+    Dataset<Row> totals =
+        read.groupBy(groups)
+            .agg(
+                functions.count(lit(1)).as("_rows"),
+                (withDigest ? Digests.sumOf(Digests.ofRow(rows.schema())) : lit(BigDecimal.ZERO))
+                    .as("_hash"));
+    NavigableMap<Instant, Digest> units = new TreeMap<>();
+    long timeless = 0;
+    for (Row row :
+        totals.select(byValue ? start : col("start"), col("_rows"), col("_hash")).collectAsList()) {
+      if (row.isNullAt(0)) {
+        timeless += row.getLong(1);
+      } else {
+        units.merge(
+            Instant.ofEpochSecond(row.getLong(0)),
+            Digests.read(row.getLong(1), row.getDecimal(2)),
+            Digest::plus);
+      }
+    }
+    return new InputDigests(units, timeless);
+  }
+
+  @Override
+  public void close() {
+    if (input.isCostly()) {
+      rows.unpersist();
+    }
+  }
+}

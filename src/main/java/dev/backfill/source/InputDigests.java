@@ -1,0 +1,63 @@
+package dev.backfill.source;
+
+import dev.backfill.ledger.Digest;
+import dev.backfill.plan.InputModel;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Window;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+
+/** An input's digest for each day or hour, from which that of any window follows. */
+public final class InputDigests {
+  private final NavigableMap<Instant, Digest> runningTotal = new TreeMap<>();
+  private final long rowsWithoutTime;
+
+  InputDigests(NavigableMap<Instant, Digest> units, long rowsWithoutTime) {
+    Digest total = Digest.EMPTY;
+    for (Map.Entry<Instant, Digest> unit : units.entrySet()) {
+      total = total.plus(unit.getValue());
+      runningTotal.put(unit.getKey(), total);
+    }
+    this.rowsWithoutTime = rowsWithoutTime;
+  }
+
+  /** The finest unit that windows of this kind can cut at. */
+  public static Grain unitFor(InputModel input, Grain grain) {
+    return grain == Grain.HOUR
+            || input.reach().before().unit() == ChronoUnit.HOURS
+            || input.reach().after().unit() == ChronoUnit.HOURS
+        ? Grain.HOUR
+        : Grain.DAY;
+  }
+
+  /** With more units that are known to have rows, though not which. */
+  public InputDigests alsoPresentAt(List<Instant> starts) {
+    NavigableMap<Instant, Digest> units = new TreeMap<>();
+    runningTotal.forEach((start, total) -> units.put(start, total.minus(before(start))));
+    starts.forEach(start -> units.putIfAbsent(start, Digest.EMPTY));
+    return new InputDigests(units, rowsWithoutTime);
+  }
+
+  public long rowsWithoutTime() {
+    return rowsWithoutTime;
+  }
+
+  public Digest digest(Window window) {
+    return before(window.end()).minus(before(window.start()));
+  }
+
+  /** The starts of the units that have rows. */
+  public NavigableSet<Instant> unitsIn(Window window) {
+    return runningTotal.navigableKeySet().subSet(window.start(), true, window.end(), false);
+  }
+
+  private Digest before(Instant instant) {
+    Map.Entry<Instant, Digest> last = runningTotal.lowerEntry(instant);
+    return last == null ? Digest.EMPTY : last.getValue();
+  }
+}

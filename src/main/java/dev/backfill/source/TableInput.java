@@ -1,0 +1,98 @@
+package dev.backfill.source;
+
+import dev.backfill.rows.SafeCast;
+import dev.backfill.table.Snapshot;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** A table at one snapshot. Its history tells what changed. */
+public final class TableInput implements Input {
+  private final Snapshot snapshot;
+  private final UnaryOperator<Dataset<Row>> columns;
+  private final Dataset<Row> rows;
+  private final @Nullable TimeColumn time;
+  private Snapshot.@Nullable Changes changes;
+
+  /** {@code columns} chooses and casts those that queries see. */
+  public TableInput(
+      Snapshot snapshot, UnaryOperator<Dataset<Row>> columns, @Nullable TimeColumn time) {
+    this.snapshot = snapshot;
+    this.columns = columns;
+    this.rows = columns.apply(snapshot.rows());
+    this.time = time;
+  }
+
+  @Override
+  public StructType schema() {
+    return rows.schema();
+  }
+
+  @Override
+  public @Nullable TimeColumn time() {
+    return time;
+  }
+
+  @Override
+  public Dataset<Row> rows(Windows windows) {
+    return rows;
+  }
+
+  @Override
+  public Dataset<Row> rowsForManyQueries(Windows windows) {
+    boolean isStoredForm =
+        time != null
+            && time.columns().stream()
+                .allMatch(
+                    name -> SafeCast.isSame(typeOf(rows, name), typeOf(snapshot.rows(), name)));
+    return time != null && isStoredForm && isLaidOutByTime()
+        ? columns.apply(snapshot.rowsForManyQueries(time.withinOrTimelessSql(windows)))
+        : rows;
+  }
+
+  private static DataType typeOf(Dataset<Row> frame, String column) {
+    return SafeCast.field(frame.schema(), column)
+        .map(StructField::dataType)
+        .orElse(DataTypes.NullType);
+  }
+
+  @Override
+  public String stamp(Window window) {
+    return snapshot.id();
+  }
+
+  @Override
+  public synchronized boolean mayHaveChanged(String stamp, Window window) {
+    if (!stamp.isEmpty() && stamp.equals(snapshot.id())) {
+      return false;
+    }
+    if (changes == null) {
+      changes = snapshot.changes(time);
+    }
+    return changes.touch(stamp, window);
+  }
+
+  @Override
+  public String version() {
+    return snapshot.description();
+  }
+
+  @Override
+  public boolean isLaidOutByTime() {
+    return time != null && snapshot.isPartitionedBy(time);
+  }
+
+  @Override
+  public OptionalLong bytes() {
+    return OptionalLong.of(snapshot.bytes());
+  }
+}

@@ -1,0 +1,78 @@
+package dev.backfill.state;
+
+import dev.backfill.api.Labelled;
+import dev.backfill.api.Reason;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import java.time.Instant;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
+
+/** The progress table's columns, and entries and headers as its rows. */
+final class ProgressRows {
+  static final StructType SCHEMA =
+      StructType.fromDDL(
+          "backfill_id STRING, table_name STRING, partition STRING, status STRING, reason STRING, started_at TIMESTAMP, completed_at TIMESTAMP,"
+              + " error_message STRING, row_count BIGINT, detail STRING, sequence BIGINT, format_version INT");
+
+  private ProgressRows() {}
+
+  static Row of(Entry entry, long sequence) {
+    Evidence evidence = entry.evidence();
+    Reason reason = entry.reason();
+    return RowFactory.create(
+        entry.backfillId(),
+        entry.table(),
+        entry.partition(),
+        entry.kind().label(),
+        reason == null ? null : reason.label(),
+        entry.startedAt(),
+        entry.completedAt(),
+        entry.error(),
+        evidence == null ? null : evidence.digest().rows(),
+        evidence == null ? null : StateJson.write(evidence),
+        sequence,
+        StateJson.FORMAT_VERSION);
+  }
+
+  static Row of(Header header, long sequence, Instant now) {
+    return RowFactory.create(
+        header.id(),
+        null,
+        null,
+        header.state().label(),
+        header.request().reason(),
+        header.startedAt(),
+        now,
+        null,
+        null,
+        StateJson.write(header),
+        sequence,
+        StateJson.FORMAT_VERSION);
+  }
+
+  static Recap.Line line(Row row) {
+    return row.isNullAt(1)
+        ? new Recap.Line(sequence(row), StateJson.read(row.getString(9), Header.class), null)
+        : new Recap.Line(sequence(row), null, entry(row));
+  }
+
+  static Entry entry(Row row) {
+    return new Entry(
+        row.getString(0),
+        row.getString(1).intern(),
+        row.getString(2),
+        Labelled.find(Entry.Kind.class, row.getString(3)).orElseThrow(),
+        row.isNullAt(4) ? null : Labelled.find(Reason.class, row.getString(4)).orElseThrow(),
+        row.getInstant(5),
+        row.isNullAt(6) ? null : row.getInstant(6),
+        row.getString(7),
+        row.isNullAt(9) ? null : StateJson.read(row.getString(9), Evidence.class));
+  }
+
+  static long sequence(Row row) {
+    return row.getLong(10);
+  }
+}

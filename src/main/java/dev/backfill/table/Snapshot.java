@@ -1,0 +1,38 @@
+package dev.backfill.table;
+
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
+
+/** A table held at one point of its history, so that what is recorded is what was read. */
+public interface Snapshot {
+  /** Opaque outside its format: ids are not ordered, and can only be compared for equality. */
+  String id();
+
+  /** Stays the same for the table's life; a table that is dropped and created anew gets another. */
+  String tableId();
+
+  /** For people: "Delta version 12". */
+  String description();
+
+  Dataset<Row> rows();
+
+  /** At least the rows that meet a condition on partition columns, cheap to query many times. */
+  Dataset<Row> rowsForManyQueries(String condition);
+
+  long bytes();
+
+  /** Whether each file's partition values tell its time. */
+  boolean isPartitionedBy(TimeColumn time);
+
+  /** What changed up to this snapshot. Without a time column, any change touches every window. */
+  Changes changes(@Nullable TimeColumn time);
+
+  /** Answers from a table's history, without reading rows. */
+  interface Changes {
+    /** False only if the window's rows are certainly those of the earlier snapshot. */
+    boolean touch(String sinceSnapshotId, Window window);
+  }
+}

@@ -1,0 +1,13 @@
+package dev.backfill.table;
+
+import dev.backfill.config.Location;
+import java.util.Optional;
+
+/** A kind of table, such as Delta: how its tables are found, read and written. */
+public interface TableFormat {
+  /** A table to write, which need not exist yet. */
+  StoredTable table(Location location);
+
+  /** A table to read, as it is now; empty if the location holds none of this format. */
+  Optional<Snapshot> snapshot(Location location);
+}

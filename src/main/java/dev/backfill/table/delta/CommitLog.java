@@ -1,0 +1,112 @@
+package dev.backfill.table.delta;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.backfill.io.FileAccess;
+import dev.backfill.io.Json;
+import java.io.BufferedReader;
+import java.io.FileNotFoundException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import org.apache.commons.codec.digest.DigestUtils;
+
+/**
+ * A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals.
+ */
+public final class CommitLog {
+  private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+  private final FileAccess storage;
+  private final String folder;
+
+  public CommitLog(FileAccess storage, String tablePath) {
+    this.storage = storage;
+    this.folder = tablePath + "/_delta_log";
+  }
+
+  /** The newest version, or -1 where there is no commit. */
+  public long latestVersion() {
+    return storage.list(folder).stream()
+        .map(file -> file.getPath().getName())
+        .filter(COMMIT_FILE.asMatchPredicate())
+        .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
+        .max()
+        .orElse(-1);
+  }
+
+  /**
+   * Names a version together with its commit's content, so that the same version number of a
+   * dropped and recreated table does not match. Empty when the commit has been cleaned up.
+   */
+  public String stamp(long version) {
+    return read(version, action -> {}).map(hash -> version + ":" + hash).orElse("");
+  }
+
+  /** Whether a stamp names the newest commit. */
+  public boolean endsAt(String stamp) {
+    return !stamp.isEmpty() && stamp.equals(stamp(latestVersion()));
+  }
+
+  Optional<JsonNode> checksum(long version) {
+    try {
+      return Optional.of(
+          Json.parse(
+              storage.readText(String.format(Locale.ROOT, "%s/%020d.crc", folder, version))));
+    } catch (UncheckedIOException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The version that a stamp names, or -1 for any other text. */
+  public static long versionOf(String stamp) {
+    return stamp.matches("\\d+:\\w+") ? Long.parseLong(stamp.substring(0, stamp.indexOf(':'))) : -1;
+  }
+
+  /** Hands over a commit's actions; false when the commit has been cleaned up. */
+  public boolean forEachAction(long version, Consumer<JsonNode> action) {
+    return read(version, line -> action.accept(Json.parse(line))).isPresent();
+  }
+
+  /** A commit's {@code userMetadata}, or "" for none. */
+  String token(long version) {
+    StringBuilder token = new StringBuilder();
+    forEachAction(
+        version, action -> token.append(action.at("/commitInfo/userMetadata").asText("")));
+    return token.toString();
+  }
+
+  LongStream versionsAfter(long version) {
+    return LongStream.rangeClosed(version + 1, latestVersion());
+  }
+
+  /** The version of the commit that carries a token, if it landed after the given version. */
+  public Optional<Long> find(String token, long after) {
+    return versionsAfter(after).filter(version -> token(version).equals(token)).boxed().findFirst();
+  }
+
+  private Optional<String> read(long version, Consumer<String> lines) {
+    return storage.at(
+        String.format(Locale.ROOT, "%s/%020d.json", folder, version),
+        (fileSystem, path) -> {
+          MessageDigest hash = DigestUtils.getSha256Digest();
+          try (BufferedReader in =
+              new BufferedReader(
+                  new InputStreamReader(
+                      new DigestInputStream(fileSystem.open(path), hash), UTF_8))) {
+            in.lines().filter(line -> !line.isBlank()).forEach(lines);
+          } catch (FileNotFoundException e) {
+            return Optional.empty();
+          }
+          return Optional.of(HexFormat.of().formatHex(hash.digest(), 0, 8));
+        });
+  }
+}

@@ -1,0 +1,54 @@
+package dev.backfill.table.delta;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.delta.tables.DeltaTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** What a Delta table says of itself. */
+record DeltaMetadata(
+    String tableId,
+    List<String> partitionColumns,
+    long bytes,
+    int readerVersion,
+    boolean mapsColumns) {
+  private static final String COLUMN_MAPPING = "delta.columnMapping.mode";
+
+  /** From a version's checksum file, which costs no Spark job. Not every writer leaves one. */
+  static Optional<DeltaMetadata> inChecksum(JsonNode checksum) {
+    JsonNode metadata = checksum.path("metadata");
+    if (!metadata.has("partitionColumns")
+        || !checksum.hasNonNull("protocol")
+        || !checksum.has("tableSizeBytes")) {
+      return Optional.empty();
+    }
+    List<String> columns = new ArrayList<>();
+    metadata.get("partitionColumns").forEach(column -> columns.add(column.asText()));
+    return Optional.of(
+        new DeltaMetadata(
+            metadata.path("id").asText(),
+            columns,
+            checksum.get("tableSizeBytes").asLong(),
+            checksum.at("/protocol/minReaderVersion").asInt(),
+            maps(metadata.path("configuration").path(COLUMN_MAPPING).asText("none"))));
+  }
+
+  static DeltaMetadata described(SparkSession spark, String path) {
+    Row detail = DeltaTable.forPath(spark, path).detail().first();
+    Map<String, String> properties = detail.getJavaMap(detail.fieldIndex("properties"));
+    return new DeltaMetadata(
+        detail.<String>getAs("id"),
+        detail.getList(detail.fieldIndex("partitionColumns")),
+        detail.<Long>getAs("sizeInBytes"),
+        detail.<Integer>getAs("minReaderVersion"),
+        maps(properties.getOrDefault(COLUMN_MAPPING, "none")));
+  }
+
+  private static boolean maps(String mode) {
+    return !mode.equalsIgnoreCase("none");
+  }
+}

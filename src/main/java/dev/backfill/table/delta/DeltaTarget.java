@@ -1,0 +1,158 @@
+package dev.backfill.table.delta;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.config.Location;
+import dev.backfill.io.FileAccess;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** A Delta table that is written, at a path or under a catalog name. It may not exist yet. */
+final class DeltaTarget implements StoredTable {
+  /** Tells the files of an interrupted first write from those of a table that has lost its log. */
+  private static final String CREATING = "_backfill_creating";
+
+  private static final String SESSION_TAG = "spark.databricks.delta.commitInfo.userMetadata";
+
+  private final SparkSession spark;
+  private final FileAccess storage;
+  private final Location location;
+  private @Nullable String path;
+  private @Nullable DeltaSnapshot snapshot;
+
+  DeltaTarget(SparkSession spark, FileAccess storage, Location location) {
+    this.spark = spark;
+    this.storage = storage;
+    this.location = location;
+    this.path = location.path();
+  }
+
+  @Override
+  public synchronized Optional<Snapshot> latest() {
+    String folder = path().orElse(null);
+    if (folder == null) {
+      return Optional.empty();
+    }
+    snapshot = DeltaSnapshot.latest(spark, storage, folder, snapshot).orElse(null);
+    if (snapshot == null) {
+      requireVacant(folder);
+    }
+    return Optional.ofNullable(snapshot);
+  }
+
+  @Override
+  public String replace(StoredRows seen, Replacement replacement, String token) {
+    new Overwrite(this, seen, replacement).commit(token);
+    try {
+      // With another commit in between, the older id stays, and the next run looks at the rows.
+      long next = CommitLog.versionOf(seen.snapshotId()) + 1;
+      return log()
+          .filter(log -> log.token(next).equals(token))
+          .map(log -> log.stamp(next))
+          .orElse(seen.snapshotId());
+    } catch (UncheckedIOException e) {
+      // The commit has landed, and the older id is as safe.
+      return seen.snapshotId();
+    }
+  }
+
+  @Override
+  public Optional<Stream<String>> tokensSince(String snapshotId) {
+    long version = CommitLog.versionOf(snapshotId);
+    CommitLog log = log().orElse(null);
+    if (log == null || log.latestVersion() < 0) {
+      return snapshotId.isEmpty() ? Optional.of(Stream.empty()) : Optional.empty();
+    }
+    boolean reachesBack =
+        snapshotId.isEmpty() ? !log.stamp(0).isEmpty() : log.stamp(version).equals(snapshotId);
+    return reachesBack
+        ? Optional.of(log.versionsAfter(version).mapToObj(log::token))
+        : Optional.empty();
+  }
+
+  @Override
+  public boolean neverHad(String snapshotId) {
+    long version = CommitLog.versionOf(snapshotId);
+    // A commit that has been cleaned up has no stamp, and may have been this one.
+    return version >= 0
+        && log()
+            .filter(log -> version <= log.latestVersion())
+            .map(log -> log.stamp(version))
+            .filter(stamp -> stamp.isEmpty() || stamp.equals(snapshotId))
+            .isEmpty();
+  }
+
+  Optional<CommitLog> log() {
+    return path().map(folder -> new CommitLog(storage, folder));
+  }
+
+  private synchronized Optional<String> path() {
+    if (path == null) {
+      String name = requireNonNull(location.table());
+      // A query's inputs are temporary views while it holds this monitor, and could shadow the
+      // name.
+      synchronized (spark) {
+        if (spark.catalog().tableExists(name)) {
+          path =
+              DeltaSnapshot.locate(spark, name)
+                  .orElseThrow(
+                      () ->
+                          BackfillException.refused(
+                              "Cannot write the table " + name + ".",
+                              "it is not a Delta table.",
+                              "convert it with CONVERT TO DELTA, or name a new table."));
+        }
+      }
+    }
+    return Optional.ofNullable(path);
+  }
+
+  private void requireVacant(String folder) {
+    List<String> names =
+        storage.list(folder).stream().map(file -> file.getPath().getName()).toList();
+    boolean holdsFiles =
+        names.stream().anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
+    // The log is asked again, because another writer may just have finished creating the table.
+    if (holdsFiles
+        && !names.contains(CREATING)
+        && new CommitLog(storage, folder).latestVersion() < 0) {
+      throw BackfillException.refused(
+          "Cannot write the table at " + folder + ".",
+          "the folder holds files, but no Delta log.",
+          "restore its _delta_log, convert it with CONVERT TO DELTA, or choose an empty folder.");
+    }
+  }
+
+  void create(DataFrameWriter<Row> writer, String token) {
+    String folder = location.path();
+    if (folder == null) {
+      // CREATE TABLE ignores the writer's userMetadata.
+      spark.conf().set(SESSION_TAG, token);
+      try {
+        writer.mode("errorifexists").saveAsTable(requireNonNull(location.table()));
+      } finally {
+        spark.conf().unset(SESSION_TAG);
+      }
+      return;
+    }
+    storage.writeText(folder + "/" + CREATING, "");
+    writer.mode("errorifexists").save(folder);
+    storage.delete(folder + "/" + CREATING);
+  }
+
+  @Override
+  public String toString() {
+    return location.toString();
+  }
+}

@@ -1,0 +1,123 @@
+package dev.backfill.table.delta;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.backfill.io.Json;
+import dev.backfill.table.Snapshot;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which stretches of time a Delta table's commits may have changed, up to one version. When unsure:
+ * all.
+ */
+final class LogChanges implements Snapshot.Changes {
+  private static final Set<String> HARMLESS_METADATA =
+      Set.of(
+          "SET TBLPROPERTIES",
+          "UNSET TBLPROPERTIES",
+          "ADD CONSTRAINT",
+          "DROP CONSTRAINT",
+          "CLUSTER BY");
+
+  private final CommitLog log;
+  private final long version;
+  private final @Nullable TimeColumn time;
+  private final LongPredicate hadTodaysColumns;
+  private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
+  private final Map<String, Windows> afterStamp = new HashMap<>();
+
+  /** Without a time column, every change is a change to all. */
+  LogChanges(
+      CommitLog log, long version, @Nullable TimeColumn time, LongPredicate hadTodaysColumns) {
+    this.hadTodaysColumns = hadTodaysColumns;
+    this.log = log;
+    this.version = version;
+    this.time = time;
+    afterVersion.put(version, Windows.NONE);
+  }
+
+  @Override
+  public synchronized boolean touch(String sinceStamp, Window window) {
+    return afterStamp.computeIfAbsent(sinceStamp, this::since).overlaps(window);
+  }
+
+  private Windows since(String stamp) {
+    long seen = CommitLog.versionOf(stamp);
+    if (seen < 0 || seen > version || !log.stamp(seen).equals(stamp)) {
+      return Windows.ALL;
+    }
+    for (long known = afterVersion.firstKey(); known > seen; known--) {
+      Windows later = requireNonNull(afterVersion.get(known));
+      afterVersion.put(known - 1, later.covers(Window.ALL) ? later : later.plus(changedBy(known)));
+    }
+    return requireNonNull(afterVersion.get(seen));
+  }
+
+  private Windows changedBy(long commit) {
+    Set<Window> changed = new HashSet<>();
+    Set<String> operations = new HashSet<>();
+    List<JsonNode> metadata = new ArrayList<>();
+    boolean present =
+        log.forEachAction(
+            commit,
+            action -> {
+              JsonNode file = action.has("add") ? action.get("add") : action.get("remove");
+              if (file != null && file.path("dataChange").asBoolean(true)) {
+                changed.add(windowOf(file));
+              } else if (action.has("metaData")) {
+                metadata.add(action);
+              } else if (action.has("commitInfo")) {
+                operations.add(action.at("/commitInfo/operation").asText());
+              }
+            });
+    boolean schemaMayDiffer =
+        !metadata.isEmpty()
+            && Collections.disjoint(operations, HARMLESS_METADATA)
+            && !hadTodaysColumns.test(commit - 1);
+    return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
+  }
+
+  private Window windowOf(JsonNode file) {
+    if (time == null) {
+      return Window.ALL;
+    }
+    Map<String, String> folders = texts(file.path("partitionValues"));
+    if (time.columns().stream()
+        .anyMatch(column -> "".equals(folders.get(column.toLowerCase(Locale.ROOT))))) {
+      // Rows with a NULL time lie in no window.
+      return new Window(Window.DAWN, Window.DAWN);
+    }
+    Optional<Window> byPartition = time.windowOf(folders);
+    if (byPartition.isPresent() || !file.hasNonNull("stats")) {
+      return byPartition.orElse(Window.ALL);
+    }
+    JsonNode stats = Json.parse(file.get("stats").asText());
+    return time.windowBetween(texts(stats.path("minValues")), texts(stats.path("maxValues")))
+        .orElse(Window.ALL);
+  }
+
+  private static Map<String, String> texts(JsonNode object) {
+    Map<String, String> texts = new HashMap<>();
+    object
+        .fieldNames()
+        .forEachRemaining(
+            name -> texts.put(name.toLowerCase(Locale.ROOT), object.get(name).asText("")));
+    return texts;
+  }
+}

@@ -1,0 +1,97 @@
+package dev.backfill.state;
+
+import static dev.backfill.testing.Rows.work;
+import static dev.backfill.testing.Warehouse.days;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
+import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Header;
+import dev.backfill.testing.OpenedFiles;
+import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Warehouse;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ProgressTableTest {
+  @TempDir Path folder;
+
+  @Test
+  void aRecapThatIsOldTornOrAbsentChangesNoPlan() throws IOException {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    Path recap = folder.resolve("state/progress-recap.json.gz");
+    warehouse.run(days("01-01", "01-01"));
+    byte[] old = Files.readAllBytes(recap);
+    warehouse.run(days("01-02", "01-02"));
+    byte[] current = Files.readAllBytes(recap);
+
+    try (OpenedFiles opened = new OpenedFiles(warehouse, "state/progress")) {
+      assertThat(work(warehouse.plan(days("01-01", "01-03"))))
+          .containsExactly("01-03 pending missing");
+      assertThat(opened.drainScans()).isEmpty();
+
+      for (byte[] content : List.of(old, Arrays.copyOf(current, current.length - 4), new byte[0])) {
+        Files.write(recap, content);
+        assertThat(work(warehouse.plan(days("01-01", "01-03"))))
+            .containsExactly("01-03 pending missing");
+        assertThat(opened.drainScans()).hasSize(1);
+      }
+    }
+  }
+
+  @Test
+  void itTakesNoDeleteAndANewerFormatIsRefused() {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    warehouse.run(days("01-01", "01-01"));
+
+    assertThatThrownBy(() -> warehouse.query("DELETE FROM @state/progress"))
+        .hasMessageContaining("only allow appends");
+
+    warehouse.query(
+        "INSERT INTO @state/progress (backfill_id, status, sequence, format_version) VALUES ('later', 'unheard-of', 3, 2)");
+    assertThatThrownBy(() -> warehouse.run(days("01-02", "01-02")))
+        .isInstanceOf(BackfillException.class)
+        .hasMessageContainingAll("format 2", "upgrade backfill");
+  }
+
+  @Tag("slow")
+  @Test
+  void itIsCompactedAsItGrows() {
+    Warehouse warehouse = new Warehouse(folder);
+    FileAccess storage = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
+    ProgressTable progress =
+        new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"));
+
+    for (int run = 1; run <= 51; run++) {
+      Header header =
+          new Header(
+              "run-" + run,
+              Header.Kind.SCHEDULED,
+              Header.State.FINISHED,
+              "tester",
+              Instant.EPOCH,
+              Request.builder().build(),
+              Map.of(),
+              Map.of(),
+              null);
+      assertThat(progress.append(ledger -> ProgressTable.Append.of(header))).isEqualTo(run);
+    }
+
+    assertThat(warehouse.query("SELECT * FROM @state/progress").inputFiles()).hasSize(2);
+    assertThat(
+            new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"))
+                .ledger()
+                .headers())
+        .hasSize(51);
+  }
+}
