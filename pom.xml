@@ -42,6 +42,11 @@
       <artifactId>compiler</artifactId>
       <version>0.9.14</version>
     </dependency>
+    <dependency>
+      <groupId>io.github.java-diff-utils</groupId>
+      <artifactId>java-diff-utils</artifactId>
+      <version>4.18</version>
+    </dependency>
 
     <dependency>
       <groupId>org.jspecify</groupId>
@@ -151,6 +156,10 @@
                 <relocation>
                   <pattern>com.github.mustachejava</pattern>
                   <shadedPattern>dev.backfill.shaded.mustache</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.github.difflib</pattern>
+                  <shadedPattern>dev.backfill.shaded.difflib</shadedPattern>
                 </relocation>
               </relocations>
               <filters>

@@ -5,14 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.command.BackfillService;
+import dev.backfill.command.Caller;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
-import dev.backfill.run.Engine;
-import dev.backfill.run.Listener;
-import dev.backfill.run.Surroundings;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -33,10 +34,10 @@ import org.apache.spark.sql.SparkSession;
  * The session needs Delta's extension; its SQL settings stay as they are, and it is never stopped.
  */
 public final class Backfill {
-  private final Engine engine;
+  private final BackfillService service;
 
-  private Backfill(Engine engine) {
-    this.engine = engine;
+  private Backfill(BackfillService service) {
+    this.service = service;
   }
 
   /**
@@ -50,59 +51,60 @@ public final class Backfill {
     FileAccess storage = new FileAccess(spark.sessionState().newHadoopConf());
     String absolute =
         storage.at(location, (fileSystem, path) -> fileSystem.makeQualified(path).toString());
-    Pipeline pipeline =
-        PipelineLoader.load(absolute, storage::readText, List.of(overrides), System.getenv());
-
-    Clock clock = Clock.systemUTC();
-    Listener listener = listener(pipeline, clock);
-    S3Access.check(spark, pipeline).forEach(listener::note);
-    return new Backfill(
-        new Engine(
-            spark,
-            pipeline,
-            new Surroundings(clock, null, System.getProperty("user.name"), listener, () -> false)));
+    Backfill backfill =
+        new Backfill(
+            new BackfillService(
+                flags -> PipelineLoader.load(absolute, storage::readText, flags, System.getenv()),
+                List.of(overrides),
+                pipeline -> spark,
+                Clock.systemUTC()));
+    S3Access.check(spark, backfill.service.pipeline())
+        .forEach(warning -> backfill.caller().listener().on(new Event.Note(warning)));
+    return backfill;
   }
 
   /** What {@link #run} would do, with the work as pending partitions. Nothing is written. */
   public Result plan(Request request) {
-    return engine.plan(request, false).plan().asResult();
+    return service.plan(caller(), request, false).plan().asResult();
   }
 
   /** How the rows would change. Nothing is written to the tables. */
   public Result diff(Request request) {
-    return engine.diff(request);
+    return service.diff(caller(), request);
   }
 
   /** How a past or staged backfill changed the rows. */
   public Result diff(String id) {
-    return engine.diffOf(id);
+    return service.diffOf(caller(), id);
   }
 
   public Result run(Request request) {
-    return engine.run(request);
+    return service.run(caller(), request).result();
   }
 
   public Result resume(String id) {
-    return engine.resume(id, UnaryOperator.identity());
+    return service.resume(caller(), id, UnaryOperator.identity(), null).result();
   }
 
   /** Moves a staged backfill into its tables. */
   public Result publish(String id) {
-    return engine.publish(id);
+    return service.publish(caller(), id, null, false).result();
   }
 
   /** Puts back what a backfill replaced. It refuses partitions that were rewritten since. */
   public Result undo(String id) {
-    return engine.undo(id, false, null);
+    return service.undo(caller(), id, false, null, false).result();
   }
 
-  private static Listener listener(Pipeline pipeline, Clock clock) {
+  private Caller caller() {
     PrintWriter err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true);
-    Listener progress = Listeners.progress(Terminal.PLAIN, err, clock, pipeline::redact);
-    String webhook = pipeline.webhook();
-    return webhook == null
-        ? progress
-        : Listeners.all(
-            List.of(progress, Listeners.webhook(webhook, pipeline::redact, progress::note)));
+    Pipeline pipeline = service.pipeline();
+    Listener progress =
+        Listeners.progress(Terminal.PLAIN, err, Clock.systemUTC(), pipeline::redact);
+    return new Caller(
+        Caller.userIn(System.getenv()),
+        Listeners.withWebhook(progress, pipeline),
+        () -> false,
+        null);
   }
 }

@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.backfill.execute.Sink;
+import dev.backfill.table.StoredTable;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The package table of docs/architecture.md. */
@@ -18,10 +23,13 @@ class ArchitectureTest {
           List.of(""),
           List.of("cli"),
           List.of("report"),
-          List.of("run"),
+          List.of("command"),
+          List.of("execute", "history"),
+          List.of("compute"),
+          List.of("bind"),
           List.of("source", "query", "check", "state"),
           List.of("table"),
-          List.of("session", "rows", "io"),
+          List.of("session", "rows", "io", "event"),
           List.of("plan"),
           List.of("ledger"),
           List.of("config"),
@@ -61,11 +69,59 @@ class ArchitectureTest {
   void planningNeedsNoSpark() {
     noClasses()
         .that()
-        .resideInAnyPackage("dev.backfill.plan", "dev.backfill.config", "dev.backfill.time")
+        .resideInAnyPackage(
+            "dev.backfill.plan",
+            "dev.backfill.ledger",
+            "dev.backfill.event",
+            "dev.backfill.config",
+            "dev.backfill.time")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.apache.spark..")
         .check(SOURCE);
+  }
+
+  @Test
+  void onlyTheWiringAndTheProgressTableKnowThatTablesAreDelta() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("dev.backfill.table.delta", "dev.backfill")
+        .and()
+        .haveNameNotMatching(".*\\.(Wiring|ProgressTable)")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("dev.backfill.table.delta", "io.delta..")
+        .check(SOURCE);
+  }
+
+  @Test
+  void rowsReachATableOnlyThroughTheCommitPath() {
+    assertThat(callersOf(StoredTable.class, "replace")).containsExactly("TableSink$1");
+    assertThat(callersOf(Sink.Held.class, "backUp")).containsExactly("CommitPath");
+    assertThat(callersOf(Sink.Held.class, "replace")).containsExactly("CommitPath");
+  }
+
+  @Test
+  void everyPackageSaysWhatItIsFor() {
+    assertThat(SOURCE.stream().map(JavaClass::getPackageName).distinct())
+        .isNotEmpty()
+        .allSatisfy(
+            name ->
+                assertThat(Path.of("src/main/java", name.replace('.', '/'), "package-info.java"))
+                    .exists());
+  }
+
+  private static Stream<String> callersOf(Class<?> type, String method) {
+    return SOURCE.stream()
+        .filter(
+            caller ->
+                caller.getMethodCallsFromSelf().stream()
+                    .filter(call -> !call.getOrigin().getModifiers().contains(JavaModifier.BRIDGE))
+                    .anyMatch(
+                        call ->
+                            call.getName().equals(method)
+                                && call.getTargetOwner().isAssignableTo(type)))
+        .map(caller -> caller.getName().replaceFirst(".*\\.", ""));
   }
 
   private static String part(JavaClass type) {

@@ -36,7 +36,9 @@ class S3BackfillTest {
           .filteredOn(call -> call.isCommitTo("progress"))
           .isNotEmpty()
           .allMatch(call -> call.hasHeader("if-none-match"));
-      assertThat(calls.stream().flatMap(IamPolicy::needs)).allMatch(new IamPolicy()::allows);
+      assertThat(calls.stream().flatMap(IamPolicy::needs))
+          .isNotEmpty()
+          .allMatch(new IamPolicy()::allows);
     }
   }
 }

@@ -4,6 +4,11 @@ import static dev.backfill.testing.Rows.work;
 import static dev.backfill.testing.Warehouse.days;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Shell;
 import dev.backfill.testing.Warehouse;
 import dev.backfill.time.Sql;
 import java.io.IOException;
@@ -11,7 +16,11 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -52,6 +61,62 @@ class StoredStateTest {
     assertThat(warehouse.rows("revenue"))
         .containsExactly("01-01=10", "01-02=20", "01-03=30", "01-04=8");
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=68");
+  }
+
+  /**
+   * In release-9ce9e8c.zip, {@code fix} is finished, {@code waiting} staged, {@code half} has done
+   * one of two days, and {@code queued} is a request. Its answers are what that release printed for
+   * these commands, in this order.
+   */
+  @Tag("slow")
+  @Test
+  void theFirstReleasesStateResumesPublishesAndUndoesWithTheSameAnswers() throws IOException {
+    unpack("src/test/resources/release-9ce9e8c.zip");
+    Warehouse warehouse = new Warehouse(folder);
+    warehouse.query(
+        "CREATE TABLE frozen_orders USING delta LOCATION " + Sql.text(warehouse.path("orders")));
+    Shell shell = new Shell(SharedSpark::session, Map.of());
+    String flags = " --json --as-of 2024-04-02 --config " + warehouse.path("pipeline.conf");
+
+    warehouse.append("other", Warehouse.totals("01-01=20", "01-02=40"), "day");
+    assertThat(shell.run("undo fix --force --set tables.revenue.path=other" + flags).err())
+        .contains("is not the one at");
+    for (String line :
+        List.of(
+            "status: status",
+            "status-fix: status fix",
+            "diff-fix: diff fix",
+            "diff-waiting: diff waiting",
+            "plan: plan --dates 2024-01-01,2024-01-02,2024-03-01,2024-03-02 --id look",
+            "resume: resume half",
+            "publish: publish waiting",
+            "scheduled: run --id nightly",
+            "undo: undo fix")) {
+      String[] parts = line.split(": ", 2);
+      JsonNode released =
+          new ObjectMapper().readTree(folder.resolve("answers/" + parts[0] + ".json").toFile());
+      // An estimate includes this machine's start-up time.
+      ((ObjectNode) released).remove("estimate");
+      assertKeeps(shell.run(parts[1] + flags).json(), released, line);
+    }
+    assertThat(warehouse.rows("revenue"))
+        .containsExactly("01-01=10", "01-02=20", "02-01=60", "03-01=80", "03-02=100", "04-01=120");
+  }
+
+  /** A later release may add fields, and nothing else. */
+  private static void assertKeeps(JsonNode now, JsonNode released, String path) {
+    if (released.isObject()) {
+      released
+          .fieldNames()
+          .forEachRemaining(
+              name -> assertKeeps(now.path(name), released.get(name), path + "/" + name));
+    } else if (released.isArray()) {
+      assertThat(now.size()).as("%s: %s", path, now).isEqualTo(released.size());
+      IntStream.range(0, released.size())
+          .forEach(i -> assertKeeps(now.get(i), released.get(i), path + "/" + i));
+    } else {
+      assertThat(now.toString()).as(path).isEqualTo(released.toString());
+    }
   }
 
   private void unpack(String archive) throws IOException {

@@ -21,6 +21,7 @@ public final class TestSessions {
         .config("spark.sql.datetime.java8API.enabled", "true")
         // Compiling and re-planning cost more than they save on a handful of rows.
         .config("spark.sql.codegen.wholeStage", "false")
+        .config("spark.sql.codegen.factoryMode", "NO_CODEGEN")
         .config("spark.sql.adaptive.enabled", "false")
         .config("spark.sql.shuffle.partitions", "1")
         .config("spark.sql.codegen.cache.maxEntries", "2000")

@@ -7,11 +7,17 @@ public final class BackfillException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final Status status;
+  private final String problem;
+  private final String why;
+  private final String wayOut;
 
   public BackfillException(
       Status status, String problem, String cause, String wayOut, @Nullable Throwable origin) {
-    super(problem + "\n  Cause: " + cause + "\n  Fix: " + wayOut, origin);
+    super(problem, origin);
     this.status = status;
+    this.problem = problem;
+    this.why = cause;
+    this.wayOut = wayOut;
   }
 
   /** Bad input, found before it could do harm. */
@@ -28,8 +34,23 @@ public final class BackfillException extends RuntimeException {
     return status;
   }
 
+  /** What could not be done. */
+  public String problem() {
+    return problem;
+  }
+
+  /** The cause in words; {@link #getCause} is the exception behind it, if there is one. */
+  public String why() {
+    return why;
+  }
+
+  /** What the user can do about it. */
+  public String wayOut() {
+    return wayOut;
+  }
+
   @Override
   public String getMessage() {
-    return String.valueOf(super.getMessage());
+    return problem + "\n  Cause: " + why + "\n  Fix: " + wayOut;
   }
 }

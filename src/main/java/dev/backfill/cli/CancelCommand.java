@@ -2,6 +2,7 @@ package dev.backfill.cli;
 
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -18,8 +19,10 @@ final class CancelCommand extends PipelineCommand {
       description = "The request or backfill.")
   String id = "";
 
+  @Mixin ReasonFlag reason = new ReasonFlag();
+
   @Override
-  Reply execute(Workbench bench) {
-    return Reply.sentences(List.of(bench.engine().cancel(id)));
+  Reply execute(Invocation call) {
+    return Reply.sentences(List.of(call.service().cancel(call.caller(), id, reason.value())));
   }
 }

@@ -21,7 +21,7 @@ final class CleanCommand extends PipelineCommand {
   Duration olderThan = Duration.ZERO;
 
   @Override
-  Reply execute(Workbench bench) {
-    return Reply.sentences(bench.engine().clean(olderThan));
+  Reply execute(Invocation call) {
+    return Reply.sentences(call.service().clean(call.caller(), olderThan));
   }
 }

@@ -44,14 +44,14 @@ public final class Cli {
     try {
       output.begin();
       Reply reply =
-          command.get().execute(Workbench.open(command.get().pipeline, host, spark, output));
+          command.get().execute(Invocation.open(command.get().pipeline, host, spark, output));
       int exitCode = output.answer(reply);
-      if (reply.next() != null) {
+      for (String next : reply.next()) {
         output.log(
             "\nThe next command in full:\n  "
                 + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill")
                 + " "
-                + reply.next()
+                + next
                 + " "
                 + command.get().pipeline.asTyped());
       }

@@ -4,12 +4,12 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Status;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Secrets;
+import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
 import dev.backfill.report.JsonReport;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
 import dev.backfill.report.TextReport;
-import dev.backfill.run.Listener;
 import java.io.PrintWriter;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -43,7 +43,8 @@ final class CommandOutput {
   }
 
   void hideSecretsOf(Pipeline pipeline) {
-    redaction = pipeline::redact;
+    UnaryOperator<String> earlier = redaction;
+    redaction = text -> earlier.apply(pipeline.redact(text));
   }
 
   String redact(String text) {

@@ -54,12 +54,12 @@ final class DiffCommand extends PipelineCommand {
   }
 
   @Override
-  Reply execute(Workbench bench) {
+  Reply execute(Invocation call) {
     Request.Builder request = force ? flags.request().force() : flags.request();
     return Reply.finding(
         flags.selection().isScheduled()
-            ? bench.engine().diffOf(id)
-            : bench.engine().diff(request.build()),
+            ? call.service().diffOf(call.caller(), id)
+            : call.service().diff(call.caller(), request.build()),
         TextReport::diff);
   }
 }

@@ -30,5 +30,5 @@ abstract class PipelineCommand {
   /** Refuses flags that do not go together, before anything is read. */
   void validate() {}
 
-  abstract Reply execute(Workbench bench);
+  abstract Reply execute(Invocation call);
 }

@@ -26,7 +26,7 @@ final class PlanCommand extends PipelineCommand {
   }
 
   @Override
-  Reply execute(Workbench bench) {
-    return Reply.plan(bench.engine().plan(flags.request(), trial));
+  Reply execute(Invocation call) {
+    return Reply.plan(call.service().plan(call.caller(), flags.request(), trial));
   }
 }

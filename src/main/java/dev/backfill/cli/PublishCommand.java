@@ -1,14 +1,15 @@
 package dev.backfill.cli;
 
-import dev.backfill.run.Listener;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "publish",
     description = {
       "Move what run --stage computed into the tables, one commit each.",
-      "It refuses if the logic, the inputs or the staged partitions changed meanwhile."
+      "A rollup that has taken in loads is recomputed; any other change since staging is refused."
     },
     footer = "  backfill publish refund-fix -c conf/revenue.conf")
 final class PublishCommand extends PipelineCommand {
@@ -18,8 +19,13 @@ final class PublishCommand extends PipelineCommand {
       description = "The staged backfill.")
   String id = "";
 
+  @Mixin ReasonFlag reason = new ReasonFlag();
+
+  @Option(names = "--dry-run", description = "Show what would be published, and write nothing.")
+  boolean dryRun;
+
   @Override
-  Reply execute(Workbench bench) {
-    return Reply.outcome(bench.engine().publish(id), Listener.Action.PUBLISH, "publish " + id);
+  Reply execute(Invocation call) {
+    return Reply.outcome(call.service().publish(call.caller(), id, reason.value(), dryRun));
   }
 }

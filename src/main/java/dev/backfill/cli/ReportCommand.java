@@ -1,5 +1,6 @@
 package dev.backfill.cli;
 
+import dev.backfill.command.BackfillService;
 import dev.backfill.report.HtmlReport;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -25,12 +26,12 @@ final class ReportCommand extends PipelineCommand {
   String html = "";
 
   @Override
-  Reply execute(Workbench bench) {
-    bench
-        .locations()
+  Reply execute(Invocation call) {
+    BackfillService service = call.service();
+    call.files()
         .write(
             html,
-            new HtmlReport(bench.pipeline()::redact).page(bench.engine().describe(id)),
+            new HtmlReport(service.pipeline()::redact).page(service.report(call.caller(), id)),
             "--html");
     return Reply.sentences(List.of("Wrote the report on " + id + " to " + html));
   }

@@ -27,8 +27,8 @@ final class RequestCommand extends PipelineCommand {
   }
 
   @Override
-  Reply execute(Workbench bench) {
-    String id = bench.engine().request(flags.request());
+  Reply execute(Invocation call) {
+    String id = call.service().request(call.caller(), flags.request());
     return Reply.of(
         text ->
             text.sentences(

@@ -5,6 +5,7 @@ import dev.backfill.api.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
@@ -28,11 +29,7 @@ final class RequestFlags {
       description = "Name the backfill. Default: a name is made.")
   @Nullable String id;
 
-  @Option(
-      names = "--reason",
-      paramLabel = "TEXT",
-      description = "Why; shown by status, the report and the webhook.")
-  String reason = "";
+  @Mixin ReasonFlag reason = new ReasonFlag();
 
   @ArgGroup(exclusive = false, validate = false, order = 101, heading = "%nWaivers:%n")
   WaiverFlags waivers = new WaiverFlags();
@@ -46,7 +43,7 @@ final class RequestFlags {
             selection.selection(),
             Pace.DEFAULT,
             id,
-            reason.isBlank() ? null : reason.strip(),
+            reason.value(),
             force,
             stage,
             false,

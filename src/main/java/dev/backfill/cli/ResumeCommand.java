@@ -1,18 +1,16 @@
 package dev.backfill.cli;
 
-import dev.backfill.api.Result;
-import dev.backfill.run.Listener;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "resume",
     description = {
       "Continue a backfill with its recorded range.",
-      "Flags that are given replace the recorded ones. Give the same --set as before."
+      "Flags that are given replace the recorded ones, and so does --set."
     },
     footer = {
       "  backfill resume -c conf/revenue.conf",
@@ -26,6 +24,8 @@ final class ResumeCommand extends PipelineCommand {
       description = "Default: the last unfinished backfill.")
   @Nullable String id;
 
+  @Mixin ReasonFlag reason = new ReasonFlag();
+
   @ArgGroup(exclusive = false, validate = false, order = 101, heading = "%nWaivers:%n")
   WaiverFlags waivers = new WaiverFlags();
 
@@ -33,20 +33,13 @@ final class ResumeCommand extends PipelineCommand {
   PaceFlags pace = new PaceFlags();
 
   @Override
-  Reply execute(Workbench bench) {
-    AtomicBoolean staging = new AtomicBoolean();
-    Result result =
-        bench
-            .engine()
-            .resume(
-                id,
-                recorded -> {
-                  staging.set(recorded.stage());
-                  return waivers.applyTo(pace.applyTo(recorded.toBuilder())).build();
-                });
+  Reply execute(Invocation call) {
     return Reply.outcome(
-        result,
-        staging.get() ? Listener.Action.STAGE : Listener.Action.RUN,
-        "resume " + result.id());
+        call.service()
+            .resume(
+                call.caller(),
+                id,
+                recorded -> waivers.applyTo(pace.applyTo(recorded.toBuilder())).build(),
+                reason.value()));
   }
 }

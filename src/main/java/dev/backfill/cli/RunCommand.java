@@ -1,8 +1,5 @@
 package dev.backfill.cli;
 
-import dev.backfill.api.Request;
-import dev.backfill.api.Result;
-import dev.backfill.run.Listener;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -31,15 +28,9 @@ final class RunCommand extends PipelineCommand {
   }
 
   @Override
-  Reply execute(Workbench bench) {
-    Request request = flags.request();
-    if (dryRun) {
-      return Reply.plan(bench.engine().plan(request, false));
-    }
-    Result result = bench.engine().run(request);
-    return Reply.outcome(
-        result,
-        request.stage() ? Listener.Action.STAGE : Listener.Action.RUN,
-        "resume " + result.id());
+  Reply execute(Invocation call) {
+    return dryRun
+        ? Reply.plan(call.service().plan(call.caller(), flags.request(), false))
+        : Reply.outcome(call.service().run(call.caller(), flags.request()));
   }
 }

@@ -1,8 +1,8 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.Overview;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Overview;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -44,12 +44,12 @@ final class StatusCommand extends PipelineCommand {
   }
 
   @Override
-  Reply execute(Workbench bench) {
+  Reply execute(Invocation call) {
     if (id != null) {
-      BackfillDetails dossier = bench.engine().describe(id);
-      return Reply.of(text -> text.backfill(dossier), json -> json.backfill(dossier));
+      BackfillDetails details = call.service().status(call.caller(), id);
+      return Reply.of(text -> text.backfill(details), json -> json.backfill(details));
     }
-    Overview overview = bench.engine().status(tables);
+    Overview overview = call.service().status(call.caller(), tables);
     return Reply.of(text -> text.status(overview), json -> json.status(overview));
   }
 }

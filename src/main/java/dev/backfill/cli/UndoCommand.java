@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
-import dev.backfill.run.Listener;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -23,17 +23,13 @@ final class UndoCommand extends PipelineCommand {
   @Option(names = "--force", description = "Also put back partitions that were rewritten since.")
   boolean force;
 
-  @Option(
-      names = "--reason",
-      paramLabel = "TEXT",
-      description = "Why; shown by status, the report and the webhook.")
-  String reason = "";
+  @Mixin ReasonFlag reason = new ReasonFlag();
+
+  @Option(names = "--dry-run", description = "Show what would go back, and write nothing.")
+  boolean dryRun;
 
   @Override
-  Reply execute(Workbench bench) {
-    return Reply.outcome(
-        bench.engine().undo(id, force, reason.isBlank() ? null : reason.strip()),
-        Listener.Action.UNDO,
-        "undo " + id + (force ? " --force" : ""));
+  Reply execute(Invocation call) {
+    return Reply.outcome(call.service().undo(call.caller(), id, force, reason.value(), dryRun));
   }
 }

@@ -30,8 +30,9 @@ final class VerifyCommand extends PipelineCommand {
   double tolerance = 1e-9;
 
   @Override
-  Reply execute(Workbench bench) {
+  Reply execute(Invocation call) {
     return Reply.finding(
-        bench.engine().verify(flags.request().build(), all, tolerance), TextReport::verify);
+        call.service().verify(call.caller(), flags.request().build(), all, tolerance),
+        TextReport::verify);
   }
 }

@@ -2,6 +2,8 @@ package dev.backfill.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,25 @@ public record Location(@Nullable String path, @Nullable String table) {
     return entry.oneOf("path", "table").filter("table"::equals).isPresent()
         ? new Location(null, entry.text("table").orElse(null))
         : new Location(entry.text("path").map(files::resolve).orElse(null), null);
+  }
+
+  /** One spelling for all that name the same place. */
+  public String canonical() {
+    return path != null ? Uris.canonical(path) : toString().toLowerCase(Locale.ROOT);
+  }
+
+  /** The way from a folder to this place: "../revenue". A catalog name stays as it is. */
+  public String seenFrom(String folder) {
+    if (path == null) {
+      return canonical();
+    }
+    List<String> from = List.of(Uris.canonical(folder).split("/", -1));
+    List<String> to = List.of(canonical().split("/", -1));
+    int shared = 0;
+    while (shared < Math.min(from.size(), to.size()) && from.get(shared).equals(to.get(shared))) {
+      shared++;
+    }
+    return "../".repeat(from.size() - shared) + String.join("/", to.subList(shared, to.size()));
   }
 
   /** Whether writing to one could touch the other. */

@@ -32,7 +32,7 @@ final class Uris {
     return (canonical(inner) + "/").startsWith(canonical(outer).replaceFirst("/?$", "/"));
   }
 
-  private static String canonical(String uri) {
+  static String canonical(String uri) {
     return uri.replaceFirst("^file:(//)?", "").replaceFirst("^s3[an]:", "s3:");
   }
 

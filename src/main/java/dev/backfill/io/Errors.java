@@ -3,6 +3,7 @@ package dev.backfill.io;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.config.Pipeline;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -27,6 +28,11 @@ public final class Errors {
   public static boolean mentions(Throwable error, String text) {
     return ExceptionUtils.getThrowableList(error).stream()
         .anyMatch(cause -> String.valueOf(cause.getMessage()).contains(text));
+  }
+
+  /** The same without the pipeline's secrets, and so safe to store and show. */
+  public static String describe(Throwable error, Pipeline pipeline) {
+    return pipeline.redact(describe(error));
   }
 
   /** The message of the most telling cause, without plans and stack frames. */

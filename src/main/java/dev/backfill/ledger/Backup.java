@@ -5,21 +5,29 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that one commit was about to replace. It stands apart from the table, so VACUUM cannot
- * touch it.
+ * The rows that one commit removed, or was about to. It stands apart from the table, so VACUUM
+ * cannot touch it.
  *
  * @param folder holds the rows as Parquet, beside this record
  * @param schema the table's schema at the time, as Spark's JSON
  * @param rebuilt the commit replaced the schema too
+ * @param token the commit's own; absent in format 1
+ * @param snapshotId the snapshot that the rows were read from; absent in format 1
  */
 public record Backup(
-    int formatVersion, String folder, String schema, boolean rebuilt, List<Item> items) {
+    int formatVersion,
+    String folder,
+    String schema,
+    boolean rebuilt,
+    List<Item> items,
+    @Nullable String token,
+    @Nullable String snapshotId) {
 
   /**
    * One partition. "Was empty" is a digest of no rows.
    *
    * @param after the digest of the rows that the commit was to write
-   * @param prior the record of the rows being replaced, if they were a finished partition's
+   * @param prior the record of the rows being replaced, if a backfill had written them
    */
   public record Item(
       String partition,

@@ -1,6 +1,7 @@
 package dev.backfill.ledger;
 
 import dev.backfill.api.Impact;
+import dev.backfill.api.Outcome;
 import dev.backfill.api.Totals;
 import java.time.Instant;
 import java.util.Map;
@@ -11,7 +12,7 @@ import java.util.Map;
  * @param logic the table's fingerprint; for an undone partition, that of the rows put back, or ""
  * @param asOf the clock of the run
  * @param open a window had not ended by then
- * @param targetStamp a version of the table at which it held {@code digest}; when staged, {@code
+ * @param targetStamp a snapshot of the table at which it held {@code digest}; when staged, {@code
  *     replaced}
  */
 public record Evidence(
@@ -40,11 +41,14 @@ public record Evidence(
         new Impact(oldTotals, impact.after()));
   }
 
-  /**
-   * Whether a table with these rows can take the staged ones. It holds them already if a publish
-   * was cut short.
-   */
-  private boolean expects(Digest stored) {
+  public Outcome outcome() {
+    return digest.equals(replaced)
+        ? Outcome.UNCHANGED
+        : digest.rows() == 0 ? Outcome.CLEARED : Outcome.WRITTEN;
+  }
+
+  /** Whether the table holds the rows that were to be replaced or, after a crash, the new ones. */
+  public boolean expects(Digest stored) {
     return stored.equals(replaced) || stored.equals(digest);
   }
 

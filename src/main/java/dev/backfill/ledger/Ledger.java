@@ -1,15 +1,20 @@
 package dev.backfill.ledger;
 
-import dev.backfill.plan.TableModel;
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Reason;
 import dev.backfill.time.Partition;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +29,8 @@ public final class Ledger {
   private static final class Slot {
     @Nullable Entry success;
     @Nullable Entry computed;
-    @Nullable Entry settled;
+    @Nullable Entry written;
+    List<Entry> failuresSince = List.of();
     @Nullable Entry claim;
     long claimSequence;
     Map<String, Entry> staged = Map.of();
@@ -53,9 +59,16 @@ public final class Ledger {
       case SUCCESS, CONFIRMED -> {
         slot.computed = entry.kind() == Entry.Kind.SUCCESS ? entry : slot.computed;
         slot.success = entry;
-        slot.settled = entry;
+        slot.written = entry;
+        slot.failuresSince = List.of();
       }
-      case FAILED, UNDONE -> slot.settled = entry;
+      case UNDONE -> {
+        slot.written = entry;
+        slot.failuresSince = List.of();
+      }
+      case FAILED ->
+          slot.failuresSince =
+              Stream.concat(slot.failuresSince.stream(), Stream.of(entry)).toList();
       case STAGED, STAGE_FAILED -> {
         slot.staged = new HashMap<>(slot.staged);
         slot.staged.put(entry.backfillId(), entry);
@@ -66,6 +79,31 @@ public final class Ledger {
 
   public Optional<Header> header(String id) {
     return Optional.ofNullable(headers.get(id));
+  }
+
+  /** The backfill with an id as a user typed it; refuses an unknown one. */
+  public Header require(String typedId) {
+    return header(typedId.strip().toLowerCase(Locale.ROOT))
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot find the backfill '" + typedId + "'.",
+                    "the progress table of this pipeline's state has no such id.",
+                    "run status to list the backfills."));
+  }
+
+  /** The id of the backfill at the start of a chain of undos. */
+  String originOf(Header header) {
+    return undoneBy(header).map(this::originOf).orElse(header.id());
+  }
+
+  /** True of an undo, false of that undo's undo, and so on. */
+  public boolean takesBack(Header header) {
+    return undoneBy(header).map(target -> !takesBack(target)).orElse(false);
+  }
+
+  private Optional<Header> undoneBy(Header undo) {
+    return Optional.ofNullable(undo.undoes()).flatMap(this::header);
   }
 
   public boolean isUndone(String id) {
@@ -82,9 +120,33 @@ public final class Ledger {
     return Optional.ofNullable(slot(table, partition).success);
   }
 
+  /** The last success or undo: the record of the rows that a backfill last put there. */
+  public Optional<Entry> lastWrite(String table, Partition partition) {
+    return Optional.ofNullable(slot(table, partition).written);
+  }
+
   /** The last success, failure or undo. */
   public Optional<Entry> settled(String table, Partition partition) {
-    return Optional.ofNullable(slot(table, partition).settled);
+    return settled(slot(table, partition));
+  }
+
+  private Optional<Entry> settled(Slot slot) {
+    return slot.failuresSince.stream().anyMatch(this::stillCounts)
+        ? Optional.of(slot.failuresSince.get(slot.failuresSince.size() - 1))
+        : Optional.ofNullable(slot.written);
+  }
+
+  /**
+   * A failure wrote nothing, so it is forgotten once its backfill is called off. A scheduled run's
+   * retry only repeats the failure before it.
+   */
+  private boolean stillCounts(Entry failure) {
+    return header(failure.backfillId())
+        .filter(
+            owner ->
+                owner.isCalledOff()
+                    || (owner.kind() == Header.Kind.SCHEDULED && failure.reason() == Reason.FAILED))
+        .isEmpty();
   }
 
   /** The last success, if nothing has followed it. */
@@ -111,7 +173,7 @@ public final class Ledger {
 
   /** Whether no success, failure or undo has followed the entry. */
   public boolean isLatest(Entry entry) {
-    return entry.equals(slot(entry.table(), entry.partition()).settled);
+    return settled(slot(entry.table(), entry.partition())).filter(entry::equals).isPresent();
   }
 
   /** The last success with the times of its own batch, which a confirmation does not keep. */
@@ -135,14 +197,35 @@ public final class Ledger {
         .findFirst();
   }
 
+  /** A stage's partitions that it has not published yet. */
+  public NavigableMap<Partition, Entry> unpublished(Partitioned table, String backfillId) {
+    NavigableMap<Partition, Entry> entries = new TreeMap<>();
+    for (Partition partition : known(table)) {
+      staged(table.name(), partition, backfillId)
+          .filter(
+              staged ->
+                  finished(table.name(), partition)
+                      .filter(done -> isPublicationOf(staged, done))
+                      .isEmpty())
+          .ifPresent(staged -> entries.put(partition, staged));
+    }
+    return entries;
+  }
+
+  private static boolean isPublicationOf(Entry staged, Entry done) {
+    return done.backfillId().equals(staged.backfillId())
+        && done.proof().digest().equals(staged.proof().digest())
+        && done.proof().logic().equals(staged.proof().logic());
+  }
+
   /** The table's partitions that have any record under its present grain. */
-  public NavigableSet<Partition> known(TableModel table) {
+  public NavigableSet<Partition> known(Partitioned table) {
     return slots.getOrDefault(table.name(), Map.of()).keySet().stream()
         .flatMap(id -> Partition.fromId(id, table.grain(), table.zone()).stream())
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  public Optional<Partition> lastProcessed(TableModel table) {
+  public Optional<Partition> lastProcessed(Partitioned table) {
     return known(table).descendingSet().stream()
         .filter(partition -> lastSuccess(table.name(), partition).isPresent())
         .findFirst();

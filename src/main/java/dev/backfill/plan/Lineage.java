@@ -10,6 +10,7 @@ import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -79,6 +81,22 @@ public final class Lineage {
           .forEach(input -> visit(input, reads, longer, ordered));
       ordered.add(table);
     }
+  }
+
+  /** Whether a partition reads any of the given partitions, by table, of the pipeline's tables. */
+  public static Predicate<Partition> readsAnyOf(
+      TableModel table, Map<String, NavigableSet<Partition>> partitions) {
+    Map<InputModel, Windows> times = new HashMap<>();
+    table
+        .tableInputs()
+        .forEach(
+            input ->
+                times.put(
+                    input,
+                    Windows.covering(partitions.getOrDefault(input.name(), new TreeSet<>()))));
+    return partition ->
+        times.entrySet().stream()
+            .anyMatch(input -> input.getValue().overlaps(input.getKey().windowOf(partition)));
   }
 
   /**

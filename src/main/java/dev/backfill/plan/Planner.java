@@ -172,8 +172,8 @@ public final class Planner {
   }
 
   /**
-   * Followers of what is selected, not only of what is stale: the same command then finishes a
-   * crashed cascade.
+   * Adds the partitions that read any selected one, stale or not. A rollup that a crashed run did
+   * not reach is then planned again when the command is repeated.
    */
   private void addFollowers(TableModel table, NavigableSet<Partition> partitions) {
     Windows excluded = selector.excluded();
@@ -204,7 +204,7 @@ public final class Planner {
 
   private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
     Schedule schedule = new Schedule(ledger, table, now);
-    Predicate<Partition> followsWork = followsWork(table);
+    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     Map<String, List<Partition>> held = new TreeMap<>();
     for (Partition partition : List.copyOf(partitions)) {
       schedule
@@ -250,7 +250,7 @@ public final class Planner {
     Set<Partition> staged =
         request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
     Schedule schedule = new Schedule(ledger, table, now);
-    Predicate<Partition> followsWork = followsWork(table);
+    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     List<TablePlan.Work> work = new ArrayList<>();
     List<Partition> skipped = new ArrayList<>();
     for (Partition partition : partitions) {
@@ -287,19 +287,6 @@ public final class Planner {
     table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
     table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
     return plan;
-  }
-
-  private Predicate<Partition> followsWork(TableModel table) {
-    Map<InputModel, Windows> moving = new HashMap<>();
-    table
-        .tableInputs()
-        .forEach(
-            input ->
-                moving.put(
-                    input, Windows.covering(planned.getOrDefault(input.name(), new TreeSet<>()))));
-    return partition ->
-        moving.entrySet().stream()
-            .anyMatch(input -> input.getValue().overlaps(input.getKey().windowOf(partition)));
   }
 
   private void requireRetained(TableModel table, InputModel input, List<Partition> work) {

@@ -3,6 +3,7 @@ package dev.backfill.plan;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.ledger.Lifecycle;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
@@ -40,7 +41,14 @@ final class Schedule {
     Stream.iterate(from, partition -> partition.compareTo(lastClosed) <= 0, Partition::next)
         .forEach(due::add);
     for (Partition partition : ledger.known(table)) {
-      boolean retry = ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
+      // A request retries its own failures, with its own flags.
+      boolean retry =
+          ledger
+              .settled(table.name(), partition)
+              .filter(entry -> entry.kind() == Entry.Kind.FAILED)
+              .flatMap(entry -> ledger.header(entry.backfillId()))
+              .filter(header -> header.kind() != Header.Kind.REQUEST)
+              .isPresent();
       boolean wasOpen =
           partition.isClosedAt(now)
               && ledger
@@ -84,13 +92,18 @@ final class Schedule {
             .filter(header -> header.kind() != Header.Kind.SCHEDULED);
     if (claimant.isPresent()) {
       return Optional.of(
-          "claimed by the unfinished backfill %1$s (resume %1$s, or cancel %1$s)"
-              .formatted(claimant.get().id()));
+          "claimed by the unfinished backfill %1$s (%2$s, or cancel %1$s)"
+              .formatted(claimant.get().id(), Lifecycle.next(claimant.get()).orElseThrow()));
     }
-    Optional<Entry> staged = ledger.staged(table.name(), partition).stream().findFirst();
-    if (staged.isPresent()) {
+    Optional<Header> stage =
+        ledger.staged(table.name(), partition).stream()
+            .findFirst()
+            .flatMap(entry -> ledger.header(entry.backfillId()));
+    // Loads go on under a stage. Only the change of logic that waits there for review is held.
+    if (stage.isPresent() && !followsWork && awaitsOnlyNewLogic(partition)) {
       return Optional.of(
-          "staged by %1$s (publish %1$s, or cancel %1$s)".formatted(staged.get().backfillId()));
+          "staged by %1$s (%2$s, or cancel %1$s)"
+              .formatted(stage.get().id(), Lifecycle.next(stage.get()).orElseThrow()));
     }
     // An undone rollup whose own logic never changed may take in new loads: that redoes nothing
     // that was undone.
@@ -99,6 +112,15 @@ final class Schedule {
         .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
         .filter(entry -> !(followsWork && entry.proof().logic().equals(table.logic())))
         .map(entry -> "undone (select it to recompute it)");
+  }
+
+  private boolean awaitsOnlyNewLogic(Partition partition) {
+    return ledger.claimant(table.name(), partition).isEmpty()
+        && ledger
+            .finished(table.name(), partition)
+            .map(Entry::proof)
+            .filter(evidence -> !evidence.open() && !evidence.logic().equals(table.logic()))
+            .isPresent();
   }
 
   /**

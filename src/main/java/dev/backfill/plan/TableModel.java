@@ -1,6 +1,7 @@
 package dev.backfill.plan;
 
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Partitioned;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -18,12 +19,14 @@ import org.jspecify.annotations.Nullable;
  * @param obstacle what stood in the span proof's way, if anything
  */
 public record TableModel(
-    TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs) {
-
+    TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs)
+    implements Partitioned {
+  @Override
   public String name() {
     return spec.name();
   }
 
+  @Override
   public Grain grain() {
     return spec.grain();
   }

@@ -5,12 +5,16 @@ import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Reason;
 import dev.backfill.api.TableResult;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +54,42 @@ public record TablePlan(
    * @param tellsChanges false for an input whose changes cannot be noticed, such as JDBC
    */
   public record InputPlan(String name, String window, boolean isTable, boolean tellsChanges) {}
+
+  /** Work that no planner chose: what a publish or an undo has to do. */
+  public static TablePlan of(
+      String table,
+      Grain grain,
+      @Nullable String obstacle,
+      Collection<Partition> partitions,
+      Function<Partition, Reason> reason) {
+    return new TablePlan(
+        table,
+        grain,
+        obstacle,
+        List.of(),
+        partitions.stream()
+            .map(partition -> new Work(partition, reason.apply(partition), false))
+            .toList(),
+        List.of());
+  }
+
+  /** What a dry run shows: all work pending, with its impact where that is known. */
+  public TableResult preview(Map<Partition, Evidence> known) {
+    Map<Partition, PartitionResult> results = new HashMap<>();
+    for (Work item : work) {
+      Evidence evidence = known.get(item.partition());
+      results.put(
+          item.partition(),
+          new PartitionResult(
+              item.partition().id(),
+              Outcome.PENDING,
+              item.reason(),
+              evidence == null ? null : evidence.impact(),
+              null,
+              null));
+    }
+    return resultWith(results);
+  }
 
   public Evaluation evaluation() {
     return obstacle == null ? Evaluation.SPAN : Evaluation.PER_PARTITION;

@@ -3,7 +3,7 @@ package dev.backfill.report;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.Reason;
-import dev.backfill.run.Overview.Cell;
+import dev.backfill.history.Overview.Cell;
 
 /** A partition's sign in the calendar, the most urgent first. */
 enum CalendarSign {

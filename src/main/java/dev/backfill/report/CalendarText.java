@@ -1,7 +1,7 @@
 package dev.backfill.report;
 
-import dev.backfill.run.Overview.Cell;
-import dev.backfill.run.Overview.Coverage;
+import dev.backfill.history.Overview.Cell;
+import dev.backfill.history.Overview.Coverage;
 import dev.backfill.time.Grain;
 import java.time.LocalDate;
 import java.time.YearMonth;

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
+import dev.backfill.event.Action;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener.Action;
 import java.util.Arrays;
 import java.util.List;
 
@@ -47,9 +47,11 @@ final class Headline {
           idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
       case PLANNED -> subject + " is planned; nothing was written.";
       case STAGED ->
-          idle
-              ? nothingToDo(count(result, Outcome.SKIPPED))
-              : subject + " is staged; the tables are untouched.";
+          action == Action.RUN
+              ? subject + " succeeded, and has staged a request."
+              : idle
+                  ? nothingToDo(count(result, Outcome.SKIPPED))
+                  : subject + " is staged; the tables are untouched.";
       case INCOMPLETE ->
           subject
               + " stopped with "

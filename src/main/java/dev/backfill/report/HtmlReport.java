@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.mustachejava.DefaultMustacheFactory;
-import dev.backfill.run.BackfillDetails;
+import dev.backfill.history.BackfillDetails;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -20,11 +20,11 @@ public final class HtmlReport {
     this.redact = redact;
   }
 
-  public String page(BackfillDetails dossier) {
+  public String page(BackfillDetails details) {
     DefaultMustacheFactory templates = new DefaultMustacheFactory(HtmlReport::template);
     return templates
         .compile("page.mustache")
-        .execute(new StringWriter(), Page.of(dossier, redact))
+        .execute(new StringWriter(), Page.of(details, redact))
         .toString();
   }
 

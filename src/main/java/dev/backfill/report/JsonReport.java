@@ -13,14 +13,15 @@ import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
+import dev.backfill.execute.Completion;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillSummary;
+import dev.backfill.history.Overview;
+import dev.backfill.history.Overview.Cell;
+import dev.backfill.history.Overview.Coverage;
+import dev.backfill.history.Overview.Standing;
+import dev.backfill.history.Preview;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Overview;
-import dev.backfill.run.Overview.Cell;
-import dev.backfill.run.Overview.Coverage;
-import dev.backfill.run.Overview.Standing;
-import dev.backfill.run.Preview;
 import dev.backfill.time.Partition;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
@@ -80,6 +81,14 @@ public final class JsonReport {
     return write(document(result, result.tables(), table -> table(table, this::partition)));
   }
 
+  /** The same, with the commands that take up what is left. */
+  public String result(Completion done) {
+    Result result = done.result();
+    return write(
+        document(result, result.tables(), table -> table(table, this::partition))
+            .put("next", done.next().isEmpty() ? null : done.next().stream().map(redact).toList()));
+  }
+
   /** The result document with all work pending, and what else the plan knows. */
   public String plan(Preview preview) {
     Fields document =
@@ -103,14 +112,14 @@ public final class JsonReport {
   }
 
   /** The result document, with who ran it, why and on what. */
-  public String backfill(BackfillDetails dossier) {
+  public String backfill(BackfillDetails details) {
     Fields document =
         document(
-            dossier.result(),
-            dossier.result().tables(),
+            details.result(),
+            details.result().tables(),
             table -> {
               Fields fields = table(table, this::partition);
-              dossier.tables().stream()
+              details.tables().stream()
                   .filter(facts -> facts.table().equals(table.name()))
                   .forEach(
                       facts ->
@@ -130,9 +139,19 @@ public final class JsonReport {
             });
     return write(
         document
-            .put("backfill", summary(dossier.backfill()))
-            .put("waived_checks", dossier.waivedChecks())
-            .put("undo_command", redacted(dossier.undoCommand())));
+            .put("backfill", summary(details.backfill()))
+            .putEach(
+                "acts",
+                details.acts(),
+                act ->
+                    new Fields()
+                        .put("act", act.kind())
+                        .put("user", act.user())
+                        .put("at", act.at().toString())
+                        .put("reason", redacted(act.reason()))
+                        .put("waived", act.detail()))
+            .put("waived_checks", details.waivedChecks())
+            .put("undo_command", redacted(details.undoCommand())));
   }
 
   public String queued(String id) {

@@ -1,16 +1,13 @@
 package dev.backfill.report;
 
-import dev.backfill.api.Result;
-import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
-import dev.backfill.time.Partition;
+import dev.backfill.config.Pipeline;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** The ways to follow a backfill while it runs. */
 public final class Listeners {
@@ -26,51 +23,18 @@ public final class Listeners {
         : new ProgressLog(out, clock, redact);
   }
 
-  /** Posts before numbers move and after. A post that fails is only a sentence to {@code warn}. */
-  public static Listener webhook(
-      String address, UnaryOperator<String> redact, Consumer<String> warn) {
-    return new Webhook(address, redact, warn, WEBHOOK_TIMEOUT);
-  }
-
-  /** Tells each, in order. */
-  public static Listener all(List<Listener> listeners) {
-    return new Everyone(List.copyOf(listeners));
-  }
-
-  private record Everyone(List<Listener> listeners) implements Listener {
-    @Override
-    public void starting(Plan plan, Action action, @Nullable String reason) {
-      listeners.forEach(listener -> listener.starting(plan, action, reason));
-    }
-
-    @Override
-    public void batchStarting(String table, List<Partition> batch) {
-      listeners.forEach(listener -> listener.batchStarting(table, batch));
-    }
-
-    @Override
-    public void batchEnded(String table, Partition last, int done, int total, long rows) {
-      listeners.forEach(listener -> listener.batchEnded(table, last, done, total, rows));
-    }
-
-    @Override
-    public void note(String text) {
-      listeners.forEach(listener -> listener.note(text));
-    }
-
-    @Override
-    public void ended(Result result, Action action, @Nullable String reason) {
-      listeners.forEach(listener -> listener.ended(result, action, reason));
-    }
-
-    @Override
-    public void aborted(String id, Action action, String error) {
-      listeners.forEach(listener -> listener.aborted(id, action, error));
-    }
-
-    @Override
-    public void reached(Step step, String table) {
-      listeners.forEach(listener -> listener.reached(step, table));
-    }
+  /** Adds the pipeline's webhook, if it has one. A post that fails is only a note to the first. */
+  public static Listener withWebhook(Listener progress, Pipeline pipeline) {
+    String address = pipeline.webhook();
+    return address == null
+        ? progress
+        : Listener.all(
+            List.of(
+                progress,
+                new Webhook(
+                    address,
+                    pipeline::redact,
+                    text -> progress.on(new Event.Note(text)),
+                    WEBHOOK_TIMEOUT)));
   }
 }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.Outcome;
 import dev.backfill.api.TableResult;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillDetails.TableFacts;
-import dev.backfill.run.BackfillSummary;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillDetails.TableFacts;
+import dev.backfill.history.BackfillSummary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -41,16 +41,16 @@ record Page(
 
   record Logic(String table, String remark, boolean changed, List<LogicDiff.Line> lines) {}
 
-  static Page of(BackfillDetails dossier, UnaryOperator<String> redact) {
+  static Page of(BackfillDetails details, UnaryOperator<String> redact) {
     UnaryOperator<String> clean =
         text -> String.join("\n", ControlCharacters.lines(redact.apply(text)));
-    BackfillSummary backfill = dossier.backfill();
+    BackfillSummary backfill = details.backfill();
     List<TableSection> tables =
-        dossier.result().tables().stream()
-            .map(table -> TableSection.of(table, upstream(dossier, table.name()), clean))
+        details.result().tables().stream()
+            .map(table -> TableSection.of(table, upstream(details, table.name()), clean))
             .toList();
     List<Input> inputs =
-        dossier.tables().stream()
+        details.tables().stream()
             .flatMap(
                 table ->
                     table.inputVersions().entrySet().stream()
@@ -66,19 +66,24 @@ record Page(
         settled ? "settled" : "open",
         standing(backfill),
         clean.apply(requireNonNullElse(backfill.reason(), "")),
-        facts(backfill, clean),
-        dossier.result().notes().stream().map(clean).toList(),
+        Stream.concat(
+                facts(backfill, clean).stream(),
+                details.acts().stream()
+                    .skip(1)
+                    .map(act -> new Fact(Words.label(act), clean.apply(Words.whoAndWhy(act)))))
+            .toList(),
+        details.result().notes().stream().map(clean).toList(),
         tables,
-        checks(dossier),
-        Words.list(dossier.waivedChecks()),
+        checks(details),
+        Words.list(details.waivedChecks()),
         inputs,
-        dossier.tables().stream().map(table -> logic(table, redact)).toList(),
-        clean.apply(requireNonNullElse(dossier.undoCommand(), "")),
+        details.tables().stream().map(table -> logic(table, redact)).toList(),
+        clean.apply(requireNonNullElse(details.undoCommand(), "")),
         withoutUndo(backfill));
   }
 
-  private static List<String> upstream(BackfillDetails dossier, String table) {
-    return dossier.tables().stream()
+  private static List<String> upstream(BackfillDetails details, String table) {
+    return details.tables().stream()
         .filter(facts -> facts.table().equals(table))
         .flatMap(facts -> facts.upstream().stream())
         .filter(name -> !name.equals(table))
@@ -125,15 +130,15 @@ record Page(
             backfill.selection().isEmpty() ? backfill.kind() : clean.apply(backfill.selection())));
   }
 
-  private static List<Check> checks(BackfillDetails dossier) {
+  private static List<Check> checks(BackfillDetails details) {
     List<Check> checks = new ArrayList<>();
-    for (TableFacts facts : dossier.tables()) {
+    for (TableFacts facts : details.tables()) {
       List<TableResult> results =
-          dossier.result().tables().stream()
+          details.result().tables().stream()
               .filter(table -> table.name().equals(facts.table()))
               .toList();
       for (String name : facts.checks()) {
-        boolean waived = dossier.waivedChecks().stream().anyMatch(name::equalsIgnoreCase);
+        boolean waived = details.waivedChecks().stream().anyMatch(name::equalsIgnoreCase);
         boolean failures = results.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0);
         checks.add(
             new Check(

@@ -1,11 +1,11 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Reason;
+import dev.backfill.history.Preview;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
-import dev.backfill.run.Preview;
 import dev.backfill.time.Partition;
 import java.util.HashSet;
 import java.util.List;

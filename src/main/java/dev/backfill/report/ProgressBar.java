@@ -1,10 +1,10 @@
 package dev.backfill.report;
 
-import dev.backfill.api.Result;
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
 import dev.backfill.time.Grain;
-import dev.backfill.time.Partition;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class ProgressBar implements Listener {
   private final Clock clock;
   private final UnaryOperator<String> redact;
 
-  private @Nullable ProgressEstimate headway;
+  private @Nullable ProgressEstimate estimate;
   private @Nullable Timer ticker;
   private Instant startedAt = Instant.EPOCH;
   private String table = "";
@@ -46,11 +46,28 @@ final class ProgressBar implements Listener {
   }
 
   @Override
-  public synchronized void starting(Plan plan, Action action, @Nullable String reason) {
+  public synchronized void on(Event event) {
+    if (event instanceof Event.Started started) {
+      start(started.plan(), started.action());
+    } else if (event instanceof Event.BatchStarted batch && !batch.partitions().isEmpty()) {
+      enter(batch.table(), batch.partitions().get(0).grain(), batch.partitions().size());
+    } else if (event instanceof Event.BatchEnded batch) {
+      if (estimate != null) {
+        estimate.advance(batch.table(), batch.done(), batch.total(), batch.rows(), clock.instant());
+      }
+      enter(batch.table(), batch.last().grain(), 0);
+    } else if (event instanceof Event.Note note) {
+      note(note.text());
+    } else if (event instanceof Event.Ended || event instanceof Event.Aborted) {
+      stop();
+    }
+  }
+
+  private void start(Plan plan, Action action) {
     stop();
     note(Headline.starting(plan, action));
     startedAt = clock.instant();
-    headway = new ProgressEstimate(plan, startedAt);
+    estimate = new ProgressEstimate(plan, startedAt);
     plan.tables().stream()
         .filter(planned -> !planned.work().isEmpty())
         .findFirst()
@@ -68,42 +85,16 @@ final class ProgressBar implements Listener {
         REDRAW_MILLIS);
   }
 
-  @Override
-  public synchronized void batchStarting(String name, List<Partition> batch) {
-    if (!batch.isEmpty()) {
-      enter(name, batch.get(0).grain(), batch.size());
-    }
-  }
-
-  @Override
-  public synchronized void batchEnded(String name, Partition last, int done, int total, long rows) {
-    if (headway != null) {
-      headway.advance(name, done, total, rows, clock.instant());
-    }
-    enter(name, last.grain(), 0);
-  }
-
-  @Override
-  public synchronized void note(String text) {
+  private void note(String text) {
     show("");
     out.print(new TextReport(terminal, redact).sentences(List.of(text)));
     out.flush();
     draw();
   }
 
-  @Override
-  public synchronized void ended(Result result, Action action, @Nullable String reason) {
-    stop();
-  }
-
-  @Override
-  public synchronized void aborted(String id, Action action, String error) {
-    stop();
-  }
-
   private void enter(String name, Grain grain, int batchSize) {
-    if (headway != null) {
-      headway.enter(name);
+    if (estimate != null) {
+      estimate.enter(name);
     }
     table = name;
     unit = grain.label();
@@ -115,23 +106,23 @@ final class ProgressBar implements Listener {
     if (ticker != null) {
       ticker.cancel();
     }
-    headway = null;
+    estimate = null;
     show("");
   }
 
   private synchronized void draw() {
-    if (headway == null) {
+    if (estimate == null) {
       return;
     }
     Instant now = clock.instant();
-    int done = headway.done(table);
-    int total = Math.max(1, Math.max(done, headway.total(table)));
+    int done = estimate.done(table);
+    int total = Math.max(1, Math.max(done, estimate.total(table)));
     String time =
-        headway.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
+        estimate.timeLeft(now).orElse(Words.duration(Duration.between(startedAt, now)) + " so far");
     String figures =
         Words.share(done, total, unit)
             + ", "
-            + Words.count(headway.rows(table), "row")
+            + Words.count(estimate.rows(table), "row")
             + ", "
             + time;
     String name =

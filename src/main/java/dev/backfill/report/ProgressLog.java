@@ -1,8 +1,7 @@
 package dev.backfill.report;
 
-import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
-import dev.backfill.time.Partition;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Instant;
@@ -14,7 +13,7 @@ final class ProgressLog implements Listener {
   private final PrintWriter out;
   private final Clock clock;
   private final UnaryOperator<String> redact;
-  private @Nullable ProgressEstimate headway;
+  private @Nullable ProgressEstimate estimate;
 
   ProgressLog(PrintWriter out, Clock clock, UnaryOperator<String> redact) {
     this.out = out;
@@ -23,33 +22,28 @@ final class ProgressLog implements Listener {
   }
 
   @Override
-  public void starting(Plan plan, Action action, @Nullable String reason) {
-    headway = new ProgressEstimate(plan, clock.instant());
-    note(Headline.starting(plan, action));
-  }
-
-  @Override
-  public void batchEnded(String table, Partition last, int done, int total, long rows) {
-    String timeLeft = "";
-    if (headway != null) {
-      Instant now = clock.instant();
-      headway.advance(table, done, total, rows, now);
-      timeLeft = headway.timeLeft(now).map(left -> ", " + left).orElse("");
+  public void on(Event event) {
+    if (event instanceof Event.Started started) {
+      estimate = new ProgressEstimate(started.plan(), clock.instant());
+      print(redact.apply(Headline.starting(started.plan(), started.action())));
+    } else if (event instanceof Event.BatchEnded batch) {
+      String timeLeft = "";
+      if (estimate != null) {
+        Instant now = clock.instant();
+        estimate.advance(batch.table(), batch.done(), batch.total(), batch.rows(), now);
+        timeLeft = estimate.timeLeft(now).map(left -> ", " + left).orElse("");
+      }
+      print(
+          "%s %s: %s, %s%s"
+              .formatted(
+                  batch.table(),
+                  batch.last().id(),
+                  Words.share(batch.done(), batch.total(), batch.last().grain().label()),
+                  Words.count(batch.rows(), "row"),
+                  timeLeft));
+    } else if (event instanceof Event.Note note) {
+      print(redact.apply(note.text()));
     }
-    print(
-        table
-            + " "
-            + last.id()
-            + ": "
-            + Words.share(done, total, last.grain().label())
-            + ", "
-            + Words.count(rows, "row")
-            + timeLeft);
-  }
-
-  @Override
-  public void note(String text) {
-    print(redact.apply(text));
   }
 
   private void print(String text) {

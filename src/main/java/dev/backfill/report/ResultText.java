@@ -2,8 +2,10 @@ package dev.backfill.report;
 
 import dev.backfill.api.Outcome;
 import dev.backfill.api.Result;
+import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
-import dev.backfill.run.Listener.Action;
+import dev.backfill.event.Action;
+import dev.backfill.execute.Completion;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.Arrays;
@@ -14,10 +16,16 @@ import java.util.function.Function;
 final class ResultText {
   private ResultText() {}
 
-  static void print(TextLines screen, Result result, Action action) {
-    screen.prose(AnsiColor.of(result.status()), "", Headline.of(result, action));
+  static void print(TextLines screen, Completion done) {
+    Result result = done.result();
+    screen.prose(AnsiColor.of(result.status()), "", Headline.of(result, done.action()));
     tables(screen, result);
-    nextStep(screen, result, action);
+    done.next()
+        .forEach(
+            command -> {
+              screen.gap();
+              screen.prose(AnsiColor.STRONG, "Next: ", nextStep(command, done));
+            });
     result.tables().forEach(table -> ImpactText.print(screen, table));
   }
 
@@ -44,28 +52,18 @@ final class ResultText {
     screen.notes(result.notes());
   }
 
-  private static void nextStep(TextLines screen, Result result, Action action) {
-    String id = result.id();
-    String again =
-        switch (action) {
-          case RUN, STAGE -> "`resume " + id + "`";
-          case PUBLISH, UNDO -> "the same command";
-        };
-    String step =
-        switch (result.status()) {
-          case STAGED ->
-              Headline.isIdle(result)
-                  ? ""
-                  : "`diff " + id + "` to review it, then `publish " + id + "`.";
-          case INCOMPLETE -> again + " continues.";
-          case FAILED, CHECK_FAILED -> "mend the cause; " + again + " then continues.";
-          case OVERTAKEN -> "`status` shows where each partition stands.";
-          case SUCCEEDED, PLANNED, REFUSED -> "";
-        };
-    if (!step.isEmpty()) {
-      screen.gap();
-      screen.prose(AnsiColor.STRONG, "Next: ", step);
+  private static String nextStep(String command, Completion done) {
+    Status status = done.result().status();
+    if (command.equals("status")) {
+      return "`status` shows where each partition stands.";
     }
+    if (command.startsWith("publish ") && done.action() != Action.PUBLISH) {
+      return "`%s` to review it, then `%s`."
+          .formatted(command.replaceFirst("publish", "diff"), command);
+    }
+    return status == Status.FAILED || status == Status.CHECK_FAILED
+        ? "mend the cause; `" + command + "` then continues."
+        : "`" + command + "` continues.";
   }
 
   static void verification(TextLines screen, Result result) {

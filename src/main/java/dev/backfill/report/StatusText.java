@@ -1,10 +1,10 @@
 package dev.backfill.report;
 
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Overview;
-import dev.backfill.run.Overview.Cell;
-import dev.backfill.run.Overview.Coverage;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillSummary;
+import dev.backfill.history.Overview;
+import dev.backfill.history.Overview.Cell;
+import dev.backfill.history.Overview.Coverage;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -165,8 +165,8 @@ final class StatusText {
     }
   }
 
-  static void print(TextLines screen, BackfillDetails dossier) {
-    BackfillSummary backfill = dossier.backfill();
+  static void print(TextLines screen, BackfillDetails details) {
+    BackfillSummary backfill = details.backfill();
     screen
         .add(AnsiColor.STRONG, "Backfill " + backfill.id())
         .add(": ")
@@ -175,8 +175,11 @@ final class StatusText {
     fact(screen, isQueued(backfill) ? "Queued" : "Started", whoAndWhen(backfill));
     fact(screen, "Selection", backfill.selection());
     fact(screen, "Reason", backfill.reason());
-    fact(screen, "Waived", String.join(", ", dossier.waivedChecks()));
-    for (BackfillDetails.TableFacts table : dossier.tables()) {
+    details.acts().stream()
+        .skip(1)
+        .forEach(act -> fact(screen, Words.label(act), Words.whoAndWhy(act)));
+    fact(screen, "Waived", String.join(", ", details.waivedChecks()));
+    for (BackfillDetails.TableFacts table : details.tables()) {
       fact(
           screen,
           "Checks",
@@ -184,24 +187,27 @@ final class StatusText {
               ? null
               : table.table() + ": " + String.join(", ", table.checks()));
     }
-    for (BackfillDetails.TableFacts table : dossier.tables()) {
+    for (BackfillDetails.TableFacts table : details.tables()) {
       table
           .inputVersions()
           .forEach(
               (input, version) ->
                   fact(screen, "Input", input + " for " + table.table() + ": " + version));
     }
-    fact(
-        screen,
-        "Next",
-        switch (backfill.state()) {
-          case "staged" -> "`publish " + backfill.id() + "`, or `cancel " + backfill.id() + "`";
-          case "unfinished" -> "`resume " + backfill.id() + "`, unless it is still running";
-          default -> null;
-        });
-    fact(screen, "To undo", dossier.undoCommand());
-    ResultText.tables(screen, dossier.result());
-    dossier.result().tables().forEach(table -> ImpactText.print(screen, table));
+    if (details.next() != null) {
+      fact(
+          screen,
+          "Next",
+          "`%s`, %s"
+              .formatted(
+                  details.next(),
+                  backfill.state().equals("staged")
+                      ? "or `cancel " + backfill.id() + "`"
+                      : "unless it is still running"));
+    }
+    fact(screen, "To undo", details.undoCommand());
+    ResultText.tables(screen, details.result());
+    details.result().tables().forEach(table -> ImpactText.print(screen, table));
   }
 
   private static void fact(TextLines screen, String label, @Nullable String value) {

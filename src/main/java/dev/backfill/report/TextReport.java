@@ -1,10 +1,10 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Result;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.Listener.Action;
-import dev.backfill.run.Overview;
-import dev.backfill.run.Preview;
+import dev.backfill.execute.Completion;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Overview;
+import dev.backfill.history.Preview;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -27,8 +27,8 @@ public final class TextReport {
     return render(screen -> PlanText.print(screen, preview));
   }
 
-  public String result(Result result, Action action) {
-    return render(screen -> ResultText.print(screen, result, action));
+  public String result(Completion done) {
+    return render(screen -> ResultText.print(screen, done));
   }
 
   public String diff(Result result) {
@@ -43,8 +43,8 @@ public final class TextReport {
     return render(screen -> StatusText.print(screen, overview));
   }
 
-  public String backfill(BackfillDetails dossier) {
-    return render(screen -> StatusText.print(screen, dossier));
+  public String backfill(BackfillDetails details) {
+    return render(screen -> StatusText.print(screen, details));
   }
 
   public String sentences(List<String> sentences) {

@@ -7,8 +7,10 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -54,7 +56,23 @@ final class Webhook implements Listener {
   }
 
   @Override
-  public void starting(Plan plan, Action action, @Nullable String reason) {
+  public void on(Event event) {
+    if (event instanceof Event.Started started) {
+      starting(started.plan(), started.action(), started.reason());
+    } else if (event instanceof Event.Ended ended) {
+      ended(ended.result(), ended.action(), ended.reason());
+    } else if (event instanceof Event.Aborted aborted) {
+      send(
+          aborted.action(),
+          List.of(
+              Headline.subject(aborted.id(), aborted.action()) + " failed.",
+              quote(aborted.error())));
+    } else if (event instanceof Event.ScheduleFailed failed) {
+      send(Action.RUN, List.of(quote(failed.problem()), quote(failed.detail())));
+    }
+  }
+
+  private void starting(Plan plan, Action action, @Nullable String reason) {
     List<String> lines =
         opening(
             Headline.subject(plan.id(), action) + " is starting, and numbers may move.", reason);
@@ -71,8 +89,7 @@ final class Webhook implements Listener {
     send(action, lines);
   }
 
-  @Override
-  public void ended(Result result, Action action, @Nullable String reason) {
+  private void ended(Result result, Action action, @Nullable String reason) {
     List<String> lines = opening(Headline.of(result, action), reason);
     for (TableResult table : result.tables()) {
       if (table.count(Outcome.SKIPPED) < table.partitions().size()) {
@@ -88,12 +105,8 @@ final class Webhook implements Listener {
                 measure -> lines.add("    " + measure.name() + ": " + impact.describe(measure)));
       }
     }
+    result.notes().forEach(note -> lines.add("Note: " + quote(note)));
     send(action, lines);
-  }
-
-  @Override
-  public void aborted(String id, Action action, String error) {
-    send(action, List.of(Headline.subject(id, action) + " failed.", quote(error)));
   }
 
   private List<String> opening(String headline, @Nullable String reason) {

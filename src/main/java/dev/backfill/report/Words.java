@@ -1,11 +1,13 @@
 package dev.backfill.report;
 
+import dev.backfill.ledger.Act;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import org.apache.commons.lang3.StringUtils;
 
 /** Counts, times and lists in English, whatever the machine's locale. */
 final class Words {
@@ -13,6 +15,18 @@ final class Words {
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
   private Words() {}
+
+  static String label(Act act) {
+    return StringUtils.capitalize(act.kind().label());
+  }
+
+  static String whoAndWhy(Act act) {
+    return (act.detail() == null ? "" : "of " + act.detail() + ", ")
+        + time(act.at())
+        + " by "
+        + act.user()
+        + (act.reason() == null ? "" : ": " + act.reason());
+  }
 
   static String number(long count) {
     return String.format(Locale.ROOT, "%,d", count);

@@ -2,165 +2,133 @@ package dev.backfill.state;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.backfill.api.BackfillException;
+import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
+import dev.backfill.io.Json;
 import dev.backfill.ledger.Backup;
-import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.BackupHistory;
 import dev.backfill.rows.Layout;
+import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
-/** One backfill's backups of one table. A partition's first backup is the one that counts. */
+/** The files of one backfill's backups of one table: for each commit, its rows and a record. */
 public final class Backups {
   /** On S3, committing a file takes dozens of requests, so a small backup is one file. */
   private static final long ROWS_IN_ONE_FILE = 500_000;
 
   private final SparkSession spark;
-  private final FileAccess storage;
+  private final FileAccess files;
   private final String folder;
-  private final List<Backup> all = new ArrayList<>();
-  private final Map<String, Backup.Item> first = new HashMap<>();
-  private final Map<String, Set<Digest>> written = new HashMap<>();
+  private final Map<String, Backup> parsed = new HashMap<>();
 
-  Backups(SparkSession spark, FileAccess storage, String folder) {
+  Backups(SparkSession spark, FileAccess files, String folder) {
     this.spark = spark;
-    this.storage = storage;
+    this.files = files;
     this.folder = folder;
-    for (FileStatus file : storage.list(folder)) {
-      if (file.getPath().getName().endsWith(".json")) {
-        String json = storage.readText(file.getPath().toString());
-        StateJson.requireKnownFormat(
-            StateJson.read(json, JsonNode.class).path("formatVersion").asInt(),
-            file.getPath().toString());
-        all.add(StateJson.read(json, Backup.class));
-      }
+  }
+
+  /** As they are now, oldest first: another run of the same backfill may add to them. */
+  public List<Backup> list() {
+    return files.list(folder).stream()
+        .map(file -> file.getPath().toString())
+        .filter(path -> path.endsWith(".json"))
+        .map(path -> parsed.computeIfAbsent(path, this::read))
+        .toList();
+  }
+
+  private Backup read(String path) {
+    try {
+      String json = files.readText(path);
+      StateJson.requireKnownFormat(Json.parse(json).path("formatVersion").asInt(), path);
+      Backup backup = StateJson.read(json, Backup.class);
+      requireNonNull(backup.items(), "it lists no partitions");
+      return backup;
+    } catch (BackfillException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      throw BackfillException.refused(
+          "Cannot read the backup record " + path + ".",
+          Errors.describe(e),
+          "restore the file, or backfill with the old query under another id.",
+          e);
     }
-    all.forEach(this::index);
   }
 
-  private void index(Backup backup) {
-    for (Backup.Item item : backup.items()) {
-      first.putIfAbsent(item.partition(), item);
-      written.computeIfAbsent(item.partition(), partition -> new HashSet<>()).add(item.after());
-    }
-  }
-
-  public Set<String> partitionIds() {
-    return first.keySet();
-  }
-
-  public Optional<Backup.Item> of(Partition partition) {
-    return Optional.ofNullable(first.get(partition.id()));
-  }
-
-  /** Whether the backfill wrote such rows there, or was about to. */
-  public boolean wrote(Partition partition, Digest digest) {
-    return written.getOrDefault(partition.id(), Set.of()).contains(digest);
-  }
-
-  /** The table's schema at the last backup. */
-  public StructType schema() {
-    return schemaOf(all.get(all.size() - 1));
-  }
-
-  /** The table's schema before the backfill, if the backfill rebuilt it under another. */
-  public Optional<StructType> schemaBeforeRebuild() {
-    return all.stream().filter(Backup::rebuilt).findFirst().map(Backups::schemaOf);
-  }
-
-  /**
-   * Copies the stored rows of the partitions that have no backup yet, then records the items.
-   *
-   * @param stored the table's rows, absent if it does not exist
-   */
+  /** Copies the stored rows of the items' partitions, and then writes the record. */
   public Backup save(
-      Map<Partition, Backup.Item> items,
-      @Nullable Dataset<Row> stored,
-      Layout layout,
-      boolean rebuilt) {
-    String name = String.format(Locale.ROOT, "%06d-%s", all.size(), UUID.randomUUID());
-    List<Partition> toCopy =
-        items.entrySet().stream()
-            .filter(item -> item.getValue().before().rows() > 0 && of(item.getKey()).isEmpty())
-            .map(Map.Entry::getKey)
-            .toList();
-    if (stored != null && !toCopy.isEmpty()) {
-      long count =
-          toCopy.stream()
-              .mapToLong(partition -> requireNonNull(items.get(partition)).before().rows())
-              .sum();
-      Dataset<Row> rows = layout.cut(stored, toCopy);
-      (count <= ROWS_IN_ONE_FILE ? rows.repartition(1) : rows).write().parquet(folder + "/" + name);
+      StoredRows stored, Map<Partition, Backup.Item> items, String token, boolean rebuilt) {
+    int number =
+        list().stream()
+            .mapToInt(earlier -> Integer.parseInt(earlier.folder().substring(0, 6)) + 1)
+            .max()
+            .orElse(0);
+    String name = String.format(Locale.ROOT, "%06d-%s", number, UUID.randomUUID());
+    long count = stored.summaries().total(items.keySet()).rows();
+    Dataset<Row> rows = stored.rows();
+    if (rows != null && count > 0) {
+      Dataset<Row> cut = stored.layout().cut(rows, items.keySet());
+      (count <= ROWS_IN_ONE_FILE ? cut.repartition(1) : cut).write().parquet(pathOf(name));
     }
     Backup backup =
         new Backup(
             StateJson.FORMAT_VERSION,
             name,
-            (stored == null ? layout.schema() : stored.schema()).json(),
+            (rows == null ? stored.layout().schema() : rows.schema()).json(),
             rebuilt,
-            List.copyOf(items.values()));
-    storage.createWhole(folder + "/" + name + ".json", StateJson.write(backup));
-    all.add(backup);
-    index(backup);
+            List.copyOf(items.values()),
+            token,
+            stored.snapshotId());
+    files.createWhole(pathOf(name) + ".json", StateJson.write(backup));
     return backup;
   }
 
-  /** Forgets a backup whose commit certainly did not happen. */
+  /** For a backup whose commit certainly did not happen. */
   public void discard(Backup backup) {
-    storage.delete(folder + "/" + backup.folder() + ".json");
-    storage.delete(folder + "/" + backup.folder());
-    all.remove(backup);
-    first.clear();
-    written.clear();
-    all.forEach(this::index);
+    files.delete(pathOf(backup.folder()) + ".json");
+    files.delete(pathOf(backup.folder()));
   }
 
-  /** The backed-up rows of some partitions, in a layout's columns. */
-  public Dataset<Row> rows(Collection<Partition> partitions, Layout layout) {
-    Map<String, Partition> wanted =
-        partitions.stream().collect(Collectors.toMap(Partition::id, partition -> partition));
+  public String pathOf(String backupFolder) {
+    return folder + "/" + backupFolder;
+  }
+
+  /** Each partition's rows from the backup of the given commit, in a layout's columns. */
+  public Dataset<Row> rows(
+      Collection<Partition> partitions,
+      Function<Partition, BackupHistory.Step> commit,
+      Layout layout) {
     Dataset<Row> rows = spark.createDataFrame(List.<Row>of(), layout.schema());
-    for (Backup backup : all) {
-      List<Partition> here = new ArrayList<>();
-      for (Backup.Item item : backup.items()) {
-        Partition partition = wanted.remove(item.partition());
-        if (partition != null && item.before().rows() > 0) {
-          here.add(partition);
-        }
-      }
-      if (!here.isEmpty()) {
-        rows =
-            rows.union(
-                layout.cut(
-                    layout.conform(
-                        spark
-                            .read()
-                            .schema(schemaOf(backup))
-                            .parquet(FileAccess.literal(folder + "/" + backup.folder()))),
-                    here));
-      }
+    Map<String, List<Partition>> byFolder =
+        partitions.stream()
+            .filter(partition -> commit.apply(partition).item().before().rows() > 0)
+            .collect(Collectors.groupingBy(partition -> commit.apply(partition).backup().folder()));
+    for (List<Partition> some : byFolder.values()) {
+      Backup backup = commit.apply(some.get(0)).backup();
+      Dataset<Row> saved =
+          spark
+              .read()
+              .schema(schemaOf(backup))
+              .parquet(FileAccess.literal(pathOf(backup.folder())));
+      rows = rows.union(layout.cut(layout.conform(saved), some));
     }
     return rows;
   }
 
-  private static StructType schemaOf(Backup backup) {
+  public static StructType schemaOf(Backup backup) {
     return (StructType) DataType.fromJson(backup.schema());
   }
 }

@@ -1,25 +1,46 @@
 package dev.backfill.state;
 
+import static java.util.Objects.requireNonNull;
+import static org.apache.spark.sql.functions.lit;
+
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Reason;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
+import dev.backfill.rows.SafeCast;
 import java.time.Instant;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** The progress table's columns, and entries and headers as its rows. */
 final class ProgressRows {
   static final StructType SCHEMA =
       StructType.fromDDL(
           "backfill_id STRING, table_name STRING, partition STRING, status STRING, reason STRING, started_at TIMESTAMP, completed_at TIMESTAMP,"
-              + " error_message STRING, row_count BIGINT, detail STRING, sequence BIGINT, format_version INT");
+              + " error_message STRING, row_count BIGINT, detail STRING, sequence BIGINT, format_version INT, location STRING");
 
   private ProgressRows() {}
 
-  static Row of(Entry entry, long sequence) {
+  static Row of(ProgressLine line, Instant now) {
+    Entry entry = line.entry();
+    return entry == null
+        ? of(requireNonNull(line.header()), line.sequence(), now)
+        : of(entry, line.sequence(), line.location());
+  }
+
+  /** Format 1 has no location column. */
+  static Dataset<Row> inTodaysColumns(Dataset<Row> stored) {
+    return (SafeCast.field(stored.schema(), "location").isPresent()
+            ? stored
+            : stored.withColumn("location", lit(null).cast("string")))
+        .selectExpr(SCHEMA.fieldNames());
+  }
+
+  private static Row of(Entry entry, long sequence, @Nullable String location) {
     Evidence evidence = entry.evidence();
     Reason reason = entry.reason();
     return RowFactory.create(
@@ -34,10 +55,11 @@ final class ProgressRows {
         evidence == null ? null : evidence.digest().rows(),
         evidence == null ? null : StateJson.write(evidence),
         sequence,
-        StateJson.FORMAT_VERSION);
+        StateJson.FORMAT_VERSION,
+        location);
   }
 
-  static Row of(Header header, long sequence, Instant now) {
+  private static Row of(Header header, long sequence, Instant now) {
     return RowFactory.create(
         header.id(),
         null,
@@ -50,13 +72,15 @@ final class ProgressRows {
         null,
         StateJson.write(header),
         sequence,
-        StateJson.FORMAT_VERSION);
+        StateJson.FORMAT_VERSION,
+        null);
   }
 
-  static Recap.Line line(Row row) {
+  static ProgressLine line(Row row) {
     return row.isNullAt(1)
-        ? new Recap.Line(sequence(row), StateJson.read(row.getString(9), Header.class), null)
-        : new Recap.Line(sequence(row), null, entry(row));
+        ? new ProgressLine(
+            sequence(row), StateJson.read(row.getString(9), Header.class), null, null)
+        : new ProgressLine(sequence(row), null, entry(row), row.getString(12));
   }
 
   static Entry entry(Row row) {

@@ -6,13 +6,11 @@ import static org.apache.spark.sql.functions.expr;
 
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;
 import io.delta.tables.DeltaTable;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,87 +28,84 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The append-only Delta table that records what was claimed and finished.
- *
- * <p>Appends are numbered, and Delta's transaction ids let each number land once. So an append
- * lands only if its writer has seen all earlier ones, which orders claims without a lock.
+ * Progress as a Delta table. Appends are numbered, and Delta's transaction ids let each land once.
  */
-public final class ProgressTable {
+public final class ProgressTable implements ProgressStore {
   private static final int APPENDS_BETWEEN_COMPACTIONS = 50;
 
   private final SparkSession spark;
   private final FileAccess storage;
   private final String path;
   private final CommitLog log;
-  private final Recap recap;
+  private final ProgressCache cache;
+  private final Map<String, String> relocated;
   private @Nullable DeltaSnapshot pin;
   private long version = -1;
   private boolean appended;
 
-  /** What to append, decided on the newest ledger. */
-  public record Append(List<Header> headers, List<Entry> entries) {
-    public static Append of(Header header) {
-      return new Append(List.of(header), List.of());
-    }
-  }
-
   /** A backfill's size and the time spent in its batches. */
   public record Effort(long partitions, long failed, Duration took) {}
 
-  public ProgressTable(SparkSession spark, FileAccess storage, String state) {
+  /**
+   * @param locations where the pipeline has each table
+   * @param relocated the same for the tables that {@code --set} has put there
+   */
+  public ProgressTable(
+      SparkSession spark,
+      FileAccess storage,
+      String state,
+      Map<String, String> locations,
+      Map<String, String> relocated) {
+    this.relocated = relocated;
     this.spark = spark;
     this.storage = storage;
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
-    this.recap = new Recap(storage, state);
+    this.cache = new ProgressCache(storage, state, locations);
   }
 
-  /** The ledger as of now. Costs one listing when nobody else has written. */
+  /** Costs one listing when nobody else has written. */
+  @Override
   public Ledger ledger() {
     long latest = log.latestVersion();
-    if (version < 0 && latest >= 0 && recap.load(log.stamp(latest))) {
+    if (version < 0 && latest >= 0 && cache.load(log.stamp(latest))) {
       version = latest;
     } else if (latest != version) {
       rows().ifPresent(this::catchUp);
     }
-    return recap.ledger();
+    return cache.ledger();
   }
 
   /** Ends a command. After one that appended, the next starts without reading the table. */
-  public void leaveRecap() {
+  public void saveCache() {
     if (appended) {
       try {
         ledger();
-        recap.save(log.stamp(version));
-      } catch (UncheckedIOException e) {
+        cache.save(log.stamp(version));
+      } catch (Exception e) {
         // The work is on record, and the next command reads the table instead.
       }
     }
   }
 
   private void catchUp(Dataset<Row> all) {
-    // Only the last row of each kind bears on a partition's present state.
+    // The last row of each ProgressLine.subject.
     List<Row> rows =
         new ArrayList<>(
-            all.where(col("sequence").gt(recap.sequence()))
+            all.where(col("sequence").gt(cache.sequence()))
                 .withColumn(
                     "newest",
                     expr(
-                        "row_number() OVER (PARTITION BY table_name, partition, status, IF(table_name IS NULL OR status LIKE 'stage%', backfill_id, '') ORDER BY sequence DESC)"))
+                        "row_number() OVER (PARTITION BY table_name, partition, location, status, IF(table_name IS NULL OR status LIKE 'stage%' OR status = 'failed', backfill_id, ''), IF(status = 'failed', reason, '') ORDER BY sequence DESC)"))
                 .where("newest = 1")
                 .collectAsList());
     rows.forEach(row -> StateJson.requireKnownFormat(row.getInt(11), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
-    rows.forEach(row -> recap.add(ProgressRows.line(row)));
+    rows.forEach(row -> cache.add(ProgressRows.line(row)));
     version = requireNonNull(pin).version();
   }
 
-  /**
-   * Appends atomically with the look at the ledger: if another writer comes first, {@code decide}
-   * is asked again.
-   *
-   * @return the append's number
-   */
+  @Override
   public long append(Function<Ledger, Append> decide) {
     String tag = "backfill progress " + UUID.randomUUID();
     List<Append> decided = new ArrayList<>();
@@ -122,38 +116,32 @@ public final class ProgressTable {
             () -> {
               Append append = decide.apply(ledger());
               decided.add(0, append);
-              if (!isEmpty(append)) {
+              if (!append.isEmpty()) {
                 write(append, tag);
               }
             },
             () ->
-                !decided.isEmpty() && isEmpty(decided.get(0))
+                !decided.isEmpty() && decided.get(0).isEmpty()
                     ? Optional.of(-1L)
                     : log.find(tag, before));
     appended |= landed >= 0;
     if (landed <= version) {
-      // There was nothing to append, or the ledger has already read it back.
-      return recap.sequence();
+      // Nothing was appended, or the ledger has read it back, as the last append that it knew of.
+      return cache.sequence();
     }
-    long sequence = recap.sequence() + 1;
+    long sequence = cache.sequence() + 1;
     version = landed;
-    decided.get(0).headers().forEach(header -> recap.add(new Recap.Line(sequence, header, null)));
-    decided.get(0).entries().forEach(entry -> recap.add(new Recap.Line(sequence, null, entry)));
+    ProgressLine.of(sequence, decided.get(0), relocated).forEach(cache::add);
     compactIfDue();
     return sequence;
   }
 
-  private static boolean isEmpty(Append append) {
-    return append.headers().isEmpty() && append.entries().isEmpty();
-  }
-
   private void write(Append append, String tag) {
-    long next = recap.sequence() + 1;
+    long next = cache.sequence() + 1;
     Instant now = Instant.now();
     List<Row> rows =
-        Stream.concat(
-                append.headers().stream().map(header -> ProgressRows.of(header, next, now)),
-                append.entries().stream().map(entry -> ProgressRows.of(entry, next)))
+        ProgressLine.of(next, append, relocated).stream()
+            .map(line -> ProgressRows.of(line, now))
             .toList();
     Dataset<Row> frame = spark.createDataFrame(rows, ProgressRows.SCHEMA);
     frame
@@ -162,6 +150,7 @@ public final class ProgressTable {
         .format("delta")
         .mode("append")
         .options(version < 0 ? Map.of("delta.appendOnly", "true") : Map.<String, String>of())
+        .option("mergeSchema", true)
         .option("txnAppId", "backfill-progress")
         .option("txnVersion", next)
         .option("userMetadata", tag)
@@ -169,16 +158,16 @@ public final class ProgressTable {
   }
 
   private void compactIfDue() {
-    if (recap.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
+    if (cache.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
       try {
         DeltaTable.forPath(spark, path).optimize().executeCompaction();
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         // Small files only slow a read, and the next compaction takes them.
       }
     }
   }
 
-  /** A backfill's own entries, oldest first, whatever has followed them. */
+  @Override
   public List<Entry> entriesOf(String id) {
     return collect(col("backfill_id").equalTo(id).and(expr("status != 'confirmed'")));
   }
@@ -240,7 +229,6 @@ public final class ProgressTable {
 
   private Optional<Dataset<Row>> rows() {
     pin = DeltaSnapshot.latest(spark, storage, path, pin).orElse(null);
-    return Optional.ofNullable(pin)
-        .map(held -> held.rows().selectExpr(ProgressRows.SCHEMA.fieldNames()));
+    return Optional.ofNullable(pin).map(held -> ProgressRows.inTodaysColumns(held.rows()));
   }
 }

@@ -41,13 +41,13 @@ public final class Scratch implements AutoCloseable {
 
   @Override
   public void close() {
-    storage.delete(folder);
-    if (storage.list(parent).isEmpty()) {
-      try {
+    try {
+      storage.delete(folder);
+      if (storage.list(parent).isEmpty()) {
         storage.at(parent, (fileSystem, path) -> fileSystem.delete(path, false));
-      } catch (UncheckedIOException e) {
-        // Another run of this backfill has just begun to use it.
       }
+    } catch (UncheckedIOException e) {
+      // The batch's outcome stands, and clean removes what is left here.
     }
   }
 }

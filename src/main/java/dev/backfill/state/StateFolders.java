@@ -2,9 +2,12 @@ package dev.backfill.state;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.io.FileAccess;
-import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.SparkSession;
 
@@ -33,6 +36,10 @@ public final class StateFolders {
     return new Backups(spark, storage, folder(Area.BACKUPS, id) + "/" + table);
   }
 
+  public void removeStagedTable(String id, String table) {
+    storage.delete(stagedTable(id, table));
+  }
+
   /** The Delta table that holds a stage's partitions. */
   public String stagedTable(String id, String table) {
     return folder(Area.STAGING, id) + "/" + table;
@@ -42,33 +49,57 @@ public final class StateFolders {
     return new Scratch(spark, storage, folder(Area.SCRATCH, id));
   }
 
+  /** Whether any file is there; a bare folder does not count. */
   public boolean has(Area area, String id) {
-    return storage.exists(folder(area, id));
+    return filesIn(folder(area, id)).findAny().isPresent();
   }
 
   public void remove(Area area, String id) {
     storage.delete(folder(area, id));
   }
 
-  /** When each backfill last wrote to an area. */
-  public Map<String, Instant> lastWrites(Area area) {
-    Map<String, Instant> writes = new TreeMap<>();
-    storage
-        .list(state + "/" + area.label())
+  /** For each backfill that has files in an area, those files. */
+  public Map<String, List<FileStatus>> contents(Area area) {
+    Map<String, List<FileStatus>> contents = new TreeMap<>();
+    storage.list(state + "/" + area.label()).stream()
+        .filter(FileStatus::isDirectory)
         .forEach(
             folder ->
-                writes.put(folder.getPath().getName(), Instant.ofEpochMilli(lastWrite(folder))));
-    return writes;
+                contents.put(
+                    folder.getPath().getName(), filesIn(folder.getPath().toString()).toList()));
+    contents.values().removeIf(List::isEmpty);
+    return contents;
   }
 
-  /** Folders have no modification time on S3, so the files are asked. */
-  private long lastWrite(FileStatus file) {
-    return file.isFile()
-        ? file.getModificationTime()
-        : storage.list(file.getPath().toString()).stream()
-            .mapToLong(this::lastWrite)
-            .max()
-            .orElse(0);
+  /**
+   * Removes the listed files alone, so that a run which has taken up the backfill meanwhile keeps
+   * its own. Returns whether they are all gone.
+   */
+  public boolean remove(Area area, String id, List<FileStatus> listed) {
+    // Records go first: a backup that has its record must have its rows.
+    listed.stream()
+        .map(file -> file.getPath().toString())
+        .sorted(Comparator.comparing(path -> !path.endsWith(".json")))
+        .forEach(storage::delete);
+    List<FileStatus> left = filesIn(folder(area, id)).toList();
+    if (left.isEmpty()) {
+      removeIfBare(folder(area, id));
+    }
+    return Collections.disjoint(left, listed);
+  }
+
+  private void removeIfBare(String folder) {
+    storage.list(folder).stream()
+        .filter(FileStatus::isDirectory)
+        .forEach(child -> removeIfBare(child.getPath().toString()));
+    if (storage.list(folder).isEmpty()) {
+      storage.at(folder, (fileSystem, path) -> fileSystem.delete(path, false));
+    }
+  }
+
+  private Stream<FileStatus> filesIn(String folder) {
+    return storage.list(folder).stream()
+        .flatMap(file -> file.isFile() ? Stream.of(file) : filesIn(file.getPath().toString()));
   }
 
   private String folder(Area area, String id) {

@@ -16,11 +16,12 @@ import java.io.UncheckedIOException;
 /** The JSON of stored records. A record component's name is part of the state format. */
 public final class StateJson {
   /** The version of everything under the state folder. */
-  public static final int FORMAT_VERSION = 1;
+  public static final int FORMAT_VERSION = 2;
 
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()
           .addModule(new JavaTimeModule())
+          .addModule(StoredForms.module())
           .disable(
               SerializationFeature.WRITE_DATES_AS_TIMESTAMPS,
               SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)

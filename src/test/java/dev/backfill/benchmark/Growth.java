@@ -5,6 +5,7 @@ import static dev.backfill.benchmark.Benchmark.median;
 import dev.backfill.Main;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Header;
+import dev.backfill.state.ProgressStore;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
@@ -13,6 +14,7 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
@@ -80,7 +82,9 @@ public final class Growth {
         new ProgressTable(
             SharedSpark.session(),
             new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration()),
-            warehouse.path("state"));
+            warehouse.path("state"),
+            Map.of(),
+            Map.of());
     Header first = progress.ledger().headers().get(0);
     for (int append = 0; append < appends; append++) {
       List<Header> copies =
@@ -96,9 +100,12 @@ public final class Growth {
                           first.request(),
                           first.scope(),
                           first.tables(),
+                          null,
+                          first.setup(),
+                          first.acts(),
                           null))
               .toList();
-      progress.append(ledger -> new ProgressTable.Append(copies, List.of()));
+      progress.append(ledger -> new ProgressStore.Append(copies, List.of()));
     }
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Shell;
 import dev.backfill.testing.Warehouse;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;

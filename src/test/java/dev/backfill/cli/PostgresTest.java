@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Shell;
 import dev.backfill.testing.Warehouse;
 import java.io.IOException;
 import java.net.URL;

@@ -2,8 +2,9 @@ package dev.backfill.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.cli.Shell.Ending;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Shell;
+import dev.backfill.testing.Shell.Ending;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,13 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.event.Action;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillDetails.TableFacts;
+import dev.backfill.history.BackfillSummary;
+import dev.backfill.history.Overview;
+import dev.backfill.history.Preview;
+import dev.backfill.ledger.Act;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillDetails.TableFacts;
-import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Listener.Action;
-import dev.backfill.run.Overview;
-import dev.backfill.run.Preview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Duration;
@@ -80,7 +81,11 @@ class EveryFormatTest {
                     SECRET,
                     "-- " + SECRET)),
             List.of(),
-            SECRET);
+            SECRET,
+            List.of(
+                new Act(Act.Kind.RUN, "tester", Examples.NOON, null, null),
+                new Act(Act.Kind.RESUME, "tester", Examples.NOON, SECRET, null)),
+            null);
     Preview preview =
         new Preview(
             new Plan(
@@ -101,7 +106,7 @@ class EveryFormatTest {
     JsonReport json = new JsonReport(Examples.REDACT);
     return List.of(
         TEXT.plan(preview),
-        TEXT.result(result, Action.RUN),
+        TEXT.result(Examples.completion(result, Action.RUN)),
         TEXT.diff(result),
         TEXT.verify(result),
         TEXT.status(overview),

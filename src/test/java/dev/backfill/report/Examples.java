@@ -9,13 +9,15 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.api.Totals;
+import dev.backfill.event.Action;
+import dev.backfill.execute.Completion;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillDetails.TableFacts;
+import dev.backfill.history.BackfillSummary;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillDetails.TableFacts;
-import dev.backfill.run.BackfillSummary;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.math.BigDecimal;
@@ -164,6 +166,23 @@ final class Examples {
         new Result("refund-fix", Status.SUCCEEDED, List.of(tables), List.of()),
         facts,
         List.of("max-change"),
-        state.equals("finished") ? "backfill undo refund-fix --config revenue.conf" : null);
+        state.equals("finished") ? "backfill undo refund-fix --config revenue.conf" : null,
+        List.of(),
+        switch (state) {
+          case "staged" -> "publish refund-fix";
+          case "unfinished" -> "resume refund-fix";
+          default -> null;
+        });
+  }
+
+  static Completion completion(Result result, Action action) {
+    List<String> next =
+        switch (result.status()) {
+          case STAGED -> List.of("publish " + result.id());
+          case INCOMPLETE, FAILED, CHECK_FAILED -> List.of("resume " + result.id());
+          case OVERTAKEN -> List.of("status");
+          default -> List.of();
+        };
+    return new Completion(result, action, next);
   }
 }

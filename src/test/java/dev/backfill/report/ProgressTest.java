@@ -2,23 +2,20 @@ package dev.backfill.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
-import dev.backfill.run.Listener.Action;
 import dev.backfill.time.Partition;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -36,16 +33,16 @@ class ProgressTest {
 
   @AfterEach
   void stopRedrawing() {
-    started.forEach(listener -> listener.aborted("refund-fix", Action.RUN, ""));
+    started.forEach(listener -> listener.on(new Event.Aborted("refund-fix", Action.RUN, "")));
   }
 
   @Test
   void aLogGetsOnePlainLineABatch() {
     Listener progress = start(Terminal.PLAIN);
     batch(progress, 0, 41, Duration.ofSeconds(82));
-    progress.note("Retrying with " + Examples.SECRET + "\033[2J");
+    progress.on(new Event.Note("Retrying with " + Examples.SECRET + "\033[2J"));
     batch(progress, 41, 74, Duration.ofSeconds(60));
-    progress.ended(plan.asResult(), Action.RUN, null);
+    progress.on(new Event.Ended(plan.asResult(), Action.RUN, null));
 
     assertThat(out)
         .hasToString(
@@ -70,15 +67,15 @@ class ProgressTest {
   void aTerminalGetsOneLineThatIsRedrawnAndThenErased() {
     Listener progress = start(new Terminal(true, false, 80));
     batch(progress, 0, 37, Duration.ofSeconds(74));
-    progress.batchStarting("revenue", days.subList(37, 56));
+    progress.on(new Event.BatchStarted("revenue", days.subList(37, 56)));
     assertThat(out.toString())
         .endsWith(
             ERASE + "revenue [##########>>>>>.....] 37 of 74 days, 3,700 rows, about 1m 14s left");
 
-    progress.note("Waiting.");
+    progress.on(new Event.Note("Waiting."));
     assertThat(out.toString()).contains(ERASE + "Waiting.\n" + ERASE + "revenue [");
 
-    progress.ended(plan.asResult(), Action.RUN, null);
+    progress.on(new Event.Ended(plan.asResult(), Action.RUN, null));
     assertThat(out.toString()).endsWith(ERASE);
   }
 
@@ -94,29 +91,15 @@ class ProgressTest {
   }
 
   @Test
-  void combinedListenersHearEverythingInOrder() throws ReflectiveOperationException {
+  void aListenerThatFailsKeepsNoOtherFromHearing() {
     List<String> heard = new ArrayList<>();
-    Function<String, Listener> recorder =
-        name ->
-            (Listener)
-                Proxy.newProxyInstance(
-                    Listener.class.getClassLoader(),
-                    new Class<?>[] {Listener.class},
-                    (proxy, method, arguments) -> {
-                      heard.add(name + " " + method.getName());
-                      return null;
-                    });
-    Listener both = Listeners.all(List.of(recorder.apply("first"), recorder.apply("second")));
-
-    for (Method event : Listener.class.getMethods()) {
-      heard.clear();
-      event.invoke(
-          both,
-          Arrays.stream(event.getParameterTypes())
-              .map(type -> type.isPrimitive() ? Integer.valueOf(0) : null)
-              .toArray());
-      assertThat(heard).containsExactly("first " + event.getName(), "second " + event.getName());
-    }
+    Listener failing =
+        event -> {
+          heard.add("first");
+          throw new IllegalStateException();
+        };
+    Listener.all(List.of(failing, event -> heard.add("second"))).on(new Event.Note("Waiting."));
+    assertThat(heard).containsExactly("first", "second");
   }
 
   private Listener start(Terminal terminal) {
@@ -125,13 +108,14 @@ class ProgressTest {
         Listeners.progress(
             terminal, new PrintWriter(out), source.withZone(ZoneOffset.UTC), Examples.REDACT);
     started.add(progress);
-    progress.starting(plan, Action.RUN, null);
+    progress.on(new Event.Started(plan, Action.RUN, null));
     return progress;
   }
 
   private void batch(Listener progress, int from, int to, Duration took) {
-    progress.batchStarting("revenue", days.subList(from, to));
+    progress.on(new Event.BatchStarted("revenue", days.subList(from, to)));
     now.updateAndGet(time -> time.plus(took));
-    progress.batchEnded("revenue", days.get(to - 1), to, days.size(), 100L * (to - from));
+    progress.on(
+        new Event.BatchEnded("revenue", days.get(to - 1), to, days.size(), 100L * (to - from)));
   }
 }

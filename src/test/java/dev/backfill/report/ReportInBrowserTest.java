@@ -11,8 +11,9 @@ import static org.assertj.core.api.Assertions.within;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.BackfillDetails.TableFacts;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillDetails.TableFacts;
+import dev.backfill.ledger.Act;
 import dev.backfill.time.Grain;
 import java.nio.file.Path;
 import java.util.List;
@@ -89,7 +90,11 @@ class ReportInBrowserTest {
                     "SELECT 1",
                     "SELECT '" + SCRIPT + "'")),
             List.of("<b>check"),
-            "undo {{id}} &lt;");
+            "undo {{id}} &lt;",
+            List.of(
+                new Act(Act.Kind.RUN, "tester", Examples.NOON, null, null),
+                new Act(Act.Kind.RESUME, "tester", Examples.NOON, SCRIPT, null)),
+            null);
 
     Browser.Seen seen = Browser.open(page(marked), folder);
 

@@ -7,11 +7,11 @@ import static dev.backfill.report.Examples.summary;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Reason;
-import dev.backfill.run.BackfillSummary;
-import dev.backfill.run.Overview;
-import dev.backfill.run.Overview.Cell;
-import dev.backfill.run.Overview.Coverage;
-import dev.backfill.run.Overview.Standing;
+import dev.backfill.history.BackfillSummary;
+import dev.backfill.history.Overview;
+import dev.backfill.history.Overview.Cell;
+import dev.backfill.history.Overview.Coverage;
+import dev.backfill.history.Overview.Standing;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.ZoneId;

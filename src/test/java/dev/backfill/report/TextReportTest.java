@@ -22,13 +22,13 @@ import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
+import dev.backfill.event.Action;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Preview;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
-import dev.backfill.run.BackfillDetails;
-import dev.backfill.run.Listener.Action;
-import dev.backfill.run.Preview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.DayOfWeek;
@@ -151,7 +151,9 @@ class TextReportTest {
             .resultWith(Map.of());
 
     assertThat(
-            TEXT.result(new Result("r", Status.INCOMPLETE, List.of(hours), List.of()), Action.RUN))
+            TEXT.result(
+                Examples.completion(
+                    new Result("r", Status.INCOMPLETE, List.of(hours), List.of()), Action.RUN)))
         .contains(
             "stopped with 25 partitions left",
             "25 hours  2024-10-27T00:00+02:00..2024-10-27T23:00+01:00\n",
@@ -167,7 +169,7 @@ class TextReportTest {
             moved("2024-01-02", "10000000.4240", "9200000.9340"),
             PartitionResult.of("2024-01-03", Outcome.SKIPPED, null));
 
-    assertThat(TEXT.result(result, Action.RUN))
+    assertThat(TEXT.result(Examples.completion(result, Action.RUN)))
         .isEqualTo(
             """
         Backfill refund-fix succeeded.
@@ -200,7 +202,9 @@ class TextReportTest {
       """)
   void sumsAreExactOrMarked(String before, String after, String shown) {
     assertThat(
-            TEXT.result(result(Status.SUCCEEDED, moved("2024-01-01", before, after)), Action.RUN))
+            TEXT.result(
+                Examples.completion(
+                    result(Status.SUCCEEDED, moved("2024-01-01", before, after)), Action.RUN)))
         .endsWith(" " + shown + "\n");
   }
 
@@ -208,9 +212,11 @@ class TextReportTest {
   void aNewColumnHadNoSumRatherThanZero() {
     assertThat(
             TEXT.result(
-                result(
-                    Status.SUCCEEDED, written("2024-01-01", totals(4), totals(4, "tax", "9.50"))),
-                Action.RUN))
+                Examples.completion(
+                    result(
+                        Status.SUCCEEDED,
+                        written("2024-01-01", totals(4), totals(4, "tax", "9.50"))),
+                    Action.RUN)))
         .contains("none -> 9.50 (+9.50)\n");
   }
 
@@ -218,11 +224,12 @@ class TextReportTest {
   void moneyThatMovedBetweenDaysShowsThoughTheTotalIsTheSame() {
     assertThat(
             TEXT.result(
-                result(
-                    Status.SUCCEEDED,
-                    moved("2024-01-01", "10", "15"),
-                    moved("2024-01-02", "10", "5")),
-                Action.RUN))
+                Examples.completion(
+                    result(
+                        Status.SUCCEEDED,
+                        moved("2024-01-01", "10", "15"),
+                        moved("2024-01-02", "10", "5")),
+                    Action.RUN)))
         .contains("20 -> 20\n", "10 -> 15 (+5)", "10 -> 5 (-5)");
   }
 
@@ -240,7 +247,8 @@ class TextReportTest {
                 totals(1, "shop_id", "1", "total", "5"),
                 totals(1, "shop_id", "1", "total", "50")));
 
-    assertThat(TEXT.result(result, Action.RUN)).contains("Moved most\n    2024-01-02  total");
+    assertThat(TEXT.result(Examples.completion(result, Action.RUN)))
+        .contains("Moved most\n    2024-01-02  total");
   }
 
   @Test
@@ -256,7 +264,9 @@ class TextReportTest {
 
     assertThat(
             TEXT.result(
-                result(Status.CHECK_FAILED, moved("2024-01-01", "10", "11"), rejected), Action.RUN))
+                Examples.completion(
+                    result(Status.CHECK_FAILED, moved("2024-01-01", "10", "11"), rejected),
+                    Action.RUN)))
         .contains("failed a check on 1 partition", "over 1 day", "10 -> 11 (+1)")
         .doesNotContain("9,0");
   }
@@ -272,7 +282,7 @@ class TextReportTest {
                 .toList());
     failures.add(failed("2024-01-01", "Cannot compute 2024-01-01.\n  Cause: disk full"));
 
-    assertThat(TEXT.result(result(Status.FAILED, failures), Action.RUN))
+    assertThat(TEXT.result(Examples.completion(result(Status.FAILED, failures), Action.RUN)))
         .containsOnlyOnce("division by zero")
         .contains(
             "365 days (2023-01-01..2023-12-31), of which the first:\n    Cannot compute 2023-01-01.",
@@ -290,7 +300,7 @@ class TextReportTest {
                 .map(day -> PartitionResult.of(day.id(), Outcome.SKIPPED, null))
                 .toList());
 
-    assertThat(TEXT.result(result, Action.RUN))
+    assertThat(TEXT.result(Examples.completion(result, Action.RUN)))
         .startsWith("Nothing to do: 91 partitions are up to date.\n")
         .doesNotContain("Impact");
   }
@@ -299,9 +309,11 @@ class TextReportTest {
   void aStageSaysHowToPublishIt() {
     assertThat(
             TEXT.result(
-                result(
-                    Status.STAGED, PartitionResult.of("2024-01-01", Outcome.STAGED, Reason.FORCED)),
-                Action.STAGE))
+                Examples.completion(
+                    result(
+                        Status.STAGED,
+                        PartitionResult.of("2024-01-01", Outcome.STAGED, Reason.FORCED)),
+                    Action.STAGE)))
         .contains("the tables are untouched", "`publish refund-fix`");
   }
 
@@ -384,7 +396,7 @@ class TextReportTest {
             List.of(
                 TEXT.backfill(dossier),
                 TEXT.diff(dossier.result()),
-                TEXT.result(dossier.result(), Action.RUN),
+                TEXT.result(Examples.completion(dossier.result(), Action.RUN)),
                 TEXT.error(odd),
                 TEXT.sentences(List.of(odd))))
         .allSatisfy(
@@ -408,7 +420,9 @@ class TextReportTest {
     Result result =
         result(Status.FAILED, moved("2024-01-01", "1", "2"), failed("2024-01-02", "No."));
     Function<Terminal, String> on =
-        terminal -> new TextReport(terminal, Examples.REDACT).result(result, Action.RUN);
+        terminal ->
+            new TextReport(terminal, Examples.REDACT)
+                .result(Examples.completion(result, Action.RUN));
     String plain = on.apply(Terminal.of(false, Map.of()));
 
     assertThat(plain).doesNotContain("\033");

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpServer;
+import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
 import dev.backfill.plan.Plan;
-import dev.backfill.run.Listener;
-import dev.backfill.run.Listener.Action;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -59,12 +61,13 @@ class WebhookTest {
   @Test
   void itIsToldBeforeNumbersMoveAndAfter() {
     Listener webhook = webhook(address("slack"));
-    webhook.starting(plan, Action.RUN, "Rückerstattungen");
-    webhook.ended(
-        Examples.result(
-            Status.SUCCEEDED, Examples.moved("2024-01-01", "10644560.424", "9747747.934")),
-        Action.RUN,
-        null);
+    webhook.on(new Event.Started(plan, Action.RUN, "Rückerstattungen"));
+    webhook.on(
+        new Event.Ended(
+            Examples.result(
+                Status.SUCCEEDED, Examples.moved("2024-01-01", "10644560.424", "9747747.934")),
+            Action.RUN,
+            null));
 
     assertThat(texts)
         .containsExactly(
@@ -82,12 +85,13 @@ class WebhookTest {
   @Test
   void itIsToldOfFailuresWithoutTheirSecrets() {
     Listener webhook = webhook(address("slack"));
-    webhook.ended(
-        Examples.result(
-            Status.FAILED, Examples.failed("2024-01-01", "Login with " + Examples.SECRET)),
-        Action.RUN,
-        null);
-    webhook.aborted("refund-fix", Action.PUBLISH, "Login with " + Examples.SECRET);
+    webhook.on(
+        new Event.Ended(
+            Examples.result(
+                Status.FAILED, Examples.failed("2024-01-01", "Login with " + Examples.SECRET)),
+            Action.RUN,
+            null));
+    webhook.on(new Event.Aborted("refund-fix", Action.PUBLISH, "Login with " + Examples.SECRET));
 
     assertThat(texts)
         .hasSize(2)
@@ -97,7 +101,8 @@ class WebhookTest {
 
   @Test
   void aReasonCannotMentionAChannelOrOutgrowAMessage() {
-    webhook(address("slack")).starting(plan, Action.PUBLISH, "<!channel> R&D" + "&".repeat(50_000));
+    webhook(address("slack"))
+        .on(new Event.Started(plan, Action.PUBLISH, "<!channel> R&D" + "&".repeat(50_000)));
 
     assertThat(texts)
         .singleElement()
@@ -110,9 +115,9 @@ class WebhookTest {
   @Test
   void stagingMovesNoNumbersAndIsNotAnnounced() {
     Listener webhook = webhook(address("slack"));
-    webhook.starting(plan, Action.STAGE, null);
-    webhook.ended(plan.asResult(), Action.STAGE, null);
-    webhook.starting(plan, Action.PUBLISH, null);
+    webhook.on(new Event.Started(plan, Action.STAGE, null));
+    webhook.on(new Event.Ended(plan.asResult(), Action.STAGE, null));
+    webhook.on(new Event.Started(plan, Action.PUBLISH, null));
 
     assertThat(texts).singleElement().asString().startsWith("Publishing refund-fix");
   }
@@ -120,10 +125,10 @@ class WebhookTest {
   @Test
   void aRefusalADeadServerAndABadAddressAreOnlyWarningsThatKeepTheAddressSecret() {
     String address = address("revoked");
-    webhook(address).starting(plan, Action.RUN, null);
+    webhook(address).on(new Event.Started(plan, Action.RUN, null));
     server.stop(0);
-    webhook(address).starting(plan, Action.RUN, null);
-    webhook("no address/" + TOKEN).starting(plan, Action.RUN, null);
+    webhook(address).on(new Event.Started(plan, Action.RUN, null));
+    webhook("no address/" + TOKEN).on(new Event.Started(plan, Action.RUN, null));
 
     assertThat(String.join("\n", warnings))
         .hasLineCount(3)
@@ -135,13 +140,30 @@ class WebhookTest {
   @ValueSource(strings = {"silent", "endless"})
   void aServerThatNeverFinishesItsAnswerIsLeft(String path) {
     new Webhook(address(path), Examples.REDACT, warnings::add, Duration.ofMillis(300))
-        .starting(plan, Action.RUN, null);
+        .on(new Event.Started(plan, Action.RUN, null));
 
     assertThat(warnings).singleElement().asString().contains("did not answer in time");
   }
 
   private String address(String path) {
     return "http://127.0.0.1:" + server.getAddress().getPort() + "/" + path + "/" + TOKEN;
+  }
+
+  @Test
+  void aScheduledRunThatCannotStartIsPostedAndAnEndingCarriesItsNotes() throws IOException {
+    Listener webhook = webhook(address("slack"));
+    webhook.on(new Event.ScheduleFailed("The scheduled run did not start.", "No column amount."));
+    webhook.on(
+        new Event.Ended(
+            new Result("r", Status.SUCCEEDED, List.of(), List.of("1 day left alone.")),
+            Action.RUN,
+            null));
+
+    assertThat(texts)
+        .satisfiesExactly(
+            text ->
+                assertThat(text).isEqualTo("The scheduled run did not start.\nNo column amount."),
+            text -> assertThat(text).endsWith("Note: 1 day left alone."));
   }
 
   private Listener webhook(String address) {

@@ -9,14 +9,14 @@ import dev.backfill.api.Evaluation;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.config.Pipeline;
+import dev.backfill.command.BackfillService;
+import dev.backfill.command.Caller;
 import dev.backfill.config.PipelineLoader;
-import dev.backfill.run.Engine;
-import dev.backfill.run.Listener;
-import dev.backfill.run.Surroundings;
+import dev.backfill.event.Listener;
 import dev.backfill.sample.SampleData.Event;
 import dev.backfill.sample.SampleData.Order;
 import dev.backfill.sample.SampleData.Session;
+import dev.backfill.testing.Operator;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -112,6 +112,7 @@ class RecipesTest {
     run("sessions", days(2));
     assertThat(rows("traffic"))
         .hasSameElementsAs(traffic(sessions, group -> Set.copyOf(eventsOf(group))))
+        .isNotEmpty()
         .allMatch(row -> doubled.contains(row) == row.contains("desktop"));
   }
 
@@ -198,22 +199,20 @@ class RecipesTest {
     return result;
   }
 
-  private Engine engine(String pipeline, String... overrides) {
-    Pipeline loaded =
-        PipelineLoader.load(
-            Path.of("conf", pipeline + ".conf").toAbsolutePath().toString(),
-            RecipesTest::text,
+  private Operator engine(String pipeline, String... overrides) {
+    String file = Path.of("conf", pipeline + ".conf").toAbsolutePath().toString();
+    return new Operator(
+        new BackfillService(
+            flags ->
+                PipelineLoader.load(
+                    file,
+                    RecipesTest::text,
+                    flags,
+                    Map.of("BACKFILL_WAREHOUSE", warehouse.toString())),
             List.of(overrides),
-            Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
-    return new Engine(
-        spark,
-        loaded,
-        new Surroundings(
-            Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC),
-            null,
-            "test",
-            Listener.SILENT,
-            () -> false));
+            loaded -> spark,
+            Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC)),
+        new Caller("test", Listener.SILENT, () -> false, null));
   }
 
   private static Request.Builder days(int last) {

@@ -6,22 +6,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.api.Request;
 import dev.backfill.io.FileAccess;
-import dev.backfill.ledger.Header;
+import dev.backfill.testing.Backfills;
 import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProgressTableTest {
   @TempDir Path folder;
@@ -58,40 +57,32 @@ class ProgressTableTest {
         .hasMessageContaining("only allow appends");
 
     warehouse.query(
-        "INSERT INTO @state/progress (backfill_id, status, sequence, format_version) VALUES ('later', 'unheard-of', 3, 2)");
+        "INSERT INTO @state/progress (backfill_id, status, sequence, format_version) VALUES ('later', 'unheard-of', 3, 99)");
     assertThatThrownBy(() -> warehouse.run(days("01-02", "01-02")))
         .isInstanceOf(BackfillException.class)
-        .hasMessageContainingAll("format 2", "upgrade backfill");
+        .hasMessageContainingAll("format 99", "upgrade backfill");
   }
 
-  @Tag("slow")
-  @Test
-  void itIsCompactedAsItGrows() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void itIsCompactedAtEveryFiftiethAppendAndAFailedCompactionFailsNothing(boolean compactionFails) {
     Warehouse warehouse = new Warehouse(folder);
-    FileAccess storage = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
+    FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     ProgressTable progress =
-        new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"));
-
-    for (int run = 1; run <= 51; run++) {
-      Header header =
-          new Header(
-              "run-" + run,
-              Header.Kind.SCHEDULED,
-              Header.State.FINISHED,
-              "tester",
-              Instant.EPOCH,
-              Request.builder().build(),
-              Map.of(),
-              Map.of(),
-              null);
-      assertThat(progress.append(ledger -> ProgressTable.Append.of(header))).isEqualTo(run);
+        new ProgressTable(
+            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
+    progress.apply(Backfills.queue("first"));
+    warehouse.query(
+        "INSERT INTO @state/progress (backfill_id, status, detail, sequence, format_version) SELECT backfill_id, status, detail, 49, format_version FROM @state/progress");
+    assertThat(progress.ledger().headers()).hasSize(1);
+    if (compactionFails) {
+      files.delete(warehouse.query("SELECT * FROM @state/progress").inputFiles()[0]);
     }
 
-    assertThat(warehouse.query("SELECT * FROM @state/progress").inputFiles()).hasSize(2);
-    assertThat(
-            new ProgressTable(SharedSpark.session(), storage, warehouse.path("state"))
-                .ledger()
-                .headers())
-        .hasSize(51);
+    progress.apply(Backfills.queue("fiftieth"));
+
+    assertThat(warehouse.query("SELECT * FROM @state/progress").inputFiles())
+        .hasSize(compactionFails ? 3 : 1);
+    assertThat(progress.ledger().headers()).hasSize(2);
   }
 }

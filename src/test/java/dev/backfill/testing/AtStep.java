@@ -2,8 +2,9 @@ package dev.backfill.testing;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.run.Engine;
-import dev.backfill.run.Listener;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
+import dev.backfill.event.Step;
 import java.util.function.Consumer;
 
 /** Does something the nth time that a batch completes a step. */
@@ -35,7 +36,7 @@ public final class AtStep implements Listener {
   }
 
   /** Runs a command that must die at the step. */
-  public static void kill(Warehouse warehouse, Step step, int nth, Consumer<Engine> command) {
+  public static void kill(Warehouse warehouse, Step step, int nth, Consumer<Operator> command) {
     assertThatThrownBy(() -> command.accept(warehouse.copy().listener(crash(step, nth)).engine()))
         .isInstanceOf(Crash.class);
   }
@@ -45,9 +46,14 @@ public final class AtStep implements Listener {
   }
 
   @Override
-  public void reached(Step reached, String table) {
-    if (reached == step && --countdown == 0) {
-      action.run();
+  public void on(Event event) {
+    if (event instanceof Event.StepReached reached && reached.step() == step && --countdown == 0) {
+      try {
+        action.run();
+      } catch (RuntimeException e) {
+        // The product would pass over a listener's exception.
+        throw new AssertionError(e);
+      }
     }
   }
 }

@@ -6,12 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.config.Pipeline;
+import dev.backfill.command.BackfillService;
+import dev.backfill.command.Caller;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
-import dev.backfill.run.Engine;
-import dev.backfill.run.Listener;
-import dev.backfill.run.Surroundings;
 import dev.backfill.table.delta.CommitLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -47,6 +46,8 @@ public final class Warehouse {
   private SparkSession spark = SharedSpark.session();
   private Clock clock = Clock.systemUTC();
   private String asOf;
+  private String user = "tester";
+  private List<String> overrides = List.of();
   private Listener listener = Listener.SILENT;
   private BooleanSupplier stop = () -> false;
 
@@ -137,14 +138,27 @@ public final class Warehouse {
     return this;
   }
 
-  public Engine engine() {
-    Pipeline pipeline =
-        PipelineLoader.load(
-            path("pipeline.conf"),
-            location -> "backfill {\n" + String.join("\n", settings) + "\n}",
-            List.of(),
-            Map.of());
-    return new Engine(spark, pipeline, new Surroundings(clock, asOf, "tester", listener, stop));
+  public Warehouse user(String name) {
+    user = name;
+    return this;
+  }
+
+  /** Another handle, whose commands are given these {@code --set} flags. */
+  public Warehouse with(String... flags) {
+    Warehouse copy = copy();
+    copy.overrides = List.of(flags);
+    return copy;
+  }
+
+  public Operator engine() {
+    String file = "backfill {\n" + String.join("\n", settings) + "\n}";
+    BackfillService service =
+        new BackfillService(
+            flags -> PipelineLoader.load(path("pipeline.conf"), location -> file, flags, Map.of()),
+            overrides,
+            pipeline -> spark,
+            clock);
+    return new Operator(service, new Caller(user, listener, stop, asOf));
   }
 
   /** Runs, and fails the test unless that succeeds. */
@@ -170,7 +184,19 @@ public final class Warehouse {
     append("orders", "SELECT * FROM " + values(rows), "day");
   }
 
+  /** A new table of plain values is copied from an earlier test that made the same. */
   public void append(String table, String query, String... partitionBy) {
+    if (Files.exists(folder.resolve(table)) || !query.contains(" FROM VALUES ")) {
+      write(query, folder.resolve(table), partitionBy);
+    } else {
+      Fixtures.copy(
+          query + List.of(partitionBy),
+          folder.resolve(table),
+          built -> write(query, built, partitionBy));
+    }
+  }
+
+  private static void write(String query, Path table, String... partitionBy) {
     SharedSpark.session()
         .sql(query)
         .coalesce(1)
@@ -178,7 +204,7 @@ public final class Warehouse {
         .format("delta")
         .mode("append")
         .partitionBy(partitionBy)
-        .save(path(table));
+        .save(table.toString());
   }
 
   /** Runs a statement in which {@code @name} stands for a Delta table of this warehouse. */

@@ -1,0 +1,41 @@
+package dev.backfill.bind;
+
+import dev.backfill.api.Request;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Setup;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A request with its plan, and with the tables and observations that the plan rests on. */
+public record BoundPlan(
+    Request request, BoundTables tables, ChangeObserver observer, Stage stage, Plan plan) {
+  /** Other work on the same tables. */
+  public BoundPlan with(Request newRequest, List<TablePlan> work) {
+    return new BoundPlan(newRequest, tables, observer, stage, new Plan(plan.id(), work, List.of()));
+  }
+
+  /** The backfill that this plan asks for. */
+  public Header draft(Header.Kind kind, Act act, Setup setup) {
+    Map<String, List<Window>> scope = new LinkedHashMap<>();
+    Map<String, Header.TableLogic> logic = new LinkedHashMap<>();
+    for (TablePlan table : plan.tables()) {
+      scope.put(table.table(), Windows.covering(table.selected()).list());
+      logic.put(table.table(), tables.get(table.table()).logic());
+    }
+    return Header.draft(
+        plan.id(),
+        kind,
+        act,
+        request,
+        scope,
+        logic,
+        null,
+        setup.withTables(tables.identities(logic.keySet())));
+  }
+}

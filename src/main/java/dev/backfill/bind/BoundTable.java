@@ -1,0 +1,72 @@
+package dev.backfill.bind;
+
+import dev.backfill.api.Evaluation;
+import dev.backfill.check.Checker;
+import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.TableIdentity;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.TableModel;
+import dev.backfill.query.Query;
+import dev.backfill.rows.Layout;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
+import dev.backfill.time.Partition;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A table of the pipeline with its query analysed and its storage found.
+ *
+ * @param checkInputs the windows of what its SQL checks read besides the table itself
+ */
+public record BoundTable(
+    TableModel model,
+    Query query,
+    StoredTable target,
+    TableShape shape,
+    Map<String, SqlCheck> sqlChecks,
+    List<InputModel> checkInputs) {
+  public String name() {
+    return model.name();
+  }
+
+  public TableSpec spec() {
+    return model.spec();
+  }
+
+  public Layout layout() {
+    return shape.layout();
+  }
+
+  public StoredRows stored(Collection<Partition> partitions) {
+    return StoredRows.read(target, spec(), layout(), partitions);
+  }
+
+  TableIdentity identity(String state) {
+    return TableIdentity.of(
+        spec().location(), state, target.latest().map(Snapshot::tableId).orElse(null));
+  }
+
+  /** Whether all its rows are still to be replaced under a new schema. */
+  public boolean awaitsRebuild() {
+    return shape.rebuildCause() != null
+        && target.latest().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
+  }
+
+  public Header.TableLogic logic() {
+    return new Header.TableLogic(
+        model.logic(),
+        query.text(),
+        model.grain(),
+        model.obstacle() == null ? Evaluation.SPAN : Evaluation.PER_PARTITION,
+        model.tableInputs().stream()
+            .map(InputModel::name)
+            .filter(input -> !input.equals(name()))
+            .toList(),
+        Checker.namesIn(spec()));
+  }
+}

@@ -1,0 +1,74 @@
+package dev.backfill.bind;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.SourceSpec;
+import dev.backfill.config.TableSpec;
+import dev.backfill.plan.InputModel;
+import dev.backfill.query.Query;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fingerprint of everything besides input rows that decides a table's content. Stored progress
+ * depends on every detail.
+ */
+final class LogicFingerprint {
+  /** Who connects and how eagerly has no bearing on the rows, and passwords are rotated. */
+  private static final Pattern INCIDENTAL_OPTION =
+      Pattern.compile("(?i)user|fetchsize|querytimeout|.*(password|secret|token|credential).*");
+
+  private LogicFingerprint() {}
+
+  static String of(Pipeline pipeline, TableSpec spec, Query query, List<InputModel> inputs) {
+    List<String> parts =
+        new ArrayList<>(
+            List.of(
+                query.fingerprint(),
+                pipeline.zone().normalized().getId(),
+                partitioning(spec),
+                String.valueOf(spec.schema())));
+    for (InputModel input : inputs) {
+      parts.addAll(
+          List.of(
+              input.name(), input.reach().before().toString(), input.reach().after().toString()));
+      SourceSpec source = pipeline.sources().get(input.name());
+      if (source == null) {
+        parts.add(partitioning(requireNonNull(pipeline.tables().get(input.name()))));
+      } else {
+        Stream.<@Nullable Object>of(
+                source.format(),
+                source.location(),
+                source.schema(),
+                source.timeColumns(),
+                source.timeFormat(),
+                source.dateOrder(),
+                source.decimalSeparator())
+            .forEach(part -> parts.add(String.valueOf(part).replaceAll("\\s+", " ").strip()));
+        new TreeMap<>(source.options())
+            .forEach(
+                (key, value) -> {
+                  if (!INCIDENTAL_OPTION.matcher(key).matches()) {
+                    parts.add(key + "=" + pipeline.redact(value));
+                  }
+                });
+      }
+    }
+    return DigestUtils.sha256Hex(String.join("\0", parts)).substring(0, 32);
+  }
+
+  private static String partitioning(TableSpec spec) {
+    return spec.grain().label()
+        + " "
+        + spec.partitionColumn().toLowerCase(Locale.ROOT)
+        + " "
+        + spec.partitionFormat();
+  }
+}

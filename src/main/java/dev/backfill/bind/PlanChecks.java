@@ -1,0 +1,107 @@
+package dev.backfill.bind;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
+import dev.backfill.check.Checker;
+import dev.backfill.config.Pipeline;
+import dev.backfill.plan.Plan;
+import dev.backfill.rows.Counts;
+import dev.backfill.table.TableShape;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.TimeFormat;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** Refuses a plan that could not be carried out exactly, before anything is written. */
+final class PlanChecks {
+  private PlanChecks() {}
+
+  /** The plan, with a note for each table that it rebuilds. */
+  static Plan checked(Plan plan, BoundTables tables, Request request) {
+    List<String> notes = new ArrayList<>(plan.notes());
+    for (BoundTable table : tables.all()) {
+      List<Partition> selected =
+          plan.tables().stream()
+              .filter(planned -> planned.table().equals(table.name()))
+              .flatMap(planned -> planned.selected().stream())
+              .toList();
+      requireDistinctValues(table, selected);
+      if (table.awaitsRebuild()) {
+        requireRebuildable(table, selected, request);
+        notes.add(
+            "%s is rebuilt under new columns, in one commit: %s."
+                .formatted(table.name(), table.shape().rebuildCause()));
+      }
+    }
+    return new Plan(plan.id(), plan.tables(), notes);
+  }
+
+  static void requireKnownWaivers(Pipeline pipeline, Request request) {
+    List<String> names =
+        pipeline.tables().values().stream()
+            .flatMap(spec -> Checker.namesIn(spec).stream())
+            .distinct()
+            .toList();
+    for (String accepted : request.acceptedChecks()) {
+      if (names.stream().noneMatch(accepted::equalsIgnoreCase)) {
+        throw BackfillException.refused(
+            "Cannot waive the check '" + accepted + "'.",
+            "the pipeline has no such check.",
+            names.isEmpty()
+                ? "leave out --accept-check."
+                : "pass --accept-check with one of: " + String.join(", ", names) + ".");
+      }
+    }
+  }
+
+  private static void requireDistinctValues(BoundTable table, List<Partition> partitions) {
+    TimeColumn time = table.layout().time();
+    TimeFormat format = time.format();
+    if (table.model().grain() != Grain.HOUR || time.kind() == TimeColumn.Kind.TIMESTAMP) {
+      return;
+    }
+    for (Partition hour : partitions) {
+      ZonedDateTime earlier = hour.start().withEarlierOffsetAtOverlap();
+      ZonedDateTime later = hour.start().withLaterOffsetAtOverlap();
+      if (!earlier.equals(later)
+          && (format == null || format.print(earlier).equals(format.print(later)))) {
+        throw BackfillException.refused(
+            "Cannot write %s of %s.".formatted(hour, table.name()),
+            "clocks go back then, and %s would hold one value for two hours."
+                .formatted(table.spec().partitionColumn()),
+            "make it a TIMESTAMP, or set time-zone = UTC.");
+      }
+    }
+  }
+
+  private static void requireRebuildable(
+      BoundTable table, List<Partition> selected, Request request) {
+    String problem =
+        "Cannot rebuild %s under new columns (%s)."
+            .formatted(table.name(), table.shape().rebuildCause());
+    Dataset<Row> stored = table.target().latest().orElseThrow().rows();
+    long outside =
+        TableShape.layoutOf(table.spec(), table.model().zone(), stored.schema())
+            .outside(stored, selected)
+            .count();
+    if (outside > 0) {
+      throw BackfillException.refused(
+          problem,
+          "the table has "
+              + Counts.rows(outside)
+              + " outside the selected partitions, which would be lost.",
+          "select the table itself with --full, and move first-partition back or delete those rows.");
+    }
+    if (!request.stage() && (table.model().readsItself() || request.pace().maxPartitions() > 0)) {
+      throw BackfillException.refused(
+          problem,
+          "that takes one commit, and this run would need several.",
+          "add --stage, and then publish.");
+    }
+  }
+}

@@ -1,0 +1,231 @@
+package dev.backfill.bind;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.check.Checker;
+import dev.backfill.config.Logic;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.Reads;
+import dev.backfill.config.SourceSpec;
+import dev.backfill.config.TableSpec;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.TableModel;
+import dev.backfill.query.Analysis;
+import dev.backfill.query.InputShape;
+import dev.backfill.query.OutputShape;
+import dev.backfill.query.Query;
+import dev.backfill.query.TimeShape;
+import dev.backfill.rows.Layout;
+import dev.backfill.source.Input;
+import dev.backfill.source.Sources;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
+import dev.backfill.time.Reach;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.TimeFormat;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties a table's definition to its inputs and its storage, and refuses what cannot work. Nothing is
+ * written.
+ */
+final class TableBinder {
+  private final SparkSession spark;
+  private final Instant now;
+  private final Pipeline pipeline;
+  private final Sources sources;
+  private final Map<String, BoundTable> upstream;
+  private final TableSpec spec;
+  private final StoredTable target;
+
+  /** An input's window, and what the analysis needs of it. */
+  private record Bound(InputModel model, InputShape shape) {}
+
+  TableBinder(
+      SparkSession spark,
+      Pipeline pipeline,
+      Instant now,
+      Sources sources,
+      Map<String, BoundTable> upstream,
+      TableSpec spec,
+      StoredTable target) {
+    this.spark = spark;
+    this.pipeline = pipeline;
+    this.now = now;
+    this.sources = sources;
+    this.upstream = upstream;
+    this.spec = spec;
+    this.target = target;
+  }
+
+  static Query parse(SparkSession spark, Pipeline pipeline, String owner, Logic logic) {
+    String sql = logic.sql();
+    return sql != null
+        ? Query.ofSql(spark, owner, sql, logic.origin(), logic.firstLine(), pipeline.vars())
+        : Query.ofClass(spark, owner, requireNonNull(logic.className()), pipeline.vars());
+  }
+
+  BoundTable bind(Query query, boolean mayRebuild) {
+    StructType stored = target.latest().map(pin -> pin.rows().schema()).orElse(null);
+    List<Bound> inputs =
+        query.reads().stream()
+            .sorted()
+            .map(name -> name.equals(spec.name()) ? ownPast(stored) : input(name))
+            .toList();
+    Analysis analysis =
+        query.analyse(
+            inputs.stream().map(Bound::shape).toList(),
+            output(spec.partitionFormat(), spec.allowNondeterministic()));
+    TableShape shape = TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, mayRebuild);
+    Checker.requireColumns(spec, shape.layout());
+    List<InputModel> models = inputs.stream().map(Bound::model).toList();
+    String obstacle =
+        query.reads().contains(spec.name())
+            ? "it reads its own earlier partitions"
+            : analysis.obstacle();
+    TableModel model =
+        new TableModel(
+            spec,
+            pipeline.zone(),
+            LogicFingerprint.of(pipeline, spec, query, models),
+            obstacle,
+            models);
+    Map<String, InputModel> checkInputs = new TreeMap<>();
+    Map<String, SqlCheck> checks = new LinkedHashMap<>();
+    spec.checks()
+        .sql()
+        .forEach(
+            (name, logic) ->
+                checks.put(name, check(name, logic, shape.layout(), query.reads(), checkInputs)));
+    return new BoundTable(model, query, target, shape, checks, List.copyOf(checkInputs.values()));
+  }
+
+  private SqlCheck check(
+      String name,
+      Logic logic,
+      Layout layout,
+      Set<String> tableReads,
+      Map<String, InputModel> checkInputs) {
+    Query query = parse(spark, pipeline, "the check %s of %s".formatted(name, spec.name()), logic);
+    List<InputShape> shapes = new ArrayList<>();
+    for (String read : query.reads()) {
+      if (pipeline.tables().containsKey(read)
+          && !read.equals(spec.name())
+          && !tableReads.contains(read)) {
+        throw BackfillException.refused(
+            "Cannot use the check %s of %s.".formatted(name, spec.name()),
+            "it reads the table %s, which is no input of %s.".formatted(read, spec.name()),
+            "read only the table itself, its inputs and sources.");
+      }
+      Bound bound =
+          read.equals(spec.name())
+              ? bound(
+                  read,
+                  layout.schema(),
+                  layout.time(),
+                  new InputModel(
+                      read, InputModel.Role.SELF, spec.grain(), Reads.OWN_WINDOW, true, null))
+              : input(read);
+      if (!read.equals(spec.name())) {
+        checkInputs.put(read, bound.model());
+      }
+      shapes.add(new InputShape(read, bound.shape().schema(), bound.shape().time(), true));
+    }
+    TimeFormat format = layout.time().format();
+    return SqlCheck.analyse(
+        spark, now, query, shapes, output(format == null ? null : format.pattern(), true), layout);
+  }
+
+  private OutputShape output(@Nullable String format, boolean allowNondeterministic) {
+    return new OutputShape(
+        spec.partitionColumn(), format, spec.grain(), pipeline.zone(), allowNondeterministic);
+  }
+
+  private Bound input(String name) {
+    Reads reach = spec.reads().getOrDefault(name, Reads.OWN_WINDOW);
+    BoundTable table = upstream.get(name);
+    if (table != null) {
+      return bound(
+          name,
+          table.layout().schema(),
+          table.layout().time(),
+          new InputModel(name, InputModel.Role.UPSTREAM, table.model().grain(), reach, true, null));
+    }
+    SourceSpec source = pipeline.sources().get(name);
+    if (source == null) {
+      throw BackfillException.refused(
+          "Cannot use the query of " + spec.name() + ".",
+          "it reads %s, which the pipeline does not declare (%s)."
+              .formatted(name, spec.logic().origin()),
+          "declare it under sources, or read one of: "
+              + Stream.concat(
+                      pipeline.sources().keySet().stream(), pipeline.tables().keySet().stream())
+                  .collect(joining(", "))
+              + ".");
+    }
+    Input input = sources.open(source);
+    TimeColumn time = input.time();
+    return bound(
+        name,
+        input.schema(),
+        time,
+        new InputModel(
+            name,
+            InputModel.Role.SOURCE,
+            time == null ? null : time.resolution(),
+            reach,
+            input.tellsChanges(),
+            source.retention()));
+  }
+
+  private Bound ownPast(@Nullable StructType stored) {
+    Reads reach = spec.reads().getOrDefault(spec.name(), Reads.OWN_WINDOW);
+    if (reach.before().equals(Reach.NONE) || !reach.after().equals(Reach.NONE)) {
+      throw BackfillException.refused(
+          "Cannot use the query of " + spec.name() + ".",
+          "it reads its own table, of which it can see only earlier partitions.",
+          "say how many, as in reads.%s { before = 1d }.".formatted(spec.name()));
+    }
+    StructType schema =
+        TableShape.declared(spec)
+            .or(() -> Optional.ofNullable(stored))
+            .orElseThrow(
+                () ->
+                    BackfillException.refused(
+                        "Cannot use the query of " + spec.name() + ".",
+                        "it reads its own table, which does not exist yet.",
+                        "give its columns in tables.%s.schema.".formatted(spec.name())));
+    return bound(
+        spec.name(),
+        schema,
+        TableShape.layoutOf(spec, pipeline.zone(), schema).time(),
+        new InputModel(spec.name(), InputModel.Role.SELF, spec.grain(), reach, true, null));
+  }
+
+  private Bound bound(String name, StructType schema, @Nullable TimeColumn time, InputModel model) {
+    TimeFormat format = time == null ? null : time.format();
+    TimeShape timeShape =
+        time == null
+            ? null
+            : new TimeShape(
+                time.columns(),
+                format == null ? null : format.pattern(),
+                requireNonNull(model.resolution()),
+                model.isWidenedFor(spec.grain()));
+    return new Bound(
+        model, new InputShape(name, schema, timeShape, spec.reads().containsKey(name)));
+  }
+}

@@ -1,0 +1,49 @@
+package dev.backfill.cli;
+
+import dev.backfill.command.BackfillService;
+import dev.backfill.command.Caller;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.PipelineLoader;
+import dev.backfill.event.Listener;
+import dev.backfill.report.Listeners;
+import dev.backfill.time.Dates;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+
+/** What a command works with once its pipeline is loaded. */
+record Invocation(BackfillService service, Caller caller, FlagFiles files) {
+  static Invocation open(
+      PipelineFlags flags, Host host, Supplier<SparkSession> spark, CommandOutput output) {
+    FlagFiles files = new FlagFiles(spark);
+    Function<List<String>, Pipeline> load =
+        overrides -> {
+          Pipeline pipeline =
+              PipelineLoader.load(flags.config, files::read, overrides, host.environment());
+          output.hideSecretsOf(pipeline);
+          if (flags.asOf != null) {
+            Dates.parse(flags.asOf, pipeline.zone(), "--as-of");
+          }
+          // What lies beside a local file is local too.
+          return pipeline.location().startsWith("/") && !files.plainPathsAreLocal()
+              ? PipelineLoader.load(
+                  "file:" + pipeline.location(), files::read, overrides, host.environment())
+              : pipeline;
+        };
+    Set<String> warned = new HashSet<>();
+    Function<Pipeline, SparkSession> session =
+        pipeline -> {
+          host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
+          return spark.get();
+        };
+    BackfillService service = new BackfillService(load, flags.overrides, session, host.clock());
+    Listener listener = Listeners.withWebhook(output.progress(), service.pipeline());
+    return new Invocation(
+        service,
+        new Caller(Caller.userIn(host.environment()), listener, host.stopRequested(), flags.asOf),
+        files);
+  }
+}

@@ -1,0 +1,5 @@
+/**
+ * The command line: words to a call of the service, and its result to stdout, stderr and an exit
+ * code. It holds no backfill logic.
+ */
+package dev.backfill.cli;

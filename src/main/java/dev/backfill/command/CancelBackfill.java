@@ -1,0 +1,39 @@
+package dev.backfill.command;
+
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Transition;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.state.StateFolders;
+
+/** {@code cancel}: drops a request, a stage or a backfill's open claims. */
+final class CancelBackfill {
+  private final ProgressStore progress;
+  private final StateFolders folders;
+
+  CancelBackfill(ProgressStore progress, StateFolders folders) {
+    this.progress = progress;
+    this.folders = folders;
+  }
+
+  /** Returns what was dropped, in a sentence. */
+  String run(String typedId, Act act) {
+    Header found = progress.ledger().require(typedId);
+    String id = found.id();
+    progress.apply(Transition.cancel(id, act));
+    folders.remove(StateFolders.Area.STAGING, id);
+    String dropped =
+        switch (found.state()) {
+          case CANCELLED -> id + " is already cancelled.";
+          case QUEUED -> "Dropped the request " + id + ".";
+          default ->
+              found.request().stage()
+                  ? "Dropped the stage " + id + "."
+                  : "Dropped the open claims of " + id + "; a live run stops after its batch.";
+        };
+    return dropped
+        + (folders.has(StateFolders.Area.BACKUPS, id)
+            ? " What it has written stays; take that back with: undo " + id
+            : "");
+  }
+}

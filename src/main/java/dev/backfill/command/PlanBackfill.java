@@ -1,0 +1,51 @@
+package dev.backfill.command;
+
+import dev.backfill.api.Request;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.compute.BatchComputer;
+import dev.backfill.history.Estimates;
+import dev.backfill.history.Preview;
+import dev.backfill.ledger.Header;
+import dev.backfill.plan.Merged;
+import dev.backfill.plan.Plan;
+import dev.backfill.state.ProgressStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** {@code plan}: what {@code run} would do, and how long that would take. */
+final class PlanBackfill {
+  private final Binder binder;
+  private final BatchComputer computer;
+  private final ProgressStore progress;
+
+  PlanBackfill(Binder binder, BatchComputer computer, ProgressStore progress) {
+    this.binder = binder;
+    this.computer = computer;
+    this.progress = progress;
+  }
+
+  /** {@code queued} gives the plan of each request that a scheduled run would serve. */
+  Preview preview(Request request, boolean trial, Supplier<List<Plan>> queued) {
+    long began = System.nanoTime();
+    BoundPlan bound = binder.plan(request);
+    Plan plan = queued.get().stream().reduce(bound.plan(), Merged::of);
+    Duration startUp = Duration.ofNanos(System.nanoTime() - began);
+    Optional<Preview.Estimate> estimate =
+        trial
+            ? Estimates.fromTrial(computer, bound, startUp)
+            : Estimates.fromRecord(progress.ledger(), bound.tables().models(), plan, startUp);
+    return new Preview(plan, estimate.orElse(null));
+  }
+
+  Plan ofRequest(Header queued) {
+    String note =
+        "The request %s (%s) is queued, and included."
+            .formatted(queued.id(), queued.request().selection().asFlags());
+    return Merged.of(
+        new Plan(queued.id(), List.of(), List.of(note)),
+        binder.plan(queued, queued.request()).plan());
+  }
+}

@@ -1,0 +1,165 @@
+package dev.backfill.command;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.Pace;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.event.Action;
+import dev.backfill.execute.BatchRunner;
+import dev.backfill.execute.Completion;
+import dev.backfill.execute.Launcher;
+import dev.backfill.execute.Pacer;
+import dev.backfill.execute.PlanRunner;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Transition;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.time.Partition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiPredicate;
+
+/**
+ * {@code publish}: moves a stage into its tables, one commit each, once all of it is still true.
+ */
+final class PublishStage {
+  private final Binder binder;
+  private final Launcher launcher;
+  private final PlanRunner runner;
+  private final BatchRunner batches;
+  private final ProgressStore progress;
+  private final Pacer pacer;
+
+  PublishStage(
+      Binder binder,
+      Launcher launcher,
+      PlanRunner runner,
+      BatchRunner batches,
+      ProgressStore progress,
+      Pacer pacer) {
+    this.binder = binder;
+    this.launcher = launcher;
+    this.runner = runner;
+    this.batches = batches;
+    this.progress = progress;
+    this.pacer = pacer;
+  }
+
+  Completion run(Header header, Act act, boolean dryRun) {
+    String id = header.id();
+    Request staged = header.request();
+    BoundPlan bound = binder.withoutWork(id, staged);
+    Map<String, NavigableSet<Partition>> reloaded =
+        StageReview.reloadedRollups(header, bound, progress.ledger());
+    List<String> notes = new ArrayList<>();
+    reloaded.forEach(
+        (table, partitions) ->
+            notes.add(
+                "%s: %s took in loads after it was staged, so it is recomputed and checked first."
+                    .formatted(table, Partition.fold(partitions))));
+    if (dryRun) {
+      List<TableResult> tables = new ArrayList<>();
+      for (TablePlan table : work(bound, (name, partition) -> true)) {
+        Map<Partition, Evidence> known = evidence(bound, table.table());
+        known.keySet().removeAll(reloaded.getOrDefault(table.table(), new TreeSet<>()));
+        tables.add(table.preview(known));
+      }
+      return new Completion(
+          new Result(id, Status.PLANNED, tables, notes), Action.PUBLISH, List.of());
+    }
+    if (!reloaded.isEmpty()) {
+      // Into the stage, so that a failed check still leaves every table as it is.
+      BoundPlan again =
+          bound.with(
+              new Request(
+                  staged.selection(),
+                  Pace.DEFAULT,
+                  id,
+                  staged.reason(),
+                  false,
+                  true,
+                  staged.allowEmpty(),
+                  staged.acceptedChecks()),
+              work(
+                  bound,
+                  (table, partition) ->
+                      reloaded.getOrDefault(table, new TreeSet<>()).contains(partition)));
+      Completion restaged =
+          launcher.launch(
+              new Launcher.Launch(
+                  Action.STAGE,
+                  again.plan(),
+                  Transition.publish(header, List.of()),
+                  null,
+                  Map.of()),
+              attempt -> runner.run(again, attempt, pacer));
+      if (restaged.result().status() != Status.STAGED) {
+        return restaged.noting(
+            restaged.result().status(), String.join(" ", notes) + " Nothing was published.");
+      }
+    }
+    Plan plan = new Plan(id, work(bound, (table, partition) -> true), notes);
+    Map<String, Map<Partition, Evidence>> evidence = new LinkedHashMap<>();
+    plan.tables().forEach(table -> evidence.put(table.table(), evidence(bound, table.table())));
+    return launcher.launch(
+        new Launcher.Launch(
+            Action.PUBLISH,
+            plan,
+            Transition.publish(header, List.of(act)),
+            act.reason() != null ? act.reason() : staged.reason(),
+            Map.of()),
+        attempt ->
+            evidence.forEach(
+                (table, partitions) -> {
+                  if (!attempt.mustStop()) {
+                    batches.publish(bound, bound.tables().get(table), partitions, attempt);
+                  }
+                }));
+  }
+
+  private static List<TablePlan> work(BoundPlan bound, BiPredicate<String, Partition> wanted) {
+    List<TablePlan> plans = new ArrayList<>();
+    for (BoundTable table : bound.tables().all()) {
+      Map<Partition, Entry> entries = bound.stage().unpublished(table);
+      entries.keySet().removeIf(partition -> !wanted.test(table.name(), partition));
+      if (!entries.isEmpty()) {
+        plans.add(
+            TablePlan.of(
+                table.name(),
+                table.model().grain(),
+                table.model().obstacle(),
+                entries.keySet(),
+                partition ->
+                    requireNonNullElse(
+                        requireNonNull(entries.get(partition)).reason(), Reason.FORCED)));
+      }
+    }
+    return plans;
+  }
+
+  static Map<Partition, Evidence> evidence(BoundPlan bound, String table) {
+    Map<Partition, Evidence> evidence = new TreeMap<>();
+    bound
+        .stage()
+        .unpublished(bound.tables().get(table))
+        .forEach((partition, entry) -> evidence.put(partition, entry.proof()));
+    return evidence;
+  }
+}

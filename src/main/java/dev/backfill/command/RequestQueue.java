@@ -1,0 +1,163 @@
+package dev.backfill.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.bind.Binder;
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
+import dev.backfill.execute.Completion;
+import dev.backfill.execute.Pacer;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Setup;
+import dev.backfill.ledger.TableIdentity;
+import dev.backfill.ledger.Transition;
+import dev.backfill.plan.BackfillIds;
+import dev.backfill.state.ProgressStore;
+import java.time.Clock;
+import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+
+/** {@code request}, and the scheduled run's part in it: one-time backfills that wait their turn. */
+final class RequestQueue {
+  private final Binder binder;
+  private final ProgressStore progress;
+  private final Setup setup;
+  private final Clock clock;
+  private final Listener listener;
+  private final Function<Throwable, String> describe;
+
+  RequestQueue(
+      Binder binder,
+      ProgressStore progress,
+      Setup setup,
+      Clock clock,
+      Listener listener,
+      Function<Throwable, String> describe) {
+    this.binder = binder;
+    this.progress = progress;
+    this.setup = setup;
+    this.clock = clock;
+    this.listener = listener;
+    this.describe = describe;
+  }
+
+  /** Returns the request's id. */
+  String add(Request request, Act act) {
+    if (request.selection().isScheduled()) {
+      throw BackfillException.refused(
+          "Cannot queue a request without a selection.",
+          "it would ask for nothing beyond the scheduled run.",
+          "pass --start and --end, --dates or --full.");
+    }
+    // Planned now, so that a mistake is refused now, and not in the night.
+    Map<String, TableIdentity> tables =
+        new TreeMap<>(binder.plan(request).draft(Header.Kind.REQUEST, act, setup).setup().tables());
+    tables.replaceAll(
+        (name, table) -> new TableIdentity(table.location(), table.fromState(), null));
+    String id =
+        requireNonNullElse(request.id(), BackfillIds.fresh("request", ZonedDateTime.now(clock)));
+    progress.apply(
+        Transition.queue(
+            Header.draft(
+                id,
+                Header.Kind.REQUEST,
+                act,
+                request,
+                Map.of(),
+                Map.of(),
+                null,
+                setup.withTables(tables)),
+            act));
+    return id;
+  }
+
+  /** The requests that a run serves, oldest first: none unless it is a scheduled one. */
+  List<Header> waitingFor(Request run) {
+    List<String> tables = run.selection().tables();
+    return progress.ledger().headers().stream()
+        .filter(header -> run.selection().isScheduled() && header.kind() == Header.Kind.REQUEST)
+        .filter(
+            header ->
+                header.state() == Header.State.QUEUED || header.state() == Header.State.UNFINISHED)
+        .filter(
+            header -> tables.isEmpty() || isWithin(header.request().selection().tables(), tables))
+        .sorted(Comparator.comparing(Header::startedAt))
+        .toList();
+  }
+
+  private static boolean isWithin(List<String> wanted, List<String> tables) {
+    return !wanted.isEmpty()
+        && wanted.stream().allMatch(name -> tables.stream().anyMatch(name::equalsIgnoreCase));
+  }
+
+  /** Serves the waiting requests after the run's own work, and adds their outcomes to its own. */
+  Completion serveAfter(
+      Completion own,
+      Request run,
+      Pacer pacer,
+      BooleanSupplier stopRequested,
+      BiFunction<Header, Pacer, Completion> serve) {
+    Completion all = own;
+    for (Header queued : waitingFor(run)) {
+      Pacer its = pacer.forRequest(queued.request().pace());
+      boolean isHeldUp =
+          (all.result().status().exitCode() != 0 && !run.pace().continueOnFailure())
+              || stopRequested.getAsBoolean();
+      if (isHeldUp || its.exhaustion().isPresent()) {
+        all =
+            all.noting(
+                Status.INCOMPLETE,
+                ("The request " + queued.id() + " stays queued. " + its.exhaustion().orElse(""))
+                    .strip());
+      } else {
+        all = all.and(serve(queued, its, serve));
+      }
+    }
+    return all;
+  }
+
+  private Completion serve(
+      Header queued, Pacer pacer, BiFunction<Header, Pacer, Completion> serve) {
+    String request =
+        "The request %s (%s)".formatted(queued.id(), queued.request().selection().asFlags());
+    try {
+      Completion served = serve.apply(queued, pacer);
+      Status status = served.result().status();
+      if (status.exitCode() != 0 && served.action() == Action.STAGE) {
+        listener.on(
+            new Event.ScheduleFailed(
+                request + " could not be staged.", "See: status " + queued.id()));
+      }
+      return served.noting(
+          status,
+          request
+              + (status == Status.SUCCEEDED
+                  ? " is done, and cleared."
+                  : status == Status.STAGED
+                      ? " is staged, and waits to be published."
+                      : " stays queued."));
+    } catch (BackfillException e) {
+      listener.on(new Event.ScheduleFailed(request + " stays queued.", describe.apply(e)));
+      return new Completion(
+          new Result(
+              queued.id(),
+              Status.FAILED,
+              List.of(),
+              List.of(request + " stays queued. " + describe.apply(e))),
+          Action.RUN,
+          List.of());
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.backfill.command;
+
+import dev.backfill.api.Request;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.event.Action;
+import dev.backfill.execute.Completion;
+import dev.backfill.execute.Launcher;
+import dev.backfill.execute.Pacer;
+import dev.backfill.execute.PlanRunner;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Lifecycle;
+import dev.backfill.ledger.Setup;
+import dev.backfill.ledger.Transition;
+import dev.backfill.state.ProgressStore;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** {@code run} and {@code resume}: plans a backfill, and takes it through its batches. */
+final class RunBackfill {
+  private final Binder binder;
+  private final Launcher launcher;
+  private final PlanRunner runner;
+  private final ProgressStore progress;
+  private final Setup setup;
+
+  RunBackfill(
+      Binder binder, Launcher launcher, PlanRunner runner, ProgressStore progress, Setup setup) {
+    this.binder = binder;
+    this.launcher = launcher;
+    this.runner = runner;
+    this.progress = progress;
+    this.setup = setup;
+  }
+
+  Completion run(Request request, Act act, Pacer pacer) {
+    BoundPlan bound = binder.plan(request);
+    Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
+    if (bound.plan().size() == 0
+        && (earlier == null || !(earlier.isOpen() || earlier.state() == Header.State.QUEUED))) {
+      return launcher.idle(Action.of(request), bound.plan(), confirmations(bound));
+    }
+    Header.Kind kind =
+        request.selection().isScheduled() ? Header.Kind.SCHEDULED : Header.Kind.MANUAL;
+    return launch(bound, Lifecycle.Command.RUN, earlier, kind, act, pacer);
+  }
+
+  /** {@code request} is the recorded one, with another pace or more waivers. */
+  Completion resume(Header header, Request request, Act act, Pacer pacer) {
+    return launch(
+        binder.plan(header, request), Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
+  }
+
+  private Completion launch(
+      BoundPlan bound,
+      Lifecycle.Command command,
+      @Nullable Header earlier,
+      Header.Kind kind,
+      Act act,
+      Pacer pacer) {
+    // A request to stage that finds nothing to do leaves nothing to publish.
+    boolean isEmpty = bound.plan().size() == 0 && (earlier == null || !earlier.isOpen());
+    return launcher.launch(
+        new Launcher.Launch(
+            isEmpty ? Action.RUN : Action.of(bound.request()),
+            bound.plan(),
+            Transition.run(command, earlier, bound.draft(kind, act, setup), act),
+            bound.request().reason(),
+            confirmations(bound)),
+        attempt -> runner.run(bound, attempt, pacer));
+  }
+
+  /** What a staged run finds true holds only with its staged rows in place. */
+  private static Map<Entry, Entry> confirmations(BoundPlan bound) {
+    return bound.request().stage() ? Map.of() : bound.observer().confirmations();
+  }
+}

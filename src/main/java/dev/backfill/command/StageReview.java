@@ -1,0 +1,126 @@
+package dev.backfill.command;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Reason;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.Lineage;
+import dev.backfill.table.StoredRows;
+import dev.backfill.time.Partition;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Looks at what has changed since a stage was computed, before it is published. */
+final class StageReview {
+  private StageReview() {}
+
+  /**
+   * The staged partitions of rollups that have only taken in loads, and can be computed again. Any
+   * other change is refused: the figures that were signed off would no longer be true.
+   */
+  static Map<String, NavigableSet<Partition>> reloadedRollups(
+      Header header, BoundPlan bound, Ledger ledger) {
+    header
+        .tables()
+        .forEach(
+            (name, logic) -> {
+              if (bound.tables().models().stream()
+                  .noneMatch(
+                      table ->
+                          table.name().equals(name) && table.logic().equals(logic.fingerprint()))) {
+                throw refused(
+                    header,
+                    "the logic of " + name + " has changed since staging",
+                    "publish with the pipeline file that was staged, or stage the new logic with: resume "
+                        + header.id());
+              }
+            });
+    Map<String, NavigableSet<Partition>> reloaded = new LinkedHashMap<>();
+    for (BoundTable table : bound.tables().all()) {
+      Map<Partition, Evidence> staged = PublishStage.evidence(bound, table.name());
+      if (staged.isEmpty()) {
+        continue;
+      }
+      Map<Partition, Reason> changes =
+          new TreeMap<>(bound.observer().changesSinceStaging(table.model(), staged, header.id()));
+      NavigableSet<Partition> again = onlyLoaded(bound, table, staged, changes.keySet(), ledger);
+      changes.keySet().removeAll(again);
+      staged.forEach(
+          (partition, evidence) -> {
+            if (!evidence.logic().equals(table.model().logic())) {
+              changes.put(partition, Reason.LOGIC_CHANGED);
+            }
+          });
+      if (!changes.isEmpty()) {
+        String what =
+            changes.values().stream().distinct().sorted().map(Reason::label).collect(joining(", "));
+        throw refused(
+            header,
+            "%s of %s changed since staging (%s)"
+                .formatted(Partition.fold(changes.keySet()), table.name(), what),
+            "stage just those again with: resume "
+                + header.id()
+                + ". Then look at the diff, and publish");
+      }
+      staged.keySet().stream()
+          .filter(Lineage.readsAnyOf(table.model(), reloaded))
+          .forEach(again::add);
+      if (table.model().readsItself() && !again.isEmpty()) {
+        again.addAll(new TreeSet<>(staged.keySet()).tailSet(again.first()));
+      }
+      if (!again.isEmpty()) {
+        reloaded.put(table.name(), again);
+      }
+    }
+    return reloaded;
+  }
+
+  /** The changed partitions whose sources are the same, and whose stored rows no outsider wrote. */
+  private static NavigableSet<Partition> onlyLoaded(
+      BoundPlan bound,
+      BoundTable table,
+      Map<Partition, Evidence> staged,
+      Set<Partition> changed,
+      Ledger ledger) {
+    if (changed.isEmpty()
+        || table.model().inputs().stream()
+            .noneMatch(input -> input.role() == InputModel.Role.UPSTREAM)) {
+      return new TreeSet<>();
+    }
+    NavigableMap<Partition, Evidence> loaded = new TreeMap<>(staged);
+    loaded.keySet().retainAll(changed);
+    loaded
+        .keySet()
+        .removeAll(bound.observer().changedInputs(table.model(), InputModel.Role.SOURCE, loaded));
+    StoredRows stored = table.stored(changed);
+    loaded
+        .entrySet()
+        .removeIf(
+            one -> {
+              Digest rows = stored.of(one.getKey()).digest();
+              return !one.getValue().expects(rows)
+                  && ledger
+                      .lastWrite(table.name(), one.getKey())
+                      .filter(entry -> entry.proof().digest().equals(rows))
+                      .isEmpty();
+            });
+    return new TreeSet<>(loaded.keySet());
+  }
+
+  private static BackfillException refused(Header header, String cause, String wayOut) {
+    return BackfillException.refused(
+        "Cannot publish " + header.id() + ".", cause + ".", wayOut + ".");
+  }
+}

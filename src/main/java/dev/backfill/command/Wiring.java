@@ -1,0 +1,196 @@
+package dev.backfill.command;
+
+import dev.backfill.api.Pace;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.compute.BatchComputer;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
+import dev.backfill.event.Listener;
+import dev.backfill.execute.BatchRunner;
+import dev.backfill.execute.Launcher;
+import dev.backfill.execute.Pacer;
+import dev.backfill.execute.PlanRunner;
+import dev.backfill.execute.SelectionDiff;
+import dev.backfill.execute.StoredUndoTables;
+import dev.backfill.execute.Undo;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillHistory;
+import dev.backfill.history.RowChangeCounter;
+import dev.backfill.history.StatusReader;
+import dev.backfill.io.Errors;
+import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.session.PinnedSession;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.state.StateFolders;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.TableFormat;
+import dev.backfill.table.delta.DeltaFormat;
+import dev.backfill.time.Dates;
+import dev.backfill.time.RunClock;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** Builds one call's commands from their parts. Nothing but {@link BackfillService} sees it. */
+final class Wiring {
+  private final Pipeline pipeline;
+  private final SetFlags flags;
+  private final Caller caller;
+  private final Listener listener;
+  private final RunClock clock;
+  private final SparkSession spark;
+  private final TableFormat format;
+  private final StateFolders folders;
+  private final ProgressTable progress;
+  private final Binder binder;
+  private final BatchComputer computer;
+  private final BatchRunner batches;
+  private final PlanRunner runner;
+  private final Launcher launcher;
+
+  Wiring(SparkSession base, Pipeline pipeline, SetFlags flags, Clock time, Caller caller) {
+    this.pipeline = pipeline;
+    this.flags = flags;
+    this.caller = caller;
+    String asOf = caller.asOf();
+    listener = Listener.all(List.of(caller.listener()));
+    clock =
+        new RunClock(
+            time.withZone(pipeline.zone()),
+            asOf == null ? time.instant() : Dates.parse(asOf, pipeline.zone(), "--as-of").start());
+    spark = PinnedSession.from(base, pipeline.zone());
+    FileAccess files = new FileAccess(spark.sessionState().newHadoopConf());
+    format = new DeltaFormat(spark, files);
+    folders = new StateFolders(spark, files, pipeline.state());
+    progress =
+        new ProgressTable(
+            PinnedSession.forBookkeeping(base, pipeline.zone()),
+            files,
+            pipeline.state(),
+            locations(table -> true),
+            locations(flags::relocates));
+    binder = new Binder(spark, pipeline, files, format, folders, progress, clock, listener);
+    computer = new BatchComputer(spark, pipeline, progress, listener);
+    batches = new BatchRunner(computer, folders, progress, clock, listener);
+    runner = new PlanRunner(batches, progress, spark.sparkContext().defaultParallelism());
+    launcher =
+        new Launcher(
+            progress,
+            time,
+            listener,
+            caller.stopRequested(),
+            error -> Errors.describe(error, pipeline));
+  }
+
+  private Map<String, String> locations(Predicate<String> wanted) {
+    return pipeline.tables().values().stream()
+        .filter(table -> wanted.test(table.name()))
+        .collect(Collectors.toMap(TableSpec::name, table -> table.location().canonical()));
+  }
+
+  /** Runs a command in this call's own session, and leaves the caller's job label as it was. */
+  <T> T call(Function<Wiring, T> command) {
+    String callersLabel = spark.sparkContext().getLocalProperty("spark.job.description");
+    try {
+      // Spark takes some settings, such as the Java type of a timestamp, from the active session.
+      return spark.withActive(() -> command.apply(this));
+    } finally {
+      progress.saveCache();
+      spark.sparkContext().setJobDescription(callersLabel);
+    }
+  }
+
+  Ledger ledger() {
+    return progress.ledger();
+  }
+
+  Act act(Act.Kind kind, @Nullable String reason) {
+    return new Act(kind, caller.user(), clock.time(), reason, null);
+  }
+
+  Pacer pacer(Pace pace) {
+    return new Pacer(clock.clock(), listener, pace);
+  }
+
+  SameTables sameTables() {
+    return new SameTables(pipeline, format, progress);
+  }
+
+  PlanBackfill plan() {
+    return new PlanBackfill(binder, computer, progress);
+  }
+
+  RunBackfill run() {
+    return new RunBackfill(binder, launcher, runner, progress, flags.toRecord(pipeline));
+  }
+
+  RequestQueue queue() {
+    return new RequestQueue(
+        binder,
+        progress,
+        flags.toRecord(pipeline),
+        clock.clock(),
+        listener,
+        error -> Errors.describe(error, pipeline));
+  }
+
+  PublishStage publish() {
+    return new PublishStage(binder, launcher, runner, batches, progress, pacer(Pace.DEFAULT));
+  }
+
+  Undo<Replacement> undo(Header original, Request request) {
+    return new Undo<>(
+        progress,
+        launcher,
+        new StoredUndoTables(
+            original,
+            request,
+            pipeline,
+            format,
+            folders,
+            binder,
+            (work, attempt) -> runner.run(work, attempt, pacer(request.pace()))));
+  }
+
+  Result diff(Request request) {
+    BoundPlan bound = binder.plan(request);
+    return new SelectionDiff(computer, folders, progress.ledger(), bound).run();
+  }
+
+  Result diff(Header header) {
+    return new BackfillHistory(progress, header)
+        .diff(new RowChangeCounter(pipeline, format, folders));
+  }
+
+  BackfillDetails details(Header header) {
+    return new BackfillHistory(progress, header)
+        .details(folders.has(StateFolders.Area.BACKUPS, header.id()));
+  }
+
+  StatusReader status() {
+    return new StatusReader(binder, progress);
+  }
+
+  VerifyRows verify() {
+    return new VerifyRows(binder, computer, folders);
+  }
+
+  CancelBackfill cancel() {
+    return new CancelBackfill(progress, folders);
+  }
+
+  CleanState clean() {
+    return new CleanState(progress, folders, clock.now());
+  }
+}

@@ -1,0 +1,131 @@
+package dev.backfill.compute;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Status;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.rows.Summaries;
+import dev.backfill.rows.Summary;
+import dev.backfill.session.Background;
+import dev.backfill.state.Scratch;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.StoredRows;
+import dev.backfill.time.Partition;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Partitions that are computed together and go into one commit: their rows, and what became of
+ * each.
+ */
+public final class Batch implements AutoCloseable {
+  private final BoundTable table;
+  private final Scratch scratch;
+  private final CompletableFuture<StoredRows> stored;
+  private final List<String> pieces = new ArrayList<>();
+  private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
+  private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
+  private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
+  private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
+  private long strayRows;
+
+  /** Why a partition's rows must not be written. */
+  public record Failure(Status status, String message) {}
+
+  /** Starts to read the stored rows beside the computation. */
+  Batch(BoundTable table, List<Partition> partitions, Scratch scratch) {
+    this.table = table;
+    this.scratch = scratch;
+    this.stored =
+        Background.start(
+            () -> StoredRows.hold(table.target(), table.spec(), table.layout(), partitions));
+  }
+
+  public BoundTable table() {
+    return table;
+  }
+
+  Scratch scratch() {
+    return scratch;
+  }
+
+  public StoredRows stored() {
+    return Background.await(stored);
+  }
+
+  void add(QueryOutput output, InputReadings readings) {
+    pieces.addAll(output.pieces());
+    summaries.putAll(output.summaries());
+    output
+        .summaries()
+        .keySet()
+        .forEach(partition -> marks.put(partition, readings.marks(partition)));
+    output.errors().forEach((partition, message) -> fail(partition, Status.FAILED, message));
+    readings
+        .rowsWithoutTime()
+        .forEach((input, count) -> rowsWithoutTime.merge(input, count, Math::max));
+    strayRows += output.strayRows();
+  }
+
+  void fail(Partition partition, Status status, String message) {
+    failures.putIfAbsent(partition, new Failure(status, message));
+  }
+
+  public NavigableMap<Partition, Failure> failures() {
+    return failures;
+  }
+
+  public List<Partition> sound() {
+    return summaries.keySet().stream()
+        .filter(partition -> !failures.containsKey(partition))
+        .toList();
+  }
+
+  public Replacement replacement(List<Partition> partitions) {
+    return new Replacement(
+        table.shape(),
+        QueryOutput.rows(scratch, pieces, table.layout()),
+        partitions,
+        new Summaries(summaries));
+  }
+
+  public Optional<Impact> impact(Partition partition) {
+    return Optional.ofNullable(summaries.get(partition))
+        .map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
+  }
+
+  public Evidence evidence(Partition partition, Instant asOf) {
+    return new Evidence(
+        table.model().logic(),
+        requireNonNull(marks.get(partition)),
+        asOf,
+        table.model().isOpen(partition, asOf),
+        stored().snapshotId(),
+        requireNonNull(summaries.get(partition)).digest(),
+        stored().of(partition).digest(),
+        impact(partition).orElseThrow());
+  }
+
+  public long strayRows() {
+    return strayRows;
+  }
+
+  public Map<String, Long> rowsWithoutTime() {
+    return rowsWithoutTime;
+  }
+
+  @Override
+  public void close() {
+    stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
+  }
+}

@@ -1,0 +1,154 @@
+package dev.backfill.compute;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Request;
+import dev.backfill.api.Status;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.BoundTables;
+import dev.backfill.check.Checker;
+import dev.backfill.config.Pipeline;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
+import dev.backfill.event.Step;
+import dev.backfill.io.Errors;
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.Summary;
+import dev.backfill.time.Partition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Fills a batch: computes, guards and checks its partitions, and narrows a failure down to those at
+ * fault.
+ */
+final class BatchComputation {
+  /** A run that stops anyway need not find every partition at fault. */
+  private static final int FAULTS_TO_NAME = 3;
+
+  private final SparkSession spark;
+  private final Pipeline pipeline;
+  private final Listener listener;
+  private final BoundTables tables;
+  private final Request request;
+  private final Batch batch;
+  private final BoundTable table;
+  private final ExpiryGuard guard;
+
+  BatchComputation(
+      SparkSession spark,
+      Pipeline pipeline,
+      Listener listener,
+      BoundTables tables,
+      Request request,
+      Batch batch,
+      ExpiryGuard guard) {
+    this.spark = spark;
+    this.pipeline = pipeline;
+    this.listener = listener;
+    this.tables = tables;
+    this.request = request;
+    this.batch = batch;
+    this.table = batch.table();
+    this.guard = guard;
+  }
+
+  /**
+   * After a failure it goes on one partition at a time, and doubles the size with each success. So
+   * one bad day in a year costs few attempts, and a query that always fails one for each partition.
+   */
+  void fill(List<Partition> partitions) {
+    int size = partitions.size();
+    for (int from = 0; from < partitions.size() && mayGoOn(); ) {
+      List<Partition> some = partitions.subList(from, Math.min(partitions.size(), from + size));
+      try {
+        attempt(some);
+        from += some.size();
+        size = 2 * some.size();
+      } catch (Exception e) {
+        // If it is the table that cannot be read, this throws, and no partition is singled out.
+        batch.stored();
+        if (some.size() == 1) {
+          batch.fail(some.get(0), Status.FAILED, Errors.describe(e, pipeline));
+          from++;
+        }
+        size = 1;
+      }
+    }
+  }
+
+  private boolean mayGoOn() {
+    return request.pace().continueOnFailure() || batch.failures().size() < FAULTS_TO_NAME;
+  }
+
+  private void attempt(List<Partition> partitions) {
+    boolean spans = table.model().obstacle() == null;
+    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
+      readings.profile(spans);
+      Evaluator evaluator = new Evaluator(spark, pipeline, table, batch.scratch(), readings);
+      QueryOutput output =
+          spans && partitions.size() > 1
+              ? evaluator.span(partitions)
+              : evaluator.each(partitions, request.pace());
+      readings.profileRest(
+          partitions.stream()
+              .filter(
+                  partition -> output.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty())
+              .toList());
+      listener.on(new Event.StepReached(Step.COMPUTED, table.name()));
+      Map<Partition, String> expired = new HashMap<>();
+      Map<Partition, Impact> impacts = new TreeMap<>();
+      output
+          .summaries()
+          .forEach(
+              (partition, fresh) -> {
+                Summary old = batch.stored().of(partition);
+                boolean replacesRows = !old.isEmpty() && !old.digest().equals(fresh.digest());
+                Optional<String> objection =
+                    replacesRows && !request.allowEmpty()
+                        ? guard.objection(partition, readings, old.digest().rows())
+                        : Optional.empty();
+                objection.ifPresentOrElse(
+                    text -> expired.put(partition, text),
+                    () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
+              });
+      Map<Partition, List<String>> findings =
+          impacts.isEmpty() ? Map.of() : check(output, impacts, readings);
+      batch.add(output, readings);
+      expired.forEach((partition, text) -> batch.fail(partition, Status.FAILED, text));
+      findings.forEach(
+          (partition, texts) ->
+              batch.fail(partition, Status.CHECK_FAILED, pipeline.redact(String.join(" ", texts))));
+    }
+  }
+
+  private Map<Partition, List<String>> check(
+      QueryOutput output, Map<Partition, Impact> impacts, InputReadings readings) {
+    Layout layout = table.layout();
+    List<Partition> partitions = List.copyOf(impacts.keySet());
+    Dataset<Row> rows = QueryOutput.rows(batch.scratch(), output.pieces(), layout);
+    return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
+        .check(
+            layout.cut(rows, partitions),
+            impacts,
+            name ->
+                requireNonNull(table.sqlChecks().get(name))
+                    .violations(
+                        partitions,
+                        layout,
+                        some -> {
+                          Map<String, Dataset<Row>> inputs =
+                              readings.cut(table.checkInputs(), some);
+                          inputs.put(table.name(), layout.cut(rows, some));
+                          return inputs;
+                        }));
+  }
+}

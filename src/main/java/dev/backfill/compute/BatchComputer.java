@@ -1,0 +1,105 @@
+package dev.backfill.compute;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.BoundTables;
+import dev.backfill.config.Pipeline;
+import dev.backfill.event.Listener;
+import dev.backfill.io.Errors;
+import dev.backfill.session.JobLabels;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.state.Scratch;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BiPredicate;
+import org.apache.spark.sql.SparkSession;
+
+/** Computes partitions into scratch storage. Nothing else is written. */
+public final class BatchComputer {
+  private final SparkSession spark;
+  private final Pipeline pipeline;
+  private final ProgressStore progress;
+  private final Listener listener;
+
+  public BatchComputer(
+      SparkSession spark, Pipeline pipeline, ProgressStore progress, Listener listener) {
+    this.spark = spark;
+    this.pipeline = pipeline;
+    this.progress = progress;
+    this.listener = listener;
+  }
+
+  /**
+   * Evaluates, compares, guards and checks. The caller closes the batch.
+   *
+   * @param cameOutEmpty whether an upstream partition that is not in its table yet has no rows
+   */
+  public Batch compute(
+      BoundTables tables,
+      BoundTable table,
+      List<Partition> partitions,
+      Request request,
+      Scratch scratch,
+      BiPredicate<String, Partition> cameOutEmpty) {
+    JobLabels.set(spark, table.name(), partitions);
+    ExpiryGuard guard = new ExpiryGuard(progress.ledger(), tables, table.model(), cameOutEmpty);
+    Batch batch = new Batch(table, partitions, scratch);
+    try {
+      new BatchComputation(spark, pipeline, listener, tables, request, batch, guard)
+          .fill(partitions);
+      return batch;
+    } catch (Throwable e) {
+      batch.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Computes each partition alone, with no record to lean on, and compares with the stored rows.
+   */
+  public TableResult verify(
+      BoundTables tables,
+      BoundTable table,
+      List<Partition> partitions,
+      Request request,
+      Scratch scratch,
+      double tolerance) {
+    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
+      QueryOutput output =
+          new Evaluator(spark, pipeline, table, scratch, readings)
+              .each(partitions, request.toBuilder().continueOnFailure().build().pace());
+      return Verification.compare(
+          table, partitions, tables.published(table).rows(Windows.ALL), output, scratch, tolerance);
+    }
+  }
+
+  /** How long one partition's query takes, with its rows thrown away. */
+  public Duration trial(BoundTables tables, BoundTable table, Partition partition) {
+    long began = System.nanoTime();
+    try (InputReadings readings = new InputReadings(tables, table.model(), List.of(partition))) {
+      table
+          .layout()
+          .conform(
+              table
+                  .query()
+                  .evaluate(readings.cut(table.model().inputs(), List.of(partition)), partition))
+          .write()
+          .format("noop")
+          .mode("append")
+          .save();
+    } catch (Exception e) {
+      throw new BackfillException(
+          Status.FAILED,
+          "The trial of %s in %s failed.".formatted(partition, table.name()),
+          Errors.describe(e, pipeline),
+          "correct the query or the source; nothing was written.",
+          e);
+    }
+    return Duration.ofNanos(System.nanoTime() - began);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.backfill.compute;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.backfill.api.Pace;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.config.Pipeline;
+import dev.backfill.io.Errors;
+import dev.backfill.rows.Counts;
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.SafeCast;
+import dev.backfill.rows.Summaries;
+import dev.backfill.rows.Summary;
+import dev.backfill.session.Background;
+import dev.backfill.session.JobLabels;
+import dev.backfill.state.Scratch;
+import dev.backfill.time.Partition;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Runs a table's query for some partitions into scratch storage, and sees that each row is where it
+ * belongs.
+ */
+final class Evaluator {
+  private final SparkSession spark;
+  private final Pipeline pipeline;
+  private final BoundTable table;
+  private final Layout layout;
+  private final Scratch scratch;
+  private final InputReadings readings;
+  private final Map<Partition, String> errors = new ConcurrentHashMap<>();
+
+  Evaluator(
+      SparkSession spark,
+      Pipeline pipeline,
+      BoundTable table,
+      Scratch scratch,
+      InputReadings readings) {
+    this.spark = spark;
+    this.pipeline = pipeline;
+    this.table = table;
+    this.layout = table.layout();
+    this.scratch = scratch;
+    this.readings = readings;
+  }
+
+  /** One query for all. Throws if it fails, since it cannot tell which partition is at fault. */
+  QueryOutput span(List<Partition> partitions) {
+    return summarise(List.of(evaluate(partitions, lit(null))), partitions);
+  }
+
+  /** A query each. Unless the pace says to continue, none is started after a failure. */
+  QueryOutput each(List<Partition> partitions, Pace pace) {
+    Map<Partition, String> pieces = new ConcurrentHashMap<>();
+    Background.forEach(
+        partitions,
+        pace.parallelism(),
+        partition -> {
+          if (errors.isEmpty() || pace.continueOnFailure()) {
+            try {
+              JobLabels.set(spark, table.name(), List.of(partition));
+              // As text, the mark lets all partitions share one compiled query.
+              pieces.put(
+                  partition,
+                  evaluate(
+                      List.of(partition), lit(String.valueOf(partition.start().toEpochSecond()))));
+            } catch (Exception e) {
+              errors.put(partition, Errors.describe(e, pipeline));
+            }
+          }
+        });
+    return summarise(List.copyOf(pieces.values()), pieces.keySet());
+  }
+
+  private String evaluate(List<Partition> partitions, Column mark) {
+    Dataset<Row> rows =
+        table.query().evaluate(readings.cut(table.model().inputs(), partitions), partitions.get(0));
+    // A Java class is free to give other columns for one partition than it did in the analysis.
+    if (rows.columns().length != layout.schema().size()
+        || !Arrays.stream(rows.columns())
+            .allMatch(name -> SafeCast.field(layout.schema(), name).isPresent())) {
+      throw new IllegalStateException(
+          "The query gave the columns %s, but the table has %s."
+              .formatted(List.of(rows.columns()), List.of(layout.schema().fieldNames())));
+    }
+    return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("string")));
+  }
+
+  private QueryOutput summarise(List<String> pieces, Collection<Partition> evaluated) {
+    Map<Partition, Summary> summaries = new HashMap<>();
+    evaluated.forEach(partition -> summaries.put(partition, Summary.EMPTY));
+    String column = table.spec().partitionColumn();
+    long strays = 0;
+    for (Row group :
+        Summaries.aggregate(
+                QueryOutput.marked(scratch, pieces, layout),
+                layout,
+                layout.schema(),
+                col(Layout.PARTITION))
+            .collectAsList()) {
+      Partition found = group.isNullAt(0) ? null : layout.partitionAt(group.getLong(0));
+      Partition owner = group.isNullAt(1) ? found : layout.partitionAt(group.getLong(1));
+      if (owner == null || !summaries.containsKey(owner)) {
+        throw new IllegalStateException("The query gave rows outside its partitions.");
+      }
+      Summary summary = Summaries.read(group, layout, layout.schema());
+      long count = summary.digest().rows();
+      if (found == null) {
+        errors.put(
+            owner,
+            "The query gave %s with a NULL %s. Every row must carry its partition's start."
+                .formatted(Counts.rows(count), column));
+      } else if (!found.equals(owner) && table.model().dropsStrayRows()) {
+        strays += count;
+      } else if (!found.equals(owner)) {
+        errors.put(
+            owner,
+            "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition."
+                .formatted(Counts.rows(count), found, column));
+      } else if (summary.offStart() > 0) {
+        errors.put(
+            owner,
+            "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain."
+                .formatted(Counts.rows(summary.offStart()), column, layout.grain().label()));
+      } else {
+        summaries.put(owner, summary);
+      }
+    }
+    summaries.keySet().removeAll(errors.keySet());
+    return new QueryOutput(pieces, summaries, errors, strays);
+  }
+}

@@ -1,0 +1,165 @@
+package dev.backfill.compute;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.bind.BoundTables;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.TableModel;
+import dev.backfill.source.BatchInput;
+import dev.backfill.source.Input;
+import dev.backfill.source.InputDigests;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import java.time.LocalDate;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/**
+ * What some partitions of a table read: the inputs' rows, and the marks that will tell whether they
+ * have changed.
+ */
+final class InputReadings implements AutoCloseable {
+  private static final int MANY_QUERIES = 8;
+
+  private final BoundTables tables;
+  private final TableModel table;
+  private final List<Partition> partitions;
+  private final Map<String, Input> inputs = new ConcurrentHashMap<>();
+  private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
+  private final Map<String, InputDigests> profiles = new HashMap<>();
+
+  InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
+    this.tables = tables;
+    this.table = table;
+    this.partitions = partitions;
+  }
+
+  /** The inputs as a query for some of the partitions sees them. */
+  Map<String, Dataset<Row>> cut(List<InputModel> models, List<Partition> some) {
+    Map<String, Dataset<Row>> frames = new HashMap<>();
+    models.forEach(model -> frames.put(model.name(), slice(model).cut(model.windowsOf(some))));
+    return frames;
+  }
+
+  /** Counts and digests the inputs, except one whose presence the query's own result will show. */
+  void profile(boolean spans) {
+    table.inputs().stream()
+        .filter(model -> !(spans && showsInResult(model)))
+        .forEach(model -> profiles.put(model.name(), profileOf(model, partitions)));
+  }
+
+  /**
+   * Counts the input that {@link #profile} left out, where an empty result does not tell whether it
+   * has rows.
+   */
+  void profileRest(List<Partition> withEmptyResult) {
+    for (InputModel model : table.inputs()) {
+      profiles.computeIfAbsent(
+          model.name(),
+          name -> {
+            Set<Partition> empty = new HashSet<>(withEmptyResult);
+            return profileOf(model, withEmptyResult)
+                .alsoPresentAt(
+                    partitions.stream()
+                        .filter(partition -> !empty.contains(partition))
+                        .map(partition -> partition.start().toInstant())
+                        .toList());
+          });
+    }
+  }
+
+  /** This is what makes a year one scan. */
+  private boolean showsInResult(InputModel model) {
+    return !needsDigest(model)
+        && Grain.DAY.compareTo(table.grain()) >= 0
+        && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
+  }
+
+  /** Elsewhere a stamp names exactly the partitions that changed. */
+  private boolean needsDigest(InputModel model) {
+    Input input = input(model);
+    return model.role() != InputModel.Role.SOURCE
+        || !model.isWindowed()
+        || model.isUnbounded()
+        || input.isCostly()
+        || !input.isLaidOutByTime();
+  }
+
+  private InputDigests profileOf(InputModel model, List<Partition> some) {
+    return slice(model)
+        .profile(
+            model.windowsOf(some), InputDigests.unitFor(model, table.grain()), needsDigest(model));
+  }
+
+  Map<String, InputMark> marks(Partition partition) {
+    Map<String, InputMark> marks = new TreeMap<>();
+    for (InputModel model : table.inputs()) {
+      InputDigests profile = requireNonNull(profiles.get(model.name()));
+      Window window = model.windowOf(partition);
+      Input input = input(model);
+      marks.put(
+          model.name(),
+          new InputMark(
+              input.stamp(window),
+              input.version(),
+              needsDigest(model) ? profile.digest(window) : null,
+              InputMark.runsOf(daysToRemember(model, partition))));
+    }
+    return marks;
+  }
+
+  /** Of an unbounded window, the near part and the first day, which is the first to expire. */
+  private List<LocalDate> daysToRemember(InputModel model, Partition partition) {
+    if (!model.isWindowed()) {
+      return List.of();
+    }
+    Window window = model.windowOf(partition);
+    InputDigests profile = requireNonNull(profiles.get(model.name()));
+    return Stream.concat(
+            profile.unitsIn(window).stream().limit(1),
+            profile.unitsIn(model.nearWindowOf(partition)).stream())
+        .map(unit -> unit.atZone(table.zone()).toLocalDate())
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  boolean hasRows(InputModel model, Window window) {
+    return !requireNonNull(profiles.get(model.name())).unitsIn(window).isEmpty();
+  }
+
+  Map<String, Long> rowsWithoutTime() {
+    Map<String, Long> counts = new TreeMap<>();
+    profiles.forEach((name, profile) -> counts.put(name, profile.rowsWithoutTime()));
+    return counts;
+  }
+
+  private Input input(InputModel model) {
+    return inputs.computeIfAbsent(model.name(), tables::input);
+  }
+
+  private BatchInput slice(InputModel model) {
+    return slices.computeIfAbsent(
+        model.name(),
+        name ->
+            new BatchInput(
+                input(model),
+                model.windowsOf(partitions),
+                table.obstacle() != null && partitions.size() >= MANY_QUERIES));
+  }
+
+  @Override
+  public void close() {
+    slices.values().forEach(BatchInput::close);
+  }
+}

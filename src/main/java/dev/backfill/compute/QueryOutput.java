@@ -1,0 +1,43 @@
+package dev.backfill.compute;
+
+import static org.apache.spark.sql.functions.col;
+
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.Summary;
+import dev.backfill.state.Scratch;
+import dev.backfill.time.Partition;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * What a table's query gave for some partitions.
+ *
+ * @param pieces the rows in scratch storage, each marked with the partition that it was computed
+ *     for, or NULL in a span
+ * @param summaries of the partitions that came out whole
+ * @param errors of the others that were tried
+ */
+record QueryOutput(
+    List<String> pieces,
+    Map<Partition, Summary> summaries,
+    Map<Partition, String> errors,
+    long strayRows) {
+  static Dataset<Row> marked(Scratch scratch, List<String> pieces, Layout layout) {
+    return scratch
+        .get(pieces, layout.schema().add(Layout.PARTITION, DataTypes.StringType))
+        .withColumn(Layout.PARTITION, col(Layout.PARTITION).cast("long"));
+  }
+
+  /** Without the rows that strayed from another partition's query. */
+  static Dataset<Row> rows(Scratch scratch, List<String> pieces, Layout layout) {
+    return marked(scratch, pieces, layout)
+        .where(
+            col(Layout.PARTITION)
+                .isNull()
+                .or(col(Layout.PARTITION).equalTo(layout.partitionOfRow())))
+        .drop(Layout.PARTITION);
+  }
+}

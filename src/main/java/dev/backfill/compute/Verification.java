@@ -1,0 +1,69 @@
+package dev.backfill.compute;
+
+import dev.backfill.api.Evaluation;
+import dev.backfill.api.Impact;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.PartitionResult;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.RowDiff;
+import dev.backfill.rows.Summaries;
+import dev.backfill.rows.Summary;
+import dev.backfill.state.Scratch;
+import dev.backfill.time.Partition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** Compares partitions that were computed anew with the stored rows. */
+final class Verification {
+  private Verification() {}
+
+  /** Those that match are unchanged, and the others failed. */
+  static TableResult compare(
+      BoundTable table,
+      List<Partition> partitions,
+      Dataset<Row> storedRows,
+      QueryOutput output,
+      Scratch scratch,
+      double tolerance) {
+    Layout layout = table.layout();
+    Summaries stored = Summaries.of(layout.cut(storedRows, partitions), layout);
+    List<Partition> inexact =
+        output.summaries().entrySet().stream()
+            .filter(fresh -> !fresh.getValue().digest().equals(stored.of(fresh.getKey()).digest()))
+            .map(Map.Entry::getKey)
+            .toList();
+    Set<Partition> differing =
+        inexact.isEmpty()
+            ? Set.of()
+            : RowDiff.beyondTolerance(
+                layout.cut(storedRows, inexact),
+                layout.cut(QueryOutput.rows(scratch, output.pieces(), layout), inexact),
+                layout,
+                tolerance);
+    List<PartitionResult> results = new ArrayList<>();
+    for (Partition partition : partitions) {
+      Summary fresh = output.summaries().get(partition);
+      String error =
+          differing.contains(partition)
+              ? "The stored rows are not what the query gives now. See plan for why, and diff for how."
+              : output.errors().get(partition);
+      Impact impact =
+          fresh == null ? null : new Impact(stored.of(partition).totals(), fresh.totals());
+      results.add(
+          new PartitionResult(
+              partition.id(),
+              error == null ? Outcome.UNCHANGED : Outcome.FAILED,
+              null,
+              impact,
+              null,
+              error));
+    }
+    return new TableResult(table.name(), layout.grain().label(), Evaluation.PER_PARTITION, results);
+  }
+}

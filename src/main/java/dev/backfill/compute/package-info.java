@@ -1,0 +1,5 @@
+/**
+ * A batch's new rows: evaluate, compare with the stored rows, guard and check. It writes to scratch
+ * storage alone.
+ */
+package dev.backfill.compute;

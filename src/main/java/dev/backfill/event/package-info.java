@@ -1,0 +1,2 @@
+/** What a running backfill tells its listeners. No Spark. */
+package dev.backfill.event;

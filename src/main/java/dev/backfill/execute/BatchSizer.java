@@ -1,0 +1,86 @@
+package dev.backfill.execute;
+
+import dev.backfill.api.Pace;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.BoundTables;
+import dev.backfill.plan.InputModel;
+import dev.backfill.source.Input;
+import java.time.Duration;
+import java.util.OptionalLong;
+
+/**
+ * Sizes batches so that a small job is one commit, and a crash in a large one loses about ten
+ * minutes at most.
+ */
+final class BatchSizer {
+  private static final Duration AIM = Duration.ofMinutes(8);
+
+  /** What one core is sure to scan within the aim, at about 5 MB of Parquet a second. */
+  private static final double BYTES_A_CORE = 2.5e9;
+
+  /** Text is parsed, and often compressed. */
+  private static final int COST_OF_TEXT = 5;
+
+  private static final int MOST_IN_A_SPAN = 10_000;
+  private static final int MOST_QUERIES = 1_000;
+  private static final int FIRST_IF_UNKNOWN = 31;
+  private static final int MOST_GROWTH = 16;
+
+  private final boolean fixed;
+  private final int most;
+  private int size;
+
+  /**
+   * {@code bytes} are those of the windowed inputs, weighted by their cost; the worst is assumed,
+   * that all lie in the work.
+   */
+  BatchSizer(int asked, boolean spans, int work, OptionalLong bytes, int cores) {
+    this.fixed = asked > 0;
+    this.most = spans ? MOST_IN_A_SPAN : MOST_QUERIES;
+    this.size =
+        fixed
+            ? asked
+            : bounded(
+                bytes.isEmpty()
+                    ? FIRST_IF_UNKNOWN
+                    : work * BYTES_A_CORE * cores / Math.max(1, bytes.getAsLong()));
+  }
+
+  static BatchSizer of(BoundTables tables, BoundTable table, Pace pace, int work, int cores) {
+    int asked = table.model().readsItself() ? 1 : pace.batchSize();
+    OptionalLong bytes = asked > 0 || work == 1 ? OptionalLong.empty() : bytesOf(tables, table);
+    return new BatchSizer(asked, table.model().obstacle() == null, work, bytes, cores);
+  }
+
+  private static OptionalLong bytesOf(BoundTables tables, BoundTable table) {
+    long total = 0;
+    for (InputModel model :
+        table.model().inputs().stream().filter(InputModel::isWindowed).toList()) {
+      boolean isSource = model.role() == InputModel.Role.SOURCE;
+      Input input =
+          isSource ? tables.input(model.name()) : tables.published(tables.get(model.name()));
+      if (isSource && input.bytes().isEmpty()) {
+        return OptionalLong.empty();
+      }
+      total += input.bytes().orElse(0) * (input.isCostly() ? COST_OF_TEXT : 1);
+    }
+    return OptionalLong.of(total);
+  }
+
+  int next() {
+    return size;
+  }
+
+  void observe(int partitions, Duration took) {
+    if (!fixed) {
+      size =
+          bounded(
+              partitions
+                  * Math.min(MOST_GROWTH, (double) AIM.toMillis() / Math.max(1, took.toMillis())));
+    }
+  }
+
+  private int bounded(double wanted) {
+    return (int) Math.max(1, Math.min(most, wanted));
+  }
+}

@@ -1,0 +1,156 @@
+package dev.backfill.execute;
+
+import dev.backfill.api.Pace;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.plan.Staleness;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.time.Partition;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Takes a plan's tables in order, batch by batch, for as long as the pace and the outcomes allow.
+ */
+public final class PlanRunner {
+  private final BatchRunner batches;
+  private final ProgressStore progress;
+  private final int cores;
+
+  public PlanRunner(BatchRunner batches, ProgressStore progress, int cores) {
+    this.batches = batches;
+    this.progress = progress;
+    this.cores = cores;
+  }
+
+  public void run(BoundPlan bound, Attempt attempt, Pacer pacer) {
+    for (TablePlan plan :
+        bound.plan().tables().stream().filter(table -> !table.work().isEmpty()).toList()) {
+      BoundTable table = bound.tables().get(plan.table());
+      Blockers blockers =
+          new Blockers(progress.ledger(), bound.tables(), bound.plan(), attempt.tally(), table);
+      Predicate<TablePlan.Work> isOldFailure = isOldFailure(bound.request(), table);
+      for (List<TablePlan.Work> round : rounds(table, plan.work(), isOldFailure)) {
+        List<Partition> due =
+            stillDue(bound, table, unblocked(table, round, blockers, attempt), attempt);
+        if (!due.isEmpty()) {
+          Request request =
+              isOldFailure.test(round.get(0))
+                  ? bound.request().toBuilder().continueOnFailure().build()
+                  : bound.request();
+          runBatches(bound.with(request, bound.plan().tables()), table, due, attempt, pacer);
+        }
+      }
+    }
+  }
+
+  /** The scheduled run retries an old partition's failure, which must not stop its new loads. */
+  private Predicate<TablePlan.Work> isOldFailure(Request request, BoundTable table) {
+    Partition last =
+        request.selection().isScheduled()
+            ? progress.ledger().lastProcessed(table.model()).orElse(null)
+            : null;
+    return work ->
+        last != null && work.reason() == Reason.FAILED && work.partition().compareTo(last) <= 0;
+  }
+
+  /** Each partition of a table that reads itself depends on how the one before came out. */
+  private static List<List<TablePlan.Work>> rounds(
+      BoundTable table, List<TablePlan.Work> work, Predicate<TablePlan.Work> first) {
+    return table.model().readsItself()
+        ? work.stream().map(List::of).toList()
+        : List.of(
+            work.stream().filter(first).toList(), work.stream().filter(first.negate()).toList());
+  }
+
+  private static List<TablePlan.Work> unblocked(
+      BoundTable table, List<TablePlan.Work> work, Blockers blockers, Attempt attempt) {
+    Tally tally = attempt.tally();
+    List<TablePlan.Work> free = new ArrayList<>();
+    for (TablePlan.Work item : work) {
+      Optional<Blockers.Blocker> blocker = blockers.of(item.partition());
+      if (attempt.journal().hasYielded(table.name(), item.partition())) {
+        tally.note(
+            table.name() + ": partitions that another backfill has just claimed are left to it.");
+      } else if (blocker.isPresent()
+          && (!tally.isHalted() || blockers.isBehindFailure(item.partition()))) {
+        tally.block(
+            table.name(), item.partition(), blocker.get().message(), blocker.get().isFailure());
+      } else if (!tally.isHalted()) {
+        free.add(item);
+      }
+    }
+    return free;
+  }
+
+  /** Skips the partitions that were planned only for upstream ones which then came out the same. */
+  private List<Partition> stillDue(
+      BoundPlan bound, BoundTable table, List<TablePlan.Work> work, Attempt attempt) {
+    List<Partition> conditional =
+        work.stream()
+            .filter(TablePlan.Work::ifUpstreamChanges)
+            .map(TablePlan.Work::partition)
+            .toList();
+    Set<Partition> stale =
+        conditional.isEmpty()
+            ? Set.of()
+            : new Staleness(progress.ledger(), bound.observer())
+                .of(table.model(), conditional)
+                .keySet();
+    List<Partition> due = new ArrayList<>();
+    for (TablePlan.Work item : work) {
+      if (!item.ifUpstreamChanges() || stale.contains(item.partition())) {
+        due.add(item.partition());
+      } else {
+        attempt.skip(table.name(), item.partition());
+      }
+    }
+    return due;
+  }
+
+  private void runBatches(
+      BoundPlan bound, BoundTable table, List<Partition> due, Attempt attempt, Pacer pacer) {
+    Pace pace = bound.request().pace();
+    if (pace.newestFirst()) {
+      Collections.reverse(due);
+    }
+    BatchSizer sizer = BatchSizer.of(bound.tables(), table, pace, due.size(), cores);
+    boolean atOnce = BatchRunner.isAllOrNothing(bound, table);
+    for (int from = 0; from < due.size() && mayGoOn(attempt, pacer); ) {
+      int size =
+          atOnce
+              ? due.size()
+              : Math.min(Math.min(sizer.next(), pacer.allowance()), due.size() - from);
+      List<Partition> batch = due.subList(from, from + size);
+      from += size;
+      long began = System.nanoTime();
+      attempt.batch(
+          table.name(),
+          batch,
+          () -> batches.run(bound, table, batch.stream().sorted().toList(), attempt));
+      boolean failed = batch.stream().anyMatch(attempt.tally().broken(table.name())::contains);
+      if (failed && !pace.continueOnFailure()) {
+        attempt.tally().halt();
+      }
+      pacer.took(size);
+      sizer.observe(size, Duration.ofNanos(System.nanoTime() - began));
+    }
+  }
+
+  private static boolean mayGoOn(Attempt attempt, Pacer pacer) {
+    if (!attempt.tally().isHalted()) {
+      pacer
+          .exhaustion()
+          .ifPresentOrElse(attempt.tally()::halt, () -> pacer.awaitTurn(attempt::mustStop));
+    }
+    return !attempt.tally().isHalted();
+  }
+}

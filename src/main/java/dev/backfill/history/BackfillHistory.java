@@ -1,0 +1,184 @@
+package dev.backfill.history;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.backfill.api.Outcome;
+import dev.backfill.api.PartitionResult;
+import dev.backfill.api.Result;
+import dev.backfill.api.RowChanges;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Lifecycle;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.time.Partition;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** What a past or staged backfill did, from the progress table. */
+public final class BackfillHistory {
+  private final ProgressTable progress;
+  private final Header header;
+  private final Map<String, Map<String, Entry>> entries = new LinkedHashMap<>();
+
+  public BackfillHistory(ProgressTable progress, Header header) {
+    this.progress = progress;
+    this.header = header;
+    header
+        .tables()
+        .keySet()
+        .forEach(
+            table -> entries.put(table, new TreeMap<>(Comparator.comparing(Partition::sortKeyOf))));
+    for (Entry entry : progress.entriesOf(header.id())) {
+      // Claiming or skipping a partition again does not take back what the backfill did to it.
+      entries
+          .getOrDefault(entry.table(), new HashMap<>())
+          .merge(
+              entry.partition(),
+              entry,
+              (earlier, later) ->
+                  earlier.evidence() != null
+                          && (later.kind() == Entry.Kind.PENDING
+                              || later.kind() == Entry.Kind.SKIPPED)
+                      ? earlier
+                      : later);
+    }
+    entries.values().removeIf(Map::isEmpty);
+  }
+
+  static BackfillSummary summary(Header header, Map<String, ProgressTable.Effort> efforts) {
+    ProgressTable.Effort effort =
+        efforts.getOrDefault(header.id(), new ProgressTable.Effort(0, 0, Duration.ZERO));
+    return new BackfillSummary(
+        header.id(),
+        header.kind().label(),
+        header.state().label(),
+        header.user(),
+        header.request().reason(),
+        header.request().selection().asFlags(),
+        header.startedAt(),
+        effort.took(),
+        effort.partitions(),
+        effort.failed());
+  }
+
+  public BackfillDetails details(boolean hasBackups) {
+    List<TableResult> tables =
+        entries.keySet().stream().map(table -> result(table, Map.of())).toList();
+    Status status =
+        switch (header.state()) {
+          case FINISHED, UNDONE -> Status.SUCCEEDED;
+          case STAGED -> Status.STAGED;
+          default ->
+              tables.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0)
+                  ? Status.FAILED
+                  : Status.INCOMPLETE;
+        };
+    boolean undoable = header.state() != Header.State.UNDONE && hasBackups;
+    return new BackfillDetails(
+        summary(header, progress.efforts()),
+        new Result(header.id(), status, tables, List.of()),
+        entries.keySet().stream().map(this::facts).toList(),
+        header.request().acceptedChecks(),
+        undoable ? "undo " + header.id() : null,
+        header.acts(),
+        header.isOpen() ? Lifecycle.next(header).orElse(null) : null);
+  }
+
+  public Result diff(RowChangeCounter counter) {
+    return new Result(
+        header.id(),
+        Status.PLANNED,
+        entries.keySet().stream()
+            .map(table -> result(table, counter.count(header, table, entriesOf(table))))
+            .toList(),
+        List.of());
+  }
+
+  private TableResult result(String table, Map<String, RowChanges> changes) {
+    Header.TableLogic logic = logicOf(table);
+    return new TableResult(
+        table,
+        logic.grain().label(),
+        logic.evaluation(),
+        entriesOf(table).stream()
+            .map(
+                entry -> {
+                  Outcome outcome =
+                      switch (entry.kind()) {
+                        case PENDING -> Outcome.PENDING;
+                        case SKIPPED -> Outcome.SKIPPED;
+                        case FAILED, STAGE_FAILED -> Outcome.FAILED;
+                        case STAGED -> Outcome.STAGED;
+                        case SUCCESS, CONFIRMED, UNDONE -> entry.proof().outcome();
+                      };
+                  Evidence evidence = entry.evidence();
+                  return new PartitionResult(
+                      entry.partition(),
+                      outcome,
+                      entry.reason(),
+                      evidence == null ? null : evidence.impact(),
+                      changes.get(entry.partition()),
+                      entry.error());
+                })
+            .toList());
+  }
+
+  private BackfillDetails.TableFacts facts(String table) {
+    Map<String, Set<String>> versions = new TreeMap<>();
+    List<Entry> computed =
+        entriesOf(table).stream().filter(entry -> entry.evidence() != null).toList();
+    computed.forEach(
+        entry ->
+            entry
+                .proof()
+                .inputs()
+                .forEach(
+                    (input, mark) ->
+                        versions
+                            .computeIfAbsent(input, name -> new LinkedHashSet<>())
+                            .add(mark.version())));
+    Map<String, String> inWords = new TreeMap<>();
+    versions.forEach(
+        (input, all) ->
+            inWords.put(
+                input,
+                all.stream().limit(3).collect(joining(", "))
+                    + (all.size() > 3 ? " and later" : "")));
+    String before =
+        computed.stream()
+            .filter(entry -> entry.proof().replaced().rows() > 0)
+            .findFirst()
+            .flatMap(entry -> progress.lastSuccessBefore(header.id(), table, entry.partition()))
+            .flatMap(entry -> progress.ledger().header(entry.backfillId()))
+            .map(earlier -> earlier.tables().get(table))
+            .map(Header.TableLogic::text)
+            .orElse(null);
+    return new BackfillDetails.TableFacts(
+        table,
+        logicOf(table).upstream(),
+        logicOf(table).checks(),
+        inWords,
+        before,
+        logicOf(table).text());
+  }
+
+  private Collection<Entry> entriesOf(String table) {
+    return requireNonNull(entries.get(table)).values();
+  }
+
+  private Header.TableLogic logicOf(String table) {
+    return requireNonNull(header.tables().get(table));
+  }
+}

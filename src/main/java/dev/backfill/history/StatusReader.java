@@ -1,0 +1,108 @@
+package dev.backfill.history;
+
+import dev.backfill.api.Reason;
+import dev.backfill.api.Selection;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundTables;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Staleness;
+import dev.backfill.plan.TableModel;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.time.Partition;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where each partition of each table stands now. */
+public final class StatusReader {
+  private final Binder binder;
+  private final ProgressTable progress;
+
+  public StatusReader(Binder binder, ProgressTable progress) {
+    this.binder = binder;
+    this.progress = progress;
+  }
+
+  /** Of the named tables, or of all. */
+  public Overview overview(List<String> names) {
+    // As for --full, so that a query whose columns have changed shows as stale instead of being
+    // refused.
+    Selection everything =
+        new Selection(null, null, List.of(), List.of(), true, null, names, false);
+    BoundTables tables = binder.tables(everything);
+    Ledger ledger = progress.ledger();
+    Staleness staleness = new Staleness(ledger, binder.observer(tables));
+    List<Overview.Coverage> coverage =
+        tables.models().stream()
+            .filter(
+                table -> names.isEmpty() || names.stream().anyMatch(table.name()::equalsIgnoreCase))
+            .map(table -> coverage(ledger, staleness, table))
+            .toList();
+    Map<String, ProgressTable.Effort> efforts = progress.efforts();
+    return new Overview(
+        coverage,
+        ledger.headers().stream()
+            .sorted(Comparator.comparing(Header::startedAt).reversed())
+            .map(header -> BackfillHistory.summary(header, efforts))
+            .toList());
+  }
+
+  private static Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
+    NavigableSet<Partition> known = ledger.known(table);
+    Map<Partition, Reason> reasons = staleness.of(table, known);
+    List<Overview.Cell> cells =
+        known.isEmpty()
+            ? List.of()
+            : table
+                .partitionsIn(known.first().window().span(known.last().window()))
+                .map(
+                    partition ->
+                        cell(
+                            ledger,
+                            table.name(),
+                            partition,
+                            known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
+                .toList();
+    return new Overview.Coverage(
+        table.name(), table.grain(), cells, ledger.lastProcessed(table).orElse(null));
+  }
+
+  private static Overview.Cell cell(
+      Ledger ledger, String table, Partition partition, @Nullable Reason reason) {
+    Optional<Entry> settled = ledger.settled(table, partition);
+    Optional<String> staged =
+        ledger.staged(table, partition).stream()
+            .map(Entry::backfillId)
+            .filter(id -> settled.filter(entry -> entry.backfillId().equals(id)).isEmpty())
+            .findFirst();
+    Optional<String> claimant = ledger.claimant(table, partition).map(Header::id);
+    Overview.Standing standing =
+        staged.isPresent()
+            ? Overview.Standing.STAGED
+            : reason == Reason.FAILED
+                ? Overview.Standing.FAILED
+                : claimant.isPresent()
+                    ? Overview.Standing.PENDING
+                    : reason == null
+                        ? Overview.Standing.DONE
+                        : reason == Reason.MISSING
+                            ? Overview.Standing.MISSING
+                            : Overview.Standing.STALE;
+    String id =
+        staged
+            .or(() -> reason == Reason.FAILED ? Optional.empty() : claimant)
+            .or(() -> settled.map(Entry::backfillId))
+            .orElse(null);
+    return new Overview.Cell(
+        partition,
+        standing,
+        standing == Overview.Standing.STALE ? reason : null,
+        id,
+        settled.map(Entry::error).orElse(null));
+  }
+}

@@ -1,0 +1,2 @@
+/** Status, past backfills and estimates. It only reads. */
+package dev.backfill.history;

@@ -1,0 +1,91 @@
+package dev.backfill.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * One backfill's backups of one table, sorted into those whose commit landed and the others. A
+ * backup is written before its commit, which may then fail or never be tried.
+ */
+public final class BackupHistory {
+  private final Map<String, List<Step>> attempts = new LinkedHashMap<>();
+  private final Map<String, Optional<Boolean>> landings = new HashMap<>();
+  private final Function<String, Optional<Stream<String>>> tokensSince;
+
+  /** One partition's part in one commit. */
+  public record Step(Backup backup, Backup.Item item) {}
+
+  /**
+   * @param backups oldest first
+   * @param tokensSince the table's commits after a snapshot, as far as its history reaches
+   */
+  public BackupHistory(
+      List<Backup> backups, Function<String, Optional<Stream<String>>> tokensSince) {
+    this.tokensSince = tokensSince;
+    for (Backup backup : backups) {
+      backup
+          .items()
+          .forEach(
+              item ->
+                  attempts
+                      .computeIfAbsent(item.partition(), id -> new ArrayList<>())
+                      .add(new Step(backup, item)));
+    }
+  }
+
+  public Set<String> partitionIds() {
+    return attempts.keySet();
+  }
+
+  /** Whether the backfill wrote such rows there, or was about to. */
+  public boolean wrote(String partitionId, Digest rows) {
+    return attempts.getOrDefault(partitionId, List.of()).stream()
+        .anyMatch(step -> step.item().after().equals(rows));
+  }
+
+  /**
+   * The commits that changed a partition, oldest first. Where the table's history no longer tells,
+   * a commit counts as landed unless the rows found next were still the ones before it.
+   *
+   * @param stored what the partition holds now
+   */
+  public List<Step> landed(String partitionId, Digest stored) {
+    List<Step> all = attempts.getOrDefault(partitionId, List.of());
+    // Format 1 copied a partition's rows only into its first backup.
+    List<Step> withRows =
+        all.stream()
+            .filter(step -> step.backup().token() != null || step.equals(all.get(0)))
+            .toList();
+    List<Step> landed = new ArrayList<>();
+    for (int i = 0; i < withRows.size(); i++) {
+      Step step = withRows.get(i);
+      Digest next = i + 1 < withRows.size() ? withRows.get(i + 1).item().before() : stored;
+      if (landing(step.backup())
+          .orElse(next.equals(step.item().after()) || !next.equals(step.item().before()))) {
+        landed.add(step);
+      }
+    }
+    return landed;
+  }
+
+  private Optional<Boolean> landing(Backup backup) {
+    String token = backup.token();
+    return token == null
+        ? Optional.empty()
+        : landings.computeIfAbsent(
+            token,
+            key ->
+                tokensSince
+                    .apply(requireNonNull(backup.snapshotId()))
+                    .map(tokens -> tokens.anyMatch(token::equals)));
+  }
+}

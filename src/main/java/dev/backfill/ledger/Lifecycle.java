@@ -1,0 +1,110 @@
+package dev.backfill.ledger;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Labelled;
+import java.util.Optional;
+
+/** Which command may follow which: the whole state machine of a backfill, as one table. */
+public final class Lifecycle {
+  /** A command that names an existing backfill. {@code RUN} is a run under its id. */
+  public enum Command implements Labelled {
+    RUN,
+    RESUME,
+    PUBLISH,
+    UNDO,
+    CANCEL
+  }
+
+  /** A backfill's state, told apart by what kind of backfill it is, with the commands it takes. */
+  enum Phase {
+    QUEUED("it is only queued", "run resume cancel", "", "resume"),
+    RUNNING("it was not run with --stage", "run resume undo cancel", "", "resume"),
+    FINISHED("it is finished", "run undo", "resume", ""),
+    CANCELLED("it is cancelled", "run resume undo", "cancel", "resume"),
+    STAGING("its staging is not complete", "run resume undo cancel", "", "resume"),
+    STAGED("it is staged", "run resume publish undo cancel", "", "publish"),
+    PUBLISHED("that stage was published", "undo", "resume publish", ""),
+    STAGE_CANCELLED("it is cancelled, and its stage is gone", "undo", "cancel", ""),
+    UNDOING("it names an undo", "resume undo cancel", "", "resume"),
+    UNDO_FINISHED("it names an undo, which is finished", "undo", "resume", ""),
+    UNDO_CANCELLED("it names an undo", "resume undo", "cancel", "resume"),
+    UNDONE("that backfill was undone", "", "undo", "");
+
+    private final String inWords;
+    private final String takes;
+    private final String hasHad;
+    private final String continuedBy;
+
+    /**
+     * @param takes the commands that go ahead
+     * @param hasHad those that find nothing left to do; all others are refused
+     */
+    Phase(String inWords, String takes, String hasHad, String continuedBy) {
+      this.inWords = inWords;
+      this.takes = takes;
+      this.hasHad = hasHad;
+      this.continuedBy = continuedBy;
+    }
+
+    static Phase of(Header header) {
+      boolean undo = header.kind() == Header.Kind.UNDO;
+      boolean stage = header.request().stage();
+      return switch (header.state()) {
+        case QUEUED -> QUEUED;
+        case UNFINISHED -> undo ? UNDOING : stage ? STAGING : RUNNING;
+        case STAGED -> STAGED;
+        case FINISHED -> undo ? UNDO_FINISHED : stage ? PUBLISHED : FINISHED;
+        case CANCELLED -> undo ? UNDO_CANCELLED : stage ? STAGE_CANCELLED : CANCELLED;
+        case UNDONE -> UNDONE;
+      };
+    }
+  }
+
+  private Lifecycle() {}
+
+  /** True if the command has work to do, false if it has been done. Otherwise it is refused. */
+  public static boolean admits(Command command, Header header) {
+    Phase phase = Phase.of(header);
+    if (phase.takes.contains(command.label()) || phase.hasHad.contains(command.label())) {
+      return phase.takes.contains(command.label());
+    }
+    String wayOut =
+        command == Command.CANCEL && header.state() == Header.State.FINISHED
+            ? "take it back with: undo " + header.id()
+            : command == Command.UNDO
+                ? "drop it with: cancel " + header.id()
+                : command == Command.RUN
+                    ? "run with another --id"
+                    : next(header)
+                        .map(next -> "go on with: " + next)
+                        .orElse("start a new backfill under another id");
+    throw BackfillException.refused(
+        (command == Command.RUN ? "Cannot go on under the id " : "Cannot " + command.label() + " ")
+            + header.id()
+            + ".",
+        phase.inWords + ".",
+        wayOut + ".");
+  }
+
+  /** The command that takes up what the backfill has left, without the pipeline's flags. */
+  public static Optional<String> next(Header header) {
+    Phase phase = Phase.of(header);
+    if (phase == Phase.STAGE_CANCELLED) {
+      return Optional.of("run " + header.request().selection().asFlags() + " --stage");
+    }
+    return phase.continuedBy.isEmpty()
+        ? Optional.empty()
+        : Optional.of(phase.continuedBy + " " + header.id());
+  }
+
+  /** Why {@code clean} must leave a backfill's files, as the end of a sentence. */
+  public static Optional<String> reasonToKeep(Ledger ledger, String id) {
+    if (ledger.headers().stream().anyMatch(undo -> undo.isOpen() && id.equals(undo.undoes()))) {
+      return Optional.of("whose undo is unfinished");
+    }
+    return ledger
+        .header(id)
+        .filter(Header::isOpen)
+        .map(open -> "which is %s; cancel it to let go".formatted(open.state().label()));
+  }
+}

@@ -1,0 +1,142 @@
+package dev.backfill.ledger;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.BackfillException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command's change to the backfills on record. It is applied to the newest ledger, in the same
+ * append that stores the outcome, so no other command can come between the check and the change.
+ */
+public interface Transition {
+  /** The headers to append, the command's own backfill last. Throws if it is refused by now. */
+  List<Header> applyTo(Ledger ledger);
+
+  static Transition queue(Header draft, Act act) {
+    return ledger -> {
+      if (ledger.header(draft.id()).isPresent()) {
+        throw BackfillException.refused(
+            "Cannot queue a request as " + draft.id() + ".",
+            "a backfill has that id.",
+            "choose another --id.");
+      }
+      return List.of(joined(null, draft, act).in(Header.State.QUEUED));
+    };
+  }
+
+  /**
+   * A run or a resume.
+   *
+   * @param seen the backfill as it was when the work was planned, if it existed
+   */
+  static Transition run(Lifecycle.Command command, @Nullable Header seen, Header draft, Act act) {
+    return ledger -> {
+      Header current = ledger.header(draft.id()).orElse(null);
+      if (current != null) {
+        requireGoingOn(command, seen, current);
+        if (current.request().stage() != draft.request().stage()) {
+          throw BackfillException.refused(
+              "Cannot go on under the id " + current.id() + ".",
+              "that backfill began "
+                  + (current.request().stage() ? "with" : "without")
+                  + " --stage.",
+              "choose another --id, or go on with: "
+                  + Lifecycle.next(current).orElse("status")
+                  + ".");
+        }
+        current.setup().requireSame(current.id(), draft.setup().tables());
+      }
+      return List.of(joined(current, draft, act));
+    };
+  }
+
+  /** The backfill stays staged until its last table is published. */
+  static Transition publish(Header seen, List<Act> acts) {
+    return ledger -> {
+      Header current = ledger.header(seen.id()).orElseThrow();
+      requireGoingOn(Lifecycle.Command.PUBLISH, seen, current);
+      if (!current.acts().equals(seen.acts())) {
+        throw changedMeanwhile(seen.id(), "the stage may no longer be the one that was looked at");
+      }
+      return List.of(current.after(acts));
+    };
+  }
+
+  /**
+   * Undos alternate between taking a backfill back and putting it in place again. So along with its
+   * target, an undo takes back every backfill of that family which had the same effect, and revives
+   * those with the opposite one.
+   */
+  static Transition undo(Header draft, Act act) {
+    return ledger -> {
+      Header target = ledger.header(requireNonNull(draft.undoes())).orElseThrow();
+      List<Header> changed = new ArrayList<>();
+      for (Header relative : ledger.headers()) {
+        if (relative.id().equals(draft.id())
+            || !ledger.originOf(relative).equals(ledger.originOf(target))) {
+          continue;
+        }
+        boolean isUndone = relative.state() == Header.State.UNDONE;
+        if (relative.equals(target)) {
+          changed.add(target.in(Header.State.UNDONE).after(List.of(act)));
+        } else if (isUndone != (ledger.takesBack(relative) == ledger.takesBack(target))) {
+          changed.add(
+              relative.in(
+                  isUndone
+                      ? requireNonNullElse(relative.beforeUndo(), Header.State.FINISHED)
+                      : Header.State.UNDONE));
+        }
+      }
+      Header current = ledger.header(draft.id()).orElse(null);
+      if (current != null && !target.id().equals(current.undoes())) {
+        throw changedMeanwhile(draft.id(), "another backfill took that id");
+      }
+      changed.add(joined(current, draft, act));
+      return changed;
+    };
+  }
+
+  static Transition cancel(String id, Act act) {
+    return ledger -> {
+      Header current = ledger.header(id).orElseThrow();
+      return Lifecycle.admits(Lifecycle.Command.CANCEL, current)
+          ? List.of(current.in(Header.State.CANCELLED).after(List.of(act)))
+          : List.of();
+    };
+  }
+
+  private static void requireGoingOn(
+      Lifecycle.Command command, @Nullable Header seen, Header current) {
+    boolean wasCalledOffSince = current.isCalledOff() && !current.equals(seen);
+    if (wasCalledOffSince || !Lifecycle.admits(command, current)) {
+      throw changedMeanwhile(current.id(), "it is " + current.state().label() + " by now");
+    }
+  }
+
+  private static BackfillException changedMeanwhile(String id, String how) {
+    return BackfillException.refused(
+        "Cannot go on with " + id + ".",
+        "another command came first: " + how + ".",
+        "see where it stands with: status " + id + ".");
+  }
+
+  /** The draft on top of what is on record, with the act and each waiver that is new. */
+  private static Header joined(@Nullable Header current, Header draft, Act act) {
+    List<Act> acts = new ArrayList<>(List.of(act));
+    waivers(draft)
+        .filter(name -> current == null || waivers(current).noneMatch(name::equals))
+        .forEach(name -> acts.add(act.waiving(name)));
+    return (current == null ? draft : current.continuedAs(draft)).after(acts);
+  }
+
+  private static Stream<String> waivers(Header header) {
+    return Stream.concat(
+        header.request().acceptedChecks().stream(),
+        header.request().allowEmpty() ? Stream.of("allow-empty") : Stream.empty());
+  }
+}

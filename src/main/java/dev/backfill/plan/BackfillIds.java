@@ -1,0 +1,57 @@
+package dev.backfill.plan;
+
+import dev.backfill.api.Request;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Names for backfills that were given none. */
+public final class BackfillIds {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("yyyyMMdd-HHmm", Locale.ROOT);
+  private static final int LONGEST_STEM = 90;
+
+  private BackfillIds() {}
+
+  /**
+   * The unfinished backfill that a repeated command continues.
+   *
+   * @param fits whether a backfill has today's logic and tables
+   */
+  public static Optional<String> unfinished(
+      Ledger ledger, Request request, Predicate<Header> fits) {
+    return ledger.headers().stream()
+        .filter(
+            header ->
+                header.isOpen()
+                    && (header.kind() == Header.Kind.MANUAL
+                        || header.kind() == Header.Kind.SCHEDULED))
+        .filter(
+            header ->
+                header.request().selection().equals(request.selection())
+                    && header.request().force() == request.force()
+                    && header.request().stage() == request.stage())
+        .filter(fits)
+        .map(Header::id)
+        .reduce((older, newer) -> newer);
+  }
+
+  public static String fresh(String kind, ZonedDateTime now) {
+    return kind + "-" + TIME.format(now) + "-" + UUID.randomUUID().toString().substring(0, 4);
+  }
+
+  public static String forUndo(Ledger ledger, String undone) {
+    String stem = "undo-" + undone.substring(0, Math.min(undone.length(), LONGEST_STEM));
+    return IntStream.iterate(1, n -> n + 1)
+        .mapToObj(n -> n == 1 ? stem : stem + "-" + n)
+        .filter(id -> ledger.header(id).isEmpty())
+        .findFirst()
+        .orElseThrow();
+  }
+}

@@ -1,8 +1,0 @@
-package dev.backfill.run;
-
-import dev.backfill.time.Windows;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-
-/** Rows that are not in their table, and that downstream tables are to see in place of its own. */
-record Overlay(Windows windows, Dataset<Row> rows) {}

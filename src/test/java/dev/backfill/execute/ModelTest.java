@@ -1,0 +1,69 @@
+package dev.backfill.execute;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Under any history: every row that a backfill removed is in a backup until {@code clean}, no other
+ * table changes, an undo is exact, and what is reported is true. See {@link RandomHistory}.
+ */
+class ModelTest {
+  private final Map<String, Integer> seen = new TreeMap<>();
+
+  @Test
+  void aThousandHistoriesWithoutSpark() {
+    playInMemory(0, 1_000);
+  }
+
+  @Tag("slow")
+  @Test
+  void tenThousandMore() {
+    playInMemory(Integer.getInteger("firstSeed", 1_000), Integer.getInteger("histories", 10_000));
+  }
+
+  private void playInMemory(int firstSeed, int histories) {
+    for (int seed = firstSeed; seed < firstSeed + histories; seed++) {
+      new RandomHistory(new MemoryWorld(), seed, seen).play(40);
+    }
+    System.out.println(seen);
+    for (String situation :
+        List.of(
+            "steps beside another command",
+            "foreign write",
+            "fault",
+            "kill",
+            "cancel",
+            "clean",
+            "vacuum",
+            "run commits",
+            "publish commits",
+            "undo commits",
+            "exact undos",
+            "undo chains of 3",
+            "overtaken",
+            "failed",
+            "refusals")) {
+      assertThat(seen.getOrDefault(situation, 0)).as(situation).isGreaterThan(20);
+    }
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void aSampleOnDeltaTables(long seed, @TempDir Path folder) {
+    new RandomHistory(new DeltaWorld(folder), seed, seen).play(40);
+    System.out.println(seen);
+    assertThat(seen)
+        .containsKeys(
+            "steps beside another command", "foreign write", "run commits", "undo commits");
+  }
+}

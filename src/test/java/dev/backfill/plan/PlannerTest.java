@@ -1,0 +1,225 @@
+package dev.backfill.plan;
+
+import static dev.backfill.testing.Warehouse.days;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.Reads;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Header;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.testing.Backfills;
+import dev.backfill.testing.MemoryProgress;
+import dev.backfill.testing.Models;
+import dev.backfill.time.Grain;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Planner, schedule, staleness and ledger, on a daily table and its monthly rollup in January. */
+class PlannerTest {
+  private static final Digest ROWS = new Digest(1, 1);
+
+  private final MemoryProgress progress = new MemoryProgress();
+  private final Set<String> changedInputs = new HashSet<>();
+  private final Set<String> overwritten = new HashSet<>();
+  private String logic = "old";
+  private int rolling;
+  private int today = 6;
+
+  private static Instant start(int day) {
+    return LocalDate.of(2024, 1, day).atStartOfDay(ZoneOffset.UTC).toInstant();
+  }
+
+  private Plan plan(Request.Builder request) {
+    Pipeline pipeline =
+        Models.pipeline(
+            "tables.d { path = d, partition-column = p, sql = x, first-partition = 2024-01-01, rolling = "
+                + rolling
+                + " }\ntables.m { path = m, partition-column = p, sql = x, grain = month }");
+    InputModel days =
+        new InputModel("d", InputModel.Role.UPSTREAM, Grain.DAY, Reads.OWN_WINDOW, true, null);
+    List<TableModel> tables =
+        List.of(
+            new TableModel(pipeline.tables().get("d"), ZoneOffset.UTC, logic, null, List.of()),
+            new TableModel(pipeline.tables().get("m"), ZoneOffset.UTC, "old", null, List.of(days)));
+    Observations observed =
+        new Models.Observed(
+            (table, partition) ->
+                overwritten.contains(table + " " + partition) ? Digest.EMPTY : ROWS,
+            changedInputs);
+    return new Planner(tables, progress.ledger(), observed, start(today), request.build(), "now")
+        .plan();
+  }
+
+  private static List<String> work(Plan plan) {
+    return plan.tables().stream()
+        .flatMap(
+            table ->
+                table.work().stream()
+                    .map(
+                        work ->
+                            table.table()
+                                + work.partition().start().getDayOfMonth()
+                                + " "
+                                + work.reason().label()))
+        .toList();
+  }
+
+  private void backfill(String id, Header.Kind kind, Header.State state) {
+    Request.Builder request =
+        state == Header.State.STAGED ? Request.builder().full().stage() : Request.builder().full();
+    progress.apply(ledger -> List.of(Backfills.draft(id, kind, request, null).in(state)));
+  }
+
+  private void record(
+      String id, String table, Entry.Kind kind, Reason reason, boolean open, int... days) {
+    Evidence evidence =
+        kind == Entry.Kind.FAILED || kind == Entry.Kind.PENDING
+            ? null
+            : new Evidence(
+                table.equals("d") ? logic : "old",
+                Map.of(),
+                start(today),
+                open,
+                "",
+                ROWS,
+                ROWS,
+                Impact.NONE);
+    progress.append(
+        ledger ->
+            new ProgressStore.Append(
+                List.of(),
+                IntStream.of(days)
+                    .mapToObj(
+                        day ->
+                            new Entry(
+                                id,
+                                table,
+                                "2024-01-0" + day,
+                                kind,
+                                reason,
+                                start(today),
+                                start(today),
+                                null,
+                                evidence))
+                    .toList()));
+  }
+
+  private void built(int... days) {
+    record("history", "d", Entry.Kind.SUCCESS, Reason.MISSING, false, days);
+    record("history", "m", Entry.Kind.SUCCESS, Reason.MISSING, false, 1);
+  }
+
+  @Test
+  void eachPartitionGetsTheFirstReasonThatHoldsAndTheRollupFollows() {
+    today = 9;
+    built(1, 2, 3);
+    logic = "new";
+    built(4, 5, 6);
+    record("history", "d", Entry.Kind.SUCCESS, Reason.MISSING, true, 7);
+    record("x", "d", Entry.Kind.FAILED, Reason.FORCED, false, 1);
+    record("x", "d", Entry.Kind.UNDONE, Reason.UNDONE, false, 2);
+    changedInputs.addAll(List.of("d 2024-01-03", "d 2024-01-04"));
+    overwritten.addAll(List.of("d 2024-01-04", "d 2024-01-05"));
+
+    assertThat(work(plan(days("01-01", "01-08"))))
+        .containsExactly(
+            "d1 failed",
+            "d2 undone",
+            "d3 logic-changed",
+            "d4 input-changed",
+            "d5 target-changed",
+            "d7 was-open",
+            "d8 missing",
+            "m1 input-changed");
+    assertThat(work(plan(days("01-06", "01-06")))).isEmpty();
+    assertThat(work(plan(days("01-06", "01-06").tables("d").noDownstream().force())))
+        .containsExactly("d6 forced");
+  }
+
+  @Test
+  void theScheduledRunCatchesUpRedoesTheRollingWindowAndOnlyReportsOlderChanges() {
+    assertThatThrownBy(() -> plan(Request.builder()))
+        .hasMessageContaining("Cannot run without a selection");
+    built(1, 2, 3, 4);
+    rolling = 3;
+    changedInputs.addAll(List.of("d 2024-01-02", "d 2024-01-03"));
+
+    Plan plan = plan(Request.builder());
+
+    assertThat(work(plan)).containsExactly("d3 input-changed", "d5 missing", "m1 input-changed");
+    assertThat(plan.notes())
+        .singleElement()
+        .asString()
+        .contains("stale (input-changed)", "2024-01-02");
+  }
+
+  @Test
+  void theScheduledRunLeavesWhatIsClaimedOrUndone() {
+    built(1, 2, 3);
+    rolling = 5;
+    record("x", "d", Entry.Kind.UNDONE, Reason.UNDONE, false, 2);
+    backfill("manual", Header.Kind.MANUAL, Header.State.UNFINISHED);
+    record("manual", "d", Entry.Kind.PENDING, Reason.MISSING, false, 4);
+
+    Plan plan = plan(Request.builder());
+    assertThat(work(plan)).containsExactly("d5 missing", "m1 input-changed");
+    assertThat(plan.notes())
+        .anyMatch(note -> note.contains("2024-01-04 left alone") && note.contains("resume manual"));
+
+    backfill("manual", Header.Kind.MANUAL, Header.State.CANCELLED);
+    assertThat(work(plan(Request.builder()))).contains("d4 missing");
+  }
+
+  @Test
+  void aStageHoldsBackItsNewLogicButNoLoad() {
+    built(1, 2, 3);
+    rolling = 5;
+    logic = "new";
+    backfill("fix", Header.Kind.MANUAL, Header.State.STAGED);
+    record("fix", "d", Entry.Kind.STAGED, Reason.LOGIC_CHANGED, false, 1, 2, 3, 4);
+    record("fix", "m", Entry.Kind.STAGED, Reason.INPUT_CHANGED, false, 1);
+
+    Plan plan = plan(Request.builder());
+
+    assertThat(work(plan)).containsExactly("d4 missing", "d5 missing", "m1 input-changed");
+    assertThat(plan.notes())
+        .anyMatch(
+            note -> note.contains("2024-01-01..2024-01-03 left alone: staged by fix (publish fix"));
+  }
+
+  @Test
+  void aFailureIsRetriedUntilItsBackfillIsCancelledEvenIfTheScheduleHasFailedOnItToo() {
+    built(1, 2, 3, 4, 5);
+    backfill("old", Header.Kind.MANUAL, Header.State.UNFINISHED);
+    record("old", "d", Entry.Kind.FAILED, Reason.FORCED, false, 1);
+    backfill("nightly", Header.Kind.SCHEDULED, Header.State.UNFINISHED);
+    record("nightly", "d", Entry.Kind.FAILED, Reason.FAILED, false, 1);
+    assertThat(work(plan(Request.builder()))).containsExactly("d1 failed", "m1 input-changed");
+
+    backfill("old", Header.Kind.MANUAL, Header.State.CANCELLED);
+    assertThat(work(plan(Request.builder()))).isEmpty();
+  }
+
+  @Test
+  void aRequestsFailureIsLeftToThatRequest() {
+    built(1, 2, 3, 4, 5);
+    backfill("later", Header.Kind.REQUEST, Header.State.UNFINISHED);
+    record("later", "d", Entry.Kind.FAILED, Reason.FORCED, false, 1);
+
+    assertThat(work(plan(Request.builder()))).isEmpty();
+  }
+}

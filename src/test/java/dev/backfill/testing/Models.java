@@ -1,0 +1,81 @@
+package dev.backfill.testing;
+
+import dev.backfill.api.Reason;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.PipelineLoader;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.plan.Observations;
+import dev.backfill.plan.TableModel;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+
+/** Tables and observations for tests of planning, which need no Spark. */
+public final class Models {
+  private Models() {}
+
+  public static Pipeline pipeline(String keys) {
+    return PipelineLoader.load(
+        "/pipeline.conf",
+        location -> "backfill {\nstate = state\n" + keys + "\n}",
+        List.of(),
+        Map.of());
+  }
+
+  /** Stored rows as a function gives them, and inputs that have changed where a test says so. */
+  public record Observed(BiFunction<String, Partition, Digest> stored, Set<String> changedInputs)
+      implements Observations {
+    public Observed(BiFunction<String, Partition, Digest> stored) {
+      this(stored, Set.of());
+    }
+
+    @Override
+    public Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished) {
+      return changed(table, finished, (evidence, rows) -> evidence.digest().equals(rows));
+    }
+
+    @Override
+    public Map<Partition, Reason> changesSinceStaging(
+        TableModel table, Map<Partition, Evidence> staged, String backfillId) {
+      return changed(table, staged, Evidence::expects);
+    }
+
+    private Map<Partition, Reason> changed(
+        TableModel table, Map<Partition, Evidence> recorded, BiPredicate<Evidence, Digest> holds) {
+      Map<Partition, Reason> changes = new HashMap<>();
+      recorded.forEach(
+          (partition, evidence) -> {
+            if (changedInputs.contains(table.name() + " " + partition)) {
+              changes.put(partition, Reason.INPUT_CHANGED);
+            } else if (!holds.test(evidence, stored.apply(table.name(), partition))) {
+              changes.put(partition, Reason.TARGET_CHANGED);
+            }
+          });
+      return changes;
+    }
+
+    @Override
+    public Optional<Window> storedExtent(String table) {
+      return Optional.empty();
+    }
+
+    @Override
+    public Optional<Instant> firstTimestamp(String source) {
+      return Optional.empty();
+    }
+
+    @Override
+    public Windows matching(String input, String predicate) {
+      return Windows.NONE;
+    }
+  }
+}
