@@ -22,14 +22,15 @@ import dev.backfill.state.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Puts back what a backfill replaced, upstream first. An undo is a backfill, and can be undone. */
 public final class Undo<R> {
@@ -50,11 +51,12 @@ public final class Undo<R> {
       return first;
     }
     // A run of the backfill may have committed between this undo's plan and its claim.
-    Header undone = progress.ledger().require(original.id());
-    if (undone.state() == Header.State.UNDONE
-        && (original.isOpen()
-            || original.isCalledOff()
-            || undone.acts().size() > original.acts().size() + 1)) {
+    Ledger ledger = progress.ledger();
+    Header undone = ledger.require(original.id());
+    boolean mayHaveRun =
+        original.state() != Header.State.FINISHED
+            || undone.acts().size() > original.acts().size() + 1;
+    if (mayHaveRun && isWhollyUndone(ledger, undone)) {
       Completion second = once(undone, request, act, false);
       return second.result().tables().isEmpty() ? first : first.and(second);
     }
@@ -63,22 +65,12 @@ public final class Undo<R> {
 
   private Completion once(Header original, Request request, Act act, boolean dryRun) {
     Ledger ledger = progress.ledger();
-    boolean isUndone = !Lifecycle.admits(Lifecycle.Command.UNDO, original);
-    Optional<Header> earlier =
-        ledger.headers().stream()
-            .filter(
-                header ->
-                    isUndone
-                        && original.id().equals(header.undoes())
-                        && header.state() != Header.State.UNDONE)
-            .reduce(
-                (older, newer) ->
-                    older.state() != Header.State.FINISHED && newer.state() == Header.State.FINISHED
-                        ? older
-                        : newer);
-    boolean repeated =
-        isUndone && earlier.filter(header -> header.state() != Header.State.FINISHED).isEmpty();
-    String id = earlier.map(Header::id).orElseGet(() -> BackfillIds.forUndo(ledger, original.id()));
+    boolean repeated = isWhollyUndone(ledger, original);
+    String id =
+        undosOf(ledger, original)
+            .min(Comparator.comparing(undo -> undo.state() == Header.State.FINISHED))
+            .map(Header::id)
+            .orElseGet(() -> BackfillIds.forUndo(ledger, original.id()));
     UndoPlan<R> plan =
         new UndoPlan<>(
             original,
@@ -112,6 +104,21 @@ public final class Undo<R> {
             plan.parts().stream()
                 .takeWhile(part -> !attempt.mustStop())
                 .forEach(part -> undo(plan, part, reinstates, act, attempt)));
+  }
+
+  private static boolean isWhollyUndone(Ledger ledger, Header original) {
+    return !Lifecycle.admits(Lifecycle.Command.UNDO, original)
+        && undosOf(ledger, original).allMatch(undo -> undo.state() == Header.State.FINISHED);
+  }
+
+  /** The undos that are in force, finished or not. A repeated command continues one of them. */
+  private static Stream<Header> undosOf(Ledger ledger, Header original) {
+    return ledger.headers().stream()
+        .filter(
+            undo ->
+                original.state() == Header.State.UNDONE
+                    && original.id().equals(undo.undoes())
+                    && undo.state() != Header.State.UNDONE);
   }
 
   private void undo(
