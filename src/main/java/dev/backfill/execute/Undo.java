@@ -108,7 +108,9 @@ public final class Undo<R> {
 
   private static boolean isWhollyUndone(Ledger ledger, Header original) {
     return !Lifecycle.admits(Lifecycle.Command.UNDO, original)
-        && undosOf(ledger, original).allMatch(undo -> undo.state() == Header.State.FINISHED);
+        && ledger.familyOf(original).stream()
+            .filter(undo -> undo.undoes() != null && undo.state() != Header.State.UNDONE)
+            .allMatch(undo -> undo.state() == Header.State.FINISHED);
   }
 
   /** The undos that are in force, finished or not. A repeated command continues one of them. */

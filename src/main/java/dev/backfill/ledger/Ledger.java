@@ -92,8 +92,13 @@ public final class Ledger {
                     "run status to list the backfills."));
   }
 
-  /** The id of the backfill at the start of a chain of undos. */
-  String originOf(Header header) {
+  /** A backfill, its undos, their undos and so on, given any of them. */
+  public List<Header> familyOf(Header member) {
+    String origin = originOf(member);
+    return headers.values().stream().filter(header -> originOf(header).equals(origin)).toList();
+  }
+
+  private String originOf(Header header) {
     return undoneBy(header).map(this::originOf).orElse(header.id());
   }
 

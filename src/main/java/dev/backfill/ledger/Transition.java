@@ -76,9 +76,8 @@ public interface Transition {
     return ledger -> {
       Header target = ledger.header(requireNonNull(draft.undoes())).orElseThrow();
       List<Header> changed = new ArrayList<>();
-      for (Header relative : ledger.headers()) {
-        if (relative.id().equals(draft.id())
-            || !ledger.originOf(relative).equals(ledger.originOf(target))) {
+      for (Header relative : ledger.familyOf(target)) {
+        if (relative.id().equals(draft.id())) {
           continue;
         }
         boolean isUndone = relative.state() == Header.State.UNDONE;
