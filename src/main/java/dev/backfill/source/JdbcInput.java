@@ -2,6 +2,10 @@ package dev.backfill.source;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat;
+import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.config.SourceSpec;
 import dev.backfill.rows.SafeCast;
@@ -15,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -22,10 +27,13 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.jdbc.JdbcDialects;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +42,14 @@ import org.jspecify.annotations.Nullable;
  * connections.
  */
 final class JdbcInput implements Input {
+  private static final String CUSTOM_SCHEMA = "customSchema";
+
   private final SparkSession spark;
   private final SourceSpec spec;
   private final Properties options = new Properties();
   private final String url;
   private final String table;
+  private final StructType stored;
   private final Dataset<Row> whole;
   private final @Nullable TimeColumn time;
 
@@ -57,8 +68,14 @@ final class JdbcInput implements Input {
             ? "(" + query + ") backfill_source"
             : requireNonNullElse(given.remove("dbtable"), String.valueOf(spec.location().table()));
     List.of("partitionColumn", "lowerBound", "upperBound", "numPartitions").forEach(given::remove);
+    String customSchema = given.remove(CUSTOM_SCHEMA);
     given.forEach(options::setProperty);
-    this.whole = Sources.wantedColumns(spark.read().jdbc(url, table, options), spec);
+    if (customSchema != null) {
+      options.setProperty(CUSTOM_SCHEMA, customSchema);
+    }
+    this.stored = spark.read().jdbc(url, table, options).schema();
+    askForLocalTimesAsText(customSchema);
+    this.whole = typed(spark.read().jdbc(url, table, options));
     this.time = Sources.timeOf(whole.schema(), spec, zone);
   }
 
@@ -80,8 +97,47 @@ final class JdbcInput implements Input {
         || (time.format() != null && !time.sortsAsText())) {
       return whole;
     }
+    return typed(spark.read().jdbc(url, table, predicates(time, windows), options));
+  }
+
+  /**
+   * A driver hands over a time without a zone as an instant in the JVM's zone, which shifts it or,
+   * where that zone skips an hour, loses it. As text it stays what the database holds.
+   */
+  private void askForLocalTimesAsText(@Nullable String customSchema) {
+    StructType custom = customSchema == null ? new StructType() : StructType.fromDDL(customSchema);
+    options.setProperty(
+        CUSTOM_SCHEMA,
+        Stream.concat(
+                Arrays.stream(custom.fields())
+                    .filter(field -> !isLocalTime(field))
+                    .map(StructField::toDDL),
+                Arrays.stream(stored.fields())
+                    .filter(JdbcInput::isLocalTime)
+                    .map(field -> Sql.name(field.name()) + " STRING"))
+            .collect(joining(", ")));
+  }
+
+  private Dataset<Row> typed(Dataset<Row> read) {
     return Sources.wantedColumns(
-        spark.read().jdbc(url, table, predicates(time, windows), options), spec);
+        read.select(Arrays.stream(stored.fields()).map(JdbcInput::valueOf).toArray(Column[]::new)),
+        spec);
+  }
+
+  private static Column valueOf(StructField field) {
+    Column value = col(Sql.name(field.name()));
+    if (!isLocalTime(field)) {
+      return value;
+    }
+    // Spark gives a TIME column as that time on the first day of 1970.
+    boolean timeOfDay = field.metadata().contains("logical_time_type");
+    return (timeOfDay ? concat(lit("1970-01-01 "), value) : value)
+        .cast(field.dataType())
+        .as(field.name());
+  }
+
+  private static boolean isLocalTime(StructField field) {
+    return field.dataType().equals(DataTypes.TimestampNTZType);
   }
 
   /**
@@ -89,8 +145,12 @@ final class JdbcInput implements Input {
    * time.
    */
   private String[] predicates(TimeColumn time, Windows windows) {
-    // The database compares timestamps in its own zone, so it is asked for a day more at each end.
-    Duration margin = Duration.ofDays(time.kind() == TimeColumn.Kind.TIMESTAMP ? 2 : 0);
+    StructField field = SafeCast.field(stored, time.columns().get(0)).orElseThrow();
+    // The database compares instants in its own zone, so it is asked for more at each end.
+    boolean zoned =
+        time.kind() == TimeColumn.Kind.TIMESTAMP
+            || field.dataType().equals(DataTypes.TimestampType);
+    Duration margin = Duration.ofDays(zoned ? 2 : 0);
     Windows wanted =
         time.wholeDays(
             Windows.of(
@@ -101,11 +161,7 @@ final class JdbcInput implements Input {
                                 window.hasStart() ? window.start().minus(margin) : window.start(),
                                 window.hasEnd() ? window.end().plus(margin) : window.end()))
                     .toList()));
-    String stored =
-        SafeCast.field(spark.read().jdbc(url, table, options).schema(), time.columns().get(0))
-            .orElseThrow()
-            .name();
-    String column = JdbcDialects.get(url).quoteIdentifier(stored);
+    String column = JdbcDialects.get(url).quoteIdentifier(field.name());
     Function<Instant, String> literal =
         instant ->
             time.format() != null
