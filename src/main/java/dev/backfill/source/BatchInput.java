@@ -27,11 +27,13 @@ import org.apache.spark.sql.functions;
 public final class BatchInput implements AutoCloseable {
   private final Input input;
   private final Dataset<Row> rows;
+  private final Dataset<Row> toDigest;
 
   public BatchInput(Input input, Windows windows, boolean forManyQueries) {
     this.input = input;
     Dataset<Row> read = forManyQueries ? input.rowsForManyQueries(windows) : input.rows(windows);
     this.rows = input.isCostly() ? CachedRows.privately(read) : read;
+    this.toDigest = input.rowsToDigest(windows).orElse(rows);
   }
 
   /** What a query sees. */
@@ -46,7 +48,7 @@ public final class BatchInput implements AutoCloseable {
    */
   public InputDigests profile(Windows windows, Grain unit, boolean withDigest) {
     TimeColumn time = input.time();
-    Dataset<Row> read = time == null ? rows : rows.where(time.withinOrTimelessSql(windows));
+    Dataset<Row> read = time == null ? toDigest : toDigest.where(time.withinOrTimelessSql(windows));
     // Where values are few, grouping by them spares a time zone conversion for every row.
     boolean byValue = time != null && time.resolution() != Grain.HOUR;
     Column start = time == null ? lit(0L) : expr(time.unitSql(unit));

@@ -16,7 +16,6 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class FileInput implements Input {
   private final StructType schema;
   private final @Nullable TimeColumn time;
-  private final BiFunction<List<DataFile>, Windows, Dataset<Row>> reader;
+  private final Reader reader;
   private final boolean costly;
   private final List<DataFile> undated = new ArrayList<>();
   private final NavigableMap<Instant, List<DataFile>> dated = new TreeMap<>();
@@ -36,11 +35,21 @@ final class FileInput implements Input {
   private final int count;
   private final long bytes;
 
+  /** Turns some of the files into rows. */
+  interface Reader {
+    Dataset<Row> read(List<DataFile> files, Windows windows);
+
+    /** See {@link Input#rowsToDigest}. */
+    default Optional<Dataset<Row>> readToDigest(List<DataFile> files) {
+      return Optional.empty();
+    }
+  }
+
   FileInput(
       List<DataFile> files,
       StructType schema,
       @Nullable TimeColumn time,
-      BiFunction<List<DataFile>, Windows, Dataset<Row>> reader,
+      Reader reader,
       boolean costly) {
     this.schema = schema;
     this.time = time;
@@ -74,12 +83,21 @@ final class FileInput implements Input {
 
   @Override
   public Dataset<Row> rows(Windows windows) {
+    return reader.read(filesFor(windows), windows);
+  }
+
+  @Override
+  public Optional<Dataset<Row>> rowsToDigest(Windows windows) {
+    return reader.readToDigest(filesFor(windows));
+  }
+
+  private List<DataFile> filesFor(Windows windows) {
     List<DataFile> files = new ArrayList<>(undated);
     windows
         .list()
         .forEach(
             window -> dated.subMap(window.start(), window.end()).values().forEach(files::addAll));
-    return reader.apply(files, windows);
+    return files;
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.backfill.source;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -22,6 +23,14 @@ public interface Input {
   /** The same rows, for a query a partition. */
   default Dataset<Row> rowsForManyQueries(Windows windows) {
     return rows(windows);
+  }
+
+  /**
+   * Where {@link #rows} raises an error for a column that a file lacks, the same rows with NULL for
+   * it. A digest reads every column, and must not stop a query that does not need that one.
+   */
+  default Optional<Dataset<Row>> rowsToDigest(Windows windows) {
+    return Optional.empty();
   }
 
   /** Names the state of the rows in a window, without reading them. */

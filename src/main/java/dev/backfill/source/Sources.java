@@ -1,23 +1,16 @@
 package dev.backfill.source;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
-import dev.backfill.source.FileListing.DataFile;
-import dev.backfill.source.text.TextFile;
-import dev.backfill.source.text.TextReader;
-import dev.backfill.source.text.TextSpec;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.TimeColumn;
 import java.time.ZoneId;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Column;
@@ -74,7 +67,9 @@ public final class Sources {
     if (path == null) {
       return plain(spec, spark.read().format(spec.format()).options(spec.options()).load());
     }
-    return spec.format().equals("delta") ? table(spec, deltaAt(spec, path)) : files(spec, path);
+    return spec.format().equals("delta")
+        ? table(spec, deltaAt(spec, path))
+        : new FileSources(spark, storage, zone).open(spec, path);
   }
 
   private Snapshot deltaAt(SourceSpec spec, String path) {
@@ -104,47 +99,6 @@ public final class Sources {
   private Input plain(SourceSpec spec, Dataset<Row> all) {
     Dataset<Row> rows = wantedColumns(all, spec);
     return new PlainInput(rows, timeOf(rows.schema(), spec, zone), "as it was during the run");
-  }
-
-  private Input files(SourceSpec spec, String path) {
-    if (storage.exists(path + "/_delta_log")) {
-      throw BackfillException.refused(
-          "Cannot read the source %s as %s.".formatted(spec.name(), spec.format()),
-          path + " is a Delta table, whose folder also holds deleted rows.",
-          "remove its format, or set it to delta.");
-    }
-    List<DataFile> files = FileListing.of(storage, path, spec.options().get("pathGlobFilter"));
-    if (spec.format().equals("csv") || spec.format().equals("json")) {
-      StructType schema = StructType.fromDDL(requireNonNull(spec.schema()));
-      TimeColumn time = timeOf(schema, spec, zone);
-      TextReader reader =
-          new TextReader(
-              spark,
-              new TextSpec(
-                  spec.name(),
-                  spec.format(),
-                  schema,
-                  spec.options(),
-                  zone,
-                  time == null ? null : time.columns().get(0),
-                  spec.timeFormat(),
-                  spec.dateOrder(),
-                  spec.decimalSeparator()));
-      return new FileInput(
-          files,
-          schema,
-          time,
-          (chosen, windows) ->
-              reader.read(
-                  chosen.stream()
-                      .map(file -> new TextFile(file.path(), file.size(), file.folders()))
-                      .toList(),
-                  windows),
-          true);
-    }
-    Dataset<Row> rows = wantedColumns(SparkFiles.read(spark, spec, path, files), spec);
-    return new FileInput(
-        files, rows.schema(), timeOf(rows.schema(), spec, zone), (chosen, windows) -> rows, false);
   }
 
   /** The columns that {@code schema} asks for, in its types. */

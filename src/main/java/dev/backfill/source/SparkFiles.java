@@ -1,75 +1,272 @@
 package dev.backfill.source;
 
+import static java.util.stream.Collectors.toCollection;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
+import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.FolderColumns.Branch;
+import dev.backfill.time.Sql;
+import dev.backfill.time.Windows;
+import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Files that Spark's own readers take, such as Parquet and ORC. */
-final class SparkFiles {
-  private SparkFiles() {}
+/**
+ * Files that Spark's own readers take. Spark would read all by the schema of one; here the files of
+ * each schema are a scan of their own, which is then brought to the source's columns.
+ */
+final class SparkFiles implements FileInput.Reader {
+  static final Set<String> FORMATS = Set.of("parquet", "orc", "avro", "text", "xml", "binaryfile");
 
-  /**
-   * Spark lists again, and keeps that list. Ours is the older, so a file that came in between shows
-   * as a change later.
-   */
-  static Dataset<Row> read(SparkSession spark, SourceSpec spec, String path, List<DataFile> files) {
-    Set<String> folderColumns = folderColumns(spec, files);
-    boolean plainSubfolders =
-        files.stream().anyMatch(file -> file.relativePath().matches("[^/]+/[^=]+/[^/]+"));
-    DataFrameReader reader =
-        spark
-            .read()
-            .format(spec.format())
-            .option("recursiveFileLookup", plainSubfolders)
-            .options(spec.options());
-    Dataset<Row> guessed = reader.load(path);
-    StructType wanted = withFoldersAsText(guessed.schema(), spec, folderColumns);
-    return wanted.equals(guessed.schema()) ? guessed : reader.schema(wanted).load(path);
+  private static final List<String> OWN_OPTIONS =
+      List.of("basePath", "recursiveFileLookup", "mergeSchema", "optionalColumns");
+
+  private final SparkSession spark;
+  private final SourceSpec spec;
+  private final Function<List<DataFile>, List<FileSchema>> schemas;
+  private final Set<String> optional;
+  private final List<DataFile> files;
+  private final FolderColumns folders;
+  private final StructType schema;
+  private List<DataFile> lastFiles = List.of();
+  private List<Scan> lastScans = List.of();
+
+  /** What the files of one scan share. */
+  private record Kind(FileSchema schema, Branch branch) {}
+
+  private record Scan(String label, Dataset<Row> rows) {}
+
+  SparkFiles(SparkSession spark, SourceSpec spec, FileListing listing, ZoneId zone) {
+    this.spark = spark;
+    this.spec = spec;
+    this.optional =
+        Arrays.stream(spec.options().getOrDefault("optionalColumns", "").split(",", -1))
+            .map(String::strip)
+            .filter(name -> !name.isEmpty())
+            .collect(toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
+    String recursive = spec.options().get("recursiveFileLookup");
+    FileListing found =
+        "false".equalsIgnoreCase(recursive) ? listing.withoutPlainSubfolders() : listing;
+    List<DataFile> filled = filled(found.files());
+    this.schemas = schemasOf(filled, zone);
+    List<DataFile> ends =
+        filled.isEmpty() ? List.of() : List.of(filled.get(0), filled.get(filled.size() - 1));
+    StructType declared = declared();
+    this.files =
+        "true".equalsIgnoreCase(recursive)
+            ? found.withoutFolderColumns().files()
+            : found
+                .withKeysOfTop(
+                    key ->
+                        SafeCast.field(declared, key).isPresent()
+                            && schemas.apply(ends).stream()
+                                .allMatch(own -> SafeCast.field(own.stored(), key).isEmpty()))
+                .files();
+    this.folders = FolderColumns.of(spec.name(), filled(files), declared);
+    this.schema = declared.isEmpty() ? inferred(filled) : declared;
+    requireColumns(schemas.apply(ends).stream().map(own -> noRows(own).schema()).toList());
   }
 
-  /** Spark would pass over a file that lies beside the {@code key=value} folders. */
-  private static Set<String> folderColumns(SourceSpec spec, List<DataFile> files) {
-    Set<String> columns = files.isEmpty() ? Set.of() : files.get(0).folders().keySet();
-    for (DataFile file : files) {
-      if (!file.folders().keySet().equals(columns)) {
-        throw BackfillException.refused(
-            "Cannot read the source " + spec.name() + ".",
-            "%s and %s do not lie in key=value folders of the same keys."
-                .formatted(files.get(0).relativePath(), file.relativePath()),
-            "move the file that is out of place, or narrow the source's path.");
+  List<DataFile> files() {
+    return files;
+  }
+
+  StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public Dataset<Row> read(List<DataFile> chosen, Windows windows) {
+    return conformed(chosen, this::isOptional);
+  }
+
+  @Override
+  public Optional<Dataset<Row>> readToDigest(List<DataFile> chosen) {
+    return Optional.of(conformed(chosen, column -> true));
+  }
+
+  private Dataset<Row> conformed(List<DataFile> chosen, Predicate<String> mayBeAbsent) {
+    return scans(chosen).stream()
+        .map(scan -> new FileCast(spec.name(), scan.label(), scan.rows(), mayBeAbsent).to(schema))
+        .reduce(Dataset::union)
+        .orElseGet(() -> spark.createDataFrame(List.<Row>of(), schema));
+  }
+
+  /** Spark looks up every file that it is given, so the same list is not given twice running. */
+  private synchronized List<Scan> scans(List<DataFile> chosen) {
+    List<DataFile> filled = filled(chosen);
+    if (!filled.equals(lastFiles)) {
+      List<FileSchema> own = schemas.apply(filled);
+      Map<Kind, List<DataFile>> kinds = new LinkedHashMap<>();
+      for (int i = 0; i < filled.size(); i++) {
+        Kind kind = new Kind(own.get(i), folders.branchOf(filled.get(i)));
+        kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(filled.get(i));
+      }
+      lastScans =
+          kinds.entrySet().stream().map(kind -> scan(kind.getKey(), kind.getValue())).toList();
+      lastFiles = filled;
+    }
+    return lastScans;
+  }
+
+  private Scan scan(Kind kind, List<DataFile> alike) {
+    Dataset<Row> stored =
+        folders.load(reader(), kind.schema().stored(), kind.branch(), paths(alike));
+    if (stored.inputFiles().length != alike.size()) {
+      throw refusal(
+          "Spark passes over some of its files, such as those whose names start with _ or a dot.",
+          "rename them, or leave them out of its path.");
+    }
+    String first = alike.get(0).path().toString().replaceFirst("^file:", "");
+    return new Scan(
+        alike.size() == 1 ? first : first + " (or one of " + (alike.size() - 1) + " like it)",
+        decoded(stored, kind.schema()));
+  }
+
+  private boolean isOptional(String column) {
+    return merges() || optional.contains(column);
+  }
+
+  /** The values that the writer meant, with the folder columns. */
+  private Dataset<Row> decoded(Dataset<Row> stored, FileSchema own) {
+    return stored.select(
+        Arrays.stream(folders.addedTo(own.stored()).fieldNames())
+            .map(
+                name ->
+                    folders.has(name)
+                        ? col(Sql.name(name)).as(name)
+                        : expr(own.valueSql().get(own.stored().fieldIndex(name))).as(name))
+            .toArray(Column[]::new));
+  }
+
+  private Dataset<Row> noRows(FileSchema own) {
+    return decoded(
+        spark.createDataFrame(List.<Row>of(), folders.addedTo(own.stored()).asNullable()), own);
+  }
+
+  /** As a query sees them: nullable, and VARCHAR as STRING. Empty if there is no schema. */
+  private StructType declared() {
+    String ddl = spec.schema();
+    return ddl == null
+        ? new StructType()
+        : spark
+            .range(0)
+            .select(
+                Arrays.stream(StructType.fromDDL(ddl).fields())
+                    .map(
+                        field ->
+                            expr("CAST(NULL AS " + field.dataType().sql() + ")").as(field.name()))
+                    .toArray(Column[]::new))
+            .schema();
+  }
+
+  /** The columns of the first file, as in Spark. */
+  private StructType inferred(List<DataFile> filled) {
+    String fix = "list the columns wanted in sources." + spec.name() + ".schema.";
+    if (filled.isEmpty()) {
+      throw refusal("it has no files to take its columns from.", fix);
+    }
+    List<FileSchema> own =
+        schemas.apply(merges() ? filled : filled.subList(0, 1)).stream().distinct().toList();
+    List<String> unreadable = own.stream().flatMap(one -> one.unreadable().stream()).toList();
+    if (!unreadable.isEmpty()) {
+      throw refusal("Spark cannot read the type of " + String.join(", ", unreadable) + ".", fix);
+    }
+    return own.stream()
+        .map(this::noRows)
+        .reduce((one, other) -> one.unionByName(other, true))
+        .orElseThrow()
+        .schema();
+  }
+
+  /** A column that fits neither the first file nor the last is taken for a slip in the schema. */
+  private void requireColumns(List<StructType> ends) {
+    for (String name : optional) {
+      if (SafeCast.field(schema, name)
+          .or(() -> SafeCast.field(schema, name.split("\\.", 2)[0]))
+          .isEmpty()) {
+        throw refusal(
+            "options.optionalColumns names " + name + ", which is none of its columns.",
+            "correct it, or add the column to sources." + spec.name() + ".schema.");
       }
     }
-    return columns;
+    for (StructField wanted : schema.fields()) {
+      if (!ends.isEmpty()
+          && !isOptional(wanted.name())
+          && ends.stream().noneMatch(given -> fits(given, wanted))) {
+        throw BackfillException.refused(
+            "Cannot read %s %s from the source %s."
+                .formatted(wanted.name(), wanted.dataType().sql(), spec.name()),
+            "the columns of %s are %s.".formatted(filled(files).get(0).path(), ends.get(0).toDDL()),
+            "correct sources.%s.schema or, if files may lack the column, list it in options.optionalColumns."
+                .formatted(spec.name()));
+      }
+    }
   }
 
-  /** Spark takes {@code store=007} for the number 7, which no cast turns back. */
-  private static StructType withFoldersAsText(
-      StructType guessed, SourceSpec spec, Set<String> folderColumns) {
-    String ddl = spec.schema();
-    StructType declared = ddl == null ? new StructType() : StructType.fromDDL(ddl);
-    return new StructType(
-        Arrays.stream(guessed.fields())
-            .map(
-                field ->
-                    folderColumns.contains(field.name().toLowerCase(Locale.ROOT))
-                            && SafeCast.field(declared, field.name())
-                                .filter(wanted -> wanted.dataType() instanceof StringType)
-                                .isPresent()
-                        ? DataTypes.createStructField(field.name(), DataTypes.StringType, true)
-                        : field)
-            .toArray(StructField[]::new));
+  private static boolean fits(StructType given, StructField wanted) {
+    return SafeCast.field(given, wanted.name())
+        .filter(
+            field ->
+                FileCast.isPossible(field.dataType(), wanted.dataType())
+                    || field.dataType().typeName().equals(wanted.dataType().typeName()))
+        .isPresent();
+  }
+
+  private Function<List<DataFile>, List<FileSchema>> schemasOf(List<DataFile> filled, ZoneId zone) {
+    if (spec.format().equals("parquet") || spec.format().equals("orc")) {
+      return new FileSchemas(spark, spec, zone)::of;
+    }
+    FileSchema common =
+        FileSchema.asStored(
+            reader().option("recursiveFileLookup", true).load(paths(filled)).schema());
+    return some -> Collections.nCopies(some.size(), common);
+  }
+
+  private DataFrameReader reader() {
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    options.putAll(spec.options());
+    OWN_OPTIONS.forEach(options::remove);
+    return spark.read().format(spec.format()).options(options);
+  }
+
+  private boolean merges() {
+    return Boolean.parseBoolean(spec.options().get("mergeSchema"));
+  }
+
+  private BackfillException refusal(String cause, String fix) {
+    return BackfillException.refused("Cannot read the source " + spec.name() + ".", cause, fix);
+  }
+
+  private static List<DataFile> filled(List<DataFile> files) {
+    return files.stream().filter(file -> file.size() > 0).toList();
+  }
+
+  private static String[] paths(List<DataFile> files) {
+    return files.stream()
+        .map(file -> FileAccess.literal(file.path().toString()))
+        .toArray(String[]::new);
   }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
+import dev.backfill.api.BackfillException;
+import dev.backfill.config.Spelling;
 import dev.backfill.source.text.PieceOpener.Head;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -76,19 +78,40 @@ record CsvHeader(
       }
       if (fewestMissing == null
           || missing.size() < fewestMissing.size()
-          || String.join("", closest).isBlank()) {
+          || (missing.size() == fewestMissing.size() && filled(names) > filled(closest))
+          || filled(closest) == 0) {
         closest = names;
         fewestMissing = missing;
       }
       start = end;
     }
-    throw piece.fault(
-        "it has no column %s; the closest thing to a header in its first %d lines is %s."
+    throw noHeader(requireNonNullElse(fewestMissing, wanted), closest, piece, settings);
+  }
+
+  private static long filled(List<String> cells) {
+    return cells.stream().filter(cell -> !cell.isBlank()).count();
+  }
+
+  private static BackfillException noHeader(
+      List<String> missing, List<String> closest, Piece piece, TextSettings settings) {
+    List<String> wanted = List.of(settings.schema().fieldNames());
+    List<String> unused =
+        closest.stream()
+            .filter(name -> !name.isBlank() && ColumnNames.find(name, wanted).isEmpty())
+            .toList();
+    String nearest =
+        missing.isEmpty() || unused.isEmpty()
+            ? ""
+            : " The name nearest to %s is %s."
+                .formatted(missing.get(0), Piece.shown(Spelling.nearest(missing.get(0), unused)));
+    return piece.fault(
+        "it has no column %s; the closest thing to a header in its first %d lines is %s.%s"
             .formatted(
-                String.join(", ", requireNonNullElse(fewestMissing, wanted)),
+                String.join(", ", missing),
                 TITLE_LINES,
-                Piece.shown(String.join(", ", closest))),
-        "correct %s or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out)."
+                Piece.shown(String.join(", ", closest)),
+                nearest),
+        "write the header's own name in %s, in backquotes if it has spaces or signs; or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out)."
             .formatted(settings.key("schema"), settings.key("options")));
   }
 

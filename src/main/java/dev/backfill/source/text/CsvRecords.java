@@ -125,7 +125,8 @@ final class CsvRecords implements Records {
   }
 
   private void requireWidth(@Nullable String[] row) {
-    if (row.length != header.width()
+    if (row.length > header.width()
+        || (row.length < header.width() && !"pad".equalsIgnoreCase(settings.option("shortRows")))
         || (!header.names().isEmpty() && !CsvSyntax.isBlank(row, header.names().size()))) {
       throw piece.fault(
           line,
@@ -136,7 +137,9 @@ final class CsvRecords implements Records {
                   header.names().isEmpty() ? header.width() : header.names().size(),
                   shown(row)),
           row.length < header.width()
-              ? "complete or delete the line; if it is the last, the file may be cut short."
+              ? "if rows leave off their empty last cells, set "
+                  + settings.key("options.shortRows")
+                  + " = pad. If not, complete or delete the line; if it is the last, the file may be cut short."
               : "put quotes around any value that holds the delimiter, such as \"1,5\".");
     }
   }

@@ -1,7 +1,9 @@
 package dev.backfill.source.text;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
@@ -16,6 +18,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.SerializableConfiguration;
 import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads CSV and JSON files as people save them, and refuses a value that could be misread.
@@ -24,6 +27,8 @@ import org.apache.spark.util.TaskCompletionListener;
  * files, all in silence.
  */
 public final class TextReader {
+  private static final int SAMPLE = 10;
+
   private final SparkSession spark;
   private final JavaSparkContext context;
   private final TextSettings settings;
@@ -71,6 +76,29 @@ public final class TextReader {
             context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task),
             SparkValues.schemaFor(settings.schema()))
         .select(SparkValues.restoring(settings.schema()));
+  }
+
+  /** Whether the first records of the first files have no value in the column. */
+  public boolean lack(List<TextFile> files, String column) {
+    PieceOpener opener = new PieceOpener(hadoop.value().value(), settings);
+    int place = settings.schema().fieldIndex(column);
+    for (TextFile file : files.subList(0, Math.min(files.size(), SAMPLE))) {
+      try (Records records = opener.records(Piece.of(file))) {
+        for (int i = 0; i < SAMPLE; i++) {
+          @Nullable Object[] cells = records.next();
+          if (cells == null) {
+            break;
+          }
+          if (cells[place] != null) {
+            return false;
+          }
+        }
+      } catch (IOException | BackfillException e) {
+        // The task that reads this file reports its fault.
+        return false;
+      }
+    }
+    return true;
   }
 
   /**

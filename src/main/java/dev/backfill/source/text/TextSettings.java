@@ -49,6 +49,8 @@ record TextSettings(
           "maxCharsPerColumn",
           "optionalColumns",
           "totalsRow",
+          "shortRows",
+          "basePath",
           "pathGlobFilter");
 
   private static final Map<String, String> SYNONYMS =
@@ -199,6 +201,7 @@ record TextSettings(
               value.matches("-1|[1-9]\\d{0,7}"),
               "it must be a number below 100000000, or -1 for no limit");
       case "totalsrow" -> unless(value.matches("(?i)skip|keep"), "it must be skip or keep");
+      case "shortrows" -> unless(value.matches("(?i)pad|refuse"), "it must be pad or refuse");
       case "optionalcolumns" ->
           optionalColumns()
               .filter(
@@ -209,7 +212,7 @@ record TextSettings(
           unless(
               value.equalsIgnoreCase("FAILFAST"),
               "a row that cannot be read is never dropped or blanked, so FAILFAST is the only mode");
-      case "nullvalue", "pathglobfilter" -> Optional.empty();
+      case "nullvalue", "pathglobfilter", "basepath" -> Optional.empty();
       default ->
           unless(
               NEEDLESS.contains(option),

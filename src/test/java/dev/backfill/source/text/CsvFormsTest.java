@@ -244,6 +244,31 @@ class CsvFormsTest {
   }
 
   @Test
+  void rowsThatLeaveOffTheirEmptyLastCellsAreReadOnceThatIsStated() throws IOException {
+    TextSource source = TextSource.csv("id INT, total INT, note STRING");
+    String text = "id,total,note\n1,10,gift\n2,20\n3\n";
+    assertThatThrownBy(() -> source.read(folder, text))
+        .hasMessageContainingAll("line 3 of", "sources.orders.options.shortRows = pad");
+    assertThat(source.with("shortRows", "pad").read(folder, text))
+        .containsExactly("1|10|gift", "2|20|null", "3|null|null");
+    assertThatThrownBy(() -> source.read(folder, text + "4,1,5,gift"))
+        .hasMessageContaining("it has 4 cells");
+  }
+
+  @Test
+  void aMissingColumnIsShownWithTheNearestHeaderHoweverFarRight() throws IOException {
+    String text =
+        "Costs\n"
+            + "Some other long heading,".repeat(9)
+            + "Cost Total ($)\n"
+            + "0,".repeat(9)
+            + "5\n";
+    assertThatThrownBy(() -> TextSource.csv("cost_total INT").read(folder, text))
+        .hasMessageContainingAll("nearest to cost_total is \"Cost Total ($)\"", "backquotes");
+    assertThat(TextSource.csv("`Cost Total ($)` INT").read(folder, text)).containsExactly("5");
+  }
+
+  @Test
   void anotherEncodingIsRefusedUntilItIsNamed() throws IOException {
     String text = CLEAN.replace("C483", "Zo\u00eb");
     for (Charset charset : List.of(Charset.forName("windows-1252"), UTF_16)) {

@@ -1,0 +1,102 @@
+package dev.backfill.source;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.backfill.config.SourceSpec;
+import dev.backfill.io.FileAccess;
+import dev.backfill.rows.SafeCast;
+import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.text.TextFile;
+import dev.backfill.source.text.TextReader;
+import dev.backfill.source.text.TextSpec;
+import dev.backfill.time.TimeColumn;
+import java.net.URI;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import org.apache.commons.io.FilenameUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+
+/** Lists a source's files, and pairs them with the reader of their format. */
+record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
+
+  FileInput open(SourceSpec spec, String path) {
+    FileListing listing = committed(FileListing.of(storage, spec, path));
+    if (spec.format().equals("csv") || spec.format().equals("json")) {
+      return text(spec, listing);
+    }
+    if (SparkFiles.FORMATS.contains(spec.format())) {
+      SparkFiles reader = new SparkFiles(spark, spec, listing, zone);
+      return new FileInput(
+          reader.files(),
+          reader.schema(),
+          Sources.timeOf(reader.schema(), spec, zone),
+          reader,
+          false);
+    }
+    // A format from elsewhere may keep its own list of files, so it is given the path.
+    Dataset<Row> rows =
+        Sources.wantedColumns(
+            spark.read().format(spec.format()).options(spec.options()).load(path), spec);
+    return new FileInput(
+        listing.files(),
+        rows.schema(),
+        Sources.timeOf(rows.schema(), spec, zone),
+        (chosen, windows) -> rows,
+        false);
+  }
+
+  /** A streaming job logs the files that count, and leaves those of failed attempts beside them. */
+  private FileListing committed(FileListing listing) {
+    if (!storage.exists(listing.top() + "/_spark_metadata")) {
+      return listing;
+    }
+    // By name, since the log holds whole paths and the folder may have been moved.
+    Set<String> logged =
+        Arrays.stream(spark.read().text(listing.top().toString()).inputFiles())
+            .map(file -> FilenameUtils.getName(URI.create(file).getPath()))
+            .collect(toSet());
+    return listing.only(file -> logged.contains(file.path().getName()));
+  }
+
+  private FileInput text(SourceSpec spec, FileListing listing) {
+    StructType schema = StructType.fromDDL(requireNonNull(spec.schema()));
+    TimeColumn time = Sources.timeOf(schema, spec, zone);
+    TextReader reader =
+        new TextReader(
+            spark,
+            new TextSpec(
+                spec.name(),
+                spec.format(),
+                schema,
+                spec.options(),
+                zone,
+                time == null ? null : time.columns().get(0),
+                spec.timeFormat(),
+                spec.dateOrder(),
+                spec.decimalSeparator()));
+    // With the keys as folders, a header need not name them.
+    List<TextFile> withEveryKey = textFiles(listing.withKeysOfTop(key -> true).files());
+    List<DataFile> files =
+        listing
+            .withKeysOfTop(
+                key ->
+                    SafeCast.field(schema, key)
+                        .filter(field -> reader.lack(withEveryKey, field.name()))
+                        .isPresent())
+            .files();
+    return new FileInput(
+        files, schema, time, (chosen, windows) -> reader.read(textFiles(chosen), windows), true);
+  }
+
+  private static List<TextFile> textFiles(List<DataFile> files) {
+    return files.stream()
+        .map(file -> new TextFile(file.path(), file.size(), file.folders()))
+        .toList();
+  }
+}
