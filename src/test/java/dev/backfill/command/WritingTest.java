@@ -22,6 +22,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -149,6 +150,17 @@ class WritingTest {
         .hasMessageContaining("holds files, but no Delta log");
     assertThat(folder.resolve("revenue/day=2024-01-01")).isNotEmptyDirectory();
     assertThat(folder.resolve("state/progress")).doesNotExist();
+  }
+
+  @Test
+  @Tag("slow")
+  void aCreationMarkerThatWasLeftBehindGoesWithTheNextCommit() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(Warehouse.DOUBLED_SQL);
+    warehouse.write("revenue/_backfill_creating", "");
+    warehouse.run(days("01-02", "01-02"));
+    warehouse.drop("revenue/_delta_log");
+    assertThatThrownBy(() -> warehouse.run(days("01-02", "01-02")))
+        .hasMessageContaining("holds files, but no Delta log");
   }
 
   @Test

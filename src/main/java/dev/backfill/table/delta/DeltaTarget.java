@@ -12,7 +12,9 @@ import dev.backfill.table.StoredTable;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -20,14 +22,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A Delta table that is written, at a path or under a catalog name. It may not exist yet. */
 final class DeltaTarget implements StoredTable {
-  /** Tells the files of an interrupted first write from those of a table that has lost its log. */
-  private static final String CREATING = "_backfill_creating";
-
   private static final String SESSION_TAG = "spark.databricks.delta.commitInfo.userMetadata";
 
   private final SparkSession spark;
   private final FileAccess storage;
   private final Location location;
+  private final AtomicBoolean markerRetired = new AtomicBoolean();
   private @Nullable String path;
   private @Nullable DeltaSnapshot snapshot;
 
@@ -54,6 +54,9 @@ final class DeltaTarget implements StoredTable {
   @Override
   public String replace(StoredRows seen, Replacement replacement, String token) {
     new Overwrite(this, seen, replacement).commit(token);
+    if (!markerRetired.getAndSet(true)) {
+      path().ifPresent(folder -> new CreationMarker(storage, folder).retire());
+    }
     try {
       // With another commit in between, the older id stays, and the next run looks at the rows.
       long next = CommitLog.versionOf(seen.snapshotId()) + 1;
@@ -119,13 +122,14 @@ final class DeltaTarget implements StoredTable {
   }
 
   private void requireVacant(String folder) {
-    List<String> names =
-        storage.list(folder).stream().map(file -> file.getPath().getName()).toList();
+    List<FileStatus> files = storage.list(folder);
     boolean holdsFiles =
-        names.stream().anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
+        files.stream()
+            .map(file -> file.getPath().getName())
+            .anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
     // The log is asked again, because another writer may just have finished creating the table.
     if (holdsFiles
-        && !names.contains(CREATING)
+        && files.stream().noneMatch(CreationMarker::isInForce)
         && new CommitLog(storage, folder).latestVersion() < 0) {
       throw BackfillException.refused(
           "Cannot write the table at " + folder + ".",
@@ -146,9 +150,8 @@ final class DeltaTarget implements StoredTable {
       }
       return;
     }
-    storage.writeText(folder + "/" + CREATING, "");
+    new CreationMarker(storage, folder).place();
     writer.mode("errorifexists").save(folder);
-    storage.delete(folder + "/" + CREATING);
   }
 
   @Override
