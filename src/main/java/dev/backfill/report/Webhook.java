@@ -26,7 +26,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,7 @@ final class Webhook implements Listener {
   private static final ObjectMapper MAPPER = new ObjectMapper();
   // Slack cuts a message at 40,000 characters, and escaping makes one character up to five.
   private static final int LONGEST_MESSAGE = 7_500;
+  private static final int TOO_MANY_REQUESTS = 429;
   private static final int LONGEST_QUOTE = 600;
   private static final int MEASURES_SHOWN = 8;
   private static final int FAILURES_SHOWN = 3;
@@ -145,14 +148,12 @@ final class Webhook implements Listener {
               .header("Content-Type", "application/json; charset=utf-8")
               .POST(HttpRequest.BodyPublishers.ofString(json))
               .build();
-      // The request's own timeout ends with the reply's headers; this one covers its body too.
-      int status =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .build()
-              .sendAsync(request, HttpResponse.BodyHandlers.discarding())
-              .get(timeout.toMillis(), TimeUnit.MILLISECONDS)
-              .statusCode();
+      HttpResponse<Void> reply = exchange(request);
+      if (reply.statusCode() == TOO_MANY_REQUESTS) {
+        Thread.sleep(pauseAfter(reply).toMillis());
+        reply = exchange(request);
+      }
+      int status = reply.statusCode();
       return status / 100 == 2 ? Optional.empty() : Optional.of("it answered HTTP " + status);
     } catch (IllegalArgumentException e) {
       return Optional.of("its address is not an http or https URL");
@@ -168,5 +169,24 @@ final class Webhook implements Listener {
       Thread.currentThread().interrupt();
       return Optional.of("the run was interrupted");
     }
+  }
+
+  private HttpResponse<Void> exchange(HttpRequest request)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    // The request's own timeout ends with the reply's headers; this one covers its body too.
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .build()
+        .sendAsync(request, HttpResponse.BodyHandlers.discarding())
+        .get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** The seconds that the server asks for, or else one, but no longer than an answer may take. */
+  private Duration pauseAfter(HttpResponse<Void> reply) {
+    Duration asked =
+        Duration.ofSeconds(
+            Math.max(
+                0, NumberUtils.toLong(reply.headers().firstValue("Retry-After").orElse(""), 1)));
+    return ObjectUtils.min(asked, timeout);
   }
 }

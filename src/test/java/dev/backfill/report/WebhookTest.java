@@ -17,10 +17,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WebhookTest {
@@ -143,6 +145,25 @@ class WebhookTest {
         .on(new Event.Started(plan, Action.RUN, null));
 
     assertThat(warnings).singleElement().asString().contains("did not answer in time");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 0, 0", "1, 86400, 0", "1, tomorrow, 0", "2, 0, 1"})
+  void aServerThatAsksForPatienceIsTriedOnceMore(int refusals, String retryAfter, int warned) {
+    AtomicInteger posts = new AtomicInteger();
+    server.createContext(
+        "/busy",
+        exchange -> {
+          exchange.getRequestBody().readAllBytes();
+          exchange.getResponseHeaders().add("Retry-After", retryAfter);
+          exchange.sendResponseHeaders(posts.incrementAndGet() <= refusals ? 429 : 200, -1);
+          exchange.close();
+        });
+    new Webhook(address("busy"), Examples.REDACT, warnings::add, Duration.ofSeconds(3))
+        .on(new Event.Started(plan, Action.RUN, null));
+
+    assertThat(posts).hasValue(2);
+    assertThat(warnings).hasSize(warned).allMatch(warning -> warning.contains("HTTP 429"));
   }
 
   private String address(String path) {
