@@ -47,8 +47,15 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
   }
 
   void append(int day, long row) {
-    rows.put(day, Stream.concat(rows.get(day).stream(), Stream.of(row)).toList());
-    log.add("backfill of late rows");
+    overwrite(
+        day,
+        Stream.concat(rows.get(day).stream(), Stream.of(row)).toList(),
+        "backfill of late rows");
+  }
+
+  void overwrite(int day, List<Long> newRows, String token) {
+    rows.put(day, newRows);
+    log.add(token);
   }
 
   void expireHistory() {

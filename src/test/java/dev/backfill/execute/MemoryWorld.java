@@ -66,6 +66,10 @@ final class MemoryWorld implements World {
     TABLES.forEach(name -> tables.put(name, new MemoryTable(name, false)));
   }
 
+  MemoryTable table() {
+    return tables.get("revenue");
+  }
+
   private ProgressStore progress(String table) {
     return new MemoryProgress(
         lines,

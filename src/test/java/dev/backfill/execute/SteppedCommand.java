@@ -5,10 +5,12 @@ import dev.backfill.api.Status;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.testing.AtStep;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** A command on a thread of its own, which moves only when the test lets it, one step at a time. */
 final class SteppedCommand implements Listener {
@@ -63,6 +65,11 @@ final class SteppedCommand implements Listener {
       throw new AssertionError(failure);
     }
     return ended ? null : last;
+  }
+
+  /** Advances as far as the stream is read. */
+  Stream<Event> steps() {
+    return Stream.generate(this::step).takeWhile(Objects::nonNull);
   }
 
   void kill() {
