@@ -53,7 +53,7 @@ public final class Cli {
                 + " "
                 + next
                 + " "
-                + command.get().pipeline.asTyped());
+                + command.get().pipeline.asTyped(next));
       }
       return exitCode;
     } catch (Exception | LinkageError | VirtualMachineError e) {

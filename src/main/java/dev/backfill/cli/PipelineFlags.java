@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,11 +29,20 @@ final class PipelineFlags {
       description = "Plan as if it were the start of this day or hour.")
   @Nullable String asOf;
 
-  /** These flags again, quoted for a shell. */
-  String asTyped() {
+  /** These flags again, quoted for a shell, less the keys that the command sets itself. */
+  String asTyped(String command) {
     return "--config "
         + quoted(config)
-        + overrides.stream().map(override -> " --set " + quoted(override)).collect(joining())
+        + overrides.stream()
+            .filter(
+                override ->
+                    !command
+                        .toLowerCase(Locale.ROOT)
+                        .contains(
+                            "--set '"
+                                + override.toLowerCase(Locale.ROOT).replaceFirst("(?s)=.*", "=")))
+            .map(override -> " --set " + quoted(override))
+            .collect(joining())
         + (asOf == null ? "" : " --as-of " + quoted(asOf));
   }
 

@@ -18,6 +18,7 @@ import dev.backfill.io.Errors;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
+import dev.backfill.plan.Plan;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -36,9 +37,7 @@ import org.jspecify.annotations.Nullable;
  * its result's status.
  */
 public final class BackfillService {
-  private final Function<List<String>, Pipeline> load;
-  private final SetFlags given;
-  private final Pipeline pipeline;
+  private final Pipelines pipelines;
   private final Function<Pipeline, SparkSession> spark;
   private final Clock clock;
 
@@ -53,66 +52,57 @@ public final class BackfillService {
       List<String> overrides,
       Function<Pipeline, SparkSession> spark,
       Clock clock) {
-    this.load = load;
-    this.given = new SetFlags(List.copyOf(overrides));
-    this.pipeline = load.apply(overrides);
+    this.pipelines = new Pipelines(load, overrides);
     this.spark = spark;
     this.clock = clock;
   }
 
   public Pipeline pipeline() {
-    return pipeline;
+    return pipelines.given().pipeline();
   }
 
   /** The plan that {@link #run} would execute. A trial computes one partition for the estimate. */
   public Preview plan(Caller caller, Request request, boolean trial) {
     return call(
         caller,
-        own ->
-            own.plan()
-                .preview(
-                    request,
-                    trial,
-                    () ->
-                        own.queue().waitingFor(request).stream()
-                            .map(
-                                queued ->
-                                    asQueued(
-                                        caller, own, queued, its -> its.plan().ofRequest(queued)))
-                            .toList()));
+        wiring -> {
+          Function<Header, Plan> ofRequest =
+              queued ->
+                  actOn(
+                      queued,
+                      pipelines.toServe(queued),
+                      wiring,
+                      recorded -> recorded.plan().ofRequest(queued));
+          return wiring
+              .plan()
+              .preview(
+                  request,
+                  trial,
+                  () -> wiring.queue().waitingFor(request).stream().map(ofRequest).toList());
+        });
   }
 
   public Completion run(Caller caller, Request request) {
     try {
       return call(
           caller,
-          own -> {
-            Pacer pacer = own.pacer(request.pace());
+          wiring -> {
+            Pacer pacer = wiring.pacer(request.pace());
             Completion done =
-                own.run()
+                wiring
+                    .run()
                     .run(
                         request,
-                        own.act(Header.Kind.MANUAL.firstAct(request), request.reason()),
+                        wiring.act(Header.Kind.MANUAL.firstAct(request), request.reason()),
                         pacer);
-            return own.queue()
+            return wiring
+                .queue()
                 .serveAfter(
                     done,
                     request,
                     pacer,
                     caller.stopRequested(),
-                    (queued, itsPacer) ->
-                        asQueued(
-                            caller,
-                            own,
-                            queued,
-                            its ->
-                                its.run()
-                                    .resume(
-                                        queued,
-                                        queued.request(),
-                                        its.act(
-                                            Header.Kind.SCHEDULED.firstAct(queued.request()), null),
-                                        itsPacer)));
+                    (queued, its) -> serve(wiring, queued, its));
           });
     } catch (Exception | LinkageError e) {
       // One that was cut short has told the listener already.
@@ -121,10 +111,26 @@ public final class BackfillService {
         Listener.all(List.of(caller.listener()))
             .on(
                 new Event.ScheduleFailed(
-                    "The scheduled run did not start.", Errors.describe(e, pipeline)));
+                    "The scheduled run did not start.", Errors.describe(e, pipeline())));
       }
       throw e;
     }
+  }
+
+  private Completion serve(Wiring wiring, Header queued, Pacer pacer) {
+    Act act = wiring.act(Header.Kind.SCHEDULED.firstAct(queued.request()), null);
+    Completion served =
+        actOn(
+            queued,
+            pipelines.toServe(queued),
+            wiring,
+            recorded -> recorded.run().serve(queued, act, pacer));
+    // Whoever goes on with this run's flags must not override the request's.
+    String itsFlags = pipelines.given().flags().contradictedBy(queued.setup().overrides());
+    return new Completion(
+        served.result(),
+        served.action(),
+        served.next().stream().map(next -> next + itsFlags).toList());
   }
 
   /**
@@ -134,11 +140,11 @@ public final class BackfillService {
       Caller caller, @Nullable String id, UnaryOperator<Request> adjust, @Nullable String reason) {
     return call(
         caller,
-        own -> {
+        wiring -> {
           Header header =
               id != null
-                  ? own.ledger().require(id)
-                  : last(own, candidate -> candidate.state() == Header.State.UNFINISHED)
+                  ? wiring.ledger().require(id)
+                  : last(wiring, candidate -> candidate.state() == Header.State.UNFINISHED)
                       .orElseThrow(
                           () ->
                               BackfillException.refused(
@@ -149,29 +155,31 @@ public final class BackfillService {
             return Completion.idle(header.id(), Action.RUN, header.id() + " is already finished.");
           }
           Request request = adjust.apply(header.request());
-          Act act = own.act(Act.Kind.RESUME, reason);
+          Act act = wiring.act(Act.Kind.RESUME, reason);
           String undoes = header.undoes();
           return undoes != null
-              ? undo(caller, own, own.ledger().require(undoes), request, act, false)
-              : withQueries(
-                  caller,
-                  own,
+              ? undo(wiring, wiring.ledger().require(undoes), request, act, false)
+              : actOn(
                   header,
-                  its -> its.run().resume(header, request, act, its.pacer(request.pace())));
+                  pipelines.toContinue(header),
+                  wiring,
+                  recorded ->
+                      recorded.run().resume(header, request, act, recorded.pacer(request.pace())));
         });
   }
 
   public Completion publish(Caller caller, String id, @Nullable String reason, boolean dryRun) {
     return call(
         caller,
-        own -> {
-          Header header = own.ledger().require(id);
+        wiring -> {
+          Header header = wiring.ledger().require(id);
+          Act act = wiring.act(Act.Kind.PUBLISH, reason);
           return Lifecycle.admits(Lifecycle.Command.PUBLISH, header)
-              ? withQueries(
-                  caller,
-                  own,
+              ? actOn(
                   header,
-                  its -> its.publish().run(header, its.act(Act.Kind.PUBLISH, reason), dryRun))
+                  pipelines.toContinue(header),
+                  wiring,
+                  recorded -> recorded.publish().run(header, act, dryRun))
               : Completion.idle(
                   header.id(), Action.PUBLISH, header.id() + " is already published.");
         });
@@ -182,8 +190,8 @@ public final class BackfillService {
       Caller caller, String id, boolean force, @Nullable String reason, boolean dryRun) {
     return call(
         caller,
-        own -> {
-          Header original = own.ledger().require(id);
+        wiring -> {
+          Header original = wiring.ledger().require(id);
           Request request =
               new Request(
                   original.request().selection(),
@@ -194,60 +202,68 @@ public final class BackfillService {
                   false,
                   false,
                   List.of());
-          return undo(caller, own, original, request, own.act(Act.Kind.UNDO, reason), dryRun);
+          return undo(wiring, original, request, wiring.act(Act.Kind.UNDO, reason), dryRun);
         });
   }
 
   private Completion undo(
-      Caller caller, Wiring own, Header original, Request request, Act act, boolean dryRun) {
-    return withTables(
-        caller,
-        own,
+      Wiring wiring, Header original, Request request, Act act, boolean dryRun) {
+    return actOn(
         original,
-        its -> its.undo(original, request).run(original, request, act, dryRun));
+        pipelines.toFindTables(original, wiring.ledger().takesBack(original)),
+        wiring,
+        recorded -> recorded.undo(original, request).run(original, request, act, dryRun));
   }
 
   /** The named tables, or all. */
   public Overview status(Caller caller, List<String> tables) {
-    return call(caller, own -> own.status().overview(tables));
+    return call(caller, wiring -> wiring.status().overview(tables));
   }
 
   /** One backfill as it is on record, whatever has become of its tables. */
   public BackfillDetails status(Caller caller, String id) {
-    return call(caller, own -> own.details(own.ledger().require(id)));
+    return call(caller, wiring -> wiring.details(wiring.ledger().require(id)));
   }
 
   /** The same, for a page that speaks of the pipeline's tables. */
   public BackfillDetails report(Caller caller, String id) {
     return call(
         caller,
-        own -> {
-          Header header = own.ledger().require(id);
-          return withTables(caller, own, header, its -> its.details(header));
+        wiring -> {
+          Header header = wiring.ledger().require(id);
+          return actOn(
+              header,
+              pipelines.toFindTables(header, true),
+              wiring,
+              recorded -> recorded.details(header));
         });
   }
 
   /** What a run of the selection would change, without writing. */
   public Result diff(Caller caller, Request request) {
-    return call(caller, own -> own.diff(request));
+    return call(caller, wiring -> wiring.diff(request));
   }
 
   /** What a past or staged backfill changed, by default the last one. */
   public Result diffOf(Caller caller, @Nullable String id) {
     return call(
         caller,
-        own -> {
+        wiring -> {
           Header header =
               id != null
-                  ? own.ledger().require(id)
-                  : last(own, candidate -> !candidate.tables().isEmpty())
+                  ? wiring.ledger().require(id)
+                  : last(wiring, candidate -> !candidate.tables().isEmpty())
                       .orElseThrow(
                           () ->
                               BackfillException.refused(
                                   "Cannot show a diff.",
                                   "no backfill has run yet.",
                                   "select partitions with --start and --end."));
-          return withTables(caller, own, header, its -> its.diff(header));
+          return actOn(
+              header,
+              pipelines.toFindTables(header, true),
+              wiring,
+              recorded -> recorded.diff(header));
         });
   }
 
@@ -259,86 +275,52 @@ public final class BackfillService {
    * @param tolerance the relative difference allowed in FLOAT and DOUBLE values
    */
   public Result verify(Caller caller, Request request, boolean all, double tolerance) {
-    return call(caller, own -> own.verify().run(request, all, tolerance));
+    return call(caller, wiring -> wiring.verify().run(request, all, tolerance));
   }
 
   /** Queues a backfill for the next scheduled run, and returns its id. */
   public String request(Caller caller, Request request) {
     return call(
-        caller, own -> own.queue().add(request, own.act(Act.Kind.REQUEST, request.reason())));
+        caller,
+        wiring -> wiring.queue().add(request, wiring.act(Act.Kind.REQUEST, request.reason())));
   }
 
   /** Returns what was dropped, in a sentence. */
   public String cancel(Caller caller, String id, @Nullable String reason) {
-    return call(caller, own -> own.cancel().run(id, own.act(Act.Kind.CANCEL, reason)));
+    return call(caller, wiring -> wiring.cancel().run(id, wiring.act(Act.Kind.CANCEL, reason)));
   }
 
   /** Returns a sentence for each thing removed or spared. */
   public List<String> clean(Caller caller, Duration olderThan) {
-    return call(caller, own -> own.clean().run(olderThan));
+    return call(caller, wiring -> wiring.clean().run(olderThan));
   }
 
-  private static Optional<Header> last(Wiring own, Predicate<Header> wanted) {
-    return own.ledger().headers().stream().filter(wanted).reduce((older, newer) -> newer);
+  private static Optional<Header> last(Wiring wiring, Predicate<Header> wanted) {
+    return wiring.ledger().headers().stream().filter(wanted).reduce((older, newer) -> newer);
   }
 
   private <T> T call(Caller caller, Function<Wiring, T> command) {
-    return new Wiring(spark.apply(pipeline), pipeline, given, clock, caller).call(command);
+    return wire(pipelines.given(), caller).call(command);
   }
 
-  /** With the backfill's recorded flags, and this call's on top. */
-  private <T> T withQueries(Caller caller, Wiring own, Header header, Function<Wiring, T> command) {
-    given.requireSecretsOf(header, pipeline);
-    SetFlags flags = new SetFlags(header.setup().overrides()).under(given.flags());
-    return on(caller, own, header, flags, reload(header, flags), command);
-  }
-
-  /** A request's flags win over those of the scheduled run that serves it. */
-  private <T> T asQueued(Caller caller, Wiring own, Header queued, Function<Wiring, T> command) {
-    given.requireSecretsOf(queued, pipeline);
-    SetFlags flags = given.under(queued.setup().overrides());
-    return on(caller, own, queued, flags, reload(queued, flags), command);
-  }
-
-  /** For a command that works even if the backfill's SQL file or source is gone. */
-  private <T> T withTables(Caller caller, Wiring own, Header header, Function<Wiring, T> command) {
-    SetFlags recorded = new SetFlags(header.setup().overrides());
-    SetFlags flags = recorded.under(given.flags());
-    Pipeline its;
-    try {
-      its = reload(header, flags);
-    } catch (BackfillException e) {
-      flags = recorded.withoutQueries().under(given.flags());
-      its = reload(header, flags);
-    }
-    return on(caller, own, header, flags, its, command);
-  }
-
-  private Pipeline reload(Header header, SetFlags flags) {
-    try {
-      return flags.equals(given) ? pipeline : load.apply(flags.flags());
-    } catch (BackfillException e) {
-      throw BackfillException.refused(
-          "Cannot load the pipeline with the recorded flags of %s: --set %s"
-              .formatted(header.id(), String.join(" --set ", header.setup().overrides())),
-          e.why(),
-          "give --set for the same key to replace one; the value null removes it.",
-          e);
-    }
-  }
-
-  private <T> T on(
-      Caller caller,
-      Wiring own,
-      Header header,
-      SetFlags flags,
-      Pipeline its,
-      Function<Wiring, T> command) {
-    return (flags.equals(given) ? own : new Wiring(spark.apply(its), its, flags, clock, caller))
+  /** Runs a command on the pipeline that a backfill recorded, if its tables are still the same. */
+  private <T> T actOn(
+      Header header, Pipelines.Loaded recorded, Wiring current, Function<Wiring, T> command) {
+    return (recorded.equals(pipelines.given()) ? current : wire(recorded, current.caller()))
         .call(
             wiring -> {
               wiring.sameTables().require(header);
               return command.apply(wiring);
             });
+  }
+
+  private Wiring wire(Pipelines.Loaded loaded, Caller caller) {
+    return new Wiring(
+        spark.apply(loaded.pipeline()),
+        loaded.pipeline(),
+        loaded.flags(),
+        pipelines.relocated(loaded),
+        clock,
+        caller);
   }
 }

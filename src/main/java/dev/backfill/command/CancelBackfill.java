@@ -20,7 +20,14 @@ final class CancelBackfill {
   String run(String typedId, Act act) {
     Header found = progress.ledger().require(typedId);
     String id = found.id();
-    progress.apply(Transition.cancel(id, act));
+    boolean hasWritten =
+        folders.has(StateFolders.Area.BACKUPS, id)
+            || (found.undoes() != null
+                && progress.entriesOf(id).stream().anyMatch(entry -> entry.evidence() != null));
+    progress.apply(Transition.cancel(id, act, hasWritten));
+    if (progress.ledger().isUndone(id)) {
+      return "Dropped %s. It had put nothing back, so %s stands.".formatted(id, found.undoes());
+    }
     folders.remove(StateFolders.Area.STAGING, id);
     String dropped =
         switch (found.state()) {
@@ -32,8 +39,6 @@ final class CancelBackfill {
                   : "Dropped the open claims of " + id + "; a live run stops after its batch.";
         };
     return dropped
-        + (folders.has(StateFolders.Area.BACKUPS, id)
-            ? " What it has written stays; take that back with: undo " + id
-            : "");
+        + (hasWritten ? " What it has written stays; take that back with: undo " + id : "");
   }
 }

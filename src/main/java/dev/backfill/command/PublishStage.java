@@ -1,8 +1,5 @@
 package dev.backfill.command;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.backfill.api.Pace;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
@@ -32,9 +29,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.TreeMap;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiPredicate;
+import java.util.function.Function;
 
 /**
  * {@code publish}: moves a stage into its tables, one commit each, once all of it is still true.
@@ -76,8 +74,8 @@ final class PublishStage {
                     .formatted(table, Partition.fold(partitions))));
     if (dryRun) {
       List<TableResult> tables = new ArrayList<>();
-      for (TablePlan table : work(bound, (name, partition) -> true)) {
-        Map<Partition, Evidence> known = evidence(bound, table.table());
+      for (TablePlan table : work(bound, table -> bound.stage().unpublished(table).keySet())) {
+        Map<Partition, Evidence> known = bound.stage().evidence(bound.tables().get(table.table()));
         known.keySet().removeAll(reloaded.getOrDefault(table.table(), new TreeSet<>()));
         tables.add(table.preview(known));
       }
@@ -97,10 +95,7 @@ final class PublishStage {
                   true,
                   staged.allowEmpty(),
                   staged.acceptedChecks()),
-              work(
-                  bound,
-                  (table, partition) ->
-                      reloaded.getOrDefault(table, new TreeSet<>()).contains(partition)));
+              work(bound, table -> reloaded.getOrDefault(table.name(), new TreeSet<>())));
       Completion restaged =
           launcher.launch(
               new Launcher.Launch(
@@ -115,9 +110,14 @@ final class PublishStage {
             restaged.result().status(), String.join(" ", notes) + " Nothing was published.");
       }
     }
-    Plan plan = new Plan(id, work(bound, (table, partition) -> true), notes);
+    Plan plan =
+        new Plan(id, work(bound, table -> bound.stage().unpublished(table).keySet()), notes);
     Map<String, Map<Partition, Evidence>> evidence = new LinkedHashMap<>();
-    plan.tables().forEach(table -> evidence.put(table.table(), evidence(bound, table.table())));
+    plan.tables()
+        .forEach(
+            table ->
+                evidence.put(
+                    table.table(), bound.stage().evidence(bound.tables().get(table.table()))));
     return launcher.launch(
         new Launcher.Launch(
             Action.PUBLISH,
@@ -134,32 +134,25 @@ final class PublishStage {
                 }));
   }
 
-  private static List<TablePlan> work(BoundPlan bound, BiPredicate<String, Partition> wanted) {
+  private static List<TablePlan> work(
+      BoundPlan bound, Function<BoundTable, Set<Partition>> wanted) {
     List<TablePlan> plans = new ArrayList<>();
     for (BoundTable table : bound.tables().all()) {
       Map<Partition, Entry> entries = bound.stage().unpublished(table);
-      entries.keySet().removeIf(partition -> !wanted.test(table.name(), partition));
-      if (!entries.isEmpty()) {
+      Set<Partition> partitions = wanted.apply(table);
+      if (!partitions.isEmpty()) {
         plans.add(
             TablePlan.of(
                 table.name(),
                 table.model().grain(),
                 table.model().obstacle(),
-                entries.keySet(),
+                partitions,
                 partition ->
-                    requireNonNullElse(
-                        requireNonNull(entries.get(partition)).reason(), Reason.FORCED)));
+                    Optional.ofNullable(entries.get(partition))
+                        .map(Entry::reason)
+                        .orElse(Reason.INPUT_CHANGED)));
       }
     }
     return plans;
-  }
-
-  static Map<Partition, Evidence> evidence(BoundPlan bound, String table) {
-    Map<Partition, Evidence> evidence = new TreeMap<>();
-    bound
-        .stage()
-        .unpublished(bound.tables().get(table))
-        .forEach((partition, entry) -> evidence.put(partition, entry.proof()));
-    return evidence;
   }
 }

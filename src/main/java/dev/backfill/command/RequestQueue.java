@@ -3,6 +3,8 @@ package dev.backfill.command;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
@@ -113,7 +115,7 @@ final class RequestQueue {
     for (Header queued : waitingFor(run)) {
       Pacer its = pacer.forRequest(queued.request().pace());
       boolean isHeldUp =
-          (all.result().status().exitCode() != 0 && !run.pace().continueOnFailure())
+          (hasNewFailure(all.result()) && !run.pace().continueOnFailure())
               || stopRequested.getAsBoolean();
       if (isHeldUp || its.exhaustion().isPresent()) {
         all =
@@ -126,6 +128,15 @@ final class RequestQueue {
       }
     }
     return all;
+  }
+
+  /** An old failure, or what waits behind it, may be just what a request is going to mend. */
+  private static boolean hasNewFailure(Result result) {
+    return result.tables().stream()
+        .flatMap(table -> table.partitions().stream())
+        .anyMatch(
+            partition ->
+                partition.outcome() == Outcome.FAILED && partition.reason() != Reason.FAILED);
   }
 
   private Completion serve(

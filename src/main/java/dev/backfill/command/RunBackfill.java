@@ -53,6 +53,12 @@ final class RunBackfill {
         binder.plan(header, request), Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
   }
 
+  /** The request keeps its own flags on record, and none of the scheduled run's. */
+  Completion serve(Header queued, Act act, Pacer pacer) {
+    return new RunBackfill(binder, launcher, runner, progress, queued.setup())
+        .resume(queued, queued.request(), act, pacer);
+  }
+
   private Completion launch(
       BoundPlan bound,
       Lifecycle.Command command,

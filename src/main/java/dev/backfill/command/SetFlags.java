@@ -1,7 +1,10 @@
 package dev.backfill.command;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.Secrets;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Setup;
 import java.util.ArrayList;
@@ -16,14 +19,12 @@ import java.util.stream.Stream;
  * A command's {@code --set} flags, each {@code key=value}: which are recorded, and how they return.
  */
 record SetFlags(List<String> flags) {
-  private static final Pattern CREDENTIAL =
-      Pattern.compile(
-          "notify\\b.*|sources\\..+\\.options\\..*(password|secret|token|credential).*");
+  private static final Pattern MAY_MOVE_A_TABLE =
+      Pattern.compile("vars\\b.*|tables(\\.[^.]+(\\.path|\\.table)?)?");
   private static final Pattern ONLY_FOR_QUERIES =
       Pattern.compile("(vars|sources)\\b.*|tables\\.[^.]+\\.(sql|class|checks|reads)\\b.*");
 
-  /** These with the others on top. */
-  SetFlags under(List<String> others) {
+  SetFlags overriddenBy(List<String> others) {
     Map<String, String> byKey = new LinkedHashMap<>();
     Stream.concat(flags.stream(), others.stream())
         .forEach(
@@ -40,16 +41,36 @@ record SetFlags(List<String> flags) {
         flags.stream().filter(flag -> !ONLY_FOR_QUERIES.matcher(keyOf(flag)).matches()).toList());
   }
 
+  /** Those that leave every table where the pipeline file has it. */
+  SetFlags withoutMoves() {
+    return new SetFlags(
+        flags.stream().filter(flag -> !MAY_MOVE_A_TABLE.matcher(keyOf(flag)).matches()).toList());
+  }
+
+  /** Those of the others that set one of these keys to another value, as words for a shell. */
+  String contradictedBy(List<String> others) {
+    return others.stream()
+        .filter(
+            other ->
+                !flags.contains(other)
+                    && flags.stream().anyMatch(flag -> keyOf(flag).equals(keyOf(other))))
+        .map(other -> " --set '" + other.replace("'", "'\\''") + "'")
+        .collect(joining());
+  }
+
   /** Leaves out the state's location, which whoever reads the record has found, and secrets. */
   Setup toRecord(Pipeline pipeline) {
     List<String> recorded = new ArrayList<>();
     List<String> secretKeys = new ArrayList<>();
-    for (String flag : under(List.of()).flags) {
+    for (String flag : overriddenBy(List.of()).flags) {
       String key = keyOf(flag);
-      if (key.equals("state") || CREDENTIAL.matcher(key).matches()) {
+      // A login or a webhook has no bearing on the rows.
+      if (key.equals("state")
+          || key.startsWith("notify")
+          || (key.startsWith("sources.") && Secrets.isSecretKey(key))) {
         continue;
       }
-      if (pipeline.redact(flag).equals(flag)) {
+      if (pipeline.redact(flag).equals(flag) && !Secrets.isSecretKey(key)) {
         recorded.add(flag);
       } else {
         secretKeys.add(pipeline.redact(key));
@@ -68,14 +89,6 @@ record SetFlags(List<String> flags) {
             "give that flag again.");
       }
     }
-  }
-
-  /** Whether they may have put a table elsewhere than the pipeline file does. */
-  boolean relocates(String table) {
-    return flags.stream()
-        .map(SetFlags::keyOf)
-        .anyMatch(
-            key -> key.matches("tables(\\." + Pattern.quote(table) + "(\\.path|\\.table)?)?"));
   }
 
   private static String keyOf(String flag) {

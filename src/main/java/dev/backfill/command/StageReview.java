@@ -1,9 +1,11 @@
 package dev.backfill.command;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
+import dev.backfill.api.Selection;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.ledger.Digest;
@@ -12,9 +14,14 @@ import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
+import dev.backfill.plan.TableModel;
 import dev.backfill.table.StoredRows;
+import dev.backfill.time.Dates;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -48,13 +55,17 @@ final class StageReview {
               }
             });
     Map<String, NavigableSet<Partition>> reloaded = new LinkedHashMap<>();
+    Map<String, NavigableSet<Partition>> moving = new HashMap<>();
     for (BoundTable table : bound.tables().all()) {
-      Map<Partition, Evidence> staged = PublishStage.evidence(bound, table.name());
-      if (staged.isEmpty()) {
+      Map<Partition, Evidence> staged = bound.stage().evidence(table);
+      if (staged.isEmpty() && !header.tables().containsKey(table.name())) {
         continue;
       }
       Map<Partition, Reason> changes =
-          new TreeMap<>(bound.observer().changesSinceStaging(table.model(), staged, header.id()));
+          new TreeMap<>(
+              staged.isEmpty()
+                  ? Map.of()
+                  : bound.observer().changesSinceStaging(table.model(), staged, header.id()));
       NavigableSet<Partition> again = onlyLoaded(bound, table, staged, changes.keySet(), ledger);
       changes.keySet().removeAll(again);
       staged.forEach(
@@ -77,14 +88,47 @@ final class StageReview {
       staged.keySet().stream()
           .filter(Lineage.readsAnyOf(table.model(), reloaded))
           .forEach(again::add);
+      moving.put(table.name(), new TreeSet<>(staged.keySet()));
+      NavigableSet<Partition> newer = loadedSince(header, table.model(), ledger);
+      newer.stream().filter(Lineage.readsAnyOf(table.model(), moving)).forEach(again::add);
       if (table.model().readsItself() && !again.isEmpty()) {
-        again.addAll(new TreeSet<>(staged.keySet()).tailSet(again.first()));
+        newer.addAll(staged.keySet());
+        again.addAll(newer.tailSet(again.first()));
       }
+      requireNonNull(moving.get(table.name())).addAll(again);
       if (!again.isEmpty()) {
         reloaded.put(table.name(), again);
       }
     }
     return reloaded;
+  }
+
+  /**
+   * Partitions past the stage's range that were loaded after it began, and may look back into it.
+   */
+  private static NavigableSet<Partition> loadedSince(
+      Header header, TableModel table, Ledger ledger) {
+    Selection selection = header.request().selection();
+    Windows leftAlone =
+        Windows.of(header.scope().getOrDefault(table.name(), List.of()))
+            .plus(
+                Windows.of(
+                    selection.exclude().stream()
+                        .map(date -> Dates.parse(date, table.zone(), "--exclude"))
+                        .toList()));
+    NavigableSet<Partition> loaded = ledger.known(table);
+    loaded.removeIf(
+        partition ->
+            !selection.downstream()
+                || leftAlone.overlaps(partition.window())
+                || ledger
+                    .finished(table.name(), partition)
+                    .filter(
+                        entry ->
+                            entry.startedAt().isAfter(header.startedAt())
+                                && !entry.backfillId().equals(header.id()))
+                    .isEmpty());
+    return loaded;
   }
 
   /** The changed partitions whose sources are the same, and whose stored rows no outsider wrote. */

@@ -36,6 +36,7 @@ import dev.backfill.time.RunClock;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -59,7 +60,13 @@ final class Wiring {
   private final PlanRunner runner;
   private final Launcher launcher;
 
-  Wiring(SparkSession base, Pipeline pipeline, SetFlags flags, Clock time, Caller caller) {
+  Wiring(
+      SparkSession base,
+      Pipeline pipeline,
+      SetFlags flags,
+      Set<String> relocated,
+      Clock time,
+      Caller caller) {
     this.pipeline = pipeline;
     this.flags = flags;
     this.caller = caller;
@@ -79,7 +86,7 @@ final class Wiring {
             files,
             pipeline.state(),
             locations(table -> true),
-            locations(flags::relocates));
+            locations(relocated::contains));
     binder = new Binder(spark, pipeline, files, format, folders, progress, clock, listener);
     computer = new BatchComputer(spark, pipeline, progress, listener);
     batches = new BatchRunner(computer, folders, progress, clock, listener);
@@ -109,6 +116,10 @@ final class Wiring {
       progress.saveCache();
       spark.sparkContext().setJobDescription(callersLabel);
     }
+  }
+
+  Caller caller() {
+    return caller;
   }
 
   Ledger ledger() {

@@ -34,6 +34,11 @@ public final class Secrets {
     return masked;
   }
 
+  /** Whether a key ends in a word for a secret, as {@code vars.api_key} does. */
+  public static boolean isSecretKey(String key) {
+    return key.matches("(?i).*[._-](" + SECRET_NAME + ")");
+  }
+
   static String redact(String text, Pipeline pipeline) {
     String masked = text;
     for (String secret : longestFirst(pipeline)) {

@@ -34,7 +34,7 @@ public final class Attempt {
 
   private final Journal journal;
   private final Tally tally;
-  private final Header.@Nullable State ending;
+  private final Header.State ending;
   private final Clock clock;
   private final Listener listener;
   private final BooleanSupplier stopRequested;
@@ -45,7 +45,7 @@ public final class Attempt {
   Attempt(
       Journal journal,
       Tally tally,
-      Header.@Nullable State ending,
+      Header.State ending,
       Clock clock,
       Listener listener,
       BooleanSupplier stopRequested,
@@ -148,7 +148,8 @@ public final class Attempt {
       Evidence evidence = requireNonNull(delivery.evidence().get(partition));
       Outcome outcome = sink.isStage() ? Outcome.STAGED : evidence.outcome();
       if (lost.contains(partition.id())) {
-        tally.breakOff(table, partition, outcome, Status.OVERTAKEN, TAKEN, evidence.impact());
+        tally.leaveUnfinished(
+            table, partition, outcome, Status.OVERTAKEN, TAKEN, evidence.impact());
       } else {
         tally.settle(table, partition, outcome, evidence.impact());
       }
@@ -156,7 +157,7 @@ public final class Attempt {
   }
 
   void lose(String table, Partition partition) {
-    tally.breakOff(table, partition, Outcome.FAILED, Status.OVERTAKEN, TAKEN, null);
+    tally.leaveUnfinished(table, partition, Outcome.FAILED, Status.OVERTAKEN, TAKEN, null);
   }
 
   void failAll(String table, Collection<Partition> partitions, Exception error) {
@@ -195,7 +196,7 @@ public final class Attempt {
           message,
           null);
     }
-    tally.breakOff(table, partition, Outcome.FAILED, status, message, impact);
+    tally.leaveUnfinished(table, partition, Outcome.FAILED, status, message, impact);
   }
 
   /** Ends the claim on a partition that needs no work after all. */

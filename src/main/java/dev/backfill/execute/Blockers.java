@@ -39,6 +39,7 @@ final class Blockers {
       plan.tables().stream()
           .filter(planned -> planned.table().equals(name))
           .forEach(planned -> planned.selected().forEach(outsidePlan::remove));
+      outsidePlan.removeIf(partition -> ledger.staged(name, partition, plan.id()).isPresent());
       failedBefore.put(
           name,
           outsidePlan.stream()

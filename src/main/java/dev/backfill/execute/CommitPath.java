@@ -34,7 +34,8 @@ import java.util.stream.Stream;
 
 /**
  * The one way in which rows reach a table or a stage: read the stored rows at one snapshot, back
- * them up, commit unless they have changed, record. Run, stage, publish and undo all end here.
+ * them up, and commit unless they have changed. {@link Attempt#deliver} then records that. Run,
+ * stage, publish and undo all end here.
  */
 final class CommitPath<R> {
   private static final int ATTEMPTS = 3;
@@ -72,7 +73,7 @@ final class CommitPath<R> {
         requireExpected(held, partitions);
       }
       // Read before the commit, after which nothing may fail.
-      Map<Partition, Evidence> placed = asFirstFound(held, partitions);
+      Map<Partition, Evidence> placed = evidenceToRecord(held, partitions);
       try {
         String snapshotId = commit(held, partitions);
         if (!sink.isStage()) {
@@ -125,7 +126,7 @@ final class CommitPath<R> {
   }
 
   /** The evidence with the rows that the backfill's first commit replaced, which undo restores. */
-  private Map<Partition, Evidence> asFirstFound(Sink.Held<R> held, List<Partition> partitions) {
+  private Map<Partition, Evidence> evidenceToRecord(Sink.Held<R> held, List<Partition> partitions) {
     BackupHistory history = new BackupHistory(sink.backups(journal.id()), sink::tokensSince);
     Map<Partition, Evidence> all = new TreeMap<>();
     for (Partition partition : partitions) {

@@ -40,7 +40,7 @@ final class Journal {
   private final Map<String, String> createdTables = new HashMap<>();
   private final Set<List<String>> yielded = new HashSet<>();
   private long claimSequence = Long.MAX_VALUE;
-  private @Nullable Header begun;
+  private @Nullable Header asBegun;
   private @Nullable Header latest;
 
   /** The confirmations, by the success that each renews, go along with the next append. */
@@ -82,7 +82,7 @@ final class Journal {
             ledger -> {
               List<Header> headers = transition.applyTo(ledger);
               Header own = headers.get(headers.size() - 1);
-              begun = own;
+              asBegun = own;
               yielded.clear();
               List<Entry> claims = new ArrayList<>();
               for (TablePlan table :
@@ -203,7 +203,9 @@ final class Journal {
     }
     // A command that has taken up the backfill since has work of its own, and ends it in turn.
     boolean isOurs =
-        begun != null && begun.state() == current.state() && begun.acts().equals(current.acts());
+        asBegun != null
+            && asBegun.state() == current.state()
+            && asBegun.acts().equals(current.acts());
     return ending != null && isOurs ? next.in(ending) : next;
   }
 

@@ -126,7 +126,7 @@ public final class SelectionDiff {
     for (Partition partition : partitions) {
       Batch.Failure failure = failures.get(partition);
       if (failure != null && failure.status() != Status.CHECK_FAILED) {
-        tally.breakOff(
+        tally.leaveUnfinished(
             table.name(), partition, Outcome.FAILED, failure.status(), failure.message(), null);
       } else {
         tally.settle(

@@ -155,17 +155,14 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
 
   @Override
   public Set<Partition> outdated(String table, Map<Partition, Evidence> saved) {
-    String logic = requireNonNull(original.tables().get(table)).fingerprint();
-    // Rows of an older logic cannot be computed again.
-    Map<Partition, Evidence> computable = new TreeMap<>(saved);
-    computable.values().removeIf(evidence -> !evidence.logic().equals(logic));
-    if (computable.isEmpty()) {
+    if (saved.values().stream().allMatch(evidence -> evidence.logic().isEmpty())) {
       return Set.of();
     }
     TableModel model = bound().tables().get(table).model();
-    return model.logic().equals(logic)
-        ? bound().observer().changedInputs(model, InputModel.Role.UPSTREAM, computable)
-        : Set.of();
+    // Rows of another logic cannot be computed again.
+    Map<Partition, Evidence> computable = new TreeMap<>(saved);
+    computable.values().removeIf(evidence -> !evidence.logic().equals(model.logic()));
+    return bound().observer().changedInputs(model, InputModel.Role.UPSTREAM, computable);
   }
 
   @Override

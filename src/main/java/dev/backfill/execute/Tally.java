@@ -123,11 +123,11 @@ final class Tally {
 
   void block(String table, Partition partition, String error, boolean byFailure) {
     blockedByFailure |= byFailure;
-    breakOff(table, partition, Outcome.BLOCKED, Status.SUCCEEDED, error, null);
+    leaveUnfinished(table, partition, Outcome.BLOCKED, Status.SUCCEEDED, error, null);
   }
 
   /** For a partition that is not finished, so that nothing downstream may build on it. */
-  void breakOff(
+  void leaveUnfinished(
       String table,
       Partition partition,
       Outcome outcome,

@@ -108,9 +108,7 @@ public final class Undo<R> {
 
   private static boolean isWhollyUndone(Ledger ledger, Header original) {
     return !Lifecycle.admits(Lifecycle.Command.UNDO, original)
-        && ledger.familyOf(original).stream()
-            .filter(undo -> undo.undoes() != null && undo.state() != Header.State.UNDONE)
-            .allMatch(undo -> undo.state() == Header.State.FINISHED);
+        && ledger.unfinishedUndos(original).isEmpty();
   }
 
   /** The undos that are in force, finished or not. A repeated command continues one of them. */
@@ -150,7 +148,7 @@ public final class Undo<R> {
       attempt
           .tally()
           .note(
-              "%s: %s had taken in later loads, so it is recomputed instead of put back."
+              "%s: %s had taken in later loads, so it is recomputed with today's query instead of put back."
                   .formatted(table, Partition.fold(recompute)));
       tables.recompute(plan.workOf(part, recompute), attempt);
     }

@@ -13,17 +13,19 @@ import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Restoration;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -93,12 +95,18 @@ final class UndoPlan<R> {
       boolean isRollup =
           !rebuilt && !Collections.disjoint(restored, requireNonNull(reads.get(table)));
       List<Partition> due =
-          repeated ? part.missed(ledger, original.id()) : part.due(ledger, undoId);
+          repeated ? part.writtenDuringUndo(ledger, original.id()) : part.due(ledger, undoId);
       if (!part.partitions().isEmpty()) {
         restored.add(table);
       }
       if (!due.isEmpty()) {
-        Set<Partition> reloaded = reloaded(part, due, isRollup, force, ledger);
+        // An undo that was killed may have recomputed a rollup without recording that.
+        BackupHistory own = new BackupHistory(sink.backups(undoId), sink::tokensSince);
+        Predicate<Partition> isComputed =
+            partition ->
+                part.recordOf(ledger, partition).isPresent()
+                    || own.wrote(partition.id(), held.of(partition).digest());
+        Set<Partition> reloaded = reloaded(part, due, isComputed.and(partition -> isRollup), force);
         parts.put(
             table,
             new Part<>(part, sink, held, tables.savedRows(part, due), due, reloaded, isRollup));
@@ -141,31 +149,18 @@ final class UndoPlan<R> {
     if (!replaced.isEmpty() && !force) {
       throw refused(
           "there is no backup of %s (%s): clean removed it, or the table has backup = false"
-              .formatted(table, fold(replaced.keySet())),
+              .formatted(table, fold(table, replaced.keySet())),
           "backfill with the old query, or pass --force to undo the other tables");
     } else if (!replaced.isEmpty()) {
       notes.add(table + " has no backup, and stays as it is.");
     }
   }
 
-  private static String fold(Collection<String> partitionIds) {
-    List<String> ids =
-        partitionIds.stream().sorted(Comparator.comparing(Partition::sortKeyOf)).toList();
-    return ids.size() <= 3
-        ? String.join(", ", ids)
-        : "%d partitions from %s to %s".formatted(ids.size(), ids.get(0), ids.get(ids.size() - 1));
-  }
-
   private void requireWhole(Restoration part) {
     if (!part.lacking().isEmpty()) {
       throw refused(
           "the backup of %s in %s is missing, so only some of its partitions could go back"
-              .formatted(
-                  Partition.fold(
-                      part.lacking().stream()
-                          .map(id -> tables.partition(part.table(), id))
-                          .toList()),
-                  part.table()),
+              .formatted(fold(part.table(), part.lacking()), part.table()),
           "restore the files under "
               + tables.pathOf(part.table(), "")
               + ", or backfill with the old query");
@@ -174,15 +169,12 @@ final class UndoPlan<R> {
 
   /** Refuses partitions rewritten since, except a rollup's, which can be computed again. */
   private Set<Partition> reloaded(
-      Restoration part, List<Partition> due, boolean isRollup, boolean force, Ledger ledger) {
+      Restoration part, List<Partition> due, Predicate<Partition> isRecomputable, boolean force) {
     Set<Partition> reloaded = new TreeSet<>();
     List<Partition> others = new ArrayList<>();
     due.stream()
         .filter(part::isRewritten)
-        .forEach(
-            partition ->
-                (isRollup && part.recordOf(ledger, partition).isPresent() ? reloaded : others)
-                    .add(partition));
+        .forEach(partition -> (isRecomputable.test(partition) ? reloaded : others).add(partition));
     if (!others.isEmpty() && !force) {
       throw refused(
           "%s of %s were rewritten since".formatted(Partition.fold(others), part.table()),
@@ -202,6 +194,14 @@ final class UndoPlan<R> {
                             Partition.fold(partitions),
                             original.id(),
                             tables.pathOf(part.table(), folder))));
+  }
+
+  private String fold(String table, Collection<String> partitionIds) {
+    Grain grain = requireNonNull(original.tables().get(table)).grain();
+    return Partition.fold(
+        partitionIds.stream()
+            .map(id -> Partition.containing(Partition.sortKeyOf(id), grain, ZoneOffset.UTC))
+            .toList());
   }
 
   private BackfillException refused(String cause, String wayOut) {

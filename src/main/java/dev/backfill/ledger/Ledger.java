@@ -93,21 +93,32 @@ public final class Ledger {
   }
 
   /** A backfill, its undos, their undos and so on, given any of them. */
-  public List<Header> familyOf(Header member) {
+  List<Header> familyOf(Header member) {
     String origin = originOf(member);
     return headers.values().stream().filter(header -> originOf(header).equals(origin)).toList();
   }
 
+  /** The family's undos that were begun, and neither finished nor taken back. */
+  public List<Header> unfinishedUndos(Header member) {
+    return familyOf(member).stream()
+        .filter(
+            undo ->
+                undo.undoes() != null
+                    && undo.state() != Header.State.UNDONE
+                    && undo.state() != Header.State.FINISHED)
+        .toList();
+  }
+
   private String originOf(Header header) {
-    return undoneBy(header).map(this::originOf).orElse(header.id());
+    return targetOf(header).map(this::originOf).orElse(header.id());
   }
 
   /** True of an undo, false of that undo's undo, and so on. */
   public boolean takesBack(Header header) {
-    return undoneBy(header).map(target -> !takesBack(target)).orElse(false);
+    return targetOf(header).map(target -> !takesBack(target)).orElse(false);
   }
 
-  private Optional<Header> undoneBy(Header undo) {
+  private Optional<Header> targetOf(Header undo) {
     return Optional.ofNullable(undo.undoes()).flatMap(this::header);
   }
 

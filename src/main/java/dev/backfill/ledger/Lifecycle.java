@@ -31,18 +31,18 @@ public final class Lifecycle {
     UNDONE("that backfill was undone", "", "undo", "");
 
     private final String inWords;
-    private final String takes;
-    private final String hasHad;
+    private final String goAhead;
+    private final String alreadyDone;
     private final String continuedBy;
 
     /**
-     * @param takes the commands that go ahead
-     * @param hasHad those that find nothing left to do; all others are refused
+     * @param goAhead the commands that have work to do
+     * @param alreadyDone those that find nothing left to do; all others are refused
      */
-    Phase(String inWords, String takes, String hasHad, String continuedBy) {
+    Phase(String inWords, String goAhead, String alreadyDone, String continuedBy) {
       this.inWords = inWords;
-      this.takes = takes;
-      this.hasHad = hasHad;
+      this.goAhead = goAhead;
+      this.alreadyDone = alreadyDone;
       this.continuedBy = continuedBy;
     }
 
@@ -65,8 +65,8 @@ public final class Lifecycle {
   /** True if the command has work to do, false if it has been done. Otherwise it is refused. */
   public static boolean admits(Command command, Header header) {
     Phase phase = Phase.of(header);
-    if (phase.takes.contains(command.label()) || phase.hasHad.contains(command.label())) {
-      return phase.takes.contains(command.label());
+    if (phase.goAhead.contains(command.label()) || phase.alreadyDone.contains(command.label())) {
+      return phase.goAhead.contains(command.label());
     }
     String wayOut =
         command == Command.CANCEL && header.state() == Header.State.FINISHED

@@ -67,30 +67,11 @@ public interface Transition {
     };
   }
 
-  /**
-   * Undos alternate between taking a backfill back and putting it in place again. So along with its
-   * target, an undo takes back every backfill of that family which had the same effect, and revives
-   * those with the opposite one.
-   */
   static Transition undo(Header draft, Act act) {
     return ledger -> {
       Header target = ledger.header(requireNonNull(draft.undoes())).orElseThrow();
-      List<Header> changed = new ArrayList<>();
-      for (Header relative : ledger.familyOf(target)) {
-        if (relative.id().equals(draft.id())) {
-          continue;
-        }
-        boolean isUndone = relative.state() == Header.State.UNDONE;
-        if (relative.equals(target)) {
-          changed.add(target.in(Header.State.UNDONE).after(List.of(act)));
-        } else if (isUndone != (ledger.takesBack(relative) == ledger.takesBack(target))) {
-          changed.add(
-              relative.in(
-                  isUndone
-                      ? requireNonNullElse(relative.beforeUndo(), Header.State.FINISHED)
-                      : Header.State.UNDONE));
-        }
-      }
+      List<Header> changed = takenBack(ledger, target, act);
+      changed.removeIf(relative -> relative.id().equals(draft.id()));
       Header current = ledger.header(draft.id()).orElse(null);
       if (current != null && !target.id().equals(current.undoes())) {
         throw changedMeanwhile(draft.id(), "another backfill took that id");
@@ -100,13 +81,41 @@ public interface Transition {
     };
   }
 
-  static Transition cancel(String id, Act act) {
+  /** An undo that has written nothing is taken back whole, since its target still stands. */
+  static Transition cancel(String id, Act act, boolean hasWritten) {
     return ledger -> {
       Header current = ledger.header(id).orElseThrow();
-      return Lifecycle.admits(Lifecycle.Command.CANCEL, current)
-          ? List.of(current.in(Header.State.CANCELLED).after(List.of(act)))
-          : List.of();
+      if (!Lifecycle.admits(Lifecycle.Command.CANCEL, current)) {
+        return List.of();
+      }
+      return current.undoes() != null
+              && !hasWritten
+              && ledger.unfinishedUndos(current).equals(List.of(current))
+          ? takenBack(ledger, current.in(Header.State.FINISHED), act)
+          : List.of(current.in(Header.State.CANCELLED).after(List.of(act)));
     };
+  }
+
+  /**
+   * Undos alternate between taking a backfill back and putting it in place again. So along with the
+   * target, every backfill of its family that had the same effect is undone, and those with the
+   * opposite one stand again.
+   */
+  private static List<Header> takenBack(Ledger ledger, Header target, Act act) {
+    List<Header> changed = new ArrayList<>();
+    for (Header relative : ledger.familyOf(target)) {
+      boolean isUndone = relative.state() == Header.State.UNDONE;
+      if (relative.id().equals(target.id())) {
+        changed.add(target.in(Header.State.UNDONE).after(List.of(act)));
+      } else if (isUndone != (ledger.takesBack(relative) == ledger.takesBack(target))) {
+        changed.add(
+            relative.in(
+                isUndone
+                    ? requireNonNullElse(relative.beforeUndo(), Header.State.FINISHED)
+                    : Header.State.UNDONE));
+      }
+    }
+    return changed;
   }
 
   private static void requireGoingOn(

@@ -1,5 +1,7 @@
 package dev.backfill.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.config.Reads;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -7,6 +9,7 @@ import dev.backfill.time.Reach;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +54,17 @@ public record InputModel(
         role == Role.SELF ? partition.start().toInstant() : reach.after().after(partition.end());
     return new Window(reach.before().before(partition.start()), end)
         .widenedTo(resolution, partition.start().getZone());
+  }
+
+  /** Whether the partition's window reaches back further than the source keeps its rows. */
+  boolean hasExpired(Partition partition, Instant now) {
+    return retention != null
+        && isWindowed()
+        && windowOf(partition).start().isBefore(oldestKept(now, partition.start().getZone()));
+  }
+
+  Instant oldestKept(Instant now, ZoneId zone) {
+    return requireNonNull(retention).before(Partition.containing(now, Grain.DAY, zone).start());
   }
 
   public boolean isUnbounded() {

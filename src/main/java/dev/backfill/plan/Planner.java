@@ -7,9 +7,7 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
-import dev.backfill.time.Reach;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
@@ -290,20 +288,16 @@ public final class Planner {
   }
 
   private void requireRetained(TableModel table, InputModel input, List<Partition> work) {
-    Reach retention = input.retention();
-    if (retention == null || !input.isWindowed()) {
-      return;
-    }
-    Instant oldest = retention.before(Partition.containing(now, Grain.DAY, table.zone()).start());
     List<Partition> expired =
-        work.stream()
-            .filter(partition -> input.windowOf(partition).start().isBefore(oldest))
-            .toList();
+        work.stream().filter(partition -> input.hasExpired(partition, now)).toList();
     if (!expired.isEmpty()) {
       throw BackfillException.refused(
           "Cannot compute %s of %s.".formatted(Partition.fold(expired), table.name()),
           "%s has a retention of %s, so its rows before %s may be gone."
-              .formatted(input.name(), retention, oldest.atZone(table.zone()).toLocalDate()),
+              .formatted(
+                  input.name(),
+                  input.retention(),
+                  input.oldestKept(now, table.zone()).atZone(table.zone()).toLocalDate()),
           "start later, or restore the rows and raise sources.%s.retention."
               .formatted(input.name()));
     }

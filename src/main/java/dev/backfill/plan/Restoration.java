@@ -134,7 +134,7 @@ public final class Restoration {
   }
 
   /** The partitions that a live run of the backfill wrote while it was being undone. */
-  public List<Partition> missed(Ledger ledger, String undoneId) {
+  public List<Partition> writtenDuringUndo(Ledger ledger, String undoneId) {
     return partitions().stream()
         .filter(partition -> !isBack(partition) && !isRewritten(partition))
         .filter(

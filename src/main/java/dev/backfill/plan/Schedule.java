@@ -105,12 +105,24 @@ final class Schedule {
           "staged by %1$s (%2$s, or cancel %1$s)"
               .formatted(stage.get().id(), Lifecycle.next(stage.get()).orElseThrow()));
     }
-    // An undone rollup whose own logic never changed may take in new loads: that redoes nothing
-    // that was undone.
+    Optional<Entry> failure =
+        ledger.settled(table.name(), partition).filter(entry -> entry.kind() == Entry.Kind.FAILED);
+    if (failure.isPresent()
+        && table.inputs().stream().anyMatch(input -> input.hasExpired(partition, now))) {
+      return Optional.of(
+          "failed, and past its source's retention by now (restore the rows, or cancel %s)"
+              .formatted(failure.get().backfillId()));
+    }
+    // An undone rollup may take in new loads if it was empty before, or its logic never changed:
+    // that redoes nothing that was undone.
     return ledger
         .settled(table.name(), partition)
         .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
-        .filter(entry -> !(followsWork && entry.proof().logic().equals(table.logic())))
+        .filter(
+            entry ->
+                !(followsWork
+                    && (entry.proof().digest().rows() == 0
+                        || entry.proof().logic().equals(table.logic()))))
         .map(entry -> "undone (select it to recompute it)");
   }
 

@@ -11,6 +11,7 @@ import dev.backfill.api.Result;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,6 +71,7 @@ class CalendarTest {
         .hasMessageContaining("one value for two hours");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(ints = {1, 7})
   void aDayEndsJustBeforeMidnight(int batchSize) {
@@ -84,6 +86,7 @@ class CalendarTest {
         .contains("orders: 1 row with a NULL time, which no partition reads.");
   }
 
+  @Tag("slow")
   @Test
   void planProgressAndTableAgreeOnBothEndsOfARange() {
     Warehouse warehouse =
@@ -104,6 +107,7 @@ class CalendarTest {
         .containsExactly("03-20 written missing");
   }
 
+  @Tag("slow")
   @Test
   void aRangeThatCutsAMonthOrAWeekIsWidened() {
     Warehouse warehouse =
@@ -135,6 +139,7 @@ class CalendarTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-05=12");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(ints = {1, 30})
   void deduplicatingAcrossDaysGivesTheSameRowsAtAnyBatchSize(int batchSize) {
@@ -151,6 +156,7 @@ class CalendarTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=7", "01-02=7");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

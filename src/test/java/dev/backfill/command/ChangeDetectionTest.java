@@ -15,6 +15,7 @@ import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -44,6 +45,7 @@ class ChangeDetectionTest {
         .isEqualTo(versions);
   }
 
+  @Tag("slow")
   @Test
   void changedSqlOrVarsRedoFinishedDaysButLayoutAndCommentsDoNot() {
     Warehouse warehouse = Warehouse.threeDays(folder).set("vars { times = 2, unused = 1 }");
@@ -66,6 +68,7 @@ class ChangeDetectionTest {
         .allMatch(line -> line.endsWith("logic-changed"));
   }
 
+  @Tag("slow")
   @Test
   void everyKindOfSourceEditNamesItsDayAndCompactionNamesNone() {
     Warehouse warehouse =
@@ -94,6 +97,7 @@ class ChangeDetectionTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=11", "01-02=63", "01-03=30");
   }
 
+  @Tag("slow")
   @Test
   void aRecreatedSourceOrACleanedLogMeansLookAgain() {
     Warehouse warehouse = Warehouse.threeDays(folder);
@@ -114,6 +118,7 @@ class ChangeDetectionTest {
     assertThat(stale(warehouse)).contains("01-03 pending input-changed");
   }
 
+  @Tag("slow")
   @Test
   void aTableThatWasDroppedRestoredOrAppendedToIsRebuilt() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
@@ -153,6 +158,7 @@ class ChangeDetectionTest {
         .containsExactly("01-01", "01-03");
   }
 
+  @Tag("slow")
   @Test
   void aNewExchangeRateLeavesThePastAloneAndAChangedDimensionDoesNot() {
     Warehouse warehouse =
@@ -184,6 +190,7 @@ class ChangeDetectionTest {
     assertThat(stale(warehouse)).containsExactly("01-02 pending input-changed");
   }
 
+  @Tag("slow")
   @Test
   void affectedByAndFullSelectFromTheData() {
     Warehouse warehouse = Warehouse.threeDays(folder).asOf("2024-01-05");

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -39,8 +40,14 @@ class CrashTest {
         .doesNotHaveDuplicates();
   }
 
+  @Test
+  void aRunSurvivesACrashBetweenItsCommitAndItsRecord() {
+    aRunSurvives(Step.COMMITTED);
+  }
+
+  @Tag("slow")
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "COMMITTED")
   void aRunSurvives(Step step) {
     Warehouse warehouse = warehouse();
     Request.Builder request = days("01-01", "01-03").batchSize(2);

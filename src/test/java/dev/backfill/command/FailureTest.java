@@ -29,6 +29,7 @@ import org.apache.spark.scheduler.JobFailed;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +44,7 @@ class FailureTest {
 
   @TempDir Path folder;
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {RAISES, RAISES + " LIMIT 9"})
   void aFailedBatchIsNarrowedDownToTheDayAtFault(String sql) {
@@ -191,6 +193,7 @@ class FailureTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-04=50", "01-06=10");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void anExpiredSourceDoesNotWipeTheTableWithOrWithoutARecord(boolean recorded) {
@@ -223,6 +226,7 @@ class FailureTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=60");
   }
 
+  @Tag("slow")
   @Test
   void aRollupIsBlockedByAFailedDayInThisRunAndInALaterOne() {
     Warehouse warehouse =

@@ -15,6 +15,7 @@ import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -24,6 +25,7 @@ class LineageTest {
 
   @TempDir Path folder;
 
+  @Tag("slow")
   @Test
   void aYearIsOneScanAndOneLateRowRedoesOneDayMonthAndQuarterFromThatDaysFilesAlone() {
     Warehouse warehouse =
@@ -79,6 +81,7 @@ class LineageTest {
         .allMatch(cell -> cell.standing() == Overview.Standing.DONE);
   }
 
+  @Tag("slow")
   @Test
   void aCrashBetweenAnUpstreamCommitAndItsRollupIsFinishedByTheSameCommand() {
     Warehouse warehouse = Warehouse.threeDays(folder).set(Warehouse.MONTHLY);
@@ -90,6 +93,7 @@ class LineageTest {
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=120");
   }
 
+  @Tag("slow")
   @Test
   void aDayClearedUpstreamIsNoExpiryForTheRollup() {
     Warehouse warehouse = Warehouse.threeDays(folder).set(Warehouse.MONTHLY);
@@ -100,6 +104,7 @@ class LineageTest {
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=40");
   }
 
+  @Tag("slow")
   @Test
   void aRunningBalanceRunsOldestFirstAndCarriesAChangeForward() {
     Warehouse warehouse =

@@ -7,12 +7,14 @@ import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.TimeZone;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @Isolated("changes the JVM's zone and locale")
+@Tag("slow")
 class MachineZoneTest {
   @TempDir Path folder;
 

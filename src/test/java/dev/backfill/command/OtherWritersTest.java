@@ -13,6 +13,7 @@ import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherWritersTest {
   @TempDir Path folder;
 
+  @Tag("slow")
   @ParameterizedTest
   @EnumSource(names = {"CLAIMED", "BACKED_UP", "COMMITTED"})
   void theLaterClaimWinsAndTheEarlierRunIsTold(Step step) {
@@ -80,6 +82,7 @@ class OtherWritersTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-02=1", "01-02=20", "01-03=3");
   }
 
+  @Tag("slow")
   @Test
   void twoRunsThatBothCreateTheTableLoseNothing() {
     Warehouse warehouse = Warehouse.threeDays(folder);
@@ -88,6 +91,7 @@ class OtherWritersTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
   }
 
+  @Tag("slow")
   @Test
   void aCancelledRunAndAStoppedOneEndAfterTheirBatch() {
     Warehouse warehouse = Warehouse.threeDays(folder);
@@ -110,6 +114,7 @@ class OtherWritersTest {
     assertThat(work(stopped)).containsExactly("01-01 written missing", "01-02 pending missing");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @EnumSource(names = {"COMPUTED", "BACKED_UP"})
   void aRunThatIsUndoneMidwayLeavesNothingThatUndoCannotTakeBack(Step step) {
@@ -129,6 +134,7 @@ class OtherWritersTest {
         .containsExactly("fix is already undone.");
   }
 
+  @Tag("slow")
   @Test
   void aPublishThatIsCancelledEndsAfterItsTable() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).set(Warehouse.MONTHLY);
@@ -146,6 +152,7 @@ class OtherWritersTest {
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=120");
   }
 
+  @Tag("slow")
   @Test
   void anUndoThatIsCancelledEndsAfterItsTable() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).set(Warehouse.MONTHLY);
@@ -160,6 +167,7 @@ class OtherWritersTest {
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=60");
   }
 
+  @Tag("slow")
   @Test
   void aStageThatVanishesDuringItsPublishLeavesTheTableAsItWas() {
     Warehouse warehouse = Warehouse.threeDays(folder).sql(DOUBLED_SQL);

@@ -20,12 +20,14 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class PaceTest {
   @TempDir Path folder;
 
+  @Tag("slow")
   @Test
   void aRunWaitsForTheHoursOfThePipelinesZone() {
     Instant opening = Instant.parse("2024-02-01T22:00:00+09:00");

@@ -10,9 +10,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
 import dev.backfill.event.Event;
+import dev.backfill.event.Step;
 import dev.backfill.execute.Completion;
 import dev.backfill.report.Terminal;
 import dev.backfill.report.TextReport;
+import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
@@ -130,6 +132,31 @@ class QueueAndScheduleTest {
     operator.resume("fix", request -> request.toBuilder().acceptCheck("small").build());
     operator.publish("fix");
     assertThat(warehouse.rows("quarterly")).containsExactly("01-01=120");
+  }
+
+  @Tag("slow")
+  @Test
+  void publishAlsoRedoesWhatWasLoadedSinceAndLooksBackAndAKilledUndoOfItGoesOn() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("vars.rate = 1")
+            .sql(RATED)
+            .asOf("2024-01-03")
+            .set(
+                "tables.running { path = running, partition-column = day, reads.revenue.before = 1d, sql = \"SELECT :partition AS day, sum(total) * :rate AS total FROM revenue\" }");
+    warehouse.run(days("01-01", "01-02"));
+    warehouse.with("vars.rate=2").run(days("01-02", "01-02").stage().id("fix"));
+    warehouse.asOf("2024-01-04").run(Request.builder());
+    assertThat(warehouse.rows("running")).containsExactly("01-01=10", "01-02=30", "01-03=50");
+
+    warehouse.engine().publish("fix");
+    assertThat(warehouse.rows("running")).containsExactly("01-01=10", "01-02=100", "01-03=140");
+
+    warehouse.addOrders("01-03=1");
+    warehouse.run(days("01-03", "01-03"));
+    AtStep.kill(warehouse, Step.COMMITTED, 3, operator -> operator.undo("fix"));
+    warehouse.engine().undo("fix");
+    assertThat(warehouse.rows("running")).containsExactly("01-01=10", "01-02=30", "01-03=51");
   }
 
   @Test

@@ -12,9 +12,11 @@ import dev.backfill.api.Status;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ScheduledRunTest {
   @TempDir Path folder;
 

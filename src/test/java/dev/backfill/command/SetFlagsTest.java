@@ -20,9 +20,9 @@ class SetFlagsTest {
       """
       backfill {
         state = s
-        vars.rate = 1
+        vars { rate = 1, home = prod }
         sources.db { format = jdbc, table = t, options.url = "jdbc:postgresql://db/shop" }
-        tables.t { path = t, partition-column = day, sql = "SELECT :rate" }
+        tables.t { path = ${backfill.vars.home}/t, partition-column = day, sql = "SELECT :rate, :api_key" }
       }
       """;
 
@@ -37,6 +37,7 @@ class SetFlagsTest {
         new SetFlags(
             List.of(
                 "state=elsewhere",
+                "vars.api_key=hunter4",
                 "vars.rate=2",
                 "VARS.rate=3",
                 url,
@@ -46,32 +47,76 @@ class SetFlagsTest {
     Setup setup = given.toRecord(load(given));
 
     assertThat(setup.overrides()).containsExactly("VARS.rate=3");
+    assertThat(setup.secretKeys()).containsExactly("vars.api_key", "sources.db.options.url");
     assertThat(setup.toString()).doesNotContain("hunter", "hooks");
     Header header = Backfills.draft("fix", Header.Kind.MANUAL, Request.builder(), null).with(setup);
     SetFlags none = new SetFlags(List.of());
     assertThatThrownBy(() -> none.requireSecretsOf(header, load(none)))
-        .hasMessageContaining("--set sources.db.options.url");
-    new SetFlags(List.of(url)).requireSecretsOf(header, load(given));
+        .hasMessageContaining("--set vars.api_key");
+    new SetFlags(List.of(url, "vars.api_key=hunter5")).requireSecretsOf(header, load(given));
   }
 
   @Test
   void laterFlagsReplaceEarlierOnesOfTheSameKey() {
     assertThat(
             new SetFlags(List.of("vars.a=1", "vars.b=1"))
-                .under(List.of("backfill.vars.A=2"))
+                .overriddenBy(List.of("backfill.vars.A=2"))
                 .flags())
         .containsExactly("vars.b=1", "backfill.vars.A=2");
+  }
+
+  private static Pipelines pipelines(String... flags) {
+    return new Pipelines(overrides -> load(new SetFlags(overrides)), List.of(flags));
+  }
+
+  private static Header ranWith(String... flags) {
+    return Backfills.draft("fix", Header.Kind.MANUAL, Request.builder(), null)
+        .with(new Setup(Map.of(), List.of(flags), List.of()));
   }
 
   @ParameterizedTest
   @CsvSource({
     "tables.t.path=x, true",
-    "Tables.T.table=x, true",
+    "vars.home=sandbox, true",
     "tables.t={path=x}, true",
-    "tables.t.rolling=3, false",
-    "tables.tt.path=x, false"
+    "tables.t.path=prod/t, false",
+    "vars.rate=2, false"
   })
-  void onlyAFlagThatCanMoveATableRelocatesIt(String flag, boolean relocates) {
-    assertThat(new SetFlags(List.of(flag)).relocates("t")).isEqualTo(relocates);
+  void aTableIsRelocatedByAnyFlagThatMovesIt(String flag, boolean relocates) {
+    Pipelines pipelines = pipelines(flag);
+    assertThat(pipelines.relocated(pipelines.given()).contains("t")).isEqualTo(relocates);
+  }
+
+  @Test
+  void anUndoFindsTheTableByItsFlagsButComputesWithoutTheLogicThatItTakesBack() {
+    assertThat(
+            pipelines()
+                .toFindTables(ranWith("vars.rate=2", "tables.t.path=x"), false)
+                .flags()
+                .flags())
+        .containsExactly("tables.t.path=x");
+    assertThat(
+            pipelines()
+                .toFindTables(ranWith("vars.home=sandbox"), false)
+                .pipeline()
+                .tables()
+                .get("t")
+                .location()
+                .path())
+        .isEqualTo("/sandbox/t");
+    assertThat(
+            pipelines()
+                .toFindTables(ranWith("vars.gone=1", "tables.t.path=x"), true)
+                .flags()
+                .flags())
+        .containsExactly("tables.t.path=x");
+  }
+
+  @Test
+  void aRequestsFlagWinsOverTheSchedulersAlsoInTheNextCommand() {
+    Pipelines nightly = pipelines("vars.rate=1");
+    assertThat(nightly.toServe(ranWith("vars.rate=2")).pipeline().vars()).containsEntry("rate", 2L);
+    assertThat(nightly.given().flags().contradictedBy(List.of("vars.rate=2", "vars.home=x")))
+        .isEqualTo(" --set 'vars.rate=2'");
   }
 }

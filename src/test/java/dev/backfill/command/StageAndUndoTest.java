@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -84,6 +85,7 @@ class StageAndUndoTest {
         .containsExactly("fix is already published.");
   }
 
+  @Tag("slow")
   @Test
   void publishRefusesAnIncompleteStageAndOneWhoseLogicInputsOrTableHaveChanged() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
@@ -106,6 +108,7 @@ class StageAndUndoTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=22", "01-02=40", "01-03=60");
   }
 
+  @Tag("slow")
   @Test
   void noDailyLoadIsLostBetweenStagingAndPublishingNorByAnUndo() {
     Warehouse warehouse =
@@ -128,6 +131,7 @@ class StageAndUndoTest {
     assertThat(warehouse.rows("monthly")).containsExactly("03-01=211");
   }
 
+  @Tag("slow")
   @Test
   void anUndoStaysUndoneUnderTheScheduleRecomputesARollupWithLaterLoadsAndCanBeUndone() {
     Warehouse warehouse =
@@ -155,6 +159,7 @@ class StageAndUndoTest {
         .isEqualTo(3);
   }
 
+  @Tag("slow")
   @Test
   void undoNeedsNeitherQueryNorSourceAndRefusesRewrittenPartitionsUnlessForced() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
@@ -172,6 +177,7 @@ class StageAndUndoTest {
         .containsExactly("fix is already undone.");
   }
 
+  @Tag("slow")
   @Test
   void cleanSparesAStageAndNamesTheUndoThatItEnds() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
@@ -196,6 +202,7 @@ class StageAndUndoTest {
         .hasMessageContaining("it is cancelled");
   }
 
+  @Tag("slow")
   @Test
   void cleanSparesTheBackupsOfAnUnfinishedUndo() {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
@@ -232,6 +239,7 @@ class StageAndUndoTest {
         .containsExactly(0L, -1L, -1L);
   }
 
+  @Tag("slow")
   @Test
   void verifySamplesThreePartitionsAndForgivesOnlyTheStatedTolerance() {
     Warehouse warehouse =

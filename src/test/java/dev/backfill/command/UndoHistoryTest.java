@@ -82,6 +82,7 @@ class UndoHistoryTest {
         .hasMessageContaining("was dropped since");
   }
 
+  @Tag("slow")
   @Test
   void aRowThatCameAfterAFailedCommitIsRestoredWithTheRest() {
     Warehouse warehouse = warehouse();
@@ -207,6 +208,7 @@ class UndoHistoryTest {
     assertThat(warehouse.rows("revenue")).contains("01-09=9");
   }
 
+  @Tag("slow")
   @Test
   void dryRunsShowTheImpactAndWriteNothingAndEveryActIsOnRecord() {
     Warehouse warehouse = warehouse().set("tables.revenue.checks.max-change.total = \"10%\"");

@@ -68,6 +68,7 @@ class WritingTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=40", "01-03=30");
   }
 
+  @Tag("slow")
   @Test
   void aNullPartitionValueAndOneThatIsNotTheStartAreErrors() {
     Warehouse warehouse =
@@ -109,6 +110,7 @@ class WritingTest {
         .doesNotContainKey("predicate");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -173,6 +175,7 @@ class WritingTest {
         .containsExactly("2=50");
   }
 
+  @Tag("slow")
   @Test
   void anAddedADroppedAndARoundedColumnAreRefusedByNameOrEvolvedOnRequest() {
     Warehouse warehouse = Warehouse.threeDays(folder);
@@ -198,6 +201,7 @@ class WritingTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10.00=1", "01-03=30.00=null");
   }
 
+  @Tag("slow")
   @Test
   void fullRebuildsATableUnderNewColumnsAndUndoBringsTheOldOnesBack() {
     Warehouse warehouse =
@@ -222,6 +226,7 @@ class WritingTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
   }
 
+  @Tag("slow")
   @Test
   void sourcesAndTablesMayBeInTheCatalog() {
     String database = "db_" + UUID.randomUUID().toString().substring(0, 8);

@@ -112,6 +112,20 @@ class CommitPathTest {
   }
 
   @Test
+  void aBackfillStandsAgainWhenAnUndoThatWroteNothingIsCancelled() {
+    finish(run("a", 1, 1));
+    world.failNextCommit("revenue", World.Fault.REJECTED);
+    assertThat(world.undo("a", false, null, Listener.SILENT).result().status())
+        .isEqualTo(Status.FAILED);
+
+    world.cancel("undo-a");
+
+    assertThat(world.ledger().require("a").state()).isEqualTo(Header.State.FINISHED);
+    world.undo("a", false, null, Listener.SILENT);
+    assertThat(day(1)).containsExactly(1L);
+  }
+
+  @Test
   void aRunThatWasUndoneWritesNoFurtherBatch() {
     finish(run("a", 1, 1));
     SteppedCommand run = pausedAt(Step.CHECKED, listener -> world.run(run("a", 1, 2), listener));

@@ -310,7 +310,10 @@ final class MemoryWorld implements World {
 
   @Override
   public void cancel(String id) {
-    observer.apply(Transition.cancel(id, Backfills.act(Act.Kind.CANCEL)));
+    boolean hasWritten =
+        tables.values().stream().anyMatch(table -> !table.backups(id).isEmpty())
+            || observer.entriesOf(id).stream().anyMatch(entry -> entry.evidence() != null);
+    observer.apply(Transition.cancel(id, Backfills.act(Act.Kind.CANCEL), hasWritten));
   }
 
   @Override

@@ -109,7 +109,7 @@ class LifecycleTest {
   void aCancelBetweenPlanningAndClaimingIsNotOverwritten() {
     progress.apply(Backfills.queue("later"));
     Header planned = progress.ledger().require("later");
-    progress.apply(Transition.cancel("later", Backfills.act(Act.Kind.CANCEL)));
+    progress.apply(Transition.cancel("later", Backfills.act(Act.Kind.CANCEL), false));
 
     assertThatThrownBy(
             () ->

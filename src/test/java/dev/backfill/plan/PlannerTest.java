@@ -18,9 +18,11 @@ import dev.backfill.testing.Backfills;
 import dev.backfill.testing.MemoryProgress;
 import dev.backfill.testing.Models;
 import dev.backfill.time.Grain;
+import dev.backfill.time.Reach;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,7 @@ class PlannerTest {
   private final Set<String> changedInputs = new HashSet<>();
   private final Set<String> overwritten = new HashSet<>();
   private String logic = "old";
+  private List<InputModel> sources = List.of();
   private int rolling;
   private int today = 6;
 
@@ -53,7 +56,7 @@ class PlannerTest {
         new InputModel("d", InputModel.Role.UPSTREAM, Grain.DAY, Reads.OWN_WINDOW, true, null);
     List<TableModel> tables =
         List.of(
-            new TableModel(pipeline.tables().get("d"), ZoneOffset.UTC, logic, null, List.of()),
+            new TableModel(pipeline.tables().get("d"), ZoneOffset.UTC, logic, null, sources),
             new TableModel(pipeline.tables().get("m"), ZoneOffset.UTC, "old", null, List.of(days)));
     Observations observed =
         new Models.Observed(
@@ -212,6 +215,29 @@ class PlannerTest {
 
     backfill("old", Header.Kind.MANUAL, Header.State.CANCELLED);
     assertThat(work(plan(Request.builder()))).isEmpty();
+  }
+
+  @Test
+  void aFailedDayThatHasPassedItsSourcesRetentionNoLongerStopsTheLoads() {
+    built(2, 3, 4);
+    backfill("nightly", Header.Kind.SCHEDULED, Header.State.UNFINISHED);
+    record("nightly", "d", Entry.Kind.FAILED, Reason.MISSING, false, 1);
+    sources =
+        List.of(
+            new InputModel(
+                "s",
+                InputModel.Role.SOURCE,
+                Grain.DAY,
+                Reads.OWN_WINDOW,
+                true,
+                new Reach(3, ChronoUnit.DAYS)));
+
+    Plan plan = plan(Request.builder());
+
+    assertThat(work(plan)).containsExactly("d5 missing", "m1 input-changed");
+    assertThat(plan.notes())
+        .anyMatch(
+            note -> note.contains("2024-01-01 left alone") && note.contains("cancel nightly"));
   }
 
   @Test

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ProgressTableTest {
   @TempDir Path folder;
 
+  @Tag("slow")
   @Test
   void aRecapThatIsOldTornOrAbsentChangesNoPlan() throws IOException {
     Warehouse warehouse = Warehouse.threeDays(folder);
@@ -63,6 +65,7 @@ class ProgressTableTest {
         .hasMessageContainingAll("format 99", "upgrade backfill");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void itIsCompactedAtEveryFiftiethAppendAndAFailedCompactionFailsNothing(boolean compactionFails) {

@@ -1,0 +1,116 @@
+package dev.backfill.command;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Header;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * The pipeline as each command must see it: with the given flags, and those that a backfill
+ * recorded.
+ */
+final class Pipelines {
+  private final Function<List<String>, Pipeline> load;
+  private final Loaded given;
+
+  /** A pipeline with the flags that it was loaded with. */
+  record Loaded(Pipeline pipeline, SetFlags flags) {}
+
+  Pipelines(Function<List<String>, Pipeline> load, List<String> overrides) {
+    this.load = load;
+    this.given = new Loaded(load.apply(overrides), new SetFlags(List.copyOf(overrides)));
+  }
+
+  Loaded given() {
+    return given;
+  }
+
+  /** The backfill's recorded flags, with the given ones on top. */
+  Loaded toContinue(Header header) {
+    given.flags().requireSecretsOf(header, given.pipeline());
+    return reload(header, recorded(header).overriddenBy(given.flags().flags()));
+  }
+
+  /** A request's flags win over those of the scheduled run that serves it. */
+  Loaded toServe(Header queued) {
+    given.flags().requireSecretsOf(queued, given.pipeline());
+    return reload(queued, given.flags().overriddenBy(queued.setup().overrides()));
+  }
+
+  /**
+   * Finds the backfill's tables, even if its SQL file or source is gone.
+   *
+   * @param withItsLogic false to leave out the flags that changed a query, where the tables are the
+   *     same without them: an undo must not recompute a rollup with what it takes back
+   */
+  Loaded toFindTables(Header header, boolean withItsLogic) {
+    SetFlags whole = recorded(header).overriddenBy(given.flags().flags());
+    SetFlags bare = recorded(header).withoutQueries().overriddenBy(given.flags().flags());
+    Optional<Loaded> withLogic = attempt(whole);
+    return attempt(bare)
+        .filter(
+            without ->
+                withLogic
+                    .filter(
+                        with ->
+                            withItsLogic || !moved(with.pipeline(), without.pipeline()).isEmpty())
+                    .isEmpty())
+        .or(() -> withLogic)
+        .orElseGet(() -> reload(header, whole));
+  }
+
+  /** The tables that the flags have put elsewhere than the pipeline file does. */
+  Set<String> relocated(Loaded loaded) {
+    SetFlags staying = loaded.flags().withoutMoves();
+    return staying.equals(loaded.flags())
+        ? Set.of()
+        : attempt(staying)
+            .map(plain -> moved(loaded.pipeline(), plain.pipeline()))
+            .orElse(loaded.pipeline().tables().keySet());
+  }
+
+  private static Set<String> moved(Pipeline pipeline, Pipeline other) {
+    return pipeline.tables().values().stream()
+        .filter(
+            table ->
+                Optional.ofNullable(other.tables().get(table.name()))
+                    .filter(same -> same.location().equals(table.location()))
+                    .isEmpty())
+        .map(TableSpec::name)
+        .collect(Collectors.toSet());
+  }
+
+  private static SetFlags recorded(Header header) {
+    return new SetFlags(header.setup().overrides());
+  }
+
+  private Optional<Loaded> attempt(SetFlags flags) {
+    try {
+      return Optional.of(loadWith(flags));
+    } catch (BackfillException e) {
+      return Optional.empty();
+    }
+  }
+
+  private Loaded reload(Header header, SetFlags flags) {
+    try {
+      return loadWith(flags);
+    } catch (BackfillException e) {
+      throw BackfillException.refused(
+          "Cannot load the pipeline with the recorded flags of %s: --set %s"
+              .formatted(header.id(), String.join(" --set ", header.setup().overrides())),
+          e.why(),
+          "give --set for the same key to replace one; the value null removes it.",
+          e);
+    }
+  }
+
+  private Loaded loadWith(SetFlags flags) {
+    return flags.equals(given.flags()) ? given : new Loaded(load.apply(flags.flags()), flags);
+  }
+}
