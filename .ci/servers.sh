@@ -24,6 +24,12 @@ install_spark() {
   export SPARK_HOME
 }
 
+# delta-rs, a second implementation of Delta.
+install_delta_rs() {
+  micromamba create --yes --quiet --prefix "$work/delta-rs" --channel conda-forge deltalake=1.5 pyarrow
+  export BACKFILL_TEST_PYTHON=$work/delta-rs/bin/python
+}
+
 is_listening() {
   (: < "/dev/tcp/127.0.0.1/$1") 2> /dev/null
 }

@@ -4,17 +4,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.Locale;
+import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a table or source is: at an absolute path or URI, or under a catalog name. A JDBC source
  * may have neither.
+ *
+ * @param writerZone the zone of the jobs that write the table there, where the file states it
  */
-public record Location(@Nullable String path, @Nullable String table) {
+public record Location(@Nullable String path, @Nullable String table, @Nullable ZoneId writerZone) {
+  public Location(@Nullable String path, @Nullable String table) {
+    this(path, table, null);
+  }
+
   static Location in(Section entry, PipelineFiles files) {
+    ZoneId zone =
+        entry
+            .parsed("writer-time-zone", PipelineReader::zone, "a zone such as UTC or Asia/Tokyo")
+            .orElse(null);
     return entry.oneOf("path", "table").filter("table"::equals).isPresent()
-        ? new Location(null, entry.text("table").orElse(null))
-        : new Location(entry.text("path").map(files::resolve).orElse(null), null);
+        ? new Location(null, entry.text("table").orElse(null), zone)
+        : new Location(entry.text("path").map(files::resolve).orElse(null), null, zone);
   }
 
   /** One spelling for all that name the same place. */

@@ -81,7 +81,7 @@ final class PipelineReader {
         Collections.unmodifiableMap(tables));
   }
 
-  private static Optional<ZoneId> zone(String text) {
+  static Optional<ZoneId> zone(String text) {
     String id =
         ZoneId.getAvailableZoneIds().stream()
             .filter(text.replace(' ', '_')::equalsIgnoreCase)

@@ -40,6 +40,9 @@ final class SourceReader {
     } else {
       refuse("applies only to format = jdbc", "max-connections");
     }
+    if (!format.equals("delta")) {
+      refuse("applies only to Delta tables", "writer-time-zone");
+    }
     if (FILE_FORMATS.contains(format) && !source.has("table")) {
       source.require("path", "says where the source is, unless table names it in the catalog");
     }

@@ -15,11 +15,26 @@ import org.jspecify.annotations.Nullable;
  * @param version the stamp in words
  * @param digest of the rows in the window; absent where stamps alone are exact
  * @param days the days that had rows, as pairs of first and last epoch day
+ * @param types a signature of the columns' types; absent in marks of older releases
  */
-public record InputMark(String stamp, String version, @Nullable Digest digest, List<Long> days) {
+public record InputMark(
+    String stamp,
+    String version,
+    @Nullable Digest digest,
+    List<Long> days,
+    @Nullable String types) {
+
+  public InputMark(String stamp, String version, @Nullable Digest digest, List<Long> days) {
+    this(stamp, version, digest, days, null);
+  }
+
+  /** For a mark that was found still true. */
+  public InputMark restamped(String newStamp, String newTypes) {
+    return new InputMark(newStamp, version, digest, days, newTypes);
+  }
 
   public InputMark restamped(String newStamp) {
-    return new InputMark(newStamp, version, digest, days);
+    return new InputMark(newStamp, version, digest, days, types);
   }
 
   /** Sorted days as pairs of first and last. */

@@ -1,7 +1,6 @@
 package dev.backfill.rows;
 
 import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
 import dev.backfill.api.Totals;
@@ -54,36 +53,33 @@ public final class Summaries {
   /** Grouped by the rows' partition, then by {@code also}, whose columns come first after it. */
   public static Dataset<Row> aggregate(
       Dataset<Row> rows, Layout layout, StructType schema, Column... also) {
-    Stream<Column> fixed =
-        Stream.of(
-            Digests.sumOf(Digests.ofRow(schema)).as("hash"),
-            functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start"));
     Column[] rest =
-        Stream.concat(fixed, measures(layout, schema).stream().map(Summaries::sum))
+        Stream.concat(
+                Stream.of(
+                    functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start")),
+                measures(layout, schema).stream().map(Summaries::sum))
             .toArray(Column[]::new);
     return rows.groupBy(
             Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also))
                 .toArray(Column[]::new))
-        .agg(functions.count(lit(1)).as("rows"), rest);
+        .agg(Digests.ofGroup(schema).as("digest"), rest);
   }
 
   /** Reads a row of {@link #aggregate}. */
   public static Summary read(Row row, Layout layout, StructType schema) {
-    int at = row.fieldIndex("rows");
+    int at = row.fieldIndex("digest");
     Map<String, BigDecimal> sums = new LinkedHashMap<>();
     List<StructField> measures = measures(layout, schema);
     for (int i = 0; i < measures.size(); i++) {
-      Object sum = row.get(at + 3 + i);
+      Object sum = row.get(at + 2 + i);
       if (sum instanceof BigDecimal exact) {
         sums.put(measures.get(i).name(), exact);
       } else if (sum instanceof Double floating && Double.isFinite(floating)) {
         sums.put(measures.get(i).name(), BigDecimal.valueOf(floating));
       }
     }
-    return new Summary(
-        Digests.read(row.getLong(at), row.getDecimal(at + 1)),
-        new Totals(row.getLong(at), sums),
-        row.getLong(at + 2));
+    Digest digest = Digests.read(row.getStruct(at));
+    return new Summary(digest, new Totals(digest.rows(), sums), row.getLong(at + 1));
   }
 
   private static List<StructField> measures(Layout layout, StructType schema) {

@@ -1,63 +1,89 @@
 package dev.backfill.session;
 
 import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
 import scala.Tuple2;
 
 /**
- * A session in which no cluster default can change a number or widen a write. The caller's session
- * stays as it is.
+ * A session in which no cluster setting can change a number or a stored value. It starts from the
+ * defaults of Spark and Delta, and takes from the caller's session only what tunes or connects. The
+ * caller's session stays as it is.
  */
 public final class PinnedSession {
+  private static final String ZONE = "spark.sql.session.timeZone";
+
+  /** Where the default differs between Spark's versions, or is not what the job needs. */
   private static final Map<String, String> PINNED =
       Map.ofEntries(
           Map.entry("spark.sql.ansi.enabled", "true"),
-          Map.entry("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
-          Map.entry("spark.sql.caseSensitive", "false"),
-          Map.entry("spark.sql.timestampType", "TIMESTAMP_LTZ"),
           Map.entry("spark.sql.datetime.java8API.enabled", "true"),
           Map.entry("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
+          Map.entry("spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED"),
           Map.entry("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED"),
+          Map.entry("spark.sql.parquet.int96RebaseModeInRead", "CORRECTED"),
           Map.entry("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED"),
-
+          // Other readers take the default, INT96, for nanoseconds, which span only 1677 to 2262.
+          Map.entry("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"),
           // ${...} in a user's text must stay text.
           Map.entry("spark.sql.variable.substitute", "false"),
           // Without it, Spark 4.1 with Delta's extension finds every parameter unbound.
           Map.entry("spark.sql.legacy.parameterSubstitution.constantsOnly", "true"),
-          // Either would lose rows in silence.
-          Map.entry("spark.sql.files.ignoreCorruptFiles", "false"),
-          Map.entry("spark.sql.files.ignoreMissingFiles", "false"),
-          // Each write chooses its own mode.
-          Map.entry("spark.sql.sources.partitionOverwriteMode", "static"),
-          Map.entry("spark.databricks.delta.schema.autoMerge.enabled", "false"),
-          Map.entry("spark.databricks.delta.dynamicPartitionOverwrite.enabled", "true"),
-          Map.entry("spark.databricks.delta.replaceWhere.dataColumns.enabled", "true"));
+          // Delta would work out a generated partition value in our zone rather than its writer's,
+          // and skip files that hold wanted rows. The files' statistics still narrow the scan.
+          Map.entry(
+              "spark.databricks.delta.generatedColumn.partitionFilterOptimization.enabled",
+              "false"));
 
-  private static final Set<String> DROPPED =
-      Set.of(
-          // Delta would skip our commits as repeats of the caller's.
-          "spark.databricks.delta.write.txnAppId",
-          "spark.databricks.delta.write.txnVersion",
-          // Spark 4 warns at any mention of this one, so it is not pinned to its default.
-          "spark.sql.parser.escapedStringLiterals");
+  private static final Pattern SQL_TUNING =
+      startingWith(
+          "spark.sql.",
+          "adaptive. shuffle. autoBroadcastJoinThreshold broadcast maxBroadcast join. cbo."
+              + " statistics. codegen. inMemory exchange. sort. bucketing. windowExec. sortMergeJoinExec."
+              + " objectHashAggregate. leafNodeDefaultParallelism maxSinglePartitionBytes"
+              + " maxConcurrentOutputFileWriters analyzer.maxIterations optimizer.maxIterations"
+              + " optimizer.excludedRules optimizer.dynamicPartitionPruning. optimizer.runtime"
+              + " constraintPropagation. execution.useObjectHashAggregateExec"
+              + " files.max files.min files.openCostInBytes sources.parallelPartitionDiscovery."
+              + " sources.commitProtocolClass sources.outputCommitterClass sources.bucketing."
+              + " parquet.compression. parquet.columnarReaderBatchSize parquet.enableVectorizedReader"
+              + " parquet.enableNestedColumnVectorizedReader parquet.output.committer. parquet.fs."
+              + " orc.columnarReaderBatchSize orc.enableVectorizedReader"
+              + " catalog. defaultCatalog hive.metastore hive.manageFilesourcePartitions"
+              + " hive.filesourcePartitionFileCacheSize artifact. ui. debug. redaction. planChangeLog."
+              + " maxMetadataStringLength maxPlanStringLength");
+
+  private static final String DELTA = "spark.databricks.delta.";
+  private static final Pattern DELTA_TUNING =
+      startingWith(
+          DELTA,
+          "snapshotPartitions snapshotCache. optimize. optimizeWrite. autoCompact. checkpoint"
+              + " maxCommitAttempts properties.defaults. catalog. logStore multiClusterWrites."
+              + " preview. writeChecksumFile. delta.log.cacheSize");
 
   private PinnedSession() {}
 
   public static SparkSession from(SparkSession base, ZoneId zone) {
     SparkSession own = base.newSession();
     SQLConf settings = own.sessionState().conf();
-    scala.collection.Iterator<Tuple2<String, String>> inherited =
-        base.sessionState().conf().getAllConfs().iterator();
-    while (inherited.hasNext()) {
-      Tuple2<String, String> setting = inherited.next();
-      settings.setConfString(setting._1(), setting._2());
-    }
-    DROPPED.stream().filter(settings::contains).forEach(settings::unsetConf);
+    settingsOf(own).keySet().stream()
+        .filter(key -> !isLetThrough(key, settings))
+        .forEach(settings::unsetConf);
+    settingsOf(base)
+        .forEach(
+            (key, value) -> {
+              if (isLetThrough(key, settings)) {
+                settings.setConfString(key, value);
+              }
+            });
     PINNED.forEach(settings::setConfString);
-    settings.setConfString("spark.sql.session.timeZone", zone.getId());
+    settings.setConfString(ZONE, zone.getId());
     if (!base.catalog().currentCatalog().equals(own.catalog().currentCatalog())
         || !base.catalog().currentDatabase().equals(own.catalog().currentDatabase())) {
       own.catalog().setCurrentCatalog(base.catalog().currentCatalog());
@@ -70,8 +96,8 @@ public final class PinnedSession {
    * For the progress table, which is small on any cluster: many tasks, re-planning and compiling
    * would only slow it.
    */
-  public static SparkSession forBookkeeping(SparkSession base, ZoneId zone) {
-    SparkSession own = from(base, zone);
+  public static SparkSession forBookkeeping(SparkSession base) {
+    SparkSession own = from(base, ZoneOffset.UTC);
     Map.of(
             "spark.databricks.delta.snapshotPartitions",
             "1",
@@ -83,5 +109,52 @@ public final class PinnedSession {
             "false")
         .forEach(own.conf()::set);
     return own;
+  }
+
+  public static ZoneId zoneOf(SparkSession session) {
+    return ZoneId.of(session.conf().get(ZONE), ZoneId.SHORT_IDS);
+  }
+
+  /**
+   * Does work with a session as the active one of this thread and of those that it starts. Spark
+   * takes that session's settings wherever it is handed none, as in parsing a schema.
+   */
+  public static <T> T whileActive(SparkSession session, Supplier<T> work) {
+    Option<SparkSession> before = SparkSession.getActiveSession();
+    SparkSession.setActiveSession(session);
+    try {
+      return work.get();
+    } finally {
+      if (before.isDefined()) {
+        SparkSession.setActiveSession(before.get());
+      } else {
+        SparkSession.clearActiveSession();
+      }
+    }
+  }
+
+  /** What no session can change, and what belongs to a file system or plug-in, passes too. */
+  private static boolean isLetThrough(String key, SQLConf settings) {
+    if (key.startsWith(DELTA)) {
+      return DELTA_TUNING.matcher(key).lookingAt();
+    }
+    return !key.startsWith("spark.sql.")
+        || SQL_TUNING.matcher(key).lookingAt()
+        || !(settings.isModifiable(key) || key.startsWith("spark.sql.legacy."));
+  }
+
+  private static Map<String, String> settingsOf(SparkSession session) {
+    Map<String, String> settings = new HashMap<>();
+    scala.collection.Iterator<Tuple2<String, String>> all =
+        session.sessionState().conf().getAllConfs().iterator();
+    while (all.hasNext()) {
+      Tuple2<String, String> setting = all.next();
+      settings.put(setting._1(), setting._2());
+    }
+    return settings;
+  }
+
+  private static Pattern startingWith(String prefix, String words) {
+    return Pattern.compile((prefix + "(" + words.replace(' ', '|') + ")").replace(".", "\\."));
   }
 }

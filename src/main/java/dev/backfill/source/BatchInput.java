@@ -11,14 +11,12 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Sql;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
-import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 
 /**
  * The rows of an input that one batch needs. A costly input is read once and held until this is
@@ -59,20 +57,16 @@ public final class BatchInput implements AutoCloseable {
     Dataset<Row> totals =
         read.groupBy(groups)
             .agg(
-                functions.count(lit(1)).as("_rows"),
-                (withDigest ? Digests.sumOf(Digests.ofRow(rows.schema())) : lit(BigDecimal.ZERO))
-                    .as("_hash"));
+                (withDigest ? Digests.ofGroup(rows.schema()) : Digests.ofCountAlone())
+                    .as("_digest"));
     NavigableMap<Instant, Digest> units = new TreeMap<>();
     long timeless = 0;
-    for (Row row :
-        totals.select(byValue ? start : col("start"), col("_rows"), col("_hash")).collectAsList()) {
+    for (Row row : totals.select(byValue ? start : col("start"), col("_digest")).collectAsList()) {
+      Digest digest = Digests.read(row.getStruct(1));
       if (row.isNullAt(0)) {
-        timeless += row.getLong(1);
+        timeless += digest.rows();
       } else {
-        units.merge(
-            Instant.ofEpochSecond(row.getLong(0)),
-            Digests.read(row.getLong(1), row.getDecimal(2)),
-            Digest::plus);
+        units.merge(Instant.ofEpochSecond(row.getLong(0)), digest, Digest::plus);
       }
     }
     return new InputDigests(units, timeless);

@@ -1,7 +1,9 @@
 package dev.backfill.source;
 
 import dev.backfill.rows.SafeCast;
+import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;
+import dev.backfill.time.Grain;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
@@ -21,6 +23,7 @@ public final class TableInput implements Input {
   private final UnaryOperator<Dataset<Row>> columns;
   private final Dataset<Row> rows;
   private final @Nullable TimeColumn time;
+  private final @Nullable TimeColumn storedTime;
   private Snapshot.@Nullable Changes changes;
 
   /** {@code columns} chooses and casts those that queries see. */
@@ -30,6 +33,7 @@ public final class TableInput implements Input {
     this.columns = columns;
     this.rows = columns.apply(snapshot.rows());
     this.time = time;
+    this.storedTime = time == null ? null : asStored(time, snapshot.rows());
   }
 
   @Override
@@ -71,14 +75,37 @@ public final class TableInput implements Input {
   }
 
   @Override
-  public synchronized boolean mayHaveChanged(String stamp, Window window) {
+  public boolean mayHaveChanged(String stamp, Window window) {
     if (!stamp.isEmpty() && stamp.equals(snapshot.id())) {
       return false;
     }
+
+    // A cast between dates and times may move a row, but only within its day.
+    return changes()
+        .touch(
+            stamp,
+            time == null || time.equals(storedTime)
+                ? window
+                : window.widenedTo(Grain.DAY, time.zone()));
+  }
+
+  @Override
+  public boolean wasRetypedSince(String stamp) {
+    return changes().retype(stamp);
+  }
+
+  private synchronized Snapshot.Changes changes() {
     if (changes == null) {
-      changes = snapshot.changes(time);
+      changes = snapshot.changes(storedTime);
     }
-    return changes.touch(stamp, window);
+    return changes;
+  }
+
+  /** The history shows values in the type that the table stores, whatever type queries see. */
+  private static TimeColumn asStored(TimeColumn time, Dataset<Row> stored) {
+    return time.columns().size() == 1 && SafeCast.isTemporal(typeOf(stored, time.columns().get(0)))
+        ? TimeColumns.in(stored.schema(), time.columns(), null, time.zone(), "the table", "")
+        : time;
   }
 
   @Override

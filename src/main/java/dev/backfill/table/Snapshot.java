@@ -2,8 +2,10 @@ package dev.backfill.table;
 
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A table held at one point of its history, so that what is recorded is what was read. */
@@ -24,6 +26,19 @@ public interface Snapshot {
 
   long bytes();
 
+  /** The columns with all that {@link TableShape#restoring} needs to bring them back. */
+  default StructType schemaToSave() {
+    return rows().schema();
+  }
+
+  /**
+   * What a rebuild in a shape would not keep, each as a part of a sentence. Refuses a rebuild that
+   * cannot work.
+   */
+  default List<String> lostInRebuild(TableShape shape) {
+    return List.of();
+  }
+
   /** Whether each file's partition values tell its time. */
   boolean isPartitionedBy(TimeColumn time);
 
@@ -34,5 +49,10 @@ public interface Snapshot {
   interface Changes {
     /** False only if the window's rows are certainly those of the earlier snapshot. */
     boolean touch(String sinceSnapshotId, Window window);
+
+    /** Whether the history shows that a column had another type at the earlier snapshot. */
+    default boolean retype(String sinceSnapshotId) {
+      return false;
+    }
   }
 }

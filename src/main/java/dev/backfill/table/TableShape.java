@@ -25,9 +25,22 @@ import org.jspecify.annotations.Nullable;
  * The columns that a table will have once its query is written to it.
  *
  * @param rebuildCause how the stored columns differ, where they are replaced along with all rows
+ * @param former the saved columns that an undo brings back, with their comments and constraints
  */
-public record TableShape(Layout layout, @Nullable String rebuildCause) {
+public record TableShape(
+    Layout layout, @Nullable String rebuildCause, @Nullable StructType former) {
   private static final Pattern UNSTORABLE_NAME = Pattern.compile("[ ,;{}()\\n\\t=]");
+
+  public TableShape(Layout layout, @Nullable String rebuildCause) {
+    this(layout, rebuildCause, null);
+  }
+
+  /**
+   * The shape that takes a rebuild back, from what {@link Snapshot#schemaToSave} gave before it.
+   */
+  public static TableShape restoring(TableSpec spec, ZoneId zone, StructType saved) {
+    return new TableShape(layoutOf(spec, zone, saved), "undo", saved);
+  }
 
   /** Refuses a query whose columns the table cannot take, unless the table may be rebuilt. */
   public static TableShape of(

@@ -110,6 +110,21 @@ public record TimeColumn(
         : rangesSql(windows, instantSql(), instant -> "TIMESTAMP '" + instant + "'");
   }
 
+  /** {@link #withinSql} for a session in any zone. */
+  public String withinInAnyZoneSql(Windows windows) {
+    if (kind == Kind.DATE || kind == Kind.TIMESTAMP || (format != null && format.tellsOffset())) {
+      return withinSql(windows);
+    }
+    String local =
+        kind == Kind.LOCAL_TIMESTAMP
+            ? nameSql()
+            : "to_timestamp_ntz(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql());
+    return rangesSql(
+        windows,
+        "convert_timezone(%s, 'UTC', %s)".formatted(Sql.text(zone.getId()), local),
+        instant -> "TIMESTAMP_NTZ '" + LocalDateTime.ofInstant(instant, ZoneOffset.UTC) + "'");
+  }
+
   public String withinOrTimelessSql(Windows windows) {
     return withinSql(windows) + " OR " + instantSql() + " IS NULL";
   }
@@ -133,9 +148,14 @@ public record TimeColumn(
     return format != null && format.sortsAsTime();
   }
 
-  /** An instant in the column's format, as a literal. */
+  /**
+   * The midnight of an instant's day in the column's format, as a literal. Where clocks skip that
+   * midnight, a row may still be stamped with it.
+   */
   public String literalSql(Instant instant) {
-    String value = requireNonNull(format).print(instant.atZone(zone));
+    String value =
+        requireNonNull(format)
+            .print(instant.atZone(zone).toLocalDate().atStartOfDay(ZoneOffset.UTC));
     return kind == Kind.INTEGER ? value : Sql.text(value);
   }
 

@@ -54,6 +54,11 @@ public record TimeFormat(String pattern) {
             : letters.matches(".*[ML].*") ? Grain.MONTH : Grain.YEAR;
   }
 
+  /** Whether a value names its own zone or offset. */
+  boolean tellsOffset() {
+    return letters().matches(".*[VvzOXxZ].*");
+  }
+
   public boolean sortsAsTime() {
     return SORTS_AS_TIME.matcher(pattern).matches();
   }

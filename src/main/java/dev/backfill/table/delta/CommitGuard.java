@@ -30,7 +30,7 @@ final class CommitGuard {
 
   /** Reads no data, and trips on any commit at all. */
   static Dataset<Row> onLog(DeltaSnapshot snapshot, StructType shape) {
-    SparkSession spark = snapshot.rows().sparkSession();
+    SparkSession spark = snapshot.sessions().ofPipeline();
     SerializableConfiguration hadoop =
         new SerializableConfiguration(spark.sessionState().newHadoopConf());
     String path = snapshot.path();
@@ -47,10 +47,8 @@ final class CommitGuard {
   /** Reads the rows, and trips only if they differ. */
   static Dataset<Row> onRows(Dataset<Row> live, Digest expected, StructType shape) {
     return unless(
-        live.agg(
-            functions.count(lit(1)).as("rows"),
-            Digests.sumOf(Digests.ofRow(live.schema())).as("hash")),
-        col("rows").equalTo(expected.rows()).and(Digests.matches(col("hash"), expected)),
+        live.agg(Digests.ofGroup(live.schema()).as("digest")),
+        Digests.matches(col("digest"), expected),
         RowsChanged.MESSAGE,
         shape);
   }

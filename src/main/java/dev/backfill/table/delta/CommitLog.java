@@ -11,11 +11,15 @@ import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.commons.codec.digest.DigestUtils;
 
@@ -24,6 +28,9 @@ import org.apache.commons.codec.digest.DigestUtils;
  */
 public final class CommitLog {
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+  private static final Pattern CHECKPOINT_FILE =
+      Pattern.compile("\\d{20}\\.checkpoint\\..*(parquet|json)");
 
   private final FileAccess storage;
   private final String folder;
@@ -93,9 +100,37 @@ public final class CommitLog {
     return versionsAfter(after).filter(version -> token(version).equals(token)).boxed().findFirst();
   }
 
+  /** The table's metadata, if this commit set it. */
+  Optional<JsonNode> metadataIn(long version) {
+    List<JsonNode> found = new ArrayList<>();
+    forEachAction(
+        version,
+        action -> {
+          if (action.has("metaData")) {
+            found.add(action.get("metaData"));
+          }
+        });
+    return found.stream().findFirst();
+  }
+
+  /** The files of each checkpoint, by its version. */
+  Map<Long, List<String>> checkpoints() {
+    return storage.list(folder).stream()
+        .map(file -> file.getPath().getName())
+        .filter(CHECKPOINT_FILE.asMatchPredicate())
+        .collect(
+            Collectors.groupingBy(
+                name -> Long.parseLong(name.substring(0, 20)),
+                Collectors.mapping(name -> folder + "/" + name, Collectors.toList())));
+  }
+
+  String commitFile(long version) {
+    return String.format(Locale.ROOT, "%s/%020d.json", folder, version);
+  }
+
   private Optional<String> read(long version, Consumer<String> lines) {
     return storage.at(
-        String.format(Locale.ROOT, "%s/%020d.json", folder, version),
+        commitFile(version),
         (fileSystem, path) -> {
           MessageDigest hash = DigestUtils.getSha256Digest();
           try (BufferedReader in =

@@ -27,6 +27,9 @@ public final class DeltaFormat implements TableFormat {
   public Optional<Snapshot> snapshot(Location location) {
     String name = location.table();
     return (name == null ? Optional.ofNullable(location.path()) : DeltaSnapshot.locate(spark, name))
-        .flatMap(path -> DeltaSnapshot.latest(spark, files, path, null));
+        .flatMap(
+            path ->
+                DeltaSnapshot.latest(
+                    new ZonedSessions(spark, location.writerZone()), files, path, null));
   }
 }

@@ -16,15 +16,18 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** A Delta table that is written, at a path or under a catalog name. It may not exist yet. */
 final class DeltaTarget implements StoredTable {
-  private static final String SESSION_TAG = "spark.databricks.delta.commitInfo.userMetadata";
+
+  static final String SESSION_TAG = "spark.databricks.delta.commitInfo.userMetadata";
 
   private final SparkSession spark;
+  private final ZonedSessions sessions;
   private final FileAccess storage;
   private final Location location;
   private final AtomicBoolean markerRetired = new AtomicBoolean();
@@ -33,6 +36,7 @@ final class DeltaTarget implements StoredTable {
 
   DeltaTarget(SparkSession spark, FileAccess storage, Location location) {
     this.spark = spark;
+    this.sessions = new ZonedSessions(spark, location.writerZone());
     this.storage = storage;
     this.location = location;
     this.path = location.path();
@@ -44,7 +48,7 @@ final class DeltaTarget implements StoredTable {
     if (folder == null) {
       return Optional.empty();
     }
-    snapshot = DeltaSnapshot.latest(spark, storage, folder, snapshot).orElse(null);
+    snapshot = DeltaSnapshot.latest(sessions, storage, folder, snapshot).orElse(null);
     if (snapshot == null) {
       requireVacant(folder);
     }
@@ -59,11 +63,11 @@ final class DeltaTarget implements StoredTable {
     }
     try {
       // With another commit in between, the older id stays, and the next run looks at the rows.
-      long next = CommitLog.versionOf(seen.snapshotId()) + 1;
-      return log()
-          .filter(log -> log.token(next).equals(token))
-          .map(log -> log.stamp(next))
-          .orElse(seen.snapshotId());
+      CommitLog log = log().orElseThrow();
+      return log.versionsAfter(CommitLog.versionOf(seen.snapshotId()))
+          .takeWhile(version -> log.token(version).equals(token))
+          .mapToObj(log::stamp)
+          .reduce(seen.snapshotId(), (earlier, later) -> later);
     } catch (UncheckedIOException e) {
       // The commit has landed, and the older id is as safe.
       return seen.snapshotId();
@@ -138,15 +142,19 @@ final class DeltaTarget implements StoredTable {
     }
   }
 
-  void create(DataFrameWriter<Row> writer, String token) {
+  void create(Dataset<Row> rows, List<String> partitioning, String token) {
+    SparkSession session = WritingZone.fitFor(rows, sessions.ofWriters());
+    DataFrameWriter<Row> writer =
+        Overwrite.writer(ZonedSessions.moved(rows, session, rows.schema()), token)
+            .partitionBy(partitioning.toArray(String[]::new));
     String folder = location.path();
     if (folder == null) {
       // CREATE TABLE ignores the writer's userMetadata.
-      spark.conf().set(SESSION_TAG, token);
+      session.conf().set(SESSION_TAG, token);
       try {
         writer.mode("errorifexists").saveAsTable(requireNonNull(location.table()));
       } finally {
-        spark.conf().unset(SESSION_TAG);
+        session.conf().unset(SESSION_TAG);
       }
       return;
     }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.backfill.io.Json;
+import dev.backfill.rows.SafeCast;
 import dev.backfill.table.Snapshot;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,7 +21,9 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.LongPredicate;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,14 +42,24 @@ final class LogChanges implements Snapshot.Changes {
   private final CommitLog log;
   private final long version;
   private final @Nullable TimeColumn time;
-  private final LongPredicate hadTodaysColumns;
+  private final StructType columns;
+  private final LongFunction<Optional<StructType>> columnsAt;
   private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
   private final Map<String, Windows> afterStamp = new HashMap<>();
+  private final Map<Long, Boolean> retypedBy = new HashMap<>();
 
-  /** Without a time column, every change is a change to all. */
+  /**
+   * @param time without it, every change is a change to all
+   * @param columnsAt those of an earlier version, where they can be told
+   */
   LogChanges(
-      CommitLog log, long version, @Nullable TimeColumn time, LongPredicate hadTodaysColumns) {
-    this.hadTodaysColumns = hadTodaysColumns;
+      CommitLog log,
+      long version,
+      @Nullable TimeColumn time,
+      StructType columns,
+      LongFunction<Optional<StructType>> columnsAt) {
+    this.columns = columns;
+    this.columnsAt = columnsAt;
     this.log = log;
     this.version = version;
     this.time = time;
@@ -55,6 +69,22 @@ final class LogChanges implements Snapshot.Changes {
   @Override
   public synchronized boolean touch(String sinceStamp, Window window) {
     return afterStamp.computeIfAbsent(sinceStamp, this::since).overlaps(window);
+  }
+
+  @Override
+  public synchronized boolean retype(String sinceStamp) {
+    return LongStream.rangeClosed(CommitLog.versionOf(sinceStamp) + 1, version)
+        .anyMatch(commit -> retypedBy.computeIfAbsent(commit, this::followsOtherTypes));
+  }
+
+  private boolean followsOtherTypes(long commit) {
+    return log.metadataIn(commit).flatMap(metadata -> columnsAt.apply(commit - 1)).stream()
+        .flatMap(earlier -> Arrays.stream(earlier.fields()))
+        .anyMatch(
+            old ->
+                SafeCast.field(columns, old.name())
+                    .filter(today -> !SafeCast.isSame(today.dataType(), old.dataType()))
+                    .isPresent());
   }
 
   private Windows since(String stamp) {
@@ -89,7 +119,7 @@ final class LogChanges implements Snapshot.Changes {
     boolean schemaMayDiffer =
         !metadata.isEmpty()
             && Collections.disjoint(operations, HARMLESS_METADATA)
-            && !hadTodaysColumns.test(commit - 1);
+            && columnsAt.apply(commit - 1).filter(columns::equals).isEmpty();
     return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
   }
 

@@ -19,8 +19,11 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One commit that replaces whole partitions, provided that they still hold the rows that were seen.
@@ -33,6 +36,7 @@ final class Overwrite {
   private final StoredRows seen;
   private final Replacement replacement;
   private final Layout layout;
+  private final @Nullable Rebuild rebuild;
   private boolean acknowledged;
 
   Overwrite(DeltaTarget target, StoredRows seen, Replacement replacement) {
@@ -40,6 +44,11 @@ final class Overwrite {
     this.seen = seen;
     this.replacement = replacement;
     this.layout = replacement.shape().layout();
+    this.rebuild =
+        seen.snapshot() instanceof DeltaSnapshot snapshot
+                && replacement.shape().replaces(seen.layout().schema())
+            ? new Rebuild(snapshot, replacement.shape())
+            : null;
   }
 
   /** Throws {@link RowsChanged} if another writer came between. */
@@ -61,6 +70,9 @@ final class Overwrite {
       }
       throw e;
     }
+    if (rebuild != null) {
+      rebuild.complete(target.log().orElseThrow().find(token, before).orElseThrow(), token);
+    }
   }
 
   private void write(String token) {
@@ -69,16 +81,19 @@ final class Overwrite {
       if (target.latest().isPresent()) {
         throw new RowsChanged();
       }
-      target.create(
-          writer(arranged(!ownPartitioning().isEmpty()), token)
-              .partitionBy(ownPartitioning().toArray(String[]::new)),
-          token);
+      List<String> partitioning = ownPartitioning(layout);
+      target.create(arranged(!partitioning.isEmpty()), partitioning, token);
       return;
     }
+    SparkSession session =
+        WritingZone.sessionFor(
+            snapshot,
+            layout.cut(replacement.rows(), replacement.partitions()),
+            () -> rebuild == null ? snapshot.definition() : rebuild.definition());
     // A rebuild removes every row, so the rows seen must be all that the table has.
-    if (!isRebuild() && target.log().orElseThrow().endsAt(snapshot.id())) {
+    if (rebuild == null && target.log().orElseThrow().endsAt(snapshot.id())) {
       try {
-        replace(snapshot, CommitGuard.onLog(snapshot, layout.schema()), token);
+        replace(snapshot, session, CommitGuard.onLog(snapshot, layout.schema()), token);
         return;
       } catch (Exception e) {
         if (!Errors.mentions(e, CommitGuard.LOG_MOVED)) {
@@ -86,50 +101,49 @@ final class Overwrite {
         }
       }
     }
+    // The pipeline's session analyses the cut, and the commit's session reads the partition values.
     Dataset<Row> live =
-        replacement.rows().sparkSession().read().format("delta").load(snapshot.path());
+        snapshot.sessions().ofPipeline().read().format("delta").load(snapshot.path());
     replace(
         snapshot,
+        session,
         CommitGuard.onRows(
-            isRebuild() ? live : seen.layout().cut(live, replacement.partitions()),
+            rebuild != null ? live : seen.layout().cut(live, replacement.partitions()),
             seen.summaries().total(replacement.partitions()),
             layout.schema()),
         token);
   }
 
-  private boolean isRebuild() {
-    return replacement.shape().replaces(seen.layout().schema());
-  }
-
-  private void replace(DeltaSnapshot snapshot, Dataset<Row> tripwire, String token) {
-    boolean rebuild = isRebuild();
+  private void replace(
+      DeltaSnapshot snapshot, SparkSession session, Dataset<Row> tripwire, String token) {
     List<String> partitioning =
-        rebuild
-                && !snapshot.partitionColumns().stream()
-                    .allMatch(column -> SafeCast.field(layout.schema(), column).isPresent())
-            ? ownPartitioning()
-            : snapshot.partitionColumns();
+        rebuild == null ? snapshot.partitionColumns() : rebuild.partitioning();
+    Dataset<Row> rows =
+        arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire);
+    StructType columns =
+        rebuild == null ? rows.schema() : NotNull.asInvariants(rebuild.definition().columns());
     DataFrameWriter<Row> writer =
-        writer(
-                arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire),
-                token)
-            .mode("overwrite");
-    if (rebuild) {
+        writer(ZonedSessions.moved(rows, session, columns), token).mode("overwrite");
+    if (rebuild != null) {
       writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
     } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
       throw new RowsChanged();
     } else if (isDynamicExact(snapshot)) {
       writer.option("partitionOverwriteMode", "dynamic").option("mergeSchema", addsColumns());
     } else {
+      Windows windows = Windows.covering(replacement.partitions());
       writer
           .option(
-              "replaceWhere", layout.time().withinSql(Windows.covering(replacement.partitions())))
+              "replaceWhere",
+              session.equals(snapshot.sessions().ofPipeline())
+                  ? layout.time().withinSql(windows)
+                  : layout.time().withinInAnyZoneSql(windows))
           .option("mergeSchema", addsColumns());
     }
     writer.save(snapshot.path());
   }
 
-  private static DataFrameWriter<Row> writer(Dataset<Row> rows, String token) {
+  static DataFrameWriter<Row> writer(Dataset<Row> rows, String token) {
     return rows.write().format("delta").option("userMetadata", token);
   }
 
@@ -147,11 +161,11 @@ final class Overwrite {
    * Delta may store a TIMESTAMP partition value without its offset, and cannot partition by every
    * column.
    */
-  private List<String> ownPartitioning() {
-    return isTimestamp() || layout.schema().size() == 1 ? List.of() : layout.time().columns();
+  static List<String> ownPartitioning(Layout layout) {
+    return isTimestamp(layout) || layout.schema().size() == 1 ? List.of() : layout.time().columns();
   }
 
-  private boolean isTimestamp() {
+  private static boolean isTimestamp(Layout layout) {
     return layout.time().kind() == TimeColumn.Kind.TIMESTAMP
         || layout.time().kind() == TimeColumn.Kind.LOCAL_TIMESTAMP;
   }
@@ -159,7 +173,7 @@ final class Overwrite {
   /** Dynamic overwrite replaces the folders that it writes to, and no others. */
   private boolean isDynamicExact(DeltaSnapshot snapshot) {
     return snapshot.partitionColumns().equals(layout.time().columns())
-        && !isTimestamp()
+        && !isTimestamp(layout)
         && replacement.partitions().stream()
             .allMatch(
                 partition ->
