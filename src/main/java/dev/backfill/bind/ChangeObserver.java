@@ -23,6 +23,7 @@ import dev.backfill.rows.TimeColumns;
 import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
+import dev.backfill.source.InputTypes;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
@@ -121,6 +122,8 @@ public final class ChangeObserver implements Observations {
     }
     Ledger ledger = progress.ledger();
     Instant now = clock.instant();
+    Map<String, String> types = new HashMap<>();
+    inputs.forEach((name, input) -> types.put(name, new InputTypes(input).signature()));
     finished.forEach(
         (partition, evidence) ->
             ledger
@@ -129,6 +132,8 @@ public final class ChangeObserver implements Observations {
                 .filter(
                     entry ->
                         scanned.contains(partition)
+                            || evidence.inputs().values().stream()
+                                .anyMatch(mark -> mark.types() == null)
                             || requireNonNullElse(entry.completedAt(), now)
                                 .plus(STAMP_LIFE)
                                 .isBefore(now))
@@ -136,7 +141,7 @@ public final class ChangeObserver implements Observations {
                     entry -> {
                       Evidence renewed =
                           evidence.restamped(
-                              restamped(model, inputs, partition, evidence),
+                              restamped(model, inputs, types, partition, evidence),
                               target.stamp(partition.window()));
                       if (!renewed.equals(evidence)) {
                         confirmations.put(entry, entry.confirmed(renewed, now));
@@ -182,13 +187,17 @@ public final class ChangeObserver implements Observations {
     Map<Partition, Reason> changes = new HashMap<>();
     for (InputModel read : reads) {
       Input input = requireNonNull(inputs.get(read.name()));
+      InputTypes types = new InputTypes(input);
       Map<Partition, Digest> suspects = new HashMap<>();
       recorded.forEach(
           (partition, evidence) -> {
             InputMark mark = evidence.inputs().get(read.name());
-            if (!changes.containsKey(partition)
-                && (mark == null || input.mayHaveChanged(mark.stamp(), read.windowOf(partition)))) {
-              Digest digest = mark == null ? null : mark.digest();
+            Window window = read.windowOf(partition);
+            if (mark == null || types.differFrom(mark, window)) {
+              changes.put(partition, Reason.INPUT_CHANGED);
+            } else if (!changes.containsKey(partition)
+                && input.mayHaveChanged(mark.stamp(), window)) {
+              Digest digest = mark.digest();
               if (digest == null) {
                 changes.put(partition, Reason.INPUT_CHANGED);
               } else {
@@ -233,7 +242,11 @@ public final class ChangeObserver implements Observations {
   }
 
   private static Map<String, InputMark> restamped(
-      TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
+      TableModel model,
+      Map<String, Input> inputs,
+      Map<String, String> types,
+      Partition partition,
+      Evidence evidence) {
     Map<String, InputMark> marks = new TreeMap<>(evidence.inputs());
     model
         .inputs()
@@ -243,7 +256,8 @@ public final class ChangeObserver implements Observations {
                     read.name(),
                     (name, mark) ->
                         mark.restamped(
-                            requireNonNull(inputs.get(name)).stamp(read.windowOf(partition)))));
+                            requireNonNull(inputs.get(name)).stamp(read.windowOf(partition)),
+                            requireNonNull(types.get(name)))));
     return marks;
   }
 

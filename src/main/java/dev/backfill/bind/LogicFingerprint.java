@@ -7,6 +7,7 @@ import dev.backfill.config.SourceSpec;
 import dev.backfill.config.TableSpec;
 import dev.backfill.plan.InputModel;
 import dev.backfill.query.Query;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -61,6 +62,20 @@ final class LogicFingerprint {
                 });
       }
     }
+    // Rows on record were read in the pipeline's zone unless this says otherwise.
+    Stream.concat(Stream.of(spec.name()), inputs.stream().map(InputModel::name))
+        .forEach(
+            name -> {
+              SourceSpec source = pipeline.sources().get(name);
+              ZoneId zone =
+                  (source != null
+                          ? source.location()
+                          : requireNonNull(pipeline.tables().get(name)).location())
+                      .writerZone();
+              if (zone != null && !zone.normalized().equals(pipeline.zone().normalized())) {
+                parts.add(name + " is written in " + zone.normalized());
+              }
+            });
     return DigestUtils.sha256Hex(String.join("\0", parts)).substring(0, 32);
   }
 

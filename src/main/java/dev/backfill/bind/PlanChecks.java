@@ -14,6 +14,7 @@ import dev.backfill.time.TimeFormat;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -21,7 +22,7 @@ import org.apache.spark.sql.Row;
 final class PlanChecks {
   private PlanChecks() {}
 
-  /** The plan, with a note for each table that it rebuilds. */
+  /** The plan, with notes on the tables that it rebuilds and the rows that it cannot reach. */
   static Plan checked(Plan plan, BoundTables tables, Request request) {
     List<String> notes = new ArrayList<>(plan.notes());
     for (BoundTable table : tables.all()) {
@@ -36,9 +37,27 @@ final class PlanChecks {
         notes.add(
             "%s is rebuilt under new columns, in one commit: %s."
                 .formatted(table.name(), table.shape().rebuildCause()));
+        table.target().latest().orElseThrow().lostInRebuild(table.shape()).stream()
+            .map(loss -> "In the rebuilt %s, %s.".formatted(table.name(), loss))
+            .forEach(notes::add);
+      } else if (request.selection().full() && !selected.isEmpty()) {
+        rowsOfNoPartition(table).ifPresent(notes::add);
       }
     }
     return new Plan(plan.id(), plan.tables(), notes);
+  }
+
+  private static Optional<String> rowsOfNoPartition(BoundTable table) {
+    TimeColumn time = table.layout().time();
+    return table
+        .target()
+        .latest()
+        .map(snapshot -> snapshot.rows().where(time.nameSql() + " IS NULL").count())
+        .filter(count -> count > 0)
+        .map(
+            count ->
+                "%s holds %s with a NULL %s. Such rows belong to no partition, so --full leaves them; delete them yourself if they should go."
+                    .formatted(table.name(), Counts.rows(count), time.columns().get(0)));
   }
 
   static void requireKnownWaivers(Pipeline pipeline, Request request) {

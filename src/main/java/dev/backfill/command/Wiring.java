@@ -82,7 +82,7 @@ final class Wiring {
     folders = new StateFolders(spark, files, pipeline.state());
     progress =
         new ProgressTable(
-            PinnedSession.forBookkeeping(base, pipeline.zone()),
+            PinnedSession.forBookkeeping(base),
             files,
             pipeline.state(),
             locations(table -> true),

@@ -9,6 +9,7 @@ import dev.backfill.plan.TableModel;
 import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
+import dev.backfill.source.InputTypes;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -36,6 +37,7 @@ final class InputReadings implements AutoCloseable {
   private final List<Partition> partitions;
   private final Map<String, Input> inputs = new ConcurrentHashMap<>();
   private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
+  private final Map<String, String> types = new ConcurrentHashMap<>();
   private final Map<String, InputDigests> profiles = new HashMap<>();
 
   InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
@@ -113,7 +115,8 @@ final class InputReadings implements AutoCloseable {
               input.stamp(window),
               input.version(),
               needsDigest(model) ? profile.digest(window) : null,
-              InputMark.runsOf(daysToRemember(model, partition))));
+              InputMark.runsOf(daysToRemember(model, partition)),
+              types.computeIfAbsent(model.name(), name -> new InputTypes(input).signature())));
     }
     return marks;
   }

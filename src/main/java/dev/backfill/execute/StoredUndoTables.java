@@ -108,16 +108,20 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
     StoredRows stored = requireNonNull(sinks.get(table)).stored(partitions);
     TableShape shape =
         part.rebuild()
-            .map(backup -> new TableShape(layoutOf(table, backup), "undo"))
+            .map(
+                backup ->
+                    TableShape.restoring(spec(table), pipeline.zone(), Backups.schemaOf(backup)))
             .orElse(new TableShape(stored.layout(), null));
     Snapshot snapshot = stored.snapshot();
-    if (snapshot != null
-        && shape.replaces(stored.layout().schema())
-        && !stored.layout().outside(snapshot.rows(), partitions).isEmpty()) {
-      throw refused(
-          table,
-          "it rebuilt the table under new columns, and rows loaded since cannot go back to the old ones",
-          "put the old query back, and run it with --full");
+    if (snapshot != null && shape.replaces(stored.layout().schema())) {
+      if (!stored.layout().outside(snapshot.rows(), partitions).isEmpty()) {
+        throw refused(
+            table,
+            "it rebuilt the table under new columns, and rows loaded since cannot go back to the old ones",
+            "put the old query back, and run it with --full");
+      }
+      // Refuses, before anything is written, a constraint that needs the new columns.
+      snapshot.lostInRebuild(shape);
     }
     Dataset<Row> rows;
     Summaries saved;

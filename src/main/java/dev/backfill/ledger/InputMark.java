@@ -24,17 +24,9 @@ public record InputMark(
     List<Long> days,
     @Nullable String types) {
 
-  public InputMark(String stamp, String version, @Nullable Digest digest, List<Long> days) {
-    this(stamp, version, digest, days, null);
-  }
-
   /** For a mark that was found still true. */
   public InputMark restamped(String newStamp, String newTypes) {
     return new InputMark(newStamp, version, digest, days, newTypes);
-  }
-
-  public InputMark restamped(String newStamp) {
-    return new InputMark(newStamp, version, digest, days, types);
   }
 
   /** Sorted days as pairs of first and last. */

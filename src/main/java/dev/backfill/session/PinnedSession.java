@@ -4,11 +4,9 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
-import scala.Option;
 import scala.Tuple2;
 
 /**
@@ -113,24 +111,6 @@ public final class PinnedSession {
 
   public static ZoneId zoneOf(SparkSession session) {
     return ZoneId.of(session.conf().get(ZONE), ZoneId.SHORT_IDS);
-  }
-
-  /**
-   * Does work with a session as the active one of this thread and of those that it starts. Spark
-   * takes that session's settings wherever it is handed none, as in parsing a schema.
-   */
-  public static <T> T whileActive(SparkSession session, Supplier<T> work) {
-    Option<SparkSession> before = SparkSession.getActiveSession();
-    SparkSession.setActiveSession(session);
-    try {
-      return work.get();
-    } finally {
-      if (before.isDefined()) {
-        SparkSession.setActiveSession(before.get());
-      } else {
-        SparkSession.clearActiveSession();
-      }
-    }
   }
 
   /** What no session can change, and what belongs to a file system or plug-in, passes too. */

@@ -9,6 +9,7 @@ import dev.backfill.io.Json;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.BackupHistory;
 import dev.backfill.rows.Layout;
+import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
 import java.util.Collection;
@@ -83,11 +84,16 @@ public final class Backups {
       Dataset<Row> cut = stored.layout().cut(rows, items.keySet());
       (count <= ROWS_IN_ONE_FILE ? cut.repartition(1) : cut).write().parquet(pathOf(name));
     }
+    Snapshot snapshot = stored.snapshot();
+    StructType schema =
+        snapshot == null
+            ? stored.layout().schema()
+            : rebuilt ? snapshot.schemaToSave() : snapshot.rows().schema();
     Backup backup =
         new Backup(
             StateJson.FORMAT_VERSION,
             name,
-            (rows == null ? stored.layout().schema() : rows.schema()).json(),
+            schema.json(),
             rebuilt,
             List.copyOf(items.values()),
             token,

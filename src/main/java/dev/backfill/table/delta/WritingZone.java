@@ -88,8 +88,7 @@ final class WritingZone {
         both.stream()
             .filter(
                 session ->
-                    PinnedSession.whileActive(
-                        session,
+                    session.withActive(
                         () ->
                             ZonedSessions.moved(rows, session, rows.schema())
                                 .where(broken)

@@ -3,7 +3,6 @@ package dev.backfill.table.delta;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.backfill.session.PinnedSession;
 import dev.backfill.time.Sql;
 import java.util.Arrays;
 import org.apache.spark.rdd.RDD;
@@ -65,8 +64,7 @@ final class ZonedScan extends BaseRelation implements PrunedFilteredScan {
         table
             .where(Arrays.stream(filters).map(ZonedScan::atLeast).reduce(lit(true), Column::and))
             .select(Arrays.stream(columns).map(name -> col(Sql.name(name))).toArray(Column[]::new));
-    RDD<?> rows =
-        PinnedSession.whileActive(table.sparkSession(), () -> scan.queryExecution().toRdd());
+    RDD<?> rows = table.sparkSession().withActive(() -> scan.queryExecution().toRdd());
     return (RDD<Row>) rows;
   }
 
