@@ -31,7 +31,9 @@ class TypesTest {
     warehouse.run(days("01-01", "01-01"));
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=5");
 
-    warehouse.query("REPLACE TABLE @orders USING delta AS " + orders.formatted("TIMESTAMP_NTZ"));
+    warehouse.query(
+        "REPLACE TABLE @orders USING delta TBLPROPERTIES ('delta.feature.timestampNtz' = 'supported') AS "
+            + orders.formatted("TIMESTAMP_NTZ"));
 
     assertThat(work(warehouse.run(days("01-01", "01-01"))))
         .containsExactly("01-01 written input-changed");

@@ -137,8 +137,13 @@ final class EventTable {
   Row row(Event event) {
     LocalDateTime wall = LocalDateTime.ofInstant(event.at(), writerZone);
     LocalDate day = wall.toLocalDate();
+    // Delta stores a partition value in its writer's repeated hour as the earlier one.
+    Instant at =
+        way.folders().name().startsWith("TIMESTAMP")
+            ? wall.atZone(writerZone).toInstant()
+            : event.at();
     return RowFactory.create(
-        way.local() ? wall : event.at(),
+        way.local() ? wall : at,
         event.amount(),
         way.folders() == Folders.TEXT ? day.format(DateTimeFormatter.BASIC_ISO_DATE) : day);
   }

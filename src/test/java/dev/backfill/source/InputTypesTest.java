@@ -51,7 +51,8 @@ class InputTypesTest {
 
     warehouse.query("ALTER TABLE @s ADD COLUMN more INT");
     assertThat(new InputTypes(layer.source()).differFrom(mark, Window.ALL)).isFalse();
-    warehouse.query("REPLACE TABLE @s USING delta AS SELECT TIMESTAMP_NTZ '2024-01-01' AS at");
+    warehouse.query(
+        "REPLACE TABLE @s USING delta TBLPROPERTIES ('delta.feature.timestampNtz' = 'supported') AS SELECT TIMESTAMP_NTZ '2024-01-01' AS at");
     assertThat(new InputTypes(layer.source()).differFrom(mark, Window.ALL)).isTrue();
   }
 

@@ -357,8 +357,23 @@ class TimePropertyTest {
     return new Partition(Grain.DAY, day.atStartOfDay(view.zone()));
   }
 
+  /** With some in each hour that a zone skips or repeats, as an instant or as a local time. */
   private static List<Event> events(Random random) {
-    return Stream.generate(() -> Event.random(random)).limit(72).toList();
+    return Stream.concat(
+            Stream.of(
+                    "03-31T02:30",
+                    "09-08T00:30",
+                    "09-08T04:00",
+                    "11-03T01:30",
+                    "11-03T08:30",
+                    "11-03T09:30")
+                .map(
+                    time ->
+                        new Event(
+                            Instant.parse("2024-" + time + ":00Z"),
+                            1 + random.nextInt(1_000_000_000))),
+            Stream.generate(() -> Event.random(random)).limit(54))
+        .toList();
   }
 
   private static <T> T pick(List<T> choices, Random random) {

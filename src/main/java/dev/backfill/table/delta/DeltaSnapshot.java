@@ -133,13 +133,7 @@ public final class DeltaSnapshot implements Snapshot {
 
   /** Delta reads a TIMESTAMP partition value that has no offset in the zone of the session. */
   private Dataset<Row> asItsWritersMeantIt() {
-    List<String> timestamps =
-        Arrays.stream(scan.schema().fields())
-            .filter(field -> field.dataType().equals(DataTypes.TimestampType))
-            .map(StructField::name)
-            .filter(name -> !sessions.ofWriters().equals(sessions.ofPipeline()))
-            .filter(name -> partitionColumns().contains(name))
-            .toList();
+    List<String> timestamps = sessions.differ() ? timestampPartitionColumns() : List.of();
     if (!timestamps.isEmpty() && !sessions.isInDoubt()) {
       SparkSession reader = sessions.ofPipeline();
       return reader.baseRelationToDataFrame(
@@ -157,6 +151,14 @@ public final class DeltaSnapshot implements Snapshot {
       }
     }
     return scan;
+  }
+
+  List<String> timestampPartitionColumns() {
+    return Arrays.stream(scan.schema().fields())
+        .filter(field -> field.dataType().equals(DataTypes.TimestampType))
+        .map(StructField::name)
+        .filter(name -> partitionColumns().contains(name))
+        .toList();
   }
 
   /** Asks the log alone. */

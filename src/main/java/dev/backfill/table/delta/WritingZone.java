@@ -3,6 +3,7 @@ package dev.backfill.table.delta;
 import static org.apache.spark.sql.functions.col;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.rows.SafeCast;
 import dev.backfill.session.PinnedSession;
 import dev.backfill.time.Sql;
 import java.time.Instant;
@@ -37,9 +38,33 @@ final class WritingZone {
   static SparkSession sessionFor(
       DeltaSnapshot snapshot, Dataset<Row> newRows, Supplier<TableDefinition> rules) {
     ZonedSessions sessions = snapshot.sessions();
-    return fitFor(
-        newRows,
-        sessions.isInDoubt() ? shownByRows(snapshot, newRows, rules.get()) : sessions.ofWriters());
+    SparkSession session =
+        sessions.isInDoubt() ? shownByRows(snapshot, newRows, rules.get()) : sessions.ofWriters();
+    if (!PinnedSession.zoneOf(session).getRules().isFixedOffset()) {
+      snapshot.timestampPartitionColumns().stream()
+          .filter(
+              column ->
+                  SafeCast.field(newRows.schema(), column)
+                      .filter(field -> field.dataType().equals(DataTypes.TimestampType))
+                      .isPresent())
+          .forEach(column -> requireNoRepeatedTime(snapshot, newRows, column, session));
+    }
+    return fitFor(newRows, session);
+  }
+
+  /** Delta passes a partition value through its local time, and so would move it by an hour. */
+  private static void requireNoRepeatedTime(
+      DeltaSnapshot snapshot, Dataset<Row> rows, String column, SparkSession session) {
+    String name = Sql.name(column);
+    if (!ZonedSessions.moved(rows, session, rows.schema())
+        .where("CAST(CAST(%s AS STRING) AS TIMESTAMP) != %s".formatted(name, name))
+        .isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot write the table at " + snapshot.path() + ".",
+          "a value of its partition column %s lies in the hour that clocks repeat in %s, where Delta would store the earlier one."
+              .formatted(column, nameOf(session)),
+          "exclude that partition, or rewrite the table in UTC and set its writer-time-zone to that.");
+    }
   }
 
   /** A session in the zone of {@code zoned} that leaves only statistics that others can read. */

@@ -40,9 +40,16 @@ final class ZonedSessions {
     return in(requireNonNullElse(declared, ZoneOffset.UTC));
   }
 
+  /** Whether {@link #ofWriters} is another session than the pipeline's. */
+  boolean differ() {
+    return !requireNonNullElse(declared, ZoneOffset.UTC)
+        .normalized()
+        .equals(PinnedSession.zoneOf(pipeline).normalized());
+  }
+
   /** Whether the table's writers may be in the pipeline's zone just as well as in UTC. */
   boolean isInDoubt() {
-    return declared == null && !ofWriters().equals(pipeline);
+    return declared == null && differ();
   }
 
   SparkSession in(ZoneId zone) {

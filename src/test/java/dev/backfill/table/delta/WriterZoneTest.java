@@ -112,6 +112,21 @@ class WriterZoneTest {
   }
 
   @Test
+  void aRepeatedHourIsItsOwnPartitionInUtcAndRefusedInAZoneThatCannotStoreIt() {
+    new Warehouse(folder)
+        .query("CREATE TABLE @t (day TIMESTAMP, amount INT) USING delta PARTITIONED BY (day)");
+    String hours =
+        "SELECT * FROM VALUES (TIMESTAMP '2024-10-27 00:00:00Z', 1), (TIMESTAMP '2024-10-27 01:00:00Z', 2) AS v(day, amount)";
+    TableLayer local =
+        new TableLayer(folder, "Europe/Berlin", "tables.t.writer-time-zone = Europe/Berlin");
+    assertThatThrownBy(() -> local.replace(local.days("2024-10-27"), hours))
+        .hasMessageContaining("the hour that clocks repeat");
+
+    new TableLayer(folder, "Europe/Berlin", "").replace(local.days("2024-10-27"), hours);
+    assertThat(sumsBy("day")).containsExactly("10-27T00:00:00Z=1", "10-27T01:00:00Z=2");
+  }
+
+  @Test
   void statisticsAreInUtcSoThatATimeOf1890HasNoOffsetInSeconds() throws IOException {
     TableLayer layer = new TableLayer(folder, "Europe/Berlin", "");
     for (int version = 0; version < 2; version++) {
