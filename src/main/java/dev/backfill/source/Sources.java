@@ -97,6 +97,12 @@ public final class Sources {
   }
 
   private Input plain(SourceSpec spec, Dataset<Row> all) {
+    if (spec.location().writerZone() != null) {
+      throw BackfillException.refused(
+          "Cannot use sources." + spec.name() + ".writer-time-zone.",
+          spec.location() + " is no Delta table.",
+          "remove the key or, for a view, name the table behind it.");
+    }
     Dataset<Row> rows = wantedColumns(all, spec);
     return new PlainInput(rows, timeOf(rows.schema(), spec, zone), "as it was during the run");
   }

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -65,8 +66,8 @@ class TimePropertyTest {
   private static final int CASES = Integer.getInteger("backfill.cases", 40);
   private static final long SEED = Long.getLong("backfill.seed", 11);
   private static final int CASES_A_TABLE = Math.max(5, CASES / 50);
-  private static final int CASES_A_REPLACEMENT = 20;
-  private static final int TABLES_A_BACKFILL = 8;
+  private static final int CASES_A_REPLACEMENT = 40;
+  private static final int TABLES_A_BACKFILL = 10;
 
   private static final List<Event> EVENTS = events(new Random(SEED));
   private static final Map<ZoneId, SparkSession> SESSIONS = new ConcurrentHashMap<>();
@@ -107,9 +108,12 @@ class TimePropertyTest {
     table.append(EVENTS);
     Event late = Event.random(random);
     List<Event> withLate = Stream.concat(EVENTS.stream(), Stream.of(late)).toList();
+    // Opening a source costs more than reading it, so a table's cases share a few zones.
+    List<String> zones = new ArrayList<>(ZONES);
+    Collections.shuffle(zones, random);
     Set<Case> cases = new LinkedHashSet<>();
     while (cases.size() < Math.min(CASES_A_TABLE, CASES - number * CASES_A_TABLE)) {
-      cases.add(randomCase(table, random));
+      cases.add(randomCase(table, ZoneId.of(pick(zones.subList(0, 3), random)), random));
     }
 
     Map<View, Input> before = open(table, cases);
@@ -139,8 +143,7 @@ class TimePropertyTest {
     DONE.merge("tables", 1, Integer::sum);
   }
 
-  private static Case randomCase(EventTable table, Random random) {
-    ZoneId zone = ZoneId.of(pick(ZONES, random));
+  private static Case randomCase(EventTable table, ZoneId zone, Random random) {
     String column = random.nextInt(4) == 0 ? "d" : "ts";
     // In a repeated hour that declaration would change a value, and is refused.
     boolean mayDeclareLocal =

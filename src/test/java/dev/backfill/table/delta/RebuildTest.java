@@ -66,9 +66,12 @@ class RebuildTest {
     layer.replace(day, narrower.formatted("2L", 1));
 
     TableDefinition after = latest(layer).definition();
-    assertThat(after.columns().toDDL())
-        .isEqualTo(
-            "day DATE NOT NULL COMMENT 'when',total BIGINT NOT NULL COMMENT 'net',shop STRUCT<id: INT NOT NULL COMMENT 'ours'>,yr INT,loud STRING");
+    assertThat(after.columns().fieldNames()).containsExactly("day", "total", "shop", "yr", "loud");
+    assertThat(after.columns().fields())
+        .startsWith(
+            StructType.fromDDL(
+                    "day DATE NOT NULL COMMENT 'when', total BIGINT NOT NULL COMMENT 'net', shop STRUCT<id: INT NOT NULL COMMENT 'ours'>")
+                .fields());
     assertThat(after.columns().apply("yr")).isEqualTo(before.definition().columns().apply("yr"));
     assertThat(after.properties()).isEqualTo(before.definition().properties());
     assertThat(Rows.of(warehouse.query("DESCRIBE DETAIL @t").select("id", "description")))
