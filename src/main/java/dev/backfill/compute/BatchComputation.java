@@ -72,7 +72,7 @@ final class BatchComputation {
       try {
         attempt(some);
         from += some.size();
-        size = 2 * some.size();
+        size = some.stream().anyMatch(batch.failures()::containsKey) ? 1 : 2 * some.size();
       } catch (Exception e) {
         // If it is the table that cannot be read, this throws, and no partition is singled out.
         batch.stored();
