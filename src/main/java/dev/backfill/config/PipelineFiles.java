@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The pipeline file, and the files and folders that it names. */
 final class PipelineFiles {
+  /** HOCON is parsed and resolved by recursion, which a thread's stack must hold. */
+  static final int MOST_LEVELS = 100;
+
   private final String location;
   private final UnaryOperator<String> readText;
   private final @Nullable String home;
@@ -66,6 +69,14 @@ final class PipelineFiles {
   /** The pipeline file with its includes, and with substitutions not yet made. */
   ConfigObject parse() {
     return parse(List.of(location));
+  }
+
+  BackfillException tooDeep() {
+    return BackfillException.refused(
+        "Cannot use the pipeline file " + location + ".",
+        "it is nested too deeply: blocks, lists, dotted keys, includes and substitutions may go %d levels deep."
+            .formatted(MOST_LEVELS),
+        "flatten it, and any --set. If a program wrote it, look for a loop there.");
   }
 
   /** Whether any file that was parsed contains the text. */
@@ -148,6 +159,9 @@ final class PipelineFiles {
             "Cannot include " + file + ".",
             "it includes itself, by way of " + from + ".",
             "remove one of the includes.");
+      }
+      if (chain.size() > MOST_LEVELS) {
+        throw tooDeep();
       }
       return parse(Stream.concat(chain.stream(), Stream.of(file)).toList());
     }

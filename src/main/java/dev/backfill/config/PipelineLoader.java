@@ -2,10 +2,13 @@ package dev.backfill.config;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
+import com.typesafe.config.ConfigList;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
 import com.typesafe.config.ConfigResolveOptions;
+import com.typesafe.config.ConfigValue;
 import java.io.UncheckedIOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -56,6 +59,11 @@ public final class PipelineLoader {
       ConfigOrigin origin = e.origin();
       problems.add(origin == null ? variables.origin() : origin, explain(e));
       throw problems.refusal();
+    } catch (StackOverflowError e) {
+      throw files.tooDeep();
+    }
+    if (isDeeperThan(PipelineFiles.MOST_LEVELS, resolved)) {
+      throw files.tooDeep();
     }
     if (!(resolved.get("backfill") instanceof ConfigObject block)) {
       problems.add(
@@ -72,6 +80,14 @@ public final class PipelineLoader {
       throw problems.refusal();
     }
     return pipeline;
+  }
+
+  private static boolean isDeeperThan(int levels, ConfigValue value) {
+    Collection<ConfigValue> inner =
+        value instanceof ConfigObject block
+            ? block.values()
+            : value instanceof ConfigList list ? list : List.of();
+    return inner.stream().anyMatch(part -> levels == 0 || isDeeperThan(levels - 1, part));
   }
 
   /** A mistyped {@code --set vars.vta=0.21} would otherwise rebuild history with the old rate. */

@@ -229,6 +229,33 @@ class PipelineLoaderTest {
   }
 
   @Test
+  void aFileOrAnOverrideThatIsNestedTooDeeplyIsRefusedWithTheLimit() {
+    for (int depth : List.of(101, 20_000)) {
+      String list = "[".repeat(depth) + "]".repeat(depth);
+      assertThat(
+              List.of(
+                  refusal(SMALLEST + "x = " + list),
+                  refusal(SMALLEST + "x { ".repeat(depth) + "}".repeat(depth)),
+                  refusal(SMALLEST + "x.".repeat(depth) + "x = 1"),
+                  refusal(SMALLEST, "vars.vat=" + list)))
+          .allMatch(
+              message -> message.contains("nested too deeply") && message.contains("100 levels"));
+    }
+    assertThat(load(SMALLEST + "x.".repeat(99) + "x = 1").tables()).containsKey("revenue");
+  }
+
+  @Test
+  void aChainOfThousandsOfSubstitutionsOrIncludesIsRefusedToo() {
+    StringBuilder chain = new StringBuilder(SMALLEST + "a5000 = 1\n");
+    for (int n = 0; n < 5_000; n++) {
+      chain.append("a%d = ${a%d}\n".formatted(n, n + 1));
+      files.put("/my work/conf/f" + n + ".conf", "include \"f" + (n + 1) + "\"");
+    }
+    assertThat(refusal(chain.toString())).contains("nested too deeply");
+    assertThat(refusal(SMALLEST + "include \"f0\"")).contains("nested too deeply");
+  }
+
+  @Test
   void theEnvironmentIsTheGivenOneAndAnEmptyVariableIsUnset() {
     String text =
         SMALLEST
