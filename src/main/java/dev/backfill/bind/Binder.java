@@ -63,6 +63,7 @@ public final class Binder {
           new Sources(spark, files, format, pipeline.zone()),
           format,
           clock.now(),
+          new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(ledger)),
           selection);
     } finally {
       Background.await(ledger);

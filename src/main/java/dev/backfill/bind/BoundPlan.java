@@ -6,6 +6,7 @@ import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Setup;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.state.FingerprintAliases.Alias;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.LinkedHashMap;
@@ -18,6 +19,11 @@ public record BoundPlan(
   /** Other work on the same tables. */
   public BoundPlan with(Request newRequest, List<TablePlan> work) {
     return new BoundPlan(newRequest, tables, observer, stage, new Plan(plan.id(), work, List.of()));
+  }
+
+  /** What a run must store, so that later changes to logic of an older record are seen. */
+  public List<Alias> newAliases() {
+    return tables.newAliases();
   }
 
   /** The backfill that this plan asks for. */

@@ -7,6 +7,7 @@ import dev.backfill.ledger.Header;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
+import dev.backfill.query.Analysis;
 import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
 import dev.backfill.table.Snapshot;
@@ -26,6 +27,7 @@ import java.util.Map;
 public record BoundTable(
     TableModel model,
     Query query,
+    Analysis analysis,
     StoredTable target,
     TableShape shape,
     Map<String, SqlCheck> sqlChecks,

@@ -15,6 +15,7 @@ import dev.backfill.source.Input;
 import dev.backfill.source.PlainInput;
 import dev.backfill.source.Sources;
 import dev.backfill.source.TableInput;
+import dev.backfill.state.FingerprintAliases.Alias;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.TimeColumn;
@@ -40,6 +41,7 @@ public final class BoundTables {
   private final SparkSession spark;
   private final Pipeline pipeline;
   private final Sources sources;
+  private final LogicNames names;
   private final Map<String, BoundTable> tables = new LinkedHashMap<>();
   private final Map<String, TableInput> pinned = new HashMap<>();
   private Function<BoundTable, Optional<Overlay>> overlays = table -> Optional.empty();
@@ -50,10 +52,12 @@ public final class BoundTables {
       Sources sources,
       TableFormat format,
       Instant now,
+      LogicNames names,
       Selection selection) {
     this.spark = spark;
     this.pipeline = pipeline;
     this.sources = sources;
+    this.names = names;
     Map<String, Query> queries = new HashMap<>();
     Map<String, Set<String>> reads = new LinkedHashMap<>();
     for (TableSpec spec : pipeline.tables().values()) {
@@ -81,12 +85,17 @@ public final class BoundTables {
             tables.put(
                 name,
                 new TableBinder(spark, pipeline, now, sources, tables, spec(name), target)
-                    .bind(requireNonNull(queries.get(name)), selection.isEverything())));
+                    .bind(requireNonNull(queries.get(name)), names, selection.isEverything())));
   }
 
-  Map<String, TableIdentity> identities(Collection<String> names) {
+  /** See {@link LogicNames#added}. */
+  List<Alias> newAliases() {
+    return names.added();
+  }
+
+  Map<String, TableIdentity> identities(Collection<String> tableNames) {
     Map<String, TableIdentity> identities = new TreeMap<>();
-    names.stream()
+    tableNames.stream()
         .filter(tables::containsKey)
         .forEach(name -> identities.put(name, get(name).identity(pipeline.state())));
     return identities;

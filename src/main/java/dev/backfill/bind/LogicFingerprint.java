@@ -3,15 +3,17 @@ package dev.backfill.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.Secrets;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.config.TableSpec;
 import dev.backfill.plan.InputModel;
-import dev.backfill.query.Query;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -20,19 +22,56 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fingerprint of everything besides input rows that decides a table's content. Stored progress
  * depends on every detail.
+ *
+ * @param inFormatOne what state format 1 recorded for the same logic; for most tables, the same
  */
-final class LogicFingerprint {
+record LogicFingerprint(String current, String inFormatOne) {
   /** Who connects and how eagerly has no bearing on the rows, and passwords are rotated. */
   private static final Pattern INCIDENTAL_OPTION =
       Pattern.compile("(?i)user|fetchsize|querytimeout|.*(password|secret|token|credential).*");
 
-  private LogicFingerprint() {}
+  /**
+   * @param query the fingerprint of the SQL or the class
+   * @param functions those of the SQL functions that it calls
+   */
+  static LogicFingerprint of(
+      Pipeline pipeline,
+      TableSpec spec,
+      String query,
+      List<String> functions,
+      List<InputModel> inputs) {
+    List<String> current = parts(pipeline, spec, query, inputs, LogicFingerprint::withoutLogin);
+    current.addAll(functions);
+    return new LogicFingerprint(
+        hash(current),
+        hash(
+            parts(
+                pipeline,
+                spec,
+                query,
+                inputs,
+                (key, value) -> Optional.of(pipeline.redact(value)))));
+  }
 
-  static String of(Pipeline pipeline, TableSpec spec, Query query, List<InputModel> inputs) {
+  /** Secrets are left out by their place, not by their text, which a database's name may share. */
+  private static Optional<String> withoutLogin(String key, String value) {
+    if (Secrets.isSecret(key, value) || key.matches("(?i)username|uid")) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        key.equalsIgnoreCase("url") ? Secrets.withoutLogin(value) : Secrets.maskUrls(value));
+  }
+
+  private static List<String> parts(
+      Pipeline pipeline,
+      TableSpec spec,
+      String query,
+      List<InputModel> inputs,
+      BiFunction<String, String, Optional<String>> option) {
     List<String> parts =
         new ArrayList<>(
             List.of(
-                query.fingerprint(),
+                query,
                 pipeline.zone().normalized().getId(),
                 partitioning(spec),
                 String.valueOf(spec.schema())));
@@ -57,7 +96,7 @@ final class LogicFingerprint {
             .forEach(
                 (key, value) -> {
                   if (!INCIDENTAL_OPTION.matcher(key).matches()) {
-                    parts.add(key + "=" + pipeline.redact(value));
+                    option.apply(key, value).ifPresent(kept -> parts.add(key + "=" + kept));
                   }
                 });
       }
@@ -76,6 +115,10 @@ final class LogicFingerprint {
                 parts.add(name + " is written in " + zone.normalized());
               }
             });
+    return parts;
+  }
+
+  private static String hash(List<String> parts) {
     return DigestUtils.sha256Hex(String.join("\0", parts)).substring(0, 32);
   }
 

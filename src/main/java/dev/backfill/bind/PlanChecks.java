@@ -22,7 +22,7 @@ import org.apache.spark.sql.Row;
 final class PlanChecks {
   private PlanChecks() {}
 
-  /** The plan, with notes on the tables that it rebuilds and the rows that it cannot reach. */
+  /** The plan, with notes on its queries, the tables it rebuilds and the rows it cannot reach. */
   static Plan checked(Plan plan, BoundTables tables, Request request) {
     List<String> notes = new ArrayList<>(plan.notes());
     for (BoundTable table : tables.all()) {
@@ -32,6 +32,13 @@ final class PlanChecks {
               .flatMap(planned -> planned.selected().stream())
               .toList();
       requireDistinctValues(table, selected);
+      notes.addAll(table.analysis().warnings());
+      if (!table.analysis().functions().isEmpty()
+          && tables.newAliases().stream().anyMatch(alias -> alias.table().equals(table.name()))) {
+        notes.add(
+            "%s: its older records do not say how its SQL functions were defined, so they are taken to be unchanged. If one has changed, run with --force."
+                .formatted(table.name()));
+      }
       if (table.awaitsRebuild()) {
         requireRebuildable(table, selected, request);
         notes.add(

@@ -78,7 +78,7 @@ final class TableBinder {
         : Query.ofClass(spark, owner, requireNonNull(logic.className()), pipeline.vars());
   }
 
-  BoundTable bind(Query query, boolean mayRebuild) {
+  BoundTable bind(Query query, LogicNames names, boolean mayRebuild) {
     StructType stored = target.latest().map(pin -> pin.rows().schema()).orElse(null);
     List<Bound> inputs =
         query.reads().stream()
@@ -100,7 +100,10 @@ final class TableBinder {
         new TableModel(
             spec,
             pipeline.zone(),
-            LogicFingerprint.of(pipeline, spec, query, models),
+            names.of(
+                spec.name(),
+                LogicFingerprint.of(
+                    pipeline, spec, query.fingerprint(), analysis.functions(), models)),
             obstacle,
             models);
     Map<String, InputModel> checkInputs = new TreeMap<>();
@@ -110,7 +113,8 @@ final class TableBinder {
         .forEach(
             (name, logic) ->
                 checks.put(name, check(name, logic, shape.layout(), query.reads(), checkInputs)));
-    return new BoundTable(model, query, target, shape, checks, List.copyOf(checkInputs.values()));
+    return new BoundTable(
+        model, query, analysis, target, shape, checks, List.copyOf(checkInputs.values()));
   }
 
   private SqlCheck check(
@@ -224,6 +228,8 @@ final class TableBinder {
                 time.columns(),
                 format == null ? null : format.pattern(),
                 requireNonNull(model.resolution()),
+                model.role() != InputModel.Role.SOURCE,
+                model.reach(),
                 model.isWidenedFor(spec.grain()));
     return new Bound(
         model, new InputShape(name, schema, timeShape, spec.reads().containsKey(name)));

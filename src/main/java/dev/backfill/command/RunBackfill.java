@@ -14,6 +14,7 @@ import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Setup;
 import dev.backfill.ledger.Transition;
+import dev.backfill.state.FingerprintAliases;
 import dev.backfill.state.ProgressStore;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,19 +25,27 @@ final class RunBackfill {
   private final Launcher launcher;
   private final PlanRunner runner;
   private final ProgressStore progress;
+  private final FingerprintAliases aliases;
   private final Setup setup;
 
   RunBackfill(
-      Binder binder, Launcher launcher, PlanRunner runner, ProgressStore progress, Setup setup) {
+      Binder binder,
+      Launcher launcher,
+      PlanRunner runner,
+      ProgressStore progress,
+      FingerprintAliases aliases,
+      Setup setup) {
     this.binder = binder;
     this.launcher = launcher;
     this.runner = runner;
     this.progress = progress;
+    this.aliases = aliases;
     this.setup = setup;
   }
 
   Completion run(Request request, Act act, Pacer pacer) {
     BoundPlan bound = binder.plan(request);
+    bound.newAliases().forEach(aliases::add);
     Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
     if (bound.plan().size() == 0
         && (earlier == null || !(earlier.isOpen() || earlier.state() == Header.State.QUEUED))) {
@@ -49,13 +58,14 @@ final class RunBackfill {
 
   /** {@code request} is the recorded one, with another pace or more waivers. */
   Completion resume(Header header, Request request, Act act, Pacer pacer) {
-    return launch(
-        binder.plan(header, request), Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
+    BoundPlan bound = binder.plan(header, request);
+    bound.newAliases().forEach(aliases::add);
+    return launch(bound, Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
   }
 
   /** The request keeps its own flags on record, and none of the scheduled run's. */
   Completion serve(Header queued, Act act, Pacer pacer) {
-    return new RunBackfill(binder, launcher, runner, progress, queued.setup())
+    return new RunBackfill(binder, launcher, runner, progress, aliases, queued.setup())
         .resume(queued, queued.request(), act, pacer);
   }
 

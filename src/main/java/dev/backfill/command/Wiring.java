@@ -143,7 +143,8 @@ final class Wiring {
   }
 
   RunBackfill run() {
-    return new RunBackfill(binder, launcher, runner, progress, flags.toRecord(pipeline));
+    return new RunBackfill(
+        binder, launcher, runner, progress, folders.fingerprintAliases(), flags.toRecord(pipeline));
   }
 
   RequestQueue queue() {

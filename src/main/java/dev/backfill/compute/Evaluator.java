@@ -120,12 +120,12 @@ final class Evaluator {
             owner,
             "The query gave %s with a NULL %s. Every row must carry its partition's start."
                 .formatted(Counts.rows(count), column));
-      } else if (!found.equals(owner) && table.model().dropsStrayRows()) {
+      } else if (!found.equals(owner) && table.analysis().dropsStrayRows()) {
         strays += count;
       } else if (!found.equals(owner)) {
         errors.put(
             owner,
-            "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition."
+            "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition, or use reads to widen the input that it comes from."
                 .formatted(Counts.rows(count), found, column));
       } else if (summary.offStart() > 0) {
         errors.put(

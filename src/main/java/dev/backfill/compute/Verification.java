@@ -50,9 +50,7 @@ final class Verification {
     for (Partition partition : partitions) {
       Summary fresh = output.summaries().get(partition);
       String error =
-          differing.contains(partition)
-              ? "The stored rows are not what the query gives now. See plan for why, and diff for how."
-              : output.errors().get(partition);
+          differing.contains(partition) ? difference(table) : output.errors().get(partition);
       Impact impact =
           fresh == null ? null : new Impact(stored.of(partition).totals(), fresh.totals());
       results.add(
@@ -65,5 +63,14 @@ final class Verification {
               error));
     }
     return new TableResult(table.name(), layout.grain().label(), Evaluation.PER_PARTITION, results);
+  }
+
+  private static String difference(BoundTable table) {
+    List<String> unstable = table.analysis().unstable();
+    return "The stored rows are not what the query gives now. "
+        + (unstable.isEmpty()
+            ? "See plan for why, and diff for how."
+            : "It may give other rows each time it runs, because of %s. See plan for other reasons, and diff for how."
+                .formatted(String.join("; ", unstable)));
   }
 }

@@ -20,6 +20,12 @@ public final class Secrets {
           Pattern.compile("(://[^/:@\\s;?]+:)([^\\s/?;]+)(?=@)"),
           Pattern.compile("(?i)(jdbc:oracle:\\w+:[^/@\\s]+/)([^@\\s]+)(?=@)"));
 
+  /** Who connects, as a URL's parameter or before its host, once the secrets are masked. */
+  private static final Pattern LOGIN_IN_URL =
+      Pattern.compile(
+          "(?i)(?<=[?&;:,(/])(?:(?:user|user[ _]?name|user ?id|uid)=(?:\\{[^}]*}|[^&;,)]*)|[\\w.-]+=\\*{3})[&;,]?"
+              + "|(?<=://)[^/@;?]+@|(?<=jdbc:oracle:\\w{1,8}:)[^@]+(?=@)");
+
   /** A shorter secret is masked only as a whole word, so that it does not riddle the message. */
   private static final int DISTINCTIVE_LENGTH = 8;
 
@@ -37,6 +43,16 @@ public final class Secrets {
   /** Whether a key ends in a word for a secret, as {@code vars.api_key} does. */
   public static boolean isSecretKey(String key) {
     return key.matches("(?i).*[._-](" + SECRET_NAME + ")");
+  }
+
+  /** Whether an option of this name holds a secret. */
+  public static boolean isSecret(String option, String value) {
+    return SECRET_OPTION.matcher(option).find() && !value.matches("(?i)true|false");
+  }
+
+  /** A URL without its user and its secrets, so that only what it points at is left. */
+  public static String withoutLogin(String url) {
+    return LOGIN_IN_URL.matcher(maskUrls(url)).replaceAll("").replaceFirst("[?&;:,]+$", "");
   }
 
   static String redact(String text, Pipeline pipeline) {
@@ -66,7 +82,7 @@ public final class Secrets {
           .options()
           .forEach(
               (name, value) -> {
-                if (SECRET_OPTION.matcher(name).find() && !value.matches("(?i)true|false")) {
+                if (isSecret(name, value)) {
                   secrets.add(value);
                 }
                 IN_URL.forEach(

@@ -241,6 +241,16 @@ public final class Ledger {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
+  /** Whether any backfill or partition of the table is on record with this fingerprint. */
+  public boolean knowsLogic(String table, String fingerprint) {
+    return headers.values().stream()
+            .flatMap(header -> Stream.ofNullable(header.tables().get(table)))
+            .anyMatch(logic -> logic.fingerprint().equals(fingerprint))
+        || slots.getOrDefault(table, Map.of()).values().stream()
+            .flatMap(slot -> Stream.ofNullable(slot.written))
+            .anyMatch(entry -> entry.proof().logic().equals(fingerprint));
+  }
+
   public Optional<Partition> lastProcessed(Partitioned table) {
     return known(table).descendingSet().stream()
         .filter(partition -> lastSuccess(table.name(), partition).isPresent())

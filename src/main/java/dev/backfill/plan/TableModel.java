@@ -52,12 +52,6 @@ public record TableModel(
     return inputs.stream().anyMatch(input -> input.role() == InputModel.Role.SELF);
   }
 
-  /** Rows of other partitions are then to be expected, and dropped; otherwise they are an error. */
-  public boolean dropsStrayRows() {
-    return inputs.stream().noneMatch(InputModel::isWindowed)
-        || inputs.stream().anyMatch(input -> input.isWidenedFor(grain()));
-  }
-
   /** Whether more rows are due in the partition's own window or in one that reaches past it. */
   public boolean isOpen(Partition partition, Instant now) {
     return !partition.isClosedAt(now)

@@ -1,11 +1,24 @@
 package dev.backfill.query;
 
+import java.util.List;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query's columns, and whether it may run over many partitions at once.
+ * What is known of a query before it runs.
  *
- * @param obstacle null if that is proved, else what stood in the proof's way, such as "a LIMIT"
+ * @param obstacle null if it is proved that it may run over many partitions at once, else what
+ *     stood in the proof's way, such as "a LIMIT"
+ * @param dropsStrayRows rows of other partitions are to be expected; otherwise they are an error
+ * @param warnings whole sentences, for the notes of a plan
+ * @param unstable what may give other rows on the same input, each as a phrase
+ * @param functions a hash of the definition of each of the catalog's SQL functions that it calls,
+ *     at any depth
  */
-public record Analysis(StructType schema, @Nullable String obstacle) {}
+public record Analysis(
+    StructType schema,
+    @Nullable String obstacle,
+    boolean dropsStrayRows,
+    List<String> warnings,
+    List<String> unstable,
+    List<String> functions) {}

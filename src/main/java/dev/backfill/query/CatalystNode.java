@@ -13,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +89,15 @@ final class CatalystNode {
     return (DataType) node("dataType").target;
   }
 
+  Expression expression() {
+    return (Expression) target;
+  }
+
+  /** Whether it is an expression that gives true or false. */
+  boolean isCondition() {
+    return is("Predicate") || is("Between");
+  }
+
   /** What identifies a column throughout a plan. */
   String id() {
     return node("exprId").toString();
@@ -143,6 +153,20 @@ final class CatalystNode {
       }
     }
     return found;
+  }
+
+  /** How many levels it has, counted without recursion. */
+  int depth() {
+    int depth = 0;
+    for (List<CatalystNode> level = List.of(this); !level.isEmpty(); depth++) {
+      level = level.stream().flatMap(node -> node.operands().stream()).toList();
+    }
+    return depth;
+  }
+
+  /** Its parts, but of an expression only those that are evaluated. */
+  private List<CatalystNode> operands() {
+    return is("Expression") && !is("PlanExpression") ? children() : parts();
   }
 
   /** The expressions of this plan node at any depth, without what lies inside its subqueries. */

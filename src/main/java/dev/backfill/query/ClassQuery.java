@@ -25,6 +25,7 @@ final class ClassQuery implements Query {
   private final String className;
   private final Map<String, Object> vars;
   private final Refusals refusals;
+  private final Warnings warnings;
   private final Transformation transformation;
   private final Set<String> reads = new TreeSet<>();
   private final String version;
@@ -34,6 +35,7 @@ final class ClassQuery implements Query {
     this.className = className;
     this.vars = Map.copyOf(vars);
     this.refusals = new Refusals(table, line -> "\n    in class " + className);
+    this.warnings = new Warnings(table, line -> "class " + className);
     try {
       // spark-submit puts --jars on the context loader only.
       ClassLoader loader =
@@ -70,8 +72,8 @@ final class ClassQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
-    return new QueryAnalyser(spark, refusals, inputs, output)
-        .inspect(this, Optional.empty(), "the logic is a Java class");
+    return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
+        .inspect(Optional.empty(), "the logic is a Java class");
   }
 
   @Override
@@ -83,7 +85,7 @@ final class ClassQuery implements Query {
           transformation.apply(
               new View(spark, visible, partition.start(), partition.end(), vars, refusals)),
           "apply() returned null");
-    } catch (Exception | LinkageError e) {
+    } catch (Exception | LinkageError | StackOverflowError e) {
       throw refusals.invalid(e);
     }
   }

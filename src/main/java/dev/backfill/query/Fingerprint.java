@@ -11,6 +11,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * Hashes a table's logic. The hashes are stored, so any change here makes every finished partition
@@ -102,6 +105,31 @@ final class Fingerprint {
 
   static String ofClass(String name, String version, Map<String, Object> vars) {
     return hash(List.of("class", name, version), vars);
+  }
+
+  /** A hash of each SQL function of the catalog that an analysed plan calls, in a fixed order. */
+  static List<String> ofFunctionsIn(CatalystNode plan) {
+    return plan.tree().stream()
+        .filter(node -> node.is("SQLScalarFunction") || node.is("SQLFunctionNode"))
+        .map(call -> ofFunction(call.node("function")))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  private static String ofFunction(CatalystNode function) {
+    List<String> words = new ArrayList<>(List.of(function.node("name").text("funcName")));
+    for (Object field : function.values("inputParam")) {
+      StructField parameter = (StructField) field;
+      Metadata notes = parameter.metadata();
+      words.add(parameter.name() + " " + parameter.dataType().catalogString());
+      words.add(notes.contains("default") ? notes.getString("default") : "");
+    }
+    words.add(function.node("returnType").node("value").text("catalogString"));
+    Stream.of("exprText", "queryText")
+        .flatMap(body -> function.values(body).stream())
+        .forEach(body -> words.add(ofSql(Token.split(body.toString()), Map.of())));
+    return hash(words, Map.of());
   }
 
   private static String hash(List<String> words, Map<String, Object> vars) {

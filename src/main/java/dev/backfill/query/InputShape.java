@@ -1,5 +1,7 @@
 package dev.backfill.query;
 
+import static java.util.Objects.requireNonNull;
+
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -10,4 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param windowStated whether the table's {@code reads} names a window for it, even one of zero
  */
 public record InputShape(
-    String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {}
+    String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {
+  /** For an input that is known to be cut to a window. */
+  TimeShape windowedTime() {
+    return requireNonNull(time, name);
+  }
+}

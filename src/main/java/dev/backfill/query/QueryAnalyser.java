@@ -1,12 +1,15 @@
 package dev.backfill.query;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.time.Partition;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
@@ -35,44 +38,103 @@ final class QueryAnalyser {
           "UnionLoopRef");
 
   private final SparkSession spark;
+  private final Query query;
   private final Refusals refusals;
+  private final Warnings warnings;
+  private final List<InputShape> inputs;
   private final EmptyInputs probes;
   private final OutputShape output;
+  private final Partition anyPartition;
 
   QueryAnalyser(
-      SparkSession spark, Refusals refusals, List<InputShape> inputs, OutputShape output) {
+      SparkSession spark,
+      Query query,
+      Refusals refusals,
+      Warnings warnings,
+      List<InputShape> inputs,
+      OutputShape output) {
     this.spark = spark;
+    this.query = query;
     this.refusals = refusals;
+    this.warnings = warnings;
+    this.inputs = inputs;
     this.probes = new EmptyInputs(inputs);
     this.output = output;
+    this.anyPartition = Partition.containing(ANY_TIME, output.grain(), output.zone());
   }
 
-  /** The last two arguments are what the query knows of itself and its plan does not show. */
-  Analysis inspect(Query query, Optional<Unrepeatable> inText, @Nullable String knownObstacle) {
-    Dataset<Row> rows =
-        query.evaluate(
-            probes.frames(spark), Partition.containing(ANY_TIME, output.grain(), output.zone()));
-    StructType schema = rows.schema();
-    requireStorable(schema);
+  /**
+   * The arguments are what the query knows of itself and its plan does not show.
+   *
+   * @param seesPartition what makes its plan differ between partitions; null if nothing does
+   */
+  Analysis inspect(Optional<Unrepeatable> inText, @Nullable String seesPartition) {
+    Dataset<Row> rows = query.evaluate(probes.frames(spark), anyPartition);
+    requireStorable(rows.schema());
     inText.ifPresent(this::requireAllowed);
     try {
-      CatalystNode plan = CatalystNode.analysed(rows);
-      requireDeclared(plan);
-      Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(plan));
-      unrepeatable.ifPresent(this::requireAllowed);
-      AnalysedPlan analysed = new AnalysedPlan(plan, probes);
-      TimeJoins.require(analysed, output, refusals);
-      if (knownObstacle != null) {
-        return new Analysis(schema, knownObstacle);
-      }
-      return new Analysis(
-          schema,
-          unrepeatable
-              .map(Unrepeatable::what)
-              .or(() -> SpanProof.obstacle(analysed, output))
-              .orElse(null));
+      // Expressions take their settings from the thread's active session.
+      return spark.withActive(() -> inspectPlan(rows, inText, seesPartition));
+    } catch (StackOverflowError e) {
+      throw refusals.invalid(e);
     } catch (LinkageError e) {
-      return new Analysis(schema, "this Spark's query plans cannot be read");
+      List<TimeShape> times =
+          inputs.stream().map(InputShape::time).filter(Objects::nonNull).toList();
+      return new Analysis(
+          rows.schema(),
+          "this Spark's query plans cannot be read",
+          times.isEmpty() || times.stream().anyMatch(TimeShape::widened),
+          List.of(warnings.unreadablePlan()),
+          List.of(),
+          List.of());
+    }
+  }
+
+  private Analysis inspectPlan(
+      Dataset<Row> rows, Optional<Unrepeatable> inText, @Nullable String seesPartition) {
+    CatalystNode root = CatalystNode.analysed(rows);
+    requireDeclared(root);
+    Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(root));
+    unrepeatable.ifPresent(this::requireAllowed);
+    AnalysedPlan plan = new AnalysedPlan(root, probes);
+    List<String> notes = new ArrayList<>(TimeJoins.require(plan, output, refusals, warnings));
+    Optional<String> unproved = SpanProof.obstacle(plan, output);
+    boolean dropsStrayRows = false;
+    if (unproved.isPresent() || seesPartition != null) {
+      WindowReach reach =
+          new WindowReach(
+              plan,
+              anyPartition,
+              partition -> seesPartition == null ? Optional.of(plan) : planFor(partition),
+              output);
+      notes.addAll(reach.require(unproved.isEmpty(), refusals, warnings));
+      dropsStrayRows = reach.dropsStrayRows();
+    }
+    List<String> unstable = new ArrayList<>(Unstable.in(root));
+    if (!unstable.isEmpty() && !output.allowNondeterministic()) {
+      notes.add(warnings.unstable(unstable));
+    }
+    unrepeatable.map(Unrepeatable::what).ifPresent(unstable::add);
+    return new Analysis(
+        rows.schema(),
+        Optional.ofNullable(seesPartition)
+            .or(() -> unrepeatable.map(Unrepeatable::what))
+            .or(() -> unproved)
+            .orElse(null),
+        dropsStrayRows,
+        notes,
+        unstable,
+        Fingerprint.ofFunctionsIn(root));
+  }
+
+  /** Empty where a class has no answer for a made-up partition. */
+  private Optional<AnalysedPlan> planFor(Partition partition) {
+    try {
+      Dataset<Row> rows = query.evaluate(probes.frames(spark), partition);
+      requireStorable(rows.schema());
+      return Optional.of(new AnalysedPlan(CatalystNode.analysed(rows), probes));
+    } catch (BackfillException e) {
+      return Optional.empty();
     }
   }
 

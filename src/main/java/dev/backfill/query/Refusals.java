@@ -111,6 +111,29 @@ final class Refusals {
             + " { after = 30d } or { before = 30d }. If they always share a partition, after = 0d says so.");
   }
 
+  BackfillException outsideWindow(Demand demand, String readsLine) {
+    String input = demand.input().name();
+    boolean onlyMay =
+        demand.needsAllBefore() && demand.asked().overlaps(demand.partition().window());
+    return refuse(
+        "asks for rows of " + input + " outside its window",
+        "%s reaches into other %ss, but %s is cut to the partition's window before the query runs, so those rows would be missing"
+            .formatted(demand.what(), demand.partition().grain().label(), input),
+        demand.line(),
+        "Add to the table: "
+            + readsLine
+            + (onlyMay ? ". If no earlier row is meant, before = 0d says so." : ""));
+  }
+
+  BackfillException tooDeep(int line) {
+    return refuse(
+        "is nested too deeply",
+        "SQL may have %d brackets or CASEs inside one another, and %d levels of operators, joins and CTEs"
+            .formatted(Statement.MOST_BRACKETS, Statement.MOST_LEVELS),
+        line,
+        "Flatten it: use IN or a joined table in place of a long chain, or split it into several tables.");
+  }
+
   BackfillException badClass(String cause, Throwable origin) {
     return BackfillException.refused(
         problem("cannot be loaded"),
@@ -123,6 +146,10 @@ final class Refusals {
   BackfillException invalid(Throwable thrown) {
     if (thrown instanceof BackfillException refusal) {
       return refusal;
+    }
+    if (thrown instanceof StackOverflowError
+        || String.valueOf(thrown.getMessage()).contains("FAILED_TO_PARSE_TOO_COMPLEX")) {
+      return tooDeep(0);
     }
     String cause = thrown.toString();
     int line = 0;

@@ -1,7 +1,5 @@
 package dev.backfill.query;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -104,12 +102,12 @@ final class SpanProof {
   }
 
   private Map<String, TimeKey> input(CatalystNode node, InputShape input) {
-    TimeShape time = requireNonNull(input.time());
-    require(!time.widened(), "the widened window of " + input.name());
+    TimeShape time = input.windowedTime();
     require(
         time.resolution().nestsIn(output.grain()),
         "the %ss of %s, which do not fit into %ss"
             .formatted(time.resolution().label(), input.name(), output.grain().label()));
+    require(!time.widened(), "the widened window of " + input.name());
     return TimeKeys.ofInput(node.output(), time, String.valueOf(++lastId));
   }
 

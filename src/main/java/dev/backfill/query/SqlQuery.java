@@ -21,6 +21,7 @@ final class SqlQuery implements Query {
   private final SparkSession spark;
   private final SqlText text;
   private final Refusals refusals;
+  private final Warnings warnings;
   private final Map<String, Integer> reads;
   private final Map<String, Object> usedVars;
   private final List<String> usedTimes;
@@ -29,6 +30,7 @@ final class SqlQuery implements Query {
     this.spark = spark;
     this.text = text;
     this.refusals = new Refusals(table, text::point);
+    this.warnings = new Warnings(table, text::place);
     Set<String> parameters = new HashSet<>(vars.keySet());
     parameters.addAll(TIME_PARAMETERS);
     this.reads = Statement.parse(spark, text, parameters, refusals).reads();
@@ -61,8 +63,8 @@ final class SqlQuery implements Query {
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0);
-    return new QueryAnalyser(spark, refusals, inputs, output)
-        .inspect(this, Unrepeatable.inText(text.tokens()), obstacle);
+    return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
+        .inspect(Unrepeatable.inText(text.tokens()), obstacle);
   }
 
   @Override
@@ -75,7 +77,8 @@ final class SqlQuery implements Query {
         Dataset<Row> rows = spark.sql(text.sql(), arguments);
         rows.queryExecution().assertAnalyzed();
         return rows;
-      } catch (Exception e) { // Spark throws the checked AnalysisException without declaring it.
+      } catch (Exception | StackOverflowError e) {
+        // Spark throws the checked AnalysisException without declaring it.
         throw refusals.invalid(e);
       } finally {
         // The public catalog's dropTempView would also uncache the input.

@@ -3,9 +3,12 @@ package dev.backfill.query;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.commons.lang3.StringUtils;
 
 /** SQL as the user wrote it, and where. */
 final class SqlText {
+  private static final int LONGEST_QUOTE = 400;
+
   private final String sql;
   private final String origin;
   private final int firstLine;
@@ -49,6 +52,11 @@ final class SqlText {
     return names;
   }
 
+  /** The file and line in a few words. Line 0 gives the file alone. */
+  String place(int line) {
+    return line < 1 ? origin : origin + ":" + (firstLine + line - 1);
+  }
+
   /**
    * Text to append to a message: the file and line, and then that line. Line 0 gives the file
    * alone.
@@ -57,6 +65,9 @@ final class SqlText {
     String[] lines = sql.split("\n", -1);
     return line < 1 || line > lines.length
         ? "\n    in " + origin
-        : "\n    at " + origin + ":" + (firstLine + line - 1) + ": " + lines[line - 1].strip();
+        : "\n    at "
+            + place(line)
+            + ": "
+            + StringUtils.abbreviate(lines[line - 1].strip(), LONGEST_QUOTE);
   }
 }

@@ -18,8 +18,14 @@ import org.apache.spark.sql.SparkSession;
  * first.
  */
 final class Statement {
+  /** Spark parses, analyses and compiles by recursion, which a thread's stack must hold. */
+  static final int MOST_BRACKETS = 200;
+
+  static final int MOST_LEVELS = 500;
+
   private static final Set<String> OPENINGS =
       Set.of("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(");
+  private static final Set<String> NESTING_TYPES = Set.of("ARRAY", "MAP", "STRUCT");
   private static final List<String> WRITES = List.of("Command", "ParsedStatement", "InsertIntoDir");
   private static final Pattern SUBSTITUTION = Pattern.compile("\\$\\{\\S+?}");
 
@@ -32,12 +38,18 @@ final class Statement {
   static Statement parse(
       SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
     requireOneQuery(text.tokens(), refusals);
+    requireShallow(text.tokens(), refusals);
     CatalystNode plan;
     try {
       // The parser takes its settings from the thread's active session.
       plan = spark.withActive(() -> parsePlan(spark, text, refusals));
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | StackOverflowError e) {
       throw refusals.invalid(e);
+    }
+    // Each CTE may read the one before it.
+    int ctes = plan.is("UnresolvedWith") ? plan.nodes("cteRelations").size() : 0;
+    if (plan.depth() + ctes > MOST_LEVELS) {
+      throw refusals.tooDeep(0);
     }
     for (CatalystNode node : plan.tree()) {
       if (WRITES.stream().anyMatch(node::is)) {
@@ -88,6 +100,28 @@ final class Statement {
       }
       if (token.is("$") && i + 1 < tokens.size() && tokens.get(i + 1).is("{")) {
         throw refusals.substitution("${...}", token.line());
+      }
+    }
+  }
+
+  /** Before parsing, which can take minutes on deep brackets. */
+  private static void requireShallow(List<Token> tokens, Refusals refusals) {
+    int depth = 0;
+    int types = 0;
+    String previous = "";
+    for (Token token : tokens) {
+      if (token.is("<") && NESTING_TYPES.contains(previous)) {
+        types++;
+      } else if (token.is(">")) {
+        types = Math.max(0, types - 1);
+      } else if (token.is("(") || token.is("[") || token.is("CASE")) {
+        depth++;
+      } else if (token.is(")") || token.is("]") || token.is("END")) {
+        depth = Math.max(0, depth - 1);
+      }
+      previous = token.upper();
+      if (depth + types > MOST_BRACKETS) {
+        throw refusals.tooDeep(token.line());
       }
     }
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.time.Grain;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -14,23 +15,26 @@ import java.util.stream.Stream;
 
 /**
  * Refuses a query that matches the rows of two windowed inputs on something other than time: rows
- * of different partitions never meet, and nothing would say so.
+ * of different partitions never meet, and nothing would say so. Where both are summed up first, as
+ * in sales and visits by country, the match is between one partition's totals, and it only warns.
  *
  * <p>Unlike the proof, it follows time through every node, since it only asks what a join means.
  */
 final class TimeJoins {
-  private static final Set<String> PICK_ONE_VALUE =
-      Set.of("Min", "Max", "First", "Last", "AnyValue");
-
   private final AnalysedPlan plan;
   private final OutputShape output;
   private final Refusals refusals;
+  private final Warnings warnings;
+  private final Set<String> notes = new LinkedHashSet<>();
   private final Map<String, Rows> ctes = new HashMap<>();
 
   /** What is known of a node's rows. Columns go by id. */
   private static final class Rows {
     /** The windowed inputs whose rows can still be matched: a grand total has none. */
     final Set<InputShape> inputs = new LinkedHashSet<>();
+
+    /** Those of which single rows are left, and not only totals. */
+    final Set<InputShape> unsummed = new HashSet<>();
 
     final Map<String, TimeKey> times = new HashMap<>();
     final Map<String, Set<InputShape>> sources = new HashMap<>();
@@ -40,6 +44,7 @@ final class TimeJoins {
 
     void add(Rows other) {
       inputs.addAll(other.inputs);
+      unsummed.addAll(other.unsummed);
       times.putAll(other.times);
       sources.putAll(other.sources);
       correlated.addAll(other.correlated);
@@ -66,16 +71,21 @@ final class TimeJoins {
     }
   }
 
-  private TimeJoins(AnalysedPlan plan, OutputShape output, Refusals refusals) {
+  private TimeJoins(AnalysedPlan plan, OutputShape output, Refusals refusals, Warnings warnings) {
+    this.warnings = warnings;
     this.plan = plan;
     this.output = output;
     this.refusals = refusals;
   }
 
-  static void require(AnalysedPlan plan, OutputShape output, Refusals refusals) {
+  /** Throws the refusal, or gives the warnings. */
+  static List<String> require(
+      AnalysedPlan plan, OutputShape output, Refusals refusals, Warnings warnings) {
+    TimeJoins joins = new TimeJoins(plan, output, refusals, warnings);
     if (plan.windowedIn(plan.root()).stream().filter(input -> !input.windowStated()).count() > 1) {
-      new TimeJoins(plan, output, refusals).walk(plan.root(), List.of(), new Rows());
+      joins.walk(plan.root(), List.of(), new Rows());
     }
+    return List.copyOf(joins.notes);
   }
 
   private Rows walk(CatalystNode node, List<CatalystNode> above, Rows outer) {
@@ -101,12 +111,14 @@ final class TimeJoins {
           left.matchedBy(conditions),
           right.matchedBy(conditions),
           TimeKeys.equated(conditions, keys(left), keys(right)),
+          rows.unsummed,
           node.line());
     } else if (node.is("Intersect") || node.is("Except")) {
       requireOnTime(
           children.get(0).inputs,
           children.get(1).inputs,
           paired(node.output(), rows, node.node("right").output(), rows),
+          rows.inputs,
           node.line());
     } else if (node.is("Union")) {
       stack(node.output(), node.children().stream().map(CatalystNode::output).toList(), rows);
@@ -128,13 +140,18 @@ final class TimeJoins {
         && node.nodes("groupingExpressions").stream().allMatch(group -> group.flag("foldable"))) {
       rows.inputs.clear();
     }
+    if (node.is("Aggregate")
+        && node.expressions().stream().anyMatch(part -> part.is("AggregateExpression"))) {
+      rows.unsummed.clear();
+    }
     return rows;
   }
 
   private static Rows input(CatalystNode node, InputShape input) {
     Rows rows = new Rows();
     rows.inputs.add(input);
-    rows.times.putAll(TimeKeys.ofInput(node.output(), requireNonNull(input.time()), input.name()));
+    rows.unsummed.add(input);
+    rows.times.putAll(TimeKeys.ofInput(node.output(), input.windowedTime(), input.name()));
     node.output().forEach(column -> rows.sources.put(column.id(), Set.of(input)));
     return rows;
   }
@@ -153,8 +170,7 @@ final class TimeJoins {
 
   private void name(CatalystNode alias, Rows rows) {
     CatalystNode value = alias.node("child");
-    if (value.is("AggregateExpression")
-        && PICK_ONE_VALUE.contains(value.node("aggregateFunction").kind())) {
+    if (Term.picksOneValue(value)) {
       value = value.node("aggregateFunction").children().get(0);
     }
     keys(rows).of(value).ifPresent(key -> rows.times.put(alias.id(), key));
@@ -208,11 +224,14 @@ final class TimeJoins {
     List<TimeKey> equated = new ArrayList<>(inner.correlated);
     equated.addAll(paired(sought, scope, body.output(), inner));
     Set<InputShape> matched = correlations.isEmpty() ? inner.inputs : plan.windowedIn(body);
+    scope.unsummed.addAll(inner.unsummed);
     requireOnTime(
         scope.matchedBy(Stream.concat(sought.stream(), correlations.stream()).toList()),
         matched,
         equated,
+        scope.unsummed,
         subquery.line());
+    rows.unsummed.addAll(inner.unsummed);
     rows.inputs.addAll(matched);
     inner.times.forEach(rows.times::putIfAbsent);
     inner.sources.forEach(rows.sources::putIfAbsent);
@@ -229,7 +248,11 @@ final class TimeJoins {
   }
 
   private void requireOnTime(
-      Set<InputShape> lefts, Set<InputShape> rights, List<TimeKey> equated, int line) {
+      Set<InputShape> lefts,
+      Set<InputShape> rights,
+      List<TimeKey> equated,
+      Set<InputShape> unsummed,
+      int line) {
     for (InputShape left : lefts) {
       for (InputShape right : rights) {
         // An input of months shows the whole month to each of its days, so a join on the month
@@ -238,14 +261,17 @@ final class TimeJoins {
             Stream.of(output.grain(), resolution(left), resolution(right))
                 .anyMatch(unit -> TimeKey.tell(equated, unit));
         if (!onTime && !left.equals(right) && !left.windowStated() && !right.windowStated()) {
-          throw refusals.joinAcrossTime(left.name(), right.name(), line);
+          if (unsummed.contains(left) || unsummed.contains(right)) {
+            throw refusals.joinAcrossTime(left.name(), right.name(), line);
+          }
+          notes.add(warnings.joinOfSums(left.name(), right.name(), line));
         }
       }
     }
   }
 
   private static Grain resolution(InputShape input) {
-    return requireNonNull(input.time()).resolution();
+    return input.windowedTime().resolution();
   }
 
   private TimeKeys keys(Rows rows) {

@@ -32,6 +32,10 @@ public final class StateFolders {
     this.state = state;
   }
 
+  public FingerprintAliases fingerprintAliases() {
+    return new FingerprintAliases(storage, state);
+  }
+
   public Backups backups(String id, String table) {
     return new Backups(spark, storage, folder(Area.BACKUPS, id) + "/" + table);
   }

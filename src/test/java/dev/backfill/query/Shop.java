@@ -1,12 +1,22 @@
 package dev.backfill.query;
 
+import static java.util.stream.Collectors.toMap;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.backfill.config.Reads;
+import dev.backfill.plan.InputModel;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
+import dev.backfill.time.Reach;
 import java.math.BigDecimal;
 import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
@@ -53,7 +63,13 @@ final class Shop {
           new InputShape(
               "history",
               StructType.fromDDL("day DATE, n INT"),
-              new TimeShape(List.of("day"), null, Grain.DAY, true),
+              new TimeShape(
+                  List.of("day"),
+                  null,
+                  Grain.DAY,
+                  false,
+                  new Reads(new Reach(6, ChronoUnit.DAYS), Reach.NONE),
+                  true),
               true),
           new InputShape(
               "countries",
@@ -90,20 +106,56 @@ final class Shop {
     return analyse(query(sql), daily());
   }
 
+  /** With a {@code reads} block such as {@code orders.before = 6d}. */
+  static Analysis analyse(String sql, String reads) {
+    return analyse(query(sql), daily(), reads(reads));
+  }
+
   /** With a window of zero stated for the named inputs. */
   static Analysis analyse(Query query, OutputShape output, String... stated) {
+    return analyse(
+        query,
+        output,
+        Stream.of(stated)
+            .filter(name -> !name.equals("history"))
+            .collect(toMap(name -> name, name -> Reads.OWN_WINDOW)));
+  }
+
+  static Analysis analyse(Query query, OutputShape output, Map<String, Reads> reads) {
     return query.analyse(
         INPUTS.stream()
             .filter(input -> query.reads().contains(input.name()))
-            .map(
-                input ->
-                    new InputShape(
-                        input.name(),
-                        input.schema(),
-                        input.time(),
-                        input.windowStated() || List.of(stated).contains(input.name())))
+            .map(input -> reading(input, reads, output.grain()))
             .toList(),
         output);
+  }
+
+  static Map<String, Reads> reads(String hocon) {
+    Config all = ConfigFactory.parseString(hocon);
+    Function<String, Reach> reach =
+        key -> all.hasPath(key) ? Reach.parse(all.getString(key)).orElseThrow() : Reach.NONE;
+    return all.root().keySet().stream()
+        .collect(
+            toMap(
+                name -> name,
+                name -> new Reads(reach.apply(name + ".before"), reach.apply(name + ".after"))));
+  }
+
+  /** The input as a table of this grain sees it, under these {@code reads}. */
+  static InputShape reading(InputShape input, Map<String, Reads> reads, Grain grain) {
+    TimeShape time = input.time();
+    if (time == null) {
+      return input;
+    }
+    Reads reach = reads.getOrDefault(input.name(), time.reach());
+    boolean widened =
+        new InputModel(input.name(), InputModel.Role.SOURCE, time.resolution(), reach, true, null)
+            .isWidenedFor(grain);
+    return new InputShape(
+        input.name(),
+        input.schema(),
+        new TimeShape(time.columns(), time.format(), time.resolution(), false, reach, widened),
+        input.windowStated() || reads.containsKey(input.name()));
   }
 
   static OutputShape daily() {
@@ -115,7 +167,7 @@ final class Shop {
     return new InputShape(
         name,
         StructType.fromDDL(schema),
-        new TimeShape(List.of(columns), format, resolution, false),
+        new TimeShape(List.of(columns), format, resolution, false, Reads.OWN_WINDOW, false),
         false);
   }
 }

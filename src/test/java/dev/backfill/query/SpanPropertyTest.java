@@ -31,6 +31,14 @@ class SpanPropertyTest {
               "2024-04-07T00:00")); // Clocks go back by half an hour.
 
   @Test
+  void aProvedQueryGivesTheSameRowsBothWays() {
+    assertThat(cases(0, 12).filter(Case::isProved).filter(Case::agreesOnSomeRows).count())
+        .as("proved, of 12")
+        .isGreaterThanOrEqualTo(3);
+  }
+
+  @Test
+  @Tag("slow")
   void provedQueriesGiveTheSameRowsBothWaysAndManyOthersDoNot() {
     Map<Boolean, List<Case>> byProof =
         cases(0, 40).collect(Collectors.partitioningBy(Case::isProved));
@@ -50,7 +58,6 @@ class SpanPropertyTest {
   void soDoManyMoreProvedQueries() {
     int count = Integer.getInteger("queries", 600);
     long agreeing = cases(40, count).filter(Case::isProved).filter(Case::agreesOnSomeRows).count();
-    System.out.println("AGREE " + agreeing);
     assertThat(agreeing).as("proved, of %d", count).isGreaterThanOrEqualTo(count / 5);
   }
 

@@ -1,5 +1,9 @@
 package dev.backfill.query;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.config.Reads;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -79,6 +83,8 @@ final class SpanScene {
               List.of(source.timeColumns().split(",", -1)),
               source.format(),
               source.resolution(),
+              false,
+              Reads.OWN_WINDOW,
               source.name().equals("widened"));
       add(source.name(), rows, time);
     }
@@ -93,13 +99,19 @@ final class SpanScene {
     return Shop.query(sql, zone);
   }
 
+  /** False also of a query that is refused for reaching outside its window. */
   boolean proves(Query query) {
-    return query
-            .analyse(
-                query.reads().stream().map(shapes::get).toList(),
-                new OutputShape("d", null, grain, zone, false))
-            .obstacle()
-        == null;
+    try {
+      return query
+              .analyse(
+                  query.reads().stream().map(shapes::get).toList(),
+                  new OutputShape("d", null, grain, zone, false))
+              .obstacle()
+          == null;
+    } catch (BackfillException refusal) {
+      assertThat(refusal).hasMessageContaining("outside its window");
+      return false;
+    }
   }
 
   /** The query's rows over all partitions at once, each filed under the partition that it names. */

@@ -66,6 +66,21 @@ class TimeJoinsTest {
     assertThat(Shop.analyse(sql).schema().fieldNames()).containsExactly("d");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "(SELECT id, sum(total) t FROM orders GROUP BY 1) FULL JOIN (SELECT order_id id, count(*) n FROM refunds GROUP BY 1) USING (id)",
+        "(SELECT (SELECT sum(total) FROM orders WHERE id = k) t, (SELECT count(*) FROM refunds WHERE order_id = k) n FROM VALUES 1 v(k))"
+      })
+  void aJoinOfTwoInputsTotalsRunsWithAWarningUntilAWindowIsStated(String from) {
+    String sql = "SELECT :partition d, t, n FROM " + from;
+    assertThat(Shop.analyse(sql).warnings())
+        .singleElement()
+        .asString()
+        .contains("pairs their totals", "reads.refunds { after = 0d }");
+    assertThat(Shop.analyse(sql, "refunds.after = 0d").warnings()).isEmpty();
+  }
+
   @Test
   void aStatedWindowSettlesOnlyTheJoinsOfItsOwnInput() {
     Query query =

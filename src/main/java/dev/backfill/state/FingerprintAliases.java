@@ -1,0 +1,35 @@
+package dev.backfill.state;
+
+import dev.backfill.io.FileAccess;
+import java.util.List;
+
+/**
+ * Says which logic a fingerprint of format 1 stands for. Those left out the bodies of SQL functions
+ * and took in a database's user, so they cannot be compared with today's; the first run that meets
+ * one ties it to the logic of that day. Each tie is an empty file, named after its three parts.
+ */
+public final class FingerprintAliases {
+  /** The table's records that say {@code recorded} were made by the logic {@code current}. */
+  public record Alias(String table, String current, String recorded) {}
+
+  private final FileAccess files;
+  private final String folder;
+
+  public FingerprintAliases(FileAccess files, String state) {
+    this.files = files;
+    this.folder = state + "/fingerprints";
+  }
+
+  public List<Alias> all() {
+    return files.list(folder).stream()
+        .map(file -> file.getPath().getName().split("\\.", -1))
+        .filter(parts -> parts.length == 3)
+        .map(parts -> new Alias(parts[0], parts[1], parts[2]))
+        .toList();
+  }
+
+  public void add(Alias alias) {
+    files.writeText(
+        folder + "/" + String.join(".", alias.table(), alias.current(), alias.recorded()), "");
+  }
+}
