@@ -47,6 +47,10 @@ has() {
   [[ $given == *$1* ]] || compgen -G "${SPARK_HOME:-/nonexistent}/jars/$1*.jar" > /dev/null
 }
 
+in_defaults() {
+  grep -Eqs "^$1[[:space:]=]" "${SPARK_CONF_DIR:-${SPARK_HOME:-}/conf}/spark-defaults.conf"
+}
+
 default_packages() {
   local version delta hadoop
   version=$("$spark_submit" --version 2>&1) ||
@@ -81,7 +85,11 @@ packages=${packages%,}
 packages=$packages${packages:+${their_packages:+,}}$their_packages
 if [ -n "$packages" ]; then
   ours+=(--packages "$packages")
-  if ! $driver_is_remote && [[ $given != *--repositories* ]] && ! grep -qs '^spark.jars.\(ivySettings\|repositories\)' "${SPARK_CONF_DIR:-${SPARK_HOME:-}/conf}/spark-defaults.conf"; then
+  # The user of Spark's image has no home folder for Ivy's cache.
+  if $driver_is_remote && [[ $master == k8s://* ]] && ! in_defaults 'spark.jars.ivy'; then
+    ours+=(--conf spark.jars.ivy=/tmp/.ivy)
+  fi
+  if ! $driver_is_remote && [[ $given != *--repositories* ]] && ! in_defaults 'spark.jars.(ivySettings|repositories)'; then
     ours+=(--conf "spark.jars.ivySettings=$root/submit-scripts/lib/ivysettings.xml")
   fi
 fi

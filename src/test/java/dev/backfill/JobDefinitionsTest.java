@@ -123,6 +123,15 @@ class JobDefinitionsTest {
   }
 
   @Test
+  void aPodFetchesPackagesIntoAFolderThatItMayWrite() throws IOException {
+    String pod = "--master k8s://https://127.0.0.1:6443 --deploy-mode cluster";
+
+    assertThat(submitByScript("a:b:1", pod).ivyRepoPath()).isEqualTo("/tmp/.ivy");
+    assertThat(submitByScript("a:b:1", pod + " --conf spark.jars.ivy=/mine").ivyRepoPath())
+        .isEqualTo("/mine");
+  }
+
+  @Test
   void theScriptRefusesAJarThatAPodCannotRead() throws Exception {
     Process script =
         script(Map.of(), "--master k8s://https://127.0.0.1:6443 --deploy-mode cluster");
@@ -193,6 +202,20 @@ class JobDefinitionsTest {
                 new IamPolicy.Need("s3:PutObject", "backfill/backfill.jar"),
                 new IamPolicy.Need("s3:GetObject", "warehouse/salaries/a.parquet")))
         .noneMatch(policy::allows);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "revenue/_backfill_creating",
+        "revenue_$folder$",
+        "revenue/day=2024-01-01_$folder$",
+        "_backfill_$folder$"
+      })
+  void theIamPolicyLetsMarkersComeAndGo(String key) throws IOException {
+    assertThat(List.of("s3:GetObject", "s3:PutObject", "s3:DeleteObject"))
+        .map(action -> new IamPolicy.Need(action, "warehouse/" + key))
+        .allMatch(new IamPolicy()::allows);
   }
 
   @ParameterizedTest
