@@ -41,6 +41,10 @@ public final class Errors {
     if (ours.isPresent()) {
       return ours.get().getMessage();
     }
+    Optional<String> mismatch = DeltaMismatch.behind(error);
+    if (mismatch.isPresent()) {
+      return mismatch.get();
+    }
     Throwable root = requireNonNullElse(ExceptionUtils.getRootCause(error), error);
     Throwable telling =
         ExceptionUtils.getThrowableList(error).stream()
