@@ -66,14 +66,28 @@ prepare_jvm() {
   libraries+=${BACKFILL_JARS:+:$BACKFILL_JARS}
 }
 
-# Runs the sample to learn which of Spark's classes a backfill loads, and stores them parsed and
-# verified (AppCDS). The job's own jar is left out, so that a rebuild keeps the store valid.
-train() (
-  cd "$root" &&
-    BACKFILL_WAREHOUSE=$1 "$java" "${tuning[@]}" "-XX:DumpLoadedClassList=$1/list" -cp "$spark:$jar" \
-      dev.backfill.Script submit-scripts/lib/training.txt &&
-    "$java" "${tuning[@]}" -Xshare:dump "-XX:SharedClassListFile=$1/list" "-XX:SharedArchiveFile=$1/classes" -cp "$spark"
+# java_in FOLDER ARGUMENT...: with none of the user's variables, where JAVA_TOOL_OPTIONS could name
+# a cluster or a catalog.
+java_in() (
+  program=$(command -v "$java")
+  [[ $program == /* ]] || program=$PWD/$program
+  cd "$1" &&
+    exec env -i "PATH=$PATH" "LC_ALL=${LC_ALL:-${LC_CTYPE:-${LANG:-}}}" SPARK_LOCAL_IP=127.0.0.1 \
+      "$program" "${tuning[@]}" "-Djava.io.tmpdir=$1" "${@:2}"
 )
+
+# Runs a pipeline of its own in a scratch folder, to list the classes that a backfill loads.
+run_training() {
+  cp "$root"/submit-scripts/lib/training.* "$1" &&
+    java_in "$1" -XX:DumpLoadedClassList=list -cp "$spark:$jar" dev.backfill.Script training.txt
+}
+
+# Stores Spark's share of them parsed and verified (AppCDS). The job's own jar is left out, so that
+# a rebuild keeps the store valid.
+train() {
+  run_training "$1" &&
+    java_in "$1" -Xshare:dump -XX:SharedClassListFile=list -XX:SharedArchiveFile=classes -cp "$spark"
+}
 
 store_classes() {
   [ ! -e "$classes" ] || return 0
