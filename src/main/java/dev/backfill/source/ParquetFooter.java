@@ -16,7 +16,9 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
+import org.apache.parquet.schema.Types;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetToSparkSchemaConverter;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
@@ -99,11 +101,12 @@ final class ParquetFooter {
     }
     if (type.getLogicalTypeAnnotation() instanceof TimestampLogicalTypeAnnotation time
         && time.getUnit() == TimeUnit.NANOS) {
-      return type.asPrimitiveType()
-          .withLogicalTypeAnnotation(
+      return Types.primitive(PrimitiveTypeName.INT64, type.getRepetition())
+          .as(
               asMicros
                   ? LogicalTypeAnnotation.timestampType(time.isAdjustedToUTC(), TimeUnit.MICROS)
-                  : LogicalTypeAnnotation.intType(Long.SIZE, true));
+                  : LogicalTypeAnnotation.intType(Long.SIZE, true))
+          .named(type.getName());
     }
     return type;
   }
