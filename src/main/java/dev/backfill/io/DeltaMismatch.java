@@ -6,10 +6,12 @@ import java.net.URL;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.jar.Attributes;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.package$;
+import scala.util.Properties;
 
 /** A Delta that was built for another Spark fails with the bare name of a class or method. */
 final class DeltaMismatch {
@@ -18,6 +20,7 @@ final class DeltaMismatch {
       Pattern.compile("(io|org.apache.spark.sql)[./]delta[./]");
   private static final Pattern SPARK_CLASS =
       Pattern.compile("(org.apache.spark|io.delta|scala)[./]");
+  private static final Pattern SCALA_SUFFIX = Pattern.compile("_(2\\.1\\d)-");
 
   private DeltaMismatch() {}
 
@@ -32,18 +35,26 @@ final class DeltaMismatch {
                     .formatted(
                         delta(),
                         package$.MODULE$.SPARK_VERSION(),
-                        scala.util.Properties.versionNumberString(),
+                        Properties.versionNumberString(),
                         cause));
   }
 
   private static boolean isLinkageOfDelta(Throwable cause) {
-    return cause instanceof LinkageError
-        && !(cause instanceof ExceptionInInitializerError)
-        // What S3A lacks also surfaces beneath Delta's frames.
-        && SPARK_CLASS.matcher(String.valueOf(cause.getMessage())).find()
-        && (DELTA_CLASS.matcher(String.valueOf(cause.getMessage())).find()
-            || Arrays.stream(cause.getStackTrace())
-                .anyMatch(frame -> DELTA_CLASS.matcher(frame.getClassName()).lookingAt()));
+    String missing = String.valueOf(cause.getMessage());
+    // What S3A lacks also surfaces beneath Delta's frames.
+    if (!(cause instanceof LinkageError) || !SPARK_CLASS.matcher(missing).find()) {
+      return false;
+    }
+    return isForAnotherScala()
+        || DELTA_CLASS.matcher(missing).find()
+        || Arrays.stream(cause.getStackTrace())
+            .anyMatch(frame -> DELTA_CLASS.matcher(frame.getClassName()).lookingAt());
+  }
+
+  /** Such a Delta fails while it is loaded, before any of its code is on the stack. */
+  private static boolean isForAnotherScala() {
+    Matcher scalaOfJar = SCALA_SUFFIX.matcher(delta());
+    return scalaOfJar.find() && !Properties.versionNumberString().startsWith(scalaOfJar.group(1));
   }
 
   /** From the jar's manifest and name, since loading Delta's classes may be what failed. */
