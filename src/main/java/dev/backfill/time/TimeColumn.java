@@ -102,12 +102,15 @@ public record TimeColumn(
 
   /** True for exactly the rows whose time lies in the windows. */
   public String withinSql(Windows windows) {
-    return kind == Kind.DATE
-        ? rangesSql(
-            windows,
-            nameSql(),
-            instant -> "DATE '" + ceiling(instant, Grain.DAY).toLocalDate() + "'")
-        : rangesSql(windows, instantSql(), instant -> "TIMESTAMP '" + instant + "'");
+    return switch (kind) {
+      case DATE ->
+          rangesSql(
+              windows,
+              nameSql(),
+              instant -> "DATE '" + ceiling(instant, Grain.DAY).toLocalDate() + "'");
+      case LOCAL_TIMESTAMP -> withinInAnyZoneSql(windows);
+      default -> rangesSql(windows, instantSql(), instant -> "TIMESTAMP '" + instant + "'");
+    };
   }
 
   /** {@link #withinSql} for a session in any zone. */
@@ -115,10 +118,24 @@ public record TimeColumn(
     if (kind == Kind.DATE || kind == Kind.TIMESTAMP || (format != null && format.tellsOffset())) {
       return withinSql(windows);
     }
-    String local =
-        kind == Kind.LOCAL_TIMESTAMP
-            ? nameSql()
-            : "to_timestamp_ntz(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql());
+    if (kind != Kind.LOCAL_TIMESTAMP) {
+      return localWithinSql(
+          "to_timestamp_ntz(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql()), windows);
+    }
+    // The test of the bare column lets a scan skip files.
+    return rangesSql(
+            wholeDays(windows),
+            nameSql(),
+            instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'")
+        + " AND "
+        + localWithinSql(nameSql(), windows);
+  }
+
+  /**
+   * Not by a cast to TIMESTAMP: Spark 4 would move it to the bounds, and so misplace a time that
+   * clocks skip.
+   */
+  private String localWithinSql(String local, Windows windows) {
     return rangesSql(
         windows,
         "convert_timezone(%s, 'UTC', %s)".formatted(Sql.text(zone.getId()), local),
@@ -131,14 +148,6 @@ public record TimeColumn(
 
   /** {@link #withinSql}, and a test of the bare column by which a scan can skip files. */
   public String scanSql(Windows windows) {
-    if (kind == Kind.LOCAL_TIMESTAMP) {
-      return rangesSql(
-              wholeDays(windows),
-              nameSql(),
-              instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'")
-          + " AND "
-          + withinSql(windows);
-    }
     return sortsAsText()
         ? rangesSql(wholeDays(windows), nameSql(), this::literalSql) + " AND " + withinSql(windows)
         : withinSql(windows);
@@ -148,21 +157,26 @@ public record TimeColumn(
     return format != null && format.sortsAsTime();
   }
 
-  /**
-   * The midnight of an instant's day in the column's format, as a literal. Where clocks skip that
-   * midnight, a row may still be stamped with it.
-   */
+  /** An instant in the column's format, as a literal. */
   public String literalSql(Instant instant) {
-    String value =
-        requireNonNull(format)
-            .print(instant.atZone(zone).toLocalDate().atStartOfDay(ZoneOffset.UTC));
+    String value = requireNonNull(format).print(instant.atZone(zone));
     return kind == Kind.INTEGER ? value : Sql.text(value);
   }
 
   /** The windows widened to whole days, where wall-clock values and instants sort alike. */
   public Windows wholeDays(Windows windows) {
     Grain unit = resolution() == Grain.HOUR ? Grain.DAY : resolution();
-    return Windows.of(windows.list().stream().map(window -> window.widenedTo(unit, zone)).toList());
+    return Windows.of(
+        windows.list().stream()
+            .map(window -> withSkippedTimes(window.widenedTo(unit, zone)).widenedTo(unit, zone))
+            .toList());
+  }
+
+  /** Where clocks jump to a day's start, a time that they skip on its eve counts to that day. */
+  private Window withSkippedTimes(Window days) {
+    Instant eve = days.start().minusSeconds(1);
+    boolean jumps = !zone.getRules().getOffset(eve).equals(zone.getRules().getOffset(days.start()));
+    return jumps ? new Window(eve, days.end()) : days;
   }
 
   /**
