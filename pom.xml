@@ -112,6 +112,12 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-unsafe_${scala.binary}</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>io.delta</groupId>
       <artifactId>delta-storage</artifactId>
       <version>${delta.version}</version>
@@ -389,8 +395,9 @@
                 <ignored>*</ignored>
               </ignoredUnusedDeclaredDependencies>
               <ignoredUsedUndeclaredDependencies>
-                <!-- Split from declared libraries after Spark 3.5, where they do not exist. -->
+                <!-- These do not exist on Spark 3.5, so its profile could not resolve them. -->
                 <ignored>org.apache.spark:spark-common-utils-java_*</ignored>
+                <ignored>org.apache.spark:spark-variant_*</ignored>
                 <ignored>org.apache.orc:orc-format</ignored>
                 <!-- Parts of JUnit, the AWS SDK and ORC that only tests touch. -->
                 <ignored>org.junit.jupiter</ignored>
