@@ -22,8 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CommandOutput {
   /**
-   * Stands in the result file meanwhile, so that a killed run never leaves the one before it
-   * standing as its result.
+   * Written to the result file first, so that a killed run does not leave an earlier result there.
    */
   private static final String RUNNING = "{\"status\":\"running\"}\n";
 

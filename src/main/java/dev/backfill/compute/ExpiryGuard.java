@@ -99,7 +99,7 @@ final class ExpiryGuard {
         .map(day -> "%s had rows for %s and now has none".formatted(input.name(), day));
   }
 
-  /** An upstream partition that was computed as empty has not expired. */
+  /** Whether the window has no rows, and not because an upstream query came out empty. */
   private boolean isUnexplainedGap(InputModel input, Window window, InputReadings readings) {
     if (readings.hasRows(input, window)) {
       return false;

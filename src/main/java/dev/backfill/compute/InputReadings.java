@@ -80,14 +80,16 @@ final class InputReadings implements AutoCloseable {
     }
   }
 
-  /** This is what makes a year one scan. */
+  /**
+   * A partition with rows in its result had rows in its only windowed input, which spares a scan.
+   */
   private boolean showsInResult(InputModel model) {
     return !needsDigest(model)
         && Grain.DAY.compareTo(table.grain()) >= 0
         && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
   }
 
-  /** Elsewhere a stamp names exactly the partitions that changed. */
+  /** Only a source that is laid out by time tells from its stamp alone which partitions changed. */
   private boolean needsDigest(InputModel model) {
     Input input = input(model);
     return model.role() != InputModel.Role.SOURCE
@@ -121,7 +123,9 @@ final class InputReadings implements AutoCloseable {
     return marks;
   }
 
-  /** Of an unbounded window, the near part and the first day, which is the first to expire. */
+  /**
+   * The days that had rows. Of an unbounded window, only the partition's own and the very first.
+   */
   private List<LocalDate> daysToRemember(InputModel model, Partition partition) {
     if (!model.isWindowed()) {
       return List.of();

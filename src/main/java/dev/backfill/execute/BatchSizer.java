@@ -30,10 +30,7 @@ final class BatchSizer {
   private final int most;
   private int size;
 
-  /**
-   * {@code bytes} are those of the windowed inputs, weighted by their cost; the worst is assumed,
-   * that all lie in the work.
-   */
+  /** {@code bytes} is the size of the windowed inputs. To be safe, all of it counts as work. */
   BatchSizer(int asked, boolean spans, int work, OptionalLong bytes, int cores) {
     this.fixed = asked > 0;
     this.most = spans ? MOST_IN_A_SPAN : MOST_QUERIES;

@@ -98,7 +98,9 @@ final class Blockers {
         .findFirst();
   }
 
-  /** Whether what it waits for has gone wrong in this run, rather than not been reached. */
+  /**
+   * Whether it reads a partition that failed in this run, as opposed to one that is only pending.
+   */
   boolean isBehindFailure(Partition partition) {
     return table.model().tableInputs().stream()
         .anyMatch(

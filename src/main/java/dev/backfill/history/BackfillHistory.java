@@ -41,7 +41,7 @@ public final class BackfillHistory {
         .forEach(
             table -> entries.put(table, new TreeMap<>(Comparator.comparing(Partition::sortKeyOf))));
     for (Entry entry : progress.entriesOf(header.id())) {
-      // Claiming or skipping a partition again does not take back what the backfill did to it.
+      // Keeps each partition's last entry, except that a later claim or skip does not hide a write.
       entries
           .getOrDefault(entry.table(), new HashMap<>())
           .merge(

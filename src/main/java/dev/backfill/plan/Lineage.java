@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 
 /** Which tables and partitions depend on which. */
 public final class Lineage {
-  /** Adding and subtracting months are not inverses at a month's end. */
+  /** Widens the search for readers, since March 31 less a month plus a month is March 29. */
   private static final Duration SLACK = Duration.ofDays(4);
 
   private Lineage() {}

@@ -68,7 +68,7 @@ final class Schedule {
     return due;
   }
 
-  /** A look at today's open partition must not make the schedule jump over the days before it. */
+  /** Partitions that were computed while open do not count: the days before them may be missing. */
   private Optional<Partition> lastFinishedClosed() {
     return ledger.known(table).descendingSet().stream()
         .filter(
