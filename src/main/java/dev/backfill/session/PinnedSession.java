@@ -29,6 +29,8 @@ public final class PinnedSession {
           Map.entry("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED"),
           // Other readers take the default, INT96, for nanoseconds, which span only 1677 to 2262.
           Map.entry("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"),
+          // Shredding would store a VARIANT's 10 as a decimal, if 10.5 is in the same file.
+          Map.entry("spark.sql.variant.inferShreddingSchema", "false"),
           // ${...} in a user's text must stay text.
           Map.entry("spark.sql.variable.substitute", "false"),
           // Without it, Spark 4.1 with Delta's extension finds every parameter unbound.

@@ -3,6 +3,7 @@ package dev.backfill.source;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
@@ -15,8 +16,11 @@ import java.net.URI;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.commons.io.FilenameUtils;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -26,7 +30,7 @@ import org.apache.spark.sql.types.StructType;
 record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
 
   FileInput open(SourceSpec spec, String path) {
-    FileListing listing = committed(FileListing.of(storage, spec, path));
+    FileListing listing = committed(FileListing.of(storage, spec, path), spec, path);
     if (spec.format().equals("csv") || spec.format().equals("json")) {
       return text(spec, listing);
     }
@@ -52,8 +56,13 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
   }
 
   /** A streaming job logs the files that count, and leaves those of failed attempts beside them. */
-  private FileListing committed(FileListing listing) {
-    if (!storage.exists(listing.top() + "/_spark_metadata")) {
+  private FileListing committed(FileListing listing, SourceSpec spec, String path) {
+    // Spark's own readers follow the log of a folder that is named as such.
+    boolean asSpark =
+        !spec.format().matches("csv|json")
+            && new Path(path).getName().equals(listing.top().getName());
+    String choice = spec.options().getOrDefault("streamLog", asSpark ? "follow" : "");
+    if (choice.equalsIgnoreCase("ignore") || !storage.exists(listing.top() + "/_spark_metadata")) {
       return listing;
     }
     // By name, since the log holds whole paths and the folder may have been moved.
@@ -61,7 +70,17 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
         Arrays.stream(spark.read().text(listing.top().toString()).inputFiles())
             .map(file -> FilenameUtils.getName(URI.create(file).getPath()))
             .collect(toSet());
-    return listing.only(file -> logged.contains(file.path().getName()));
+    Predicate<DataFile> isLogged = file -> logged.contains(file.path().getName());
+    Optional<DataFile> stray = listing.files().stream().filter(isLogged.negate()).findFirst();
+    if (stray.isPresent() && !choice.equalsIgnoreCase("follow")) {
+      throw BackfillException.refused(
+          "Cannot read the source " + spec.name() + ".",
+          "a streaming job's _spark_metadata does not list %s, which may be a failed attempt or another job's file."
+              .formatted(stray.get().path()),
+          "set sources.%s.options.streamLog to follow, for the listed files alone, or to ignore, for all."
+              .formatted(spec.name()));
+    }
+    return listing.only(isLogged);
   }
 
   private FileInput text(SourceSpec spec, FileListing listing) {

@@ -60,6 +60,11 @@ record FolderColumns(StructType schema) {
             "move the file that is out of place, or narrow the source's path.");
       }
     }
+    // Without folder columns, files of any folders can share a scan.
+    if (!declared.isEmpty()
+        && keys.stream().allMatch(key -> SafeCast.field(declared, key).isEmpty())) {
+      return NONE;
+    }
     List<StructField> fields = new ArrayList<>();
     for (String key : keys) {
       // As a number, store=007 would be 7, which no cast turns back.

@@ -41,7 +41,7 @@ final class SparkFiles implements FileInput.Reader {
   static final Set<String> FORMATS = Set.of("parquet", "orc", "avro", "text", "xml", "binaryfile");
 
   private static final List<String> OWN_OPTIONS =
-      List.of("basePath", "recursiveFileLookup", "mergeSchema", "optionalColumns");
+      List.of("basePath", "recursiveFileLookup", "mergeSchema", "optionalColumns", "streamLog");
 
   private final SparkSession spark;
   private final SourceSpec spec;
@@ -108,10 +108,21 @@ final class SparkFiles implements FileInput.Reader {
   }
 
   private Dataset<Row> conformed(List<DataFile> chosen, Predicate<String> mayBeAbsent) {
-    return scans(chosen).stream()
-        .map(scan -> new FileCast(spec.name(), scan.label(), scan.rows(), mayBeAbsent).to(schema))
-        .reduce(Dataset::union)
-        .orElseGet(() -> spark.createDataFrame(List.<Row>of(), schema));
+    return union(
+        scans(chosen).stream()
+            .map(
+                scan ->
+                    new FileCast(spec.name(), scan.label(), scan.rows(), mayBeAbsent).to(schema))
+            .toList());
+  }
+
+  /** By halves: each union analyses all that it holds, so a chain would take quadratic time. */
+  private Dataset<Row> union(List<Dataset<Row>> parts) {
+    if (parts.size() < 2) {
+      return parts.isEmpty() ? spark.createDataFrame(List.<Row>of(), schema) : parts.get(0);
+    }
+    int half = parts.size() / 2;
+    return union(parts.subList(0, half)).union(union(parts.subList(half, parts.size())));
   }
 
   /** Spark looks up every file that it is given, so the same list is not given twice running. */

@@ -6,9 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
+import dev.backfill.session.PinnedSession;
 import dev.backfill.testing.Rows;
+import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
+import java.time.ZoneOffset;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -80,6 +84,19 @@ class TypesTest {
 
     warehouse.engine().undo("fix", false, null);
     assertThat(Rows.of(warehouse.query(stored))).containsExactly("STRING=10");
+  }
+
+  @Test
+  void aVariantKeepsItsTypesInOurOwnFiles() {
+    SparkSession pinned = PinnedSession.from(SharedSpark.session(), ZoneOffset.UTC);
+    pinned
+        .sql("SELECT parse_json(j) AS v FROM VALUES ('{\"p\":10}'), ('{\"p\":10.5}') AS t(j)")
+        .coalesce(1)
+        .write()
+        .parquet(folder + "/saved");
+
+    assertThat(Rows.of(pinned.read().parquet(folder + "/saved").selectExpr("schema_of_variant(v)")))
+        .containsExactly("OBJECT<p: BIGINT>", "OBJECT<p: DECIMAL(3,1)>");
   }
 
   @Test

@@ -229,6 +229,12 @@ class SparkFilesTest {
         "v1\n{\"path\":\"%s\",\"size\":%d,\"isDir\":false,\"modificationTime\":1,\"blockReplication\":1,\"blockSize\":1,\"action\":\"add\"}"
             .formatted(logged.toUri(), logged.toFile().length()));
     assertThat(folder.rows(PARQUET)).containsExactly("1");
+
+    String glob = "format = parquet, path = \"raw/*\", ";
+    assertThatThrownBy(() -> folder.rows(glob))
+        .hasMessageContainingAll("failed-attempt.parquet", "streamLog");
+    assertThat(folder.rows(glob + "options.streamLog = follow")).containsExactly("1");
+    assertThat(folder.rows(glob + "options.streamLog = ignore")).containsExactly("1", "1");
   }
 
   @Test

@@ -51,7 +51,8 @@ record TextSettings(
           "totalsRow",
           "shortRows",
           "basePath",
-          "pathGlobFilter");
+          "pathGlobFilter",
+          "streamLog");
 
   private static final Map<String, String> SYNONYMS =
       Map.of("delimiter", "sep", "charset", "encoding");
@@ -212,7 +213,7 @@ record TextSettings(
           unless(
               value.equalsIgnoreCase("FAILFAST"),
               "a row that cannot be read is never dropped or blanked, so FAILFAST is the only mode");
-      case "nullvalue", "pathglobfilter", "basepath" -> Optional.empty();
+      case "nullvalue", "pathglobfilter", "basepath", "streamlog" -> Optional.empty();
       default ->
           unless(
               NEEDLESS.contains(option),

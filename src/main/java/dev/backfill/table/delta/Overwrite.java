@@ -89,7 +89,8 @@ final class Overwrite {
         WritingZone.sessionFor(
             snapshot,
             layout.cut(replacement.rows(), replacement.partitions()),
-            () -> rebuild == null ? snapshot.definition() : rebuild.definition());
+            () -> rebuild == null ? snapshot.definition() : rebuild.definition(),
+            partitioning(snapshot));
     // A rebuild removes every row, so the rows seen must be all that the table has.
     if (rebuild == null && target.log().orElseThrow().endsAt(snapshot.id())) {
       try {
@@ -115,11 +116,10 @@ final class Overwrite {
   }
 
   private void replace(
-      DeltaSnapshot snapshot, SparkSession session, Dataset<Row> tripwire, String token) {
-    List<String> partitioning =
-        rebuild == null ? snapshot.partitionColumns() : rebuild.partitioning();
+      DeltaSnapshot snapshot, SparkSession session, Dataset<Row> guard, String token) {
+    List<String> partitioning = partitioning(snapshot);
     Dataset<Row> rows =
-        arranged(partitioning.contains(layout.time().columns().get(0))).union(tripwire);
+        arranged(partitioning.contains(layout.time().columns().get(0))).union(guard);
     StructType columns =
         rebuild == null ? rows.schema() : NotNull.asInvariants(rebuild.definition().columns());
     DataFrameWriter<Row> writer =
@@ -141,6 +141,10 @@ final class Overwrite {
           .option("mergeSchema", addsColumns());
     }
     writer.save(snapshot.path());
+  }
+
+  private List<String> partitioning(DeltaSnapshot snapshot) {
+    return rebuild == null ? snapshot.partitionColumns() : rebuild.partitioning();
   }
 
   static DataFrameWriter<Row> writer(Dataset<Row> rows, String token) {

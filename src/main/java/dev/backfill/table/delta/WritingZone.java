@@ -34,14 +34,19 @@ final class WritingZone {
 
   private WritingZone() {}
 
-  /** {@code rules} are those that the table will have once it holds the new rows. */
+  /**
+   * The rules and the partitioning are those that the table will have once it holds the new rows.
+   */
   static SparkSession sessionFor(
-      DeltaSnapshot snapshot, Dataset<Row> newRows, Supplier<TableDefinition> rules) {
+      DeltaSnapshot snapshot,
+      Dataset<Row> newRows,
+      Supplier<TableDefinition> rules,
+      List<String> partitioning) {
     ZonedSessions sessions = snapshot.sessions();
     SparkSession session =
         sessions.isInDoubt() ? shownByRows(snapshot, newRows, rules.get()) : sessions.ofWriters();
     if (!PinnedSession.zoneOf(session).getRules().isFixedOffset()) {
-      snapshot.timestampPartitionColumns().stream()
+      partitioning.stream()
           .filter(
               column ->
                   SafeCast.field(newRows.schema(), column)
