@@ -50,6 +50,24 @@ final class Demands {
             .ifPresent(demands::add);
       }
     }
+    if (column.columns().stream()
+        .flatMap(origin -> origin.sources().stream())
+        .anyMatch(Scan::isWidened)) {
+      for (ColumnOrigin origin : column.columns()) {
+        origin.soleSources().stream()
+            .filter(scan -> !scan.isWidened() && timesOf(scan, origin).isEmpty())
+            .flatMap(
+                scan ->
+                    demand(
+                        scan,
+                        Window.ALL,
+                        Kind.POSSIBLE,
+                        "a partition column that is not the input's time",
+                        0)
+                        .stream())
+            .forEach(demands::add);
+      }
+    }
     return demands;
   }
 
@@ -64,12 +82,17 @@ final class Demands {
                 (!column.sources().isEmpty()
                         && column.sources().stream().noneMatch(Scan::isWidened))
                     || column.soleSources().stream()
-                        .anyMatch(scan -> !scan.isWidened() && !keepsItsPartition(scan, column)));
+                        .anyMatch(scan -> !scan.isWidened() && leavesItsPartition(scan, column)));
   }
 
-  private boolean keepsItsPartition(Scan source, ColumnOrigin column) {
-    return column.times().stream()
-        .anyMatch(scan -> source.reads(scan.input()) && givesThePartition(scan));
+  /** A stored column may well agree with the input's time, so that case is only warned of. */
+  private boolean leavesItsPartition(Scan source, ColumnOrigin column) {
+    List<Scan> times = timesOf(source, column);
+    return !times.isEmpty() && times.stream().noneMatch(this::givesThePartition);
+  }
+
+  private static List<Scan> timesOf(Scan source, ColumnOrigin column) {
+    return column.times().stream().filter(scan -> source.reads(scan.input())).toList();
   }
 
   private void addSelection(Selection selection, List<Demand> demands) {

@@ -1,5 +1,6 @@
 package dev.backfill.query;
 
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -79,6 +81,10 @@ final class Formula {
 
   boolean uses(Role role) {
     return slots.stream().anyMatch(slot -> slot.role() == role);
+  }
+
+  boolean isConstant() {
+    return slots.isEmpty() && !usesPartition;
   }
 
   boolean usesPartition() {
@@ -161,12 +167,19 @@ final class Formula {
               .expression()
               .mapChildren(child -> build(term.with(new CatalystNode(child)), roles));
       // People who write BETWEEN :window_start AND :window_end do not mean the next day too.
+      if (built instanceof GreaterThanOrEqual bound
+          && isWindowEnd(new CatalystNode(bound.left()))) {
+        return new LessThan(bound.right(), bound.left());
+      }
       return built instanceof LessThanOrEqual bound && isWindowEnd(new CatalystNode(bound.right()))
           ? new LessThan(bound.left(), bound.right())
           : built;
     }
 
     private boolean isWindowEnd(CatalystNode node) {
+      if (node.is("DateFormatClass") && node.node("right").toString().contains("d")) {
+        return probe.partition().grain() != Grain.HOUR && isWindowEnd(node.node("left"));
+      }
       return node.is("Cast")
           ? isWindowEnd(node.node("child"))
           : node.expression() instanceof Literal literal

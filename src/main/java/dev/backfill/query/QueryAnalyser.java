@@ -78,16 +78,20 @@ final class QueryAnalyser {
     } catch (StackOverflowError e) {
       throw refusals.invalid(e);
     } catch (LinkageError e) {
-      List<TimeShape> times =
-          inputs.stream().map(InputShape::time).filter(Objects::nonNull).toList();
       return new Analysis(
           rows.schema(),
           "this Spark's query plans cannot be read",
-          times.isEmpty() || times.stream().anyMatch(TimeShape::widened),
+          expectsStrayRows(),
           List.of(warnings.unreadablePlan()),
           List.of(),
           List.of());
     }
+  }
+
+  /** As far as can be told without the plan. */
+  private boolean expectsStrayRows() {
+    List<TimeShape> times = inputs.stream().map(InputShape::time).filter(Objects::nonNull).toList();
+    return times.isEmpty() || times.stream().anyMatch(TimeShape::widened);
   }
 
   private Analysis inspectPlan(
@@ -101,14 +105,21 @@ final class QueryAnalyser {
     Optional<String> unproved = SpanProof.obstacle(plan, output);
     boolean dropsStrayRows = false;
     if (unproved.isPresent() || seesPartition != null) {
-      WindowReach reach =
-          new WindowReach(
-              plan,
-              anyPartition,
-              partition -> seesPartition == null ? Optional.of(plan) : planFor(partition),
-              output);
-      notes.addAll(reach.require(unproved.isEmpty(), refusals, warnings));
-      dropsStrayRows = reach.dropsStrayRows();
+      try {
+        WindowReach reach =
+            new WindowReach(
+                plan,
+                anyPartition,
+                partition -> seesPartition == null ? Optional.of(plan) : planFor(partition),
+                output);
+        notes.addAll(reach.require(unproved.isEmpty(), refusals, warnings));
+        dropsStrayRows = reach.dropsStrayRows();
+      } catch (BackfillException e) {
+        throw e;
+      } catch (RuntimeException | LinkageError e) {
+        notes.add(warnings.unchecked());
+        dropsStrayRows = expectsStrayRows();
+      }
     }
     List<String> unstable = new ArrayList<>(Unstable.in(root));
     if (!unstable.isEmpty() && !output.allowNondeterministic()) {

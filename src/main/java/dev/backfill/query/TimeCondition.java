@@ -38,7 +38,15 @@ record TimeCondition(
           .reduce((first, second) -> first.join(second, both));
     }
     Instant start = probe.partition().start().toInstant();
-    return Formula.of(term, roles, probe)
+    Optional<Formula> built = Formula.of(term, roles, probe);
+    // A var may switch a branch off.
+    if (built
+        .filter(Formula::isConstant)
+        .flatMap(formula -> formula.at(start))
+        .equals(Optional.of(!wanted))) {
+      return Optional.of(new TimeCondition((sought, seeker) -> false, false, false, node.line()));
+    }
+    return built
         .filter(formula -> formula.uses(Role.SOUGHT) && formula.at(start).isPresent())
         .map(
             formula ->

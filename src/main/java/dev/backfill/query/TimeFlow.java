@@ -14,9 +14,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 
 /** Follows a plan's columns back to its inputs, and lists the places that select rows by time. */
 final class TimeFlow {
+  /** CTEs that each read the last one twice double the scans with every step. */
+  private static final int MOST_SCANS = 128;
+
   /**
    * Conditions on time that hold together.
    *
@@ -42,6 +46,7 @@ final class TimeFlow {
   private final List<WindowCall> windowCalls = new ArrayList<>();
   private final Map<Scan, Window> series = new HashMap<>();
   private final Term partitionColumn;
+  private int scans;
 
   TimeFlow(AnalysedPlan plan, OutputShape output, Probe probe) {
     this.plan = plan;
@@ -131,6 +136,9 @@ final class TimeFlow {
   }
 
   private Rows scan(CatalystNode node, InputShape input) {
+    if (++scans > MOST_SCANS) {
+      throw new IllegalStateException("The query reads its inputs in too many places.");
+    }
     Scan scan = Scan.of(input);
     TimeShape time = input.windowedTime();
     Map<String, ColumnOrigin> columns = new HashMap<>();
@@ -232,6 +240,19 @@ final class TimeFlow {
   /** A date spine, such as {@code explode(sequence(date_sub(:partition, 6), :partition))}. */
   private Optional<ColumnOrigin> series(Term generator, DataType type) {
     if (!generator.node().is("ExplodeBase") || !TimeKeys.isTemporal(type)) {
+      return Optional.empty();
+    }
+    // From a fixed time to a made-up partition, centuries later, there would be millions of steps.
+    CatalystNode steps = generator.node().node("child");
+    if (steps.is("Sequence")
+        && !type.equals(DataTypes.DateType)
+        && steps.children().stream()
+            .limit(2)
+            .anyMatch(
+                end ->
+                    Formula.of(generator.with(end), Map.of(), probe)
+                        .filter(Formula::usesPartition)
+                        .isEmpty())) {
       return Optional.empty();
     }
     NavigableMap<Instant, Object> times = new TreeMap<>();

@@ -36,6 +36,11 @@ final class Warnings {
         + ": this Spark's query plans cannot be read, so the query was not checked for rows outside its window, or for changes to the SQL functions that it calls.";
   }
 
+  String unchecked() {
+    return table
+        + ": the query is too involved to be checked for rows outside its window. Make sure that reads covers what it needs.";
+  }
+
   String unstable(List<String> calls) {
     return "%s: a rerun or another batch size may give other rows, because of %s. If that is acceptable, allow-nondeterministic = true says so."
         .formatted(table, String.join("; ", calls));

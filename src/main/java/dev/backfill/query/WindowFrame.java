@@ -17,6 +17,7 @@ final class WindowFrame {
   private final List<Formula> partitionKeys;
   private BiPredicate<Instant, Instant> inRange = (sought, current) -> true;
   private boolean hasOffset;
+  private final boolean mayBeConfined;
 
   /** The call has an ORDER BY. */
   WindowFrame(Term call, Scan scan, Probe probe) {
@@ -28,6 +29,13 @@ final class WindowFrame {
         spec.nodes("partitionSpec").stream()
             .flatMap(key -> Formula.of(call.with(key), roles, probe).stream())
             .toList();
+    // Another stored column may hold the day: likely if it is a date, and so if the user says so.
+    InputShape input = scan.input();
+    boolean isDeclaredApart = input != null && input.windowStated() && !scan.isWidened();
+    this.mayBeConfined =
+        spec.nodes("partitionSpec").stream()
+            .filter(key -> Formula.of(call.with(key), roles, probe).isEmpty())
+            .anyMatch(key -> isDeclaredApart || TimeKeys.isTemporal(key.type()));
     CatalystNode frame = spec.node("frameSpecification");
     if (frame.is("SpecifiedWindowFrame") && frame.node("frameType").is("RangeFrame")) {
       CatalystNode order = spec.nodes("orderSpec").get(0);
@@ -52,9 +60,9 @@ final class WindowFrame {
         .map(order -> call.with(order.node("child")));
   }
 
-  /** Whether it is a RANGE that names a distance in time. */
+  /** Whether it is a RANGE that names a distance in time, and surely crosses partitions by that. */
   boolean hasOffset() {
-    return hasOffset;
+    return hasOffset && !mayBeConfined;
   }
 
   boolean holds(Instant sought, Instant current) {

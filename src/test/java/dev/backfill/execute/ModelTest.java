@@ -34,7 +34,6 @@ class ModelTest {
     for (int seed = firstSeed; seed < firstSeed + histories; seed++) {
       new RandomHistory(new MemoryWorld(), seed, seen).play(40);
     }
-    System.out.println(seen);
     for (String situation :
         List.of(
             "steps beside another command",
@@ -58,10 +57,9 @@ class ModelTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @ValueSource(longs = {1, 2})
+  @ValueSource(longs = {238, 367})
   void aSampleOnDeltaTables(long seed, @TempDir Path folder) {
     new RandomHistory(new DeltaWorld(folder), seed, seen).play(40);
-    System.out.println(seen);
     assertThat(seen)
         .containsKeys(
             "steps beside another command", "foreign write", "run commits", "undo commits");

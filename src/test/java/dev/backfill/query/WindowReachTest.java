@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.BackfillException;
 import dev.backfill.time.Grain;
 import java.time.ZoneId;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -122,6 +124,8 @@ class WindowReachTest {
       refunds | SELECT day d, sum(amount) OVER (PARTITION BY trunc(day, 'MM') ORDER BY day) n FROM refunds
       refunds | SELECT d, avg(s) OVER (ORDER BY d ROWS 6 PRECEDING) n FROM (SELECT :partition d, sum(amount) s FROM refunds)
       orders  | SELECT to_date(min(ts)) d, id FROM orders GROUP BY id
+          orders  | SELECT to_date(shipped) d FROM orders UNION ALL SELECT day FROM history
+          orders  | SELECT to_date(ts) d, count(*) OVER (PARTITION BY to_date(shipped) ORDER BY ts RANGE INTERVAL 1 HOUR PRECEDING) n FROM orders
       orders  | SELECT to_date(a.ts) d FROM orders a JOIN orders b ON a.id = b.id AND b.ts BETWEEN a.ts AND a.ts + INTERVAL 30 MINUTES
       refunds | SELECT :partition d, count_if(day < :partition) n FROM refunds
       refunds | SELECT :partition d, sum(amount) n FROM (SELECT explode(sequence(:partition - 6, :partition)) day) LEFT JOIN refunds USING (day)
@@ -141,6 +145,10 @@ class WindowReachTest {
       textBlock =
           """
       refunds WHERE day BETWEEN :window_start AND :window_end
+          refunds WHERE :window_start <= day AND :window_end >= day
+          logs WHERE dt BETWEEN date_format(:window_start, 'yyyy-MM-dd') AND date_format(:window_end, 'yyyy-MM-dd')
+          refunds WHERE day = :partition OR (:country = 'FR' AND day >= :partition - 6)
+          (SELECT explode(sequence(TIMESTAMP '2024-01-01', :window_end, INTERVAL 1 MINUTE)) t) JOIN orders ON t = ts
       refunds WHERE day BETWEEN '2020-01-01' AND '2024-01-15' AND dayofweek(day) = 2
       (SELECT * FROM refunds WHERE day <= :partition) WHERE day >= :partition
       orders WHERE shipped < :partition - 3
@@ -161,13 +169,33 @@ class WindowReachTest {
           """
       false | SELECT to_date(from_utc_timestamp(ts, 'Asia/Tokyo')) d FROM orders LEFT JOIN history ON id = n
       false | SELECT to_date(shipped) d FROM orders JOIN targets ON month = trunc(ts, 'MM')
-      false | SELECT to_date(shipped) d FROM orders UNION ALL SELECT day FROM history
+      false | SELECT date_add(ts, 1) d FROM orders UNION ALL SELECT day FROM history
+          true  | SELECT to_date(shipped) d FROM orders UNION ALL SELECT day FROM history
       true  | SELECT to_date(ts) d FROM orders UNION ALL SELECT day FROM history
       true  | SELECT day d FROM orders JOIN history ON id = n
       true  | SELECT since d FROM countries
       """)
   void strayRowsAreDroppedOnlyIfTheirOwnPartitionSeesThem(boolean dropped, String sql) {
     assertThat(Shop.analyse(sql).dropsStrayRows()).isEqualTo(dropped);
+  }
+
+  @Test
+  void aQueryThatReadsItsInputInTooManyPlacesRunsWithAWarning() {
+    String steps =
+        IntStream.range(0, 8)
+            .mapToObj(
+                n ->
+                    ", s%d AS (SELECT day FROM s%d a JOIN s%d b USING (day))"
+                        .formatted(n + 1, n, n))
+            .collect(Collectors.joining());
+
+    assertThat(
+            Shop.analyse(
+                    "WITH s0 AS (SELECT day FROM refunds)" + steps + " SELECT :partition d FROM s8")
+                .warnings())
+        .singleElement()
+        .asString()
+        .contains("too involved");
   }
 
   private static void assertRefusedUntil(String reads, Query query, OutputShape output) {
