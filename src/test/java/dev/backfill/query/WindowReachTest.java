@@ -71,7 +71,7 @@ class WindowReachTest {
           """
       refunds { before = 6d } | SELECT day d, sum(amount) OVER (ORDER BY day RANGE 6 PRECEDING) s FROM refunds
       refunds { after = 6d }  | SELECT day d, sum(amount) OVER (ORDER BY day DESC RANGE 6 PRECEDING) s FROM refunds
-      orders { before = 6d }  | SELECT to_date(ts) d, sum(sum(total)) OVER (ORDER BY to_date(ts) RANGE BETWEEN INTERVAL 6 DAYS PRECEDING AND CURRENT ROW) s FROM orders GROUP BY to_date(ts)
+      orders { before = 6d }  | SELECT to_date(ts) d, sum(sum(total)) OVER (ORDER BY timestamp(to_date(ts)) RANGE BETWEEN INTERVAL 6 DAYS PRECEDING AND CURRENT ROW) s FROM orders GROUP BY to_date(ts)
       orders { before = 1h }  | SELECT to_date(ts) d, count(*) OVER (PARTITION BY id ORDER BY CAST(ts AS LONG) RANGE 3600 PRECEDING) s FROM orders
       refunds { before = 1d } | WITH x AS (SELECT day, sum(amount) s FROM refunds GROUP BY 1) SELECT a.day d, a.s - b.s g FROM x a LEFT JOIN x b ON b.day = date_sub(a.day, 1)
       refunds { after = 7d }  | SELECT a.day d, count_if(datediff(b.day, a.day) = 7) n FROM refunds a JOIN refunds b USING (order_id) GROUP BY 1

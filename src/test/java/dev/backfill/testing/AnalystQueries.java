@@ -353,7 +353,7 @@ public final class AnalystQueries {
             "orders.before = 6d",
             """
             WITH daily AS (SELECT to_date(ordered_at) AS day, sum(total) AS total FROM orders GROUP BY 1)
-            SELECT day, sum(total) OVER (ORDER BY day RANGE BETWEEN INTERVAL 6 DAYS PRECEDING AND CURRENT ROW) AS week
+            SELECT day, sum(total) OVER (ORDER BY timestamp(day) RANGE BETWEEN INTERVAL 6 DAYS PRECEDING AND CURRENT ROW) AS week
             FROM daily
             """,
             day -> one(sum(only(ORDERS, order -> isIn(order.day(), day.minusDays(6), day))))),
