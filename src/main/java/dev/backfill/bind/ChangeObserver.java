@@ -128,7 +128,9 @@ public final class ChangeObserver implements Observations {
         (partition, evidence) ->
             ledger
                 .finished(model.name(), partition)
-                .filter(entry -> !changes.containsKey(partition) && entry.proof().equals(evidence))
+                .filter(
+                    entry ->
+                        !changes.containsKey(partition) && entry.requireEvidence().equals(evidence))
                 .filter(
                     entry ->
                         scanned.contains(partition)

@@ -74,14 +74,16 @@ public final class Stage {
 
   public Map<Partition, Evidence> evidence(BoundTable table) {
     Map<Partition, Evidence> evidence = new TreeMap<>();
-    unpublished(table).forEach((partition, entry) -> evidence.put(partition, entry.proof()));
+    unpublished(table)
+        .forEach((partition, entry) -> evidence.put(partition, entry.requireEvidence()));
     return evidence;
   }
 
   Optional<Overlay> overlay(BoundTable table) {
     List<Partition> staged =
         unpublished(table).entrySet().stream()
-            .filter(entry -> entry.getValue().proof().logic().equals(table.model().logic()))
+            .filter(
+                entry -> entry.getValue().requireEvidence().logic().equals(table.model().logic()))
             .map(Map.Entry::getKey)
             .toList();
     return staged.isEmpty()

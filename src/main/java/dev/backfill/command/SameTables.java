@@ -48,7 +48,7 @@ final class SameTables {
         progress.entriesOf(header.id()).stream()
             .filter(entry -> entry.table().equals(spec.name()) && entry.evidence() != null)
             .reduce((older, newer) -> newer)
-            .filter(entry -> table.neverHad(entry.proof().targetStamp()))
+            .filter(entry -> table.neverHad(entry.requireEvidence().targetStamp()))
             .isPresent();
     if (isAnother) {
       throw BackfillException.refused(

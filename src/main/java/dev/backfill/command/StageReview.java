@@ -157,7 +157,7 @@ final class StageReview {
               return !one.getValue().expects(rows)
                   && ledger
                       .lastWrite(table.name(), one.getKey())
-                      .filter(entry -> entry.proof().digest().equals(rows))
+                      .filter(entry -> entry.requireEvidence().digest().equals(rows))
                       .isEmpty();
             });
     return new TreeSet<>(loaded.keySet());

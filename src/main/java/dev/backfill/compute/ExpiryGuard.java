@@ -43,7 +43,7 @@ final class ExpiryGuard {
     Map<String, InputMark> recorded =
         ledger
             .lastSuccess(table.name(), partition)
-            .map(entry -> entry.proof().inputs())
+            .map(entry -> entry.requireEvidence().inputs())
             .orElse(Map.of());
     List<InputModel> inputs =
         table.inputs().stream().filter(input -> input.role() != InputModel.Role.SELF).toList();

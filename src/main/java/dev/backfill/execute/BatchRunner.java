@@ -112,7 +112,7 @@ public final class BatchRunner {
     return progress
         .ledger()
         .staged(upstream, partition, bound.plan().id())
-        .filter(entry -> entry.proof().digest().rows() == 0)
+        .filter(entry -> entry.requireEvidence().digest().rows() == 0)
         .isPresent();
   }
 

@@ -205,7 +205,7 @@ final class CommitPath<R> {
           Stream.concat(
                   ledger.lastWrite(table, partition).stream(),
                   ledger.lastSuccess(table, partition).stream())
-              .map(Entry::proof)
+              .map(Entry::requireEvidence)
               .filter(
                   evidence -> evidence.digest().equals(old.digest()) && !evidence.logic().isEmpty())
               .findFirst()

@@ -121,7 +121,7 @@ public final class BackfillHistory {
                         case SKIPPED -> Outcome.SKIPPED;
                         case FAILED, STAGE_FAILED -> Outcome.FAILED;
                         case STAGED -> Outcome.STAGED;
-                        case SUCCESS, CONFIRMED, UNDONE -> entry.proof().outcome();
+                        case SUCCESS, CONFIRMED, UNDONE -> entry.requireEvidence().outcome();
                       };
                   Evidence evidence = entry.evidence();
                   return new PartitionResult(
@@ -142,7 +142,7 @@ public final class BackfillHistory {
     computed.forEach(
         entry ->
             entry
-                .proof()
+                .requireEvidence()
                 .inputs()
                 .forEach(
                     (input, mark) ->
@@ -158,7 +158,7 @@ public final class BackfillHistory {
                     + (all.size() > 3 ? " and later" : "")));
     String before =
         computed.stream()
-            .filter(entry -> entry.proof().replaced().rows() > 0)
+            .filter(entry -> entry.requireEvidence().replaced().rows() > 0)
             .findFirst()
             .flatMap(entry -> progress.lastSuccessBefore(header.id(), table, entry.partition()))
             .flatMap(entry -> progress.ledger().header(entry.backfillId()))

@@ -58,11 +58,11 @@ public final class RowChangeCounter {
     Map<Partition, Evidence> changed = new HashMap<>();
     for (Entry entry :
         entries.stream().filter(candidate -> candidate.evidence() != null).toList()) {
-      if (entry.proof().outcome() == Outcome.UNCHANGED) {
+      if (entry.requireEvidence().outcome() == Outcome.UNCHANGED) {
         changes.put(entry.partition(), RowChanges.NONE);
       } else {
         Partition.fromId(entry.partition(), spec.grain(), pipeline.zone())
-            .ifPresent(partition -> changed.put(partition, entry.proof()));
+            .ifPresent(partition -> changed.put(partition, entry.requireEvidence()));
       }
     }
     boolean staged = entries.stream().anyMatch(entry -> entry.kind() == Entry.Kind.STAGED);

@@ -36,7 +36,7 @@ public record Entry(
   }
 
   /** The evidence that every success, confirmation, stage and undo carries. */
-  public Evidence proof() {
+  public Evidence requireEvidence() {
     return requireNonNull(evidence);
   }
 

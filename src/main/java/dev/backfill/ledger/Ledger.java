@@ -230,8 +230,8 @@ public final class Ledger {
 
   private static boolean isPublicationOf(Entry staged, Entry done) {
     return done.backfillId().equals(staged.backfillId())
-        && done.proof().digest().equals(staged.proof().digest())
-        && done.proof().logic().equals(staged.proof().logic());
+        && done.requireEvidence().digest().equals(staged.requireEvidence().digest())
+        && done.requireEvidence().logic().equals(staged.requireEvidence().logic());
   }
 
   /** The table's partitions that have any record under its present grain. */
@@ -248,7 +248,7 @@ public final class Ledger {
             .anyMatch(logic -> logic.fingerprint().equals(fingerprint))
         || slots.getOrDefault(table, Map.of()).values().stream()
             .flatMap(slot -> Stream.ofNullable(slot.written))
-            .anyMatch(entry -> entry.proof().logic().equals(fingerprint));
+            .anyMatch(entry -> entry.requireEvidence().logic().equals(fingerprint));
   }
 
   public Optional<Partition> lastProcessed(Partitioned table) {

@@ -71,8 +71,9 @@ public final class Restoration {
             entry ->
                 entry.table().equals(table)
                     && (entry.kind() == Entry.Kind.SUCCESS || entry.kind() == Entry.Kind.UNDONE))
-        .filter(entry -> entry.proof().outcome() != Outcome.UNCHANGED)
-        .forEach(entry -> replaced.putIfAbsent(entry.partition(), entry.proof().replaced()));
+        .filter(entry -> entry.requireEvidence().outcome() != Outcome.UNCHANGED)
+        .forEach(
+            entry -> replaced.putIfAbsent(entry.partition(), entry.requireEvidence().replaced()));
     return replaced;
   }
 
@@ -154,7 +155,7 @@ public final class Restoration {
   public Optional<Entry> recordOf(Ledger ledger, Partition partition) {
     return ledger
         .lastWrite(table, partition)
-        .filter(entry -> entry.proof().digest().equals(stored.apply(partition)));
+        .filter(entry -> entry.requireEvidence().digest().equals(stored.apply(partition)));
   }
 
   private boolean isBack(Partition partition) {

@@ -53,7 +53,7 @@ final class Schedule {
           partition.isClosedAt(now)
               && ledger
                   .finished(table.name(), partition)
-                  .filter(entry -> entry.proof().open())
+                  .filter(entry -> entry.requireEvidence().open())
                   .isPresent();
       boolean leftOver =
           ledger
@@ -75,7 +75,7 @@ final class Schedule {
             partition ->
                 ledger
                     .lastSuccess(table.name(), partition)
-                    .filter(entry -> partition.isClosedAt(entry.proof().asOf()))
+                    .filter(entry -> partition.isClosedAt(entry.requireEvidence().asOf()))
                     .isPresent())
         .findFirst();
   }
@@ -121,8 +121,8 @@ final class Schedule {
         .filter(
             entry ->
                 !(followsWork
-                    && (entry.proof().digest().rows() == 0
-                        || entry.proof().logic().equals(table.logic()))))
+                    && (entry.requireEvidence().digest().rows() == 0
+                        || entry.requireEvidence().logic().equals(table.logic()))))
         .map(entry -> "undone (select it to recompute it)");
   }
 
@@ -130,7 +130,7 @@ final class Schedule {
     return ledger.claimant(table.name(), partition).isEmpty()
         && ledger
             .finished(table.name(), partition)
-            .map(Entry::proof)
+            .map(Entry::requireEvidence)
             .filter(evidence -> !evidence.open() && !evidence.logic().equals(table.logic()))
             .isPresent();
   }
@@ -150,7 +150,7 @@ final class Schedule {
         && table.inputs().stream().anyMatch(input -> !input.tellsChanges())
         && ledger
             .finished(table.name(), partition)
-            .filter(entry -> entry.proof().asOf().isBefore(today))
+            .filter(entry -> entry.requireEvidence().asOf().isBefore(today))
             .isPresent();
   }
 }

@@ -33,10 +33,10 @@ public final class Staleness {
         reasons.put(partition, Reason.FAILED);
       } else if (last.kind() == Entry.Kind.UNDONE) {
         reasons.put(partition, Reason.UNDONE);
-      } else if (!last.proof().logic().equals(table.logic())) {
+      } else if (!last.requireEvidence().logic().equals(table.logic())) {
         reasons.put(partition, Reason.LOGIC_CHANGED);
       } else {
-        finished.put(partition, last.proof());
+        finished.put(partition, last.requireEvidence());
       }
     }
     if (!finished.isEmpty()) {
@@ -58,7 +58,7 @@ public final class Staleness {
     for (Partition partition : partitions) {
       ledger
           .staged(table.name(), partition, backfillId)
-          .map(Entry::proof)
+          .map(Entry::requireEvidence)
           .filter(evidence -> evidence.logic().equals(table.logic()))
           .ifPresent(evidence -> staged.put(partition, evidence));
     }

@@ -215,7 +215,7 @@ final class MemoryWorld implements World {
     progress
         .ledger()
         .unpublished(model(""), id)
-        .forEach((partition, entry) -> staged.put(partition, entry.proof()));
+        .forEach((partition, entry) -> staged.put(partition, entry.requireEvidence()));
     staged.forEach(
         (partition, evidence) -> {
           if (!MemoryTable.summaryOf(rows.get(MemoryTable.dayOf(partition)))
