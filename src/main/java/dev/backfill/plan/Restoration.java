@@ -122,14 +122,14 @@ public final class Restoration {
 
   /** The partitions that are not both back and on record as such. */
   public List<Partition> due(Ledger ledger, String undoId) {
+    boolean keptColumns = rebuild().isEmpty();
     return partitions().stream()
         .filter(
             partition ->
                 recordOf(ledger, partition)
                     .filter(
                         entry ->
-                            entry.backfillId().equals(undoId)
-                                || (isBack(partition) && rebuild().isEmpty()))
+                            entry.backfillId().equals(undoId) || (keptColumns && isBack(partition)))
                     .isEmpty())
         .toList();
   }
