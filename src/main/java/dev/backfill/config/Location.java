@@ -2,9 +2,9 @@ package dev.backfill.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
-import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
 /**
