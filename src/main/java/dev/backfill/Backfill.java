@@ -3,8 +3,10 @@ package dev.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.api.TestResults;
 import dev.backfill.command.BackfillService;
 import dev.backfill.command.Caller;
 import dev.backfill.config.Pipeline;
@@ -18,8 +20,10 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline's commands, for a notebook or another Spark job.
@@ -34,10 +38,27 @@ import org.apache.spark.sql.SparkSession;
  * The session needs Delta's extension; its SQL settings stay as they are, and it is never stopped.
  */
 public final class Backfill {
+  private final SparkSession spark;
+  private final Function<List<String>, Pipeline> load;
+  private final List<String> overrides;
   private final BackfillService service;
 
-  private Backfill(BackfillService service) {
-    this.service = service;
+  private Backfill(
+      SparkSession spark,
+      Function<List<String>, Pipeline> load,
+      List<String> overrides,
+      @Nullable String environment) {
+    this.spark = spark;
+    this.load = load;
+    this.overrides = overrides;
+    this.service =
+        new BackfillService(
+            load.andThen(pipeline -> pipeline.in(environment)),
+            overrides,
+            pipeline -> spark,
+            Clock.systemUTC());
+    S3Access.check(spark, service.pipeline())
+        .forEach(warning -> caller().listener().on(new Event.Note(warning)));
   }
 
   /**
@@ -51,16 +72,16 @@ public final class Backfill {
     FileAccess storage = new FileAccess(spark.sessionState().newHadoopConf());
     String absolute =
         storage.at(location, (fileSystem, path) -> fileSystem.makeQualified(path).toString());
-    Backfill backfill =
-        new Backfill(
-            new BackfillService(
-                flags -> PipelineLoader.load(absolute, storage::readText, flags, System.getenv()),
-                List.of(overrides),
-                pipeline -> spark,
-                Clock.systemUTC()));
-    S3Access.check(spark, backfill.service.pipeline())
-        .forEach(warning -> backfill.caller().listener().on(new Event.Note(warning)));
-    return backfill;
+    return new Backfill(
+        spark,
+        flags -> PipelineLoader.load(absolute, storage::readText, flags, System.getenv()),
+        List.of(overrides),
+        null);
+  }
+
+  /** The same pipeline in one of its {@code environments}, as with {@code --env}. */
+  public Backfill environment(String name) {
+    return new Backfill(spark, load, overrides, name);
   }
 
   /** What {@link #run} would do, with the work as pending partitions. Nothing is written. */
@@ -94,6 +115,57 @@ public final class Backfill {
   /** Puts back what a backfill replaced. It refuses partitions that were rewritten since. */
   public Result undo(String id) {
     return service.undo(caller(), id, false, null, false).result();
+  }
+
+  /** Where each partition stands, and the backfills on record. */
+  public PipelineStatus status() {
+    return status(List.of());
+  }
+
+  /** The same for the named tables alone. */
+  public PipelineStatus status(List<String> tables) {
+    return service.status(caller(), tables).asStatus();
+  }
+
+  /** One backfill as it is on record. */
+  public Result status(String id) {
+    return service.status(caller(), id).result();
+  }
+
+  /**
+   * Recomputes the selection's first, middle and last partition, and compares with the stored rows.
+   */
+  public Result verify(Request request) {
+    return verify(request, false, 1e-9);
+  }
+
+  /**
+   * The same with {@code --all} and {@code --tolerance}.
+   *
+   * @param tolerance the relative difference allowed in FLOAT and DOUBLE values
+   */
+  public Result verify(Request request, boolean all, double tolerance) {
+    return service.verify(caller(), request, all, tolerance);
+  }
+
+  /** Queues a backfill for the next scheduled run, and returns its id. */
+  public String request(Request request) {
+    return service.request(caller(), request);
+  }
+
+  /** Drops a request, a stage or a backfill's open claims, and says which in a sentence. */
+  public String cancel(String id) {
+    return service.cancel(caller(), id, null);
+  }
+
+  /** Checks every query and test without reading rows. Returns a summary, and then the warnings. */
+  public List<String> validate() {
+    return service.validate(caller());
+  }
+
+  /** Runs the named tests of the pipeline file, or all. */
+  public TestResults test(String... names) {
+    return service.test(caller(), List.of(names), List.of());
   }
 
   private Caller caller() {

@@ -55,6 +55,8 @@ public record Request(
     private @Nullable String affectedBy;
     private List<String> tables;
     private boolean downstream;
+    private @Nullable String where;
+    private List<String> columns;
     private int batchSize;
     private int parallelism;
     private Duration pause;
@@ -79,6 +81,8 @@ public record Request(
       affectedBy = from.selection.affectedBy();
       tables = from.selection.tables();
       downstream = from.selection.downstream();
+      where = from.selection.where();
+      columns = from.selection.columns();
       batchSize = from.pace.batchSize();
       parallelism = from.pace.parallelism();
       pause = from.pace.pause();
@@ -134,6 +138,18 @@ public record Request(
 
     public Builder affectedBy(String inputAndCondition) {
       affectedBy = inputAndCondition;
+      return this;
+    }
+
+    /** Changes only the rows of the one named table for which this SQL condition holds. */
+    public Builder where(String condition) {
+      where = condition;
+      return this;
+    }
+
+    /** Changes only these columns of the one named table, pairing rows by its key. */
+    public Builder columns(String... names) {
+      columns = List.of(names);
       return this;
     }
 
@@ -215,7 +231,8 @@ public record Request(
 
     public Request build() {
       return new Request(
-          new Selection(start, end, dates, exclude, full, affectedBy, tables, downstream),
+          new Selection(
+              start, end, dates, exclude, full, affectedBy, tables, downstream, where, columns),
           new Pace(
               batchSize,
               parallelism,

@@ -2,6 +2,7 @@ package dev.backfill.api;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param end included
  * @param affectedBy an input, a colon and a condition on its rows
- * @param tables empty for all
+ * @param tables empty for all; {@code +name} takes the tables upstream of it too
  * @param downstream whether the tables that read them follow
+ * @param where for a partial backfill, a condition on the table's columns: only those rows change
+ * @param columns for a partial backfill, the only columns that change
  */
 public record Selection(
     @Nullable String start,
@@ -22,7 +25,9 @@ public record Selection(
     boolean full,
     @Nullable String affectedBy,
     List<String> tables,
-    boolean downstream) {
+    boolean downstream,
+    @Nullable String where,
+    List<String> columns) {
   /** No selection: what the schedule has due. */
   public static final Selection SCHEDULED =
       new Selection(null, null, List.of(), List.of(), false, null, List.of(), true);
@@ -31,23 +36,57 @@ public record Selection(
     dates = List.copyOf(dates);
     exclude = List.copyOf(exclude);
     tables = List.copyOf(tables);
+    columns = List.copyOf(columns);
+    if ((where != null || !columns.isEmpty())
+        && (tables.size() != 1 || tables.get(0).startsWith("+"))) {
+      throw BackfillException.refused(
+          "Cannot use " + (where != null ? "--where" : "--columns") + ".",
+          "a partial backfill changes part of one table.",
+          "name that table, and only that one, with --table; those downstream follow in full.");
+    }
+  }
+
+  /** Of whole partitions. */
+  public Selection(
+      @Nullable String start,
+      @Nullable String end,
+      List<String> dates,
+      List<String> exclude,
+      boolean full,
+      @Nullable String affectedBy,
+      List<String> tables,
+      boolean downstream) {
+    this(start, end, dates, exclude, full, affectedBy, tables, downstream, null, List.of());
+  }
+
+  public boolean isPartial() {
+    return where != null || !columns.isEmpty();
+  }
+
+  /** The flags that limit the change to a part of this table, if there are any. */
+  public Optional<String> partOf(String table) {
+    return isPartial() && tables.get(0).equalsIgnoreCase(table)
+        ? Optional.of(
+            new Selection(
+                    null, null, List.of(), List.of(), false, null, tables, true, where, columns)
+                .asFlags()
+                .replaceFirst("^--table \\S+ ", ""))
+        : Optional.empty();
   }
 
   public boolean isScheduled() {
     return start == null && end == null && dates.isEmpty() && !full && affectedBy == null;
   }
 
-  /**
-   * {@code --full} with nothing that narrows it in time, which may rebuild a table under a new
-   * schema.
-   */
+  /** {@code --full} with nothing that narrows it, which may rebuild a table under a new schema. */
   public boolean isEverything() {
     return full
         && start == null
         && end == null
         && dates.isEmpty()
         && exclude.isEmpty()
-        && affectedBy == null;
+        && affectedBy == null
+        && !isPartial();
   }
 
   /** As the command line spells it. */
@@ -73,6 +112,8 @@ public record Selection(
     flag.accept("--affected-by", affectedBy);
     flag.accept("--exclude", String.join(",", exclude));
     tables.forEach(table -> flag.accept("--table", table));
+    flag.accept("--where", where);
+    flag.accept("--columns", String.join(",", columns));
     if (!downstream) {
       flags.add("--no-downstream");
     }

@@ -7,8 +7,8 @@ import java.util.List;
 /**
  * One table's part in a result, with its partitions oldest first.
  *
- * @param grain {@code hour}, {@code day}, {@code week}, {@code month}, {@code quarter} or {@code
- *     year}
+ * @param grain {@code hour}, {@code day}, {@code week}, {@code month}, {@code quarter}, {@code
+ *     year} or, for a whole table, {@code none}
  */
 public record TableResult(
     String name, String grain, Evaluation evaluation, List<PartitionResult> partitions) {

@@ -2,6 +2,7 @@ package dev.backfill.bind;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
+import dev.backfill.bind.TablesBinder.Tolerance;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 
 /** Ties a pipeline to its data, and has the planner plan a request against that. Writes nothing. */
@@ -54,20 +56,37 @@ public final class Binder {
 
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
+    return tables(selection, Tolerance.NONE);
+  }
+
+  private BoundTables tables(Selection selection, Tolerance tolerance) {
     // The ledger is needed next, and is slow to load too.
-    CompletableFuture<Ledger> ledger = Background.start(progress::ledger);
+    CompletableFuture<Ledger> first = Background.start(progress::ledger);
+    Supplier<Ledger> ledger =
+        () -> {
+          Background.await(first);
+          return progress.ledger();
+        };
     try {
-      return new BoundTables(
-          spark,
-          pipeline,
-          new Sources(spark, files, format, pipeline.zone()),
-          format,
-          clock.now(),
-          new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(ledger)),
-          selection);
+      return new TablesBinder(
+              spark,
+              pipeline,
+              Storage.of(new Sources(spark, files, format, pipeline.zone()), format),
+              clock.now(),
+              new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first)),
+              ledger,
+              tolerance)
+          .bind(new ParsedPipeline(spark, pipeline), selection);
     } finally {
-      Background.await(ledger);
+      Background.await(first);
     }
+  }
+
+  /** A broken source must not cost the scheduled run its other tables. */
+  private BoundTables tablesToRun(Request request) {
+    return tables(
+        request.selection(),
+        request.selection().isScheduled() ? Tolerance.BROKEN_SOURCES : Tolerance.NONE);
   }
 
   public ChangeObserver observer(BoundTables tables) {
@@ -82,7 +101,7 @@ public final class Binder {
    * Without an id, a request continues its unfinished backfill if logic and tables are the same.
    */
   public BoundPlan plan(Request request) {
-    BoundTables tables = tables(request.selection());
+    BoundTables tables = tablesToRun(request);
     String id =
         Optional.ofNullable(request.id())
             .or(
@@ -100,7 +119,7 @@ public final class Binder {
   /** A backfill on record, over the partitions that it was given when it began. */
   public BoundPlan plan(Header header, Request request) {
     return planned(
-        withoutWork(header.id(), request),
+        bound(request, tablesToRun(request), header.id()),
         planner ->
             header.scope().isEmpty() ? planner.plan() : planner.planRecorded(header.scope()));
   }

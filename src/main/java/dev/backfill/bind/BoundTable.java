@@ -18,11 +18,13 @@ import dev.backfill.time.Partition;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table of the pipeline with its query analysed and its storage found.
  *
  * @param checkInputs the windows of what its SQL checks read besides the table itself
+ * @param part present for the table of a partial backfill
  */
 public record BoundTable(
     TableModel model,
@@ -31,7 +33,8 @@ public record BoundTable(
     StoredTable target,
     TableShape shape,
     Map<String, SqlCheck> sqlChecks,
-    List<InputModel> checkInputs) {
+    List<InputModel> checkInputs,
+    @Nullable Part part) {
   public String name() {
     return model.name();
   }

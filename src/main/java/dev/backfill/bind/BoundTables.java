@@ -2,26 +2,23 @@ package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.backfill.api.Selection;
+import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
-import dev.backfill.config.TableSpec;
+import dev.backfill.config.SourceSpec;
+import dev.backfill.io.Errors;
 import dev.backfill.ledger.TableIdentity;
-import dev.backfill.plan.Lineage;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
-import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
-import dev.backfill.session.Background;
 import dev.backfill.source.Input;
 import dev.backfill.source.PlainInput;
-import dev.backfill.source.Sources;
 import dev.backfill.source.TableInput;
+import dev.backfill.source.WholeInput;
 import dev.backfill.state.FingerprintAliases.Alias;
+import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
-import dev.backfill.table.TableFormat;
-import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -29,68 +26,67 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
 /** The tables that a selection involves, upstream first, and their inputs. */
 public final class BoundTables {
   private final SparkSession spark;
   private final Pipeline pipeline;
-  private final Sources sources;
-  private final LogicNames names;
-  private final Map<String, BoundTable> tables = new LinkedHashMap<>();
+  private final Function<SourceSpec, Input> sources;
+  private final Map<String, BoundTable> tables;
+  private final Map<String, Production> production;
+  private final Map<String, BackfillException> unbound;
+  private final List<Alias> newAliases;
   private final Map<String, TableInput> pinned = new HashMap<>();
   private Function<BoundTable, Optional<Overlay>> overlays = table -> Optional.empty();
+  private boolean comparesWithProduction;
 
   BoundTables(
       SparkSession spark,
       Pipeline pipeline,
-      Sources sources,
-      TableFormat format,
-      Instant now,
-      LogicNames names,
-      Selection selection) {
+      Function<SourceSpec, Input> sources,
+      Map<String, BoundTable> tables,
+      Map<String, Production> production,
+      Map<String, BackfillException> unbound,
+      List<Alias> newAliases) {
     this.spark = spark;
     this.pipeline = pipeline;
     this.sources = sources;
-    this.names = names;
-    Map<String, Query> queries = new HashMap<>();
-    Map<String, Set<String>> reads = new LinkedHashMap<>();
-    for (TableSpec spec : pipeline.tables().values()) {
-      Query query = TableBinder.parse(spark, pipeline, spec.name(), spec.logic());
-      queries.put(spec.name(), query);
-      reads.put(spec.name(), query.reads());
-    }
-    Map<String, StoredTable> targets = new LinkedHashMap<>();
-    Lineage.involved(reads, selection)
-        .forEach(name -> targets.put(name, format.table(spec(name).location())));
-
-    // Loading a table's log is slow, so sources and tables load side by side.
-    List<Runnable> loads = new ArrayList<>();
-    pipeline.sources().values().stream()
-        .filter(
-            source ->
-                targets.keySet().stream()
-                    .anyMatch(name -> requireNonNull(reads.get(name)).contains(source.name())))
-        .forEach(source -> loads.add(() -> sources.open(source)));
-    targets.values().forEach(target -> loads.add(target::latest));
-    Background.forEach(loads, 4, Runnable::run);
-
-    targets.forEach(
-        (name, target) ->
-            tables.put(
-                name,
-                new TableBinder(spark, pipeline, now, sources, tables, spec(name), target)
-                    .bind(requireNonNull(queries.get(name)), names, selection.isEverything())));
+    this.tables = tables;
+    this.production = production;
+    this.unbound = unbound;
+    this.newAliases = newAliases;
   }
 
   /** See {@link LogicNames#added}. */
   List<Alias> newAliases() {
-    return names.added();
+    return newAliases;
+  }
+
+  /** The tables that were left out, each with the failure that it goes back to. */
+  public Map<String, BackfillException> unbound() {
+    return unbound;
+  }
+
+  /** A note for each failure that left tables out. */
+  public List<String> unboundInWords() {
+    Map<BackfillException, List<String>> byFailure = new LinkedHashMap<>();
+    unbound.forEach(
+        (table, failure) ->
+            byFailure.computeIfAbsent(failure, first -> new ArrayList<>()).add(table));
+    return byFailure.entrySet().stream()
+        .map(
+            failure ->
+                "Left out: %s. %s"
+                    .formatted(
+                        String.join(", ", failure.getValue()),
+                        Errors.describe(failure.getKey(), pipeline)))
+        .toList();
   }
 
   Map<String, TableIdentity> identities(Collection<String> tableNames) {
@@ -99,10 +95,6 @@ public final class BoundTables {
         .filter(tables::containsKey)
         .forEach(name -> identities.put(name, get(name).identity(pipeline.state())));
     return identities;
-  }
-
-  private TableSpec spec(String name) {
-    return requireNonNull(pipeline.tables().get(name));
   }
 
   public List<BoundTable> all() {
@@ -121,27 +113,59 @@ public final class BoundTables {
     overlays = newOverlays;
   }
 
+  /** For a command that writes no table. Outside an environment, this changes nothing. */
+  public void compareWithProduction() {
+    comparesWithProduction = true;
+  }
+
+  /** The table with whose rows the new ones are compared. */
+  public StoredTable baseline(BoundTable table) {
+    Production original = production.get(table.name());
+    return comparesWithProduction && original != null ? original.table() : table.target();
+  }
+
+  /** In an environment, the table's columns in production, if it is there. */
+  Optional<StructType> productionColumns(BoundTable table) {
+    return Optional.ofNullable(production.get(table.name())).flatMap(Production::schema);
+  }
+
+  /** An input as a table reads it. */
+  public Input input(InputModel model) {
+    Input input = input(model.name());
+    return model.isWindowed() || input.time() == null ? input : new WholeInput(input);
+  }
+
   /** A source as it was pinned, or a table as it is now. */
   public Input input(String name) {
     BoundTable table = tables.get(name);
     if (table == null) {
-      return sources.open(requireNonNull(pipeline.sources().get(name), name));
+      return sources.apply(requireNonNull(pipeline.sources().get(name), name));
     }
-    Input published = published(table);
-    TimeColumn time = table.layout().time();
+    Input visible = overProduction(published(table), table);
     return overlays
         .apply(table)
         .<Input>map(
-            overlay -> {
-              String covered = time.withinSql(overlay.windows());
-              Dataset<Row> rows =
-                  published
-                      .rows(Windows.ALL)
-                      .where("NOT coalesce(" + covered + ", false)")
-                      .union(overlay.rows().where(covered));
-              return new PlainInput(rows, time, "staged rows over " + published.version());
-            })
-        .orElse(published);
+            overlay ->
+                new PlainInput(
+                    table
+                        .layout()
+                        .overlay(visible.rows(Windows.ALL), overlay.windows(), overlay.rows()),
+                    table.layout().time(),
+                    "staged rows over " + visible.version()))
+        .orElse(visible);
+  }
+
+  /** The rows of which a partial backfill changes a part, given the baseline's. */
+  public Dataset<Row> rowsToAmend(BoundTable table, StoredRows stored) {
+    Dataset<Row> rows = stored.rows() == null ? none(table) : table.layout().conform(stored.rows());
+    return comparesWithProduction
+        ? rows
+        : overProduction(new PlainInput(rows, table.layout().time(), ""), table).rows(Windows.ALL);
+  }
+
+  private synchronized Input overProduction(Input own, BoundTable table) {
+    Production original = production.get(table.name());
+    return original == null ? own : original.beneath(own, table);
   }
 
   /** The stored rows in the columns that the table is going to have. */
@@ -159,11 +183,10 @@ public final class BoundTables {
                         held != null && held.stamp(Window.ALL).equals(pin.id())
                             ? held
                             : new TableInput(pin, layout::conform, layout.time())))
-        .orElseGet(
-            () ->
-                new PlainInput(
-                    spark.createDataFrame(List.<Row>of(), layout.schema()),
-                    layout.time(),
-                    "no table"));
+        .orElseGet(() -> new PlainInput(none(table), layout.time(), "no table"));
+  }
+
+  private Dataset<Row> none(BoundTable table) {
+    return spark.createDataFrame(List.<Row>of(), table.layout().schema());
   }
 }

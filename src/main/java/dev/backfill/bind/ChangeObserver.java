@@ -239,8 +239,7 @@ public final class ChangeObserver implements Observations {
   }
 
   private Map<String, Input> inputsOf(TableModel model) {
-    return model.inputs().stream()
-        .collect(Collectors.toMap(InputModel::name, read -> tables.input(read.name())));
+    return model.inputs().stream().collect(Collectors.toMap(InputModel::name, tables::input));
   }
 
   private static Map<String, InputMark> restamped(
@@ -273,11 +272,14 @@ public final class ChangeObserver implements Observations {
                 .target()
                 .latest()
                 .flatMap(
-                    pin ->
-                        TimeColumns.extent(
-                            pin.rows(),
-                            TableShape.layoutOf(table.spec(), pipeline.zone(), pin.rows().schema())
-                                .time())));
+                    pin -> {
+                      TimeColumn time =
+                          TableShape.layoutOf(table.spec(), pipeline.zone(), pin.rows().schema())
+                              .time();
+                      return time == null
+                          ? Optional.of(Window.ALL)
+                          : TimeColumns.extent(pin.rows(), time);
+                    }));
   }
 
   @Override

@@ -1,11 +1,15 @@
 package dev.backfill.bind;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
 import dev.backfill.plan.Plan;
+import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Counts;
+import dev.backfill.rows.SafeCast;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -14,7 +18,9 @@ import dev.backfill.time.TimeFormat;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -25,12 +31,13 @@ final class PlanChecks {
   /** The plan, with notes on its queries, the tables it rebuilds and the rows it cannot reach. */
   static Plan checked(Plan plan, BoundTables tables, Request request) {
     List<String> notes = new ArrayList<>(plan.notes());
+    notes.addAll(tables.unboundInWords());
+    Map<String, List<Partition>> selections =
+        plan.tables().stream().collect(toMap(TablePlan::table, TablePlan::selected));
     for (BoundTable table : tables.all()) {
-      List<Partition> selected =
-          plan.tables().stream()
-              .filter(planned -> planned.table().equals(table.name()))
-              .flatMap(planned -> planned.selected().stream())
-              .toList();
+      List<Partition> selected = selections.getOrDefault(table.name(), List.of());
+      requireRowsToAmend(table, tables);
+      lackingInProduction(table, tables).ifPresent(notes::add);
       requireDistinctValues(table, selected);
       notes.addAll(table.analysis().warnings());
       if (!table.analysis().functions().isEmpty()
@@ -54,8 +61,37 @@ final class PlanChecks {
     return new Plan(plan.id(), plan.tables(), notes);
   }
 
+  private static void requireRowsToAmend(BoundTable table, BoundTables tables) {
+    if (table.part() != null
+        && table.target().latest().isEmpty()
+        && tables.productionColumns(table).isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot change a part of " + table.name() + ".",
+          "the table does not exist yet.",
+          "build it first, without --where and --columns.");
+    }
+  }
+
+  private static Optional<String> lackingInProduction(BoundTable table, BoundTables tables) {
+    return tables
+        .productionColumns(table)
+        .map(
+            columns ->
+                Stream.of(table.layout().schema().fieldNames())
+                    .filter(name -> SafeCast.field(columns, name).isEmpty())
+                    .toList())
+        .filter(lacking -> !lacking.isEmpty())
+        .map(
+            lacking ->
+                "%s lacks %s in production, so that is NULL in the partitions that this environment has not built."
+                    .formatted(table.name(), String.join(", ", lacking)));
+  }
+
   private static Optional<String> rowsOfNoPartition(BoundTable table) {
     TimeColumn time = table.layout().time();
+    if (time == null) {
+      return Optional.empty();
+    }
     return table
         .target()
         .latest()
@@ -87,10 +123,12 @@ final class PlanChecks {
 
   private static void requireDistinctValues(BoundTable table, List<Partition> partitions) {
     TimeColumn time = table.layout().time();
-    TimeFormat format = time.format();
-    if (table.model().grain() != Grain.HOUR || time.kind() == TimeColumn.Kind.TIMESTAMP) {
+    if (time == null
+        || table.model().grain() != Grain.HOUR
+        || time.kind() == TimeColumn.Kind.TIMESTAMP) {
       return;
     }
+    TimeFormat format = time.format();
     for (Partition hour : partitions) {
       ZonedDateTime earlier = hour.start().withEarlierOffsetAtOverlap();
       ZonedDateTime later = hour.start().withLaterOffsetAtOverlap();

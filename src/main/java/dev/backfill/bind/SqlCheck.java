@@ -45,6 +45,9 @@ public record SqlCheck(Query query, boolean spans) {
         input -> empty.put(input.name(), spark.createDataFrame(List.<Row>of(), input.schema())));
     StructType schema =
         query.evaluate(empty, Partition.containing(now, output.grain(), output.zone())).schema();
+    if (layout.time() == null) {
+      return new SqlCheck(query, false);
+    }
     DataType partitionType =
         SafeCast.field(layout.schema(), output.partitionColumn()).orElseThrow().dataType();
     if (SafeCast.field(schema, output.partitionColumn())

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Selection;
 import dev.backfill.check.Checker;
-import dev.backfill.config.Logic;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Reads;
 import dev.backfill.config.SourceSpec;
@@ -19,7 +19,6 @@ import dev.backfill.query.Query;
 import dev.backfill.query.TimeShape;
 import dev.backfill.rows.Layout;
 import dev.backfill.source.Input;
-import dev.backfill.source.Sources;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Reach;
@@ -33,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
@@ -46,10 +46,9 @@ final class TableBinder {
   private final SparkSession spark;
   private final Instant now;
   private final Pipeline pipeline;
-  private final Sources sources;
+  private final Function<SourceSpec, Input> sources;
   private final Map<String, BoundTable> upstream;
   private final TableSpec spec;
-  private final StoredTable target;
 
   /** An input's window, and what the analysis needs of it. */
   private record Bound(InputModel model, InputShape shape) {}
@@ -58,38 +57,40 @@ final class TableBinder {
       SparkSession spark,
       Pipeline pipeline,
       Instant now,
-      Sources sources,
+      Function<SourceSpec, Input> sources,
       Map<String, BoundTable> upstream,
-      TableSpec spec,
-      StoredTable target) {
+      TableSpec spec) {
     this.spark = spark;
     this.pipeline = pipeline;
     this.now = now;
     this.sources = sources;
     this.upstream = upstream;
     this.spec = spec;
-    this.target = target;
   }
 
-  static Query parse(SparkSession spark, Pipeline pipeline, String owner, Logic logic) {
-    String sql = logic.sql();
-    return sql != null
-        ? Query.ofSql(spark, owner, sql, logic.origin(), logic.firstLine(), pipeline.vars())
-        : Query.ofClass(spark, owner, requireNonNull(logic.className()), pipeline.vars());
-  }
-
-  BoundTable bind(Query query, LogicNames names, boolean mayRebuild) {
+  /** Without its SQL checks. */
+  BoundTable bind(
+      Query query,
+      StoredTable target,
+      Optional<StructType> inProduction,
+      LogicNames names,
+      Selection selection) {
     StructType stored = target.latest().map(pin -> pin.rows().schema()).orElse(null);
     List<Bound> inputs =
         query.reads().stream()
             .sorted()
-            .map(name -> name.equals(spec.name()) ? ownPast(stored) : input(name))
+            .map(
+                name ->
+                    name.equals(spec.name())
+                        ? ownPast(Optional.ofNullable(stored).or(() -> inProduction))
+                        : input(name))
             .toList();
     Analysis analysis =
         query.analyse(
             inputs.stream().map(Bound::shape).toList(),
             output(spec.partitionFormat(), spec.allowNondeterministic()));
-    TableShape shape = TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, mayRebuild);
+    TableShape shape =
+        TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, selection.isEverything());
     Checker.requireColumns(spec, shape.layout());
     List<InputModel> models = inputs.stream().map(Bound::model).toList();
     String obstacle =
@@ -106,34 +107,35 @@ final class TableBinder {
                     pipeline, spec, query.fingerprint(), analysis.functions(), models)),
             obstacle,
             models);
-    Map<String, InputModel> checkInputs = new TreeMap<>();
-    Map<String, SqlCheck> checks = new LinkedHashMap<>();
-    spec.checks()
-        .sql()
-        .forEach(
-            (name, logic) ->
-                checks.put(name, check(name, logic, shape.layout(), query.reads(), checkInputs)));
     return new BoundTable(
-        model, query, analysis, target, shape, checks, List.copyOf(checkInputs.values()));
+        model,
+        query,
+        analysis,
+        target,
+        shape,
+        Map.of(),
+        List.of(),
+        Part.of(spark, selection, spec, shape.layout()).orElse(null));
   }
 
-  private SqlCheck check(
-      String name,
-      Logic logic,
-      Layout layout,
-      Set<String> tableReads,
-      Map<String, InputModel> checkInputs) {
-    Query query = parse(spark, pipeline, "the check %s of %s".formatted(name, spec.name()), logic);
+  BoundTable withChecks(BoundTable table, Map<String, Query> queries) {
+    Map<String, InputModel> checkInputs = new TreeMap<>();
+    Map<String, SqlCheck> checks = new LinkedHashMap<>();
+    queries.forEach((name, query) -> checks.put(name, check(query, table.layout(), checkInputs)));
+    return new BoundTable(
+        table.model(),
+        table.query(),
+        table.analysis(),
+        table.target(),
+        table.shape(),
+        checks,
+        List.copyOf(checkInputs.values()),
+        table.part());
+  }
+
+  private SqlCheck check(Query query, Layout layout, Map<String, InputModel> checkInputs) {
     List<InputShape> shapes = new ArrayList<>();
     for (String read : query.reads()) {
-      if (pipeline.tables().containsKey(read)
-          && !read.equals(spec.name())
-          && !tableReads.contains(read)) {
-        throw BackfillException.refused(
-            "Cannot use the check %s of %s.".formatted(name, spec.name()),
-            "it reads the table %s, which is no input of %s.".formatted(read, spec.name()),
-            "read only the table itself, its inputs and sources.");
-      }
       Bound bound =
           read.equals(spec.name())
               ? bound(
@@ -148,7 +150,7 @@ final class TableBinder {
       }
       shapes.add(new InputShape(read, bound.shape().schema(), bound.shape().time(), true));
     }
-    TimeFormat format = layout.time().format();
+    TimeFormat format = layout.time() == null ? null : layout.time().format();
     return SqlCheck.analyse(
         spark, now, query, shapes, output(format == null ? null : format.pattern(), true), layout);
   }
@@ -162,11 +164,18 @@ final class TableBinder {
     Reads reach = spec.reads().getOrDefault(name, Reads.OWN_WINDOW);
     BoundTable table = upstream.get(name);
     if (table != null) {
+      TimeColumn time = spec.isWhole() ? null : table.layout().time();
       return bound(
           name,
           table.layout().schema(),
-          table.layout().time(),
-          new InputModel(name, InputModel.Role.UPSTREAM, table.model().grain(), reach, true, null));
+          time,
+          new InputModel(
+              name,
+              InputModel.Role.UPSTREAM,
+              time == null ? null : table.model().grain(),
+              reach,
+              true,
+              null));
     }
     SourceSpec source = pipeline.sources().get(name);
     if (source == null) {
@@ -175,13 +184,16 @@ final class TableBinder {
           "it reads %s, which the pipeline does not declare (%s)."
               .formatted(name, spec.logic().origin()),
           "declare it under sources, or read one of: "
-              + Stream.concat(
-                      pipeline.sources().keySet().stream(), pipeline.tables().keySet().stream())
+              + Stream.of(
+                      pipeline.sources().keySet(),
+                      pipeline.views().keySet(),
+                      pipeline.tables().keySet())
+                  .flatMap(Set::stream)
                   .collect(joining(", "))
               + ".");
     }
-    Input input = sources.open(source);
-    TimeColumn time = input.time();
+    Input input = sources.apply(source);
+    TimeColumn time = spec.isWhole() ? null : input.time();
     return bound(
         name,
         input.schema(),
@@ -195,7 +207,13 @@ final class TableBinder {
             source.retention()));
   }
 
-  private Bound ownPast(@Nullable StructType stored) {
+  private Bound ownPast(Optional<StructType> stored) {
+    if (spec.isWhole()) {
+      throw BackfillException.refused(
+          "Cannot use the query of " + spec.name() + ".",
+          "it reads its own table, which with grain = none has no earlier partition.",
+          "compute it from its inputs alone, or give it a grain.");
+    }
     Reads reach = spec.reads().getOrDefault(spec.name(), Reads.OWN_WINDOW);
     if (reach.before().equals(Reach.NONE) || !reach.after().equals(Reach.NONE)) {
       throw BackfillException.refused(
@@ -205,7 +223,7 @@ final class TableBinder {
     }
     StructType schema =
         TableShape.declared(spec)
-            .or(() -> Optional.ofNullable(stored))
+            .or(() -> stored)
             .orElseThrow(
                 () ->
                     BackfillException.refused(

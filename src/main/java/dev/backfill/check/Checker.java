@@ -2,28 +2,36 @@ package dev.backfill.check;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Impact;
+import dev.backfill.config.Checks;
 import dev.backfill.config.TableSpec;
+import dev.backfill.rows.Counts;
 import dev.backfill.rows.Layout;
+import dev.backfill.rows.RowDiff;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 
@@ -49,6 +57,7 @@ public final class Checker {
   private void requireColumns() {
     spec.key().forEach(column -> field("key", column));
     spec.checks().notNull().forEach(column -> field("checks.not-null", column));
+    spec.checks().acceptedValues().forEach(this::isAccepted);
     for (String column : spec.checks().maxChange().keySet()) {
       if (!(field("checks.max-change", column).dataType() instanceof NumericType)) {
         throw BackfillException.refused(
@@ -61,21 +70,21 @@ public final class Checker {
 
   /** The names that {@code --accept-check} takes. */
   public static List<String> namesIn(TableSpec spec) {
+    Checks checks = spec.checks();
     List<String> names = new ArrayList<>();
-    Map.of(
-            "key",
-            spec.key(),
-            "not-null",
-            spec.checks().notNull(),
-            "max-change",
-            spec.checks().maxChange().keySet())
+    new TreeMap<>(
+            Map.of(
+                "key", !spec.key().isEmpty(),
+                "not-null", !checks.notNull().isEmpty(),
+                "max-change", !checks.maxChange().isEmpty(),
+                "min-rows", checks.minRows() > 0,
+                "accepted-values", !checks.acceptedValues().isEmpty()))
         .forEach(
-            (name, columns) -> {
-              if (!columns.isEmpty()) {
+            (name, isSet) -> {
+              if (isSet) {
                 names.add(name);
               }
             });
-    Collections.sort(names);
     names.addAll(spec.checks().sql().keySet());
     return names;
   }
@@ -115,6 +124,34 @@ public final class Checker {
               Sql.anyOf(columns.stream().map(column -> Sql.name(column) + " IS NULL").toList())),
           fail);
     }
+    if (applies("accepted-values")) {
+      spec.checks()
+          .acceptedValues()
+          .forEach(
+              (column, values) ->
+                  report(
+                      "accepted-values",
+                      "other values of "
+                          + column
+                          + " than "
+                          + StringUtils.abbreviate(String.join(", ", values), 200),
+                      labelled
+                          .where(functions.not(isAccepted(column, values)))
+                          .select(col(Layout.PARTITION), col(Sql.name(column)))
+                          .distinct(),
+                      fail));
+    }
+    if (applies("min-rows")) {
+      impacts.forEach(
+          (partition, impact) -> {
+            if (impact.after().rows() < spec.checks().minRows()) {
+              fail.accept(
+                  partition,
+                  "Check min-rows failed: it would have %s, and needs %d."
+                      .formatted(Counts.rows(impact.after().rows()), spec.checks().minRows()));
+            }
+          });
+    }
     if (applies("max-change")) {
       impacts.forEach(
           (partition, impact) ->
@@ -135,6 +172,36 @@ public final class Checker {
                     .apply(name)
                     .forEach(found -> report(name, "its query returns rows", found, fail)));
     return failures;
+  }
+
+  /** NULL for a NULL, which is for {@code not-null} to judge. Numbers are compared as numbers. */
+  private Column isAccepted(String column, List<String> values) {
+    DataType type = field("checks.accepted-values", column).dataType();
+    Column value = col(Sql.name(column));
+    if (type instanceof NumericType) {
+      return value.isin(
+          values.stream()
+              .map(text -> number(column, text))
+              .map(number -> RowDiff.isFloating(type) ? lit(number).cast(type) : number)
+              .toArray());
+    }
+    return type.equals(DataTypes.BooleanType)
+        ? value
+            .cast("string")
+            .isin(values.stream().map(text -> text.toLowerCase(Locale.ROOT)).toArray())
+        : value.cast("string").isin(values.toArray());
+  }
+
+  private BigDecimal number(String column, String text) {
+    try {
+      return new BigDecimal(text);
+    } catch (NumberFormatException e) {
+      throw BackfillException.refused(
+          "Cannot use tables." + spec.name() + ".checks.accepted-values.",
+          "%s is a number, and '%s' is none.".formatted(column, text),
+          "list numbers.",
+          e);
+    }
   }
 
   private boolean applies(String check) {

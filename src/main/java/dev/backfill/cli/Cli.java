@@ -27,7 +27,7 @@ public final class Cli {
     } catch (BackfillException e) {
       return new CommandOutput(host, OutputFlags.salvage(List.of(args)), locations).fail(e);
     }
-    Optional<PipelineCommand> command = commandOf(parsed);
+    Optional<BaseCommand> command = commandOf(parsed);
     if (command.isEmpty()) {
       parsed
           .commandSpec()
@@ -43,17 +43,14 @@ public final class Cli {
     CommandOutput output = new CommandOutput(host, command.get().output, locations);
     try {
       output.begin();
-      Reply reply =
-          command.get().execute(Invocation.open(command.get().pipeline, host, spark, output));
+      Reply reply = command.get().answer(host, spark, output);
       int exitCode = output.answer(reply);
       for (String next : reply.next()) {
         output.log(
             "\nThe next command in full:\n  "
                 + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill")
                 + " "
-                + next
-                + " "
-                + command.get().pipeline.asTyped(next));
+                + command.get().inFull(next));
       }
       return exitCode;
     } catch (Exception | LinkageError | VirtualMachineError e) {
@@ -94,7 +91,7 @@ public final class Cli {
       throw Usage.noCommand(root);
     }
     parsed.subcommands().forEach(Usage::refuseRepeats);
-    commandOf(parsed).ifPresent(PipelineCommand::validate);
+    commandOf(parsed).ifPresent(BaseCommand::validate);
     return parsed;
   }
 
@@ -106,10 +103,10 @@ public final class Cli {
   }
 
   /** Absent when only help or the version is wanted. */
-  private static Optional<PipelineCommand> commandOf(ParseResult parsed) {
+  private static Optional<BaseCommand> commandOf(ParseResult parsed) {
     return asksForHelp(parsed)
         ? Optional.empty()
-        : Optional.of((PipelineCommand) parsed.subcommand().commandSpec().userObject());
+        : Optional.of((BaseCommand) parsed.subcommand().commandSpec().userObject());
   }
 
   private static boolean asksForHelp(ParseResult parsed) {

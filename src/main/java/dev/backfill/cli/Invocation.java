@@ -17,13 +17,18 @@ import org.apache.spark.sql.SparkSession;
 /** What a command works with once its pipeline is loaded. */
 record Invocation(BackfillService service, Caller caller, FlagFiles files) {
   static Invocation open(
-      PipelineFlags flags, Host host, Supplier<SparkSession> spark, CommandOutput output) {
+      PipelineFlags flags,
+      boolean touchesStorage,
+      Host host,
+      Supplier<SparkSession> spark,
+      CommandOutput output) {
     FlagFiles files = new FlagFiles(spark);
     Function<List<String>, Pipeline> load =
         overrides -> {
           Pipeline pipeline =
               PipelineLoader.load(flags.config, files::read, overrides, host.environment());
           output.hideSecretsOf(pipeline);
+          pipeline.in(flags.environment);
           if (flags.asOf != null) {
             Dates.parse(flags.asOf, pipeline.zone(), "--as-of");
           }
@@ -36,10 +41,17 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
     Set<String> warned = new HashSet<>();
     Function<Pipeline, SparkSession> session =
         pipeline -> {
-          host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
+          if (touchesStorage) {
+            host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
+          }
           return spark.get();
         };
-    BackfillService service = new BackfillService(load, flags.overrides, session, host.clock());
+    BackfillService service =
+        new BackfillService(
+            load.andThen(pipeline -> pipeline.in(flags.environment)),
+            flags.overrides,
+            session,
+            host.clock());
     Listener listener = Listeners.withWebhook(output.progress(), service.pipeline());
     return new Invocation(
         service,

@@ -1,34 +1,27 @@
 package dev.backfill.cli;
 
-import picocli.CommandLine.ArgGroup;
-import picocli.CommandLine.Command;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
-/** What every command has: a pipeline to work on, and an answer to give. */
-@Command(
-    sortOptions = false,
-    abbreviateSynopsis = true,
-    descriptionHeading = "%n",
-    parameterListHeading = "%n",
-    optionListHeading = "%n",
-    footerHeading = "%nExamples:%n",
-    usageHelpWidth = 100)
-abstract class PipelineCommand {
+/** A command that works on a pipeline. */
+abstract class PipelineCommand extends BaseCommand {
   @Mixin PipelineFlags pipeline = new PipelineFlags();
 
-  @ArgGroup(exclusive = false, validate = false, order = 103, heading = "%nOutput:%n")
-  OutputFlags output = new OutputFlags();
-
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      order = 99,
-      description = "Show this help.")
-  boolean help;
-
-  /** Refuses flags that do not go together, before anything is read. */
-  void validate() {}
+  /** If not, the pipeline's buckets need not be within reach. */
+  boolean touchesStorage() {
+    return true;
+  }
 
   abstract Reply execute(Invocation call);
+
+  @Override
+  final Reply answer(Host host, Supplier<SparkSession> spark, CommandOutput out) {
+    return execute(Invocation.open(pipeline, touchesStorage(), host, spark, out));
+  }
+
+  @Override
+  final String inFull(String next) {
+    return next + " " + pipeline.asTyped(next);
+  }
 }

@@ -24,6 +24,12 @@ final class PipelineFlags {
   List<String> overrides = new ArrayList<>();
 
   @Option(
+      names = "--env",
+      paramLabel = "NAME",
+      description = "Work in this environment, and only read from production.")
+  @Nullable String environment;
+
+  @Option(
       names = "--as-of",
       paramLabel = "DATE",
       description = "Plan as if it were the start of this day or hour.")
@@ -43,10 +49,11 @@ final class PipelineFlags {
                                 + override.toLowerCase(Locale.ROOT).replaceFirst("(?s)=.*", "=")))
             .map(override -> " --set " + quoted(override))
             .collect(joining())
+        + (environment == null ? "" : " --env " + quoted(environment))
         + (asOf == null ? "" : " --as-of " + quoted(asOf));
   }
 
-  private static String quoted(String word) {
+  static String quoted(String word) {
     return word.matches("[\\w,:+=@./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 }

@@ -27,14 +27,18 @@ import picocli.CommandLine.Option;
       RequestCommand.class,
       CancelCommand.class,
       ReportCommand.class,
-      CleanCommand.class
+      CleanCommand.class,
+      InitCommand.class,
+      ValidateCommand.class,
+      TestCommand.class,
+      ShowCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:done, or stopped by a pace limit",
       "1:a partition failed",
       "2:refused before any write",
-      "3:a check or verify failed",
+      "3:a check, a test or verify failed",
       "4:overtaken by another writer"
     },
     footerHeading = "%nTo correct three months:%n",

@@ -59,14 +59,33 @@ final class SelectionFlags {
       splitSynopsisLabel = ",",
       preprocessor = CommaList.class,
       converter = FlagValues.Name.class,
-      description = "Only these tables, and those that read them. Default: all.")
+      description =
+          "Only these tables, and those that read them; +NAME takes its upstream tables too. Default: all.")
   List<String> tables = new ArrayList<>();
 
   @Option(names = "--no-downstream", description = "Leave out the tables that read the named ones.")
   boolean noDownstream;
 
+  @Option(
+      names = "--where",
+      paramLabel = "CONDITION",
+      description =
+          "With one --table: change only the rows for which this holds, as in \"country = 'DE'\".")
+  @Nullable String where;
+
+  @Option(
+      names = "--columns",
+      paramLabel = "NAME",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      converter = FlagValues.Name.class,
+      description = "With one --table: change only these columns, pairing rows by its key.")
+  List<String> columns = new ArrayList<>();
+
   Selection selection() {
-    return new Selection(start, end, dates, exclude, full, affectedBy, tables, !noDownstream);
+    return new Selection(
+        start, end, dates, exclude, full, affectedBy, tables, !noDownstream, where, columns);
   }
 
   /** A request for this selection, with everything else at its default. */

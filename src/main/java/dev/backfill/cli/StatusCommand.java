@@ -1,6 +1,7 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Status;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Overview;
 import java.util.ArrayList;
@@ -35,11 +36,19 @@ final class StatusCommand extends PipelineCommand {
       description = "Only these tables. Default: all.")
   List<String> tables = new ArrayList<>();
 
+  @Option(
+      names = "--check",
+      description =
+          "Show only the closed partitions that are missing, failed or stale, and exit 3 if there is one.")
+  boolean check;
+
   @Override
   void validate() {
-    if (id != null && !tables.isEmpty()) {
+    if (id != null && (check || !tables.isEmpty())) {
       throw BackfillException.refused(
-          "Cannot use --table with an id.", "a backfill is shown whole.", "leave one out.");
+          "Cannot use " + (check ? "--check" : "--table") + " with an id.",
+          "a backfill is shown whole.",
+          "leave one out.");
     }
   }
 
@@ -50,6 +59,10 @@ final class StatusCommand extends PipelineCommand {
       return Reply.of(text -> text.backfill(details), json -> json.backfill(details));
     }
     Overview overview = call.service().status(call.caller(), tables);
-    return Reply.of(text -> text.status(overview), json -> json.status(overview));
+    Status verdict = overview.isUpToDate() ? Status.SUCCEEDED : Status.CHECK_FAILED;
+    return check
+        ? new Reply(
+            verdict, text -> text.gaps(overview), json -> json.status(overview, verdict), List.of())
+        : Reply.of(text -> text.status(overview), json -> json.status(overview));
   }
 }

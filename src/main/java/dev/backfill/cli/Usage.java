@@ -2,6 +2,7 @@ package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Spelling;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -79,10 +80,7 @@ final class Usage {
           : BackfillException.refused(
               PROBLEM,
               "there is no command " + word + ".",
-              "the nearest is "
-                  + Spelling.nearest(word, command.getSubcommands().keySet())
-                  + "; "
-                  + help);
+              nearest(word, command.getSubcommands().keySet()) + help);
     }
     if (!word.startsWith("-")) {
       return BackfillException.refused(
@@ -95,6 +93,10 @@ final class Usage {
     return BackfillException.refused(
         PROBLEM,
         command.getCommandName() + " has no flag " + word + ".",
-        "the nearest is " + Spelling.nearest(word, flags) + "; " + help);
+        nearest(word, flags) + help);
+  }
+
+  private static String nearest(String word, Collection<String> known) {
+    return Spelling.nearest(word, known).map(name -> "the nearest is " + name + "; ").orElse("");
   }
 }

@@ -5,12 +5,14 @@ import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.api.TestResults;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.execute.Completion;
 import dev.backfill.execute.Pacer;
+import dev.backfill.execute.ShownRows;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
@@ -276,6 +278,27 @@ public final class BackfillService {
    */
   public Result verify(Caller caller, Request request, boolean all, double tolerance) {
     return call(caller, wiring -> wiring.verify().run(request, all, tolerance));
+  }
+
+  /** The first rows that the selected tables' queries give. No table is written. */
+  public ShownRows show(Caller caller, Request request, int limit) {
+    if (limit < 1 || limit > 10_000) {
+      throw BackfillException.refused(
+          "Cannot show " + limit + " rows.",
+          "the limit is from 1 to 10,000.",
+          "ask for fewer, or stage the rows and query them.");
+    }
+    return call(caller, wiring -> wiring.show(request, limit));
+  }
+
+  /** Checks every query and test without reading rows, and returns a summary and the warnings. */
+  public List<String> validate(Caller caller) {
+    return call(caller, wiring -> wiring.checkProject(CheckProject::validate));
+  }
+
+  /** Runs the named tests, or all, of the named tables, or of all. */
+  public TestResults test(Caller caller, List<String> names, List<String> tables) {
+    return call(caller, wiring -> wiring.checkProject(project -> project.test(names, tables)));
   }
 
   /** Queues a backfill for the next scheduled run, and returns its id. */

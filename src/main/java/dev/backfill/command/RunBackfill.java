@@ -49,7 +49,11 @@ final class RunBackfill {
     Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
     if (bound.plan().size() == 0
         && (earlier == null || !(earlier.isOpen() || earlier.state() == Header.State.QUEUED))) {
-      return launcher.idle(Action.of(request), bound.plan(), confirmations(bound));
+      return launcher.idle(
+          Action.of(request),
+          bound.plan(),
+          confirmations(bound),
+          !bound.tables().unbound().isEmpty());
     }
     Header.Kind kind =
         request.selection().isScheduled() ? Header.Kind.SCHEDULED : Header.Kind.MANUAL;

@@ -39,6 +39,12 @@ final class VerifyRows {
           "it is a relative difference.",
           "give one from 0 to below 1, such as 1e-9.");
     }
+    if (request.selection().isPartial()) {
+      throw BackfillException.refused(
+          "Cannot verify a part of a partition.",
+          "verify compares whole partitions.",
+          "leave out --where and --columns, or use diff.");
+    }
     BoundPlan bound = binder.withoutWork("verify", request);
     Map<String, NavigableSet<Partition>> selected = binder.planner(bound).selectedOrFinished();
     List<TableResult> results = new ArrayList<>();

@@ -1,10 +1,14 @@
 package dev.backfill.command;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.bind.Arrivals;
 import dev.backfill.bind.Binder;
-import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.DeclaredBinder;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
@@ -14,6 +18,7 @@ import dev.backfill.execute.Launcher;
 import dev.backfill.execute.Pacer;
 import dev.backfill.execute.PlanRunner;
 import dev.backfill.execute.SelectionDiff;
+import dev.backfill.execute.ShownRows;
 import dev.backfill.execute.StoredUndoTables;
 import dev.backfill.execute.Undo;
 import dev.backfill.history.BackfillDetails;
@@ -25,6 +30,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Lineage;
 import dev.backfill.session.PinnedSession;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateFolders;
@@ -34,6 +40,7 @@ import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.Dates;
 import dev.backfill.time.RunClock;
 import java.time.Clock;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -82,7 +89,7 @@ final class Wiring {
     folders = new StateFolders(spark, files, pipeline.state());
     progress =
         new ProgressTable(
-            PinnedSession.forBookkeeping(base),
+            PinnedSession.forFewRows(base, ZoneOffset.UTC),
             files,
             pipeline.state(),
             locations(table -> true),
@@ -90,7 +97,12 @@ final class Wiring {
     binder = new Binder(spark, pipeline, files, format, folders, progress, clock, listener);
     computer = new BatchComputer(spark, pipeline, progress, listener);
     batches = new BatchRunner(computer, folders, progress, clock, listener);
-    runner = new PlanRunner(batches, progress, spark.sparkContext().defaultParallelism());
+    runner =
+        new PlanRunner(
+            batches,
+            progress,
+            new Arrivals(pipeline, clock),
+            spark.sparkContext().defaultParallelism());
     launcher =
         new Launcher(
             progress,
@@ -176,8 +188,45 @@ final class Wiring {
   }
 
   Result diff(Request request) {
-    BoundPlan bound = binder.plan(request);
-    return new SelectionDiff(computer, folders, progress.ledger(), bound).run();
+    // What is up to date in an environment may still differ from production.
+    return dryRun(pipeline.environment() == null ? request : request.toBuilder().force().build())
+        .run((result, rows) -> result);
+  }
+
+  ShownRows show(Request request, int limit) {
+    Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
+    if (request.selection().isScheduled()) {
+      Lineage.requireKnown(pipeline.tables().keySet(), request.selection().tables());
+      if (request.selection().tables().isEmpty()
+          || !request.selection().tables().stream()
+              .allMatch(
+                  name -> requireNonNull(pipeline.tables().get(Lineage.nameIn(name))).isWhole())) {
+        throw BackfillException.refused(
+            "Cannot tell which partitions to show.",
+            "the selection has no dates.",
+            "add --dates, --start or --full.");
+      }
+      all.full();
+    }
+    return dryRun(all.build()).run((result, rows) -> ShownRows.of(result, rows, limit));
+  }
+
+  private SelectionDiff dryRun(Request request) {
+    return new SelectionDiff(computer, folders, progress.ledger(), binder.plan(request));
+  }
+
+  /** In a session of its own, tuned for a handful of rows. */
+  <T> T checkProject(Function<CheckProject, T> command) {
+    SparkSession small = PinnedSession.forFewRows(spark, pipeline.zone());
+    FileAccess files = new FileAccess(small.sessionState().newHadoopConf());
+    return small.withActive(
+        () ->
+            command.apply(
+                new CheckProject(
+                    small,
+                    pipeline,
+                    new DeclaredBinder(
+                        small, pipeline, files, new DeltaFormat(small, files), clock.now()))));
   }
 
   Result diff(Header header) {
@@ -187,11 +236,11 @@ final class Wiring {
 
   BackfillDetails details(Header header) {
     return new BackfillHistory(progress, header)
-        .details(folders.has(StateFolders.Area.BACKUPS, header.id()));
+        .details(folders.has(StateFolders.Area.BACKUPS, header.id()), pipeline.environment());
   }
 
   StatusReader status() {
-    return new StatusReader(binder, progress);
+    return new StatusReader(binder, progress, clock.now());
   }
 
   VerifyRows verify() {

@@ -3,24 +3,30 @@ package dev.backfill.compute;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Impact;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Status;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
 import dev.backfill.session.Background;
 import dev.backfill.state.Scratch;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
@@ -31,24 +37,31 @@ import java.util.concurrent.CompletableFuture;
 public final class Batch implements AutoCloseable {
   private final BoundTable table;
   private final Scratch scratch;
+  private final Ledger ledger;
   private final CompletableFuture<StoredRows> stored;
   private final List<String> pieces = new ArrayList<>();
   private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
   private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
   private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
   private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
+  private final Set<Partition> incomplete = new HashSet<>();
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
   public record Failure(Status status, String message) {}
 
   /** Starts to read the stored rows beside the computation. */
-  Batch(BoundTable table, List<Partition> partitions, Scratch scratch) {
+  Batch(
+      BoundTable table,
+      StoredTable baseline,
+      List<Partition> partitions,
+      Scratch scratch,
+      Ledger ledger) {
+    this.ledger = ledger;
     this.table = table;
     this.scratch = scratch;
     this.stored =
-        Background.start(
-            () -> StoredRows.hold(table.target(), table.spec(), table.layout(), partitions));
+        Background.start(() -> StoredRows.hold(baseline, table.spec(), table.layout(), partitions));
   }
 
   public BoundTable table() {
@@ -65,6 +78,7 @@ public final class Batch implements AutoCloseable {
 
   void add(QueryOutput output, InputReadings readings) {
     pieces.addAll(output.pieces());
+    incomplete.addAll(output.incomplete());
     summaries.putAll(output.summaries());
     output
         .summaries()
@@ -105,15 +119,46 @@ public final class Batch implements AutoCloseable {
   }
 
   public Evidence evidence(Partition partition, Instant asOf) {
+    Evidence.Remainder remainder =
+        incomplete.contains(partition)
+            ? new Evidence.Remainder(
+                requireNonNull(table.part()).flags(), whyRestIsStale(partition))
+            : null;
     return new Evidence(
         table.model().logic(),
         requireNonNull(marks.get(partition)),
         asOf,
-        table.model().isOpen(partition, asOf),
+        table.model().isOpen(partition, asOf) || (remainder != null && awaitsLoad(partition)),
         stored().snapshotId(),
         requireNonNull(summaries.get(partition)).digest(),
         stored().of(partition).digest(),
-        impact(partition).orElseThrow());
+        impact(partition).orElseThrow(),
+        remainder);
+  }
+
+  private Reason whyRestIsStale(Partition partition) {
+    Entry last = ledger.lastWrite(table.name(), partition).orElse(null);
+    if (last == null || last.kind() == Entry.Kind.UNDONE) {
+      return last == null ? Reason.MISSING : Reason.UNDONE;
+    }
+    Evidence before = last.requireEvidence();
+    if (!before.logic().equals(table.model().logic())) {
+      return Reason.LOGIC_CHANGED;
+    }
+    if (!before.digest().equals(stored().of(partition).digest())) {
+      return Reason.TARGET_CHANGED;
+    }
+    return before.remainder() == null ? Reason.INPUT_CHANGED : before.remainder().reason();
+  }
+
+  /**
+   * A part of a partition's rows must not pass for its load, which the scheduled run still owes.
+   */
+  private boolean awaitsLoad(Partition partition) {
+    return ledger
+        .lastSuccess(table.name(), partition)
+        .map(entry -> entry.requireEvidence().open())
+        .orElseGet(() -> stored().of(partition).isEmpty());
   }
 
   public long strayRows() {

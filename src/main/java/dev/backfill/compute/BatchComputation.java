@@ -94,15 +94,21 @@ final class BatchComputation {
     try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
       readings.profile(spans);
       Evaluator evaluator = new Evaluator(spark, pipeline, table, batch.scratch(), readings);
-      QueryOutput output =
+      QueryOutput computed =
           spans && partitions.size() > 1
               ? evaluator.span(partitions)
               : evaluator.each(partitions, request.pace());
       readings.profileRest(
           partitions.stream()
               .filter(
-                  partition -> output.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty())
+                  partition ->
+                      computed.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty())
               .toList());
+      QueryOutput output =
+          table.part() == null
+              ? computed
+              : new Amendment(table, table.part(), batch.scratch())
+                  .apply(computed, tables.rowsToAmend(table, batch.stored()));
       listener.on(new Event.StepReached(Step.COMPUTED, table.name()));
       Map<Partition, String> expired = new HashMap<>();
       Map<Partition, Impact> impacts = new TreeMap<>();

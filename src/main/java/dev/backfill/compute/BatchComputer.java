@@ -9,6 +9,7 @@ import dev.backfill.bind.BoundTables;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.session.JobLabels;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
@@ -47,8 +48,9 @@ public final class BatchComputer {
       Scratch scratch,
       BiPredicate<String, Partition> cameOutEmpty) {
     JobLabels.set(spark, table.name(), partitions);
-    ExpiryGuard guard = new ExpiryGuard(progress.ledger(), tables, table.model(), cameOutEmpty);
-    Batch batch = new Batch(table, partitions, scratch);
+    Ledger ledger = progress.ledger();
+    ExpiryGuard guard = new ExpiryGuard(ledger, tables, table.model(), cameOutEmpty);
+    Batch batch = new Batch(table, tables.baseline(table), partitions, scratch, ledger);
     try {
       new BatchComputation(spark, pipeline, listener, tables, request, batch, guard)
           .fill(partitions);

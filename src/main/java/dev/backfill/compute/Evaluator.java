@@ -21,11 +21,14 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a table's query for some partitions into scratch storage, and sees that each row is where it
@@ -83,8 +86,15 @@ final class Evaluator {
   }
 
   private String evaluate(List<Partition> partitions, Column mark) {
-    Dataset<Row> rows =
-        table.query().evaluate(readings.cut(table.model().inputs(), partitions), partitions.get(0));
+    return scratch.put(
+        rowsOf(table, readings.cut(table.model().inputs(), partitions), partitions.get(0))
+            .withColumn(Layout.PARTITION, mark.cast("string")));
+  }
+
+  /** The query's rows in the table's columns, from inputs that are cut to their windows. */
+  static Dataset<Row> rowsOf(BoundTable table, Map<String, Dataset<Row>> inputs, Partition first) {
+    Layout layout = table.layout();
+    Dataset<Row> rows = table.query().evaluate(inputs, first);
     // A Java class is free to give other columns for one partition than it did in the analysis.
     if (rows.columns().length != layout.schema().size()
         || !Arrays.stream(rows.columns())
@@ -93,13 +103,12 @@ final class Evaluator {
           "The query gave the columns %s, but the table has %s."
               .formatted(List.of(rows.columns()), List.of(layout.schema().fieldNames())));
     }
-    return scratch.put(layout.conform(rows).withColumn(Layout.PARTITION, mark.cast("string")));
+    return layout.conform(rows);
   }
 
   private QueryOutput summarise(List<String> pieces, Collection<Partition> evaluated) {
     Map<Partition, Summary> summaries = new HashMap<>();
     evaluated.forEach(partition -> summaries.put(partition, Summary.EMPTY));
-    String column = table.spec().partitionColumn();
     long strays = 0;
     for (Row group :
         Summaries.aggregate(
@@ -114,29 +123,40 @@ final class Evaluator {
         throw new IllegalStateException("The query gave rows outside its partitions.");
       }
       Summary summary = Summaries.read(group, layout, layout.schema());
-      long count = summary.digest().rows();
-      if (found == null) {
-        errors.put(
-            owner,
-            "The query gave %s with a NULL %s. Every row must carry its partition's start."
-                .formatted(Counts.rows(count), column));
-      } else if (!found.equals(owner) && table.analysis().dropsStrayRows()) {
-        strays += count;
-      } else if (!found.equals(owner)) {
-        errors.put(
-            owner,
-            "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition, or use reads to widen the input that it comes from."
-                .formatted(Counts.rows(count), found, column));
-      } else if (summary.offStart() > 0) {
-        errors.put(
-            owner,
-            "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain."
-                .formatted(Counts.rows(summary.offStart()), column, layout.grain().label()));
-      } else {
+      Optional<String> fault =
+          misplacement(table, owner, found, summary.digest().rows(), summary.offStart());
+      if (fault.isPresent()) {
+        errors.put(owner, fault.get());
+      } else if (owner.equals(found)) {
         summaries.put(owner, summary);
+      } else {
+        strays += summary.digest().rows();
       }
     }
     summaries.keySet().removeAll(errors.keySet());
-    return new QueryOutput(pieces, summaries, errors, strays);
+    return new QueryOutput(pieces, summaries, errors, strays, Set.of());
+  }
+
+  /** What is wrong with rows that were computed for one partition and lie in {@code found}. */
+  static Optional<String> misplacement(
+      BoundTable table, Partition owner, @Nullable Partition found, long rows, long offStart) {
+    String column = table.spec().partitionColumn();
+    if (found == null) {
+      return Optional.of(
+          "The query gave %s with a NULL %s. Every row must carry its partition's start."
+              .formatted(Counts.rows(rows), column));
+    }
+    if (!found.equals(owner)) {
+      return table.analysis().dropsStrayRows()
+          ? Optional.empty()
+          : Optional.of(
+              "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition, or use reads to widen the input that it comes from."
+                  .formatted(Counts.rows(rows), found, column));
+    }
+    return offStart == 0
+        ? Optional.empty()
+        : Optional.of(
+            "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain."
+                .formatted(Counts.rows(offStart), column, owner.grain().label()));
   }
 }

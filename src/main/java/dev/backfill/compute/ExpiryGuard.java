@@ -22,6 +22,7 @@ import java.util.function.BiPredicate;
 
 /** Keeps stored rows from being replaced by what is left of a source that has expired. */
 final class ExpiryGuard {
+
   private final Ledger ledger;
   private final BoundTables tables;
   private final TableModel table;
@@ -47,7 +48,8 @@ final class ExpiryGuard {
             .orElse(Map.of());
     List<InputModel> inputs =
         table.inputs().stream().filter(input -> input.role() != InputModel.Role.SELF).toList();
-    List<InputModel> windowed = inputs.stream().filter(InputModel::isWindowed).toList();
+    List<InputModel> windowed =
+        inputs.stream().filter(input -> input.isWindowed() || table.isWhole()).toList();
     Optional<String> cause =
         inputs.stream()
             .filter(input -> recorded.containsKey(input.name()))
@@ -80,7 +82,7 @@ final class ExpiryGuard {
       InputModel input, InputMark mark, Partition partition, InputReadings readings) {
     if (!input.isWindowed()) {
       Digest digest = mark.digest();
-      return digest != null && digest.rows() > 0 && !readings.hasRows(input, Window.ALL)
+      return digest != null && digest.rows() > 0 && isUnexplainedGap(input, Window.ALL, readings)
           ? Optional.of(input.name() + " had rows and now has none")
           : Optional.empty();
     }
@@ -104,11 +106,17 @@ final class ExpiryGuard {
     if (readings.hasRows(input, window)) {
       return false;
     }
-    return input.role() == InputModel.Role.SOURCE
-        || !tables
-            .get(input.name())
-            .model()
-            .partitionsIn(window)
+    if (input.role() == InputModel.Role.SOURCE) {
+      return true;
+    }
+    TableModel model = tables.get(input.name()).model();
+    List<Partition> read =
+        (input.isWindowed() || model.isWhole()
+                ? model.partitionsIn(window)
+                : ledger.known(model).stream())
+            .toList();
+    return read.isEmpty()
+        || !read.stream()
             .allMatch(
                 upstream ->
                     emptiedByThisRun.test(input.name(), upstream)

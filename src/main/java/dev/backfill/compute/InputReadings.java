@@ -152,7 +152,7 @@ final class InputReadings implements AutoCloseable {
   }
 
   private Input input(InputModel model) {
-    return inputs.computeIfAbsent(model.name(), tables::input);
+    return inputs.computeIfAbsent(model.name(), name -> tables.input(model));
   }
 
   private BatchInput slice(InputModel model) {

@@ -8,6 +8,7 @@ import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
@@ -19,12 +20,14 @@ import org.apache.spark.sql.types.DataTypes;
  *     for, or NULL in a span
  * @param summaries of the partitions that came out whole
  * @param errors of the others that were tried
+ * @param incomplete those in which a partial backfill keeps rows that the query does not give
  */
 record QueryOutput(
     List<String> pieces,
     Map<Partition, Summary> summaries,
     Map<Partition, String> errors,
-    long strayRows) {
+    long strayRows,
+    Set<Partition> incomplete) {
   static Dataset<Row> marked(Scratch scratch, List<String> pieces, Layout layout) {
     return scratch
         .get(pieces, layout.schema().add(Layout.PARTITION, DataTypes.StringType))

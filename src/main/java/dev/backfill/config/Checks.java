@@ -8,9 +8,15 @@ import java.util.Map;
  * A table's {@code checks}.
  *
  * @param maxChange by column, as a fraction: 0.2 for 20%
+ * @param minRows 0 for no such check
+ * @param acceptedValues by column, as written
  * @param sql by the check's name
  */
 public record Checks(
-    List<String> notNull, Map<String, BigDecimal> maxChange, Map<String, Logic> sql) {
-  public static final Checks NONE = new Checks(List.of(), Map.of(), Map.of());
+    List<String> notNull,
+    Map<String, BigDecimal> maxChange,
+    int minRows,
+    Map<String, List<String>> acceptedValues,
+    Map<String, Logic> sql) {
+  public static final Checks NONE = new Checks(List.of(), Map.of(), 0, Map.of(), Map.of());
 }

@@ -5,7 +5,16 @@ import java.util.List;
 /** Every key of the pipeline file, by the block that takes it. */
 final class KnownKeys {
   static final List<String> PIPELINE =
-      List.of("time-zone", "state", "vars", "notify", "sources", "tables");
+      List.of(
+          "time-zone",
+          "state",
+          "vars",
+          "notify",
+          "sources",
+          "views",
+          "tables",
+          "tests",
+          "environments");
   static final List<String> NOTIFY = List.of("webhook");
   static final List<String> SOURCE =
       List.of(
@@ -17,6 +26,7 @@ final class KnownKeys {
           "time-format",
           "writer-time-zone",
           "retention",
+          "arrives-within",
           "options",
           "date-order",
           "decimal-separator",
@@ -40,9 +50,17 @@ final class KnownKeys {
           "checks",
           "allow-nondeterministic",
           "backup",
-          "schema");
+          "schema",
+          "description");
+
+  static final List<String> VIEW = List.of("sql", "sql-file");
+
+  static final List<String> TEST = List.of("table", "partition", "given", "expect");
+
+  static final List<String> ENVIRONMENT = List.of("root");
   static final List<String> READS = List.of("before", "after");
-  static final List<String> CHECKS = List.of("not-null", "max-change", "sql");
+  static final List<String> CHECKS =
+      List.of("not-null", "max-change", "min-rows", "accepted-values", "sql");
 
   private KnownKeys() {}
 }

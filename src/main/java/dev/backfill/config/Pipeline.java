@@ -1,16 +1,21 @@
 package dev.backfill.config;
 
+import dev.backfill.api.BackfillException;
 import java.time.ZoneId;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A validated pipeline file. Names of sources and tables are in lower case, and paths are absolute.
+ * A validated pipeline file. Names are in lower case, paths are absolute, and every map is in the
+ * file's order.
  *
  * @param location where the file is
  * @param vars strings, booleans, longs and decimals
- * @param sources in the file's order
- * @param tables in the file's order
+ * @param environments the root of each
+ * @param environment the one whose state and tables these are; absent for production
  */
 public record Pipeline(
     String location,
@@ -19,7 +24,42 @@ public record Pipeline(
     Map<String, Object> vars,
     @Nullable String webhook,
     Map<String, SourceSpec> sources,
-    Map<String, TableSpec> tables) {
+    Map<String, Logic> views,
+    Map<String, TableSpec> tables,
+    Map<String, TestSpec> tests,
+    Map<String, String> environments,
+    @Nullable String environment) {
+
+  /** The same with its state and tables below an environment's root; null means production. */
+  public Pipeline in(@Nullable String typedName) {
+    if (typedName == null) {
+      return this;
+    }
+    String name = typedName.strip().toLowerCase(Locale.ROOT);
+    String root = environments.get(name);
+    if (root == null) {
+      throw BackfillException.refused(
+          "Cannot use the environment '" + typedName + "'.",
+          "the pipeline has no such environment" + Spelling.hint(name, environments.keySet()) + ".",
+          "declare it, as in environments.dev { root = \"scratch/dev\" }; for production, leave out --env.");
+    }
+    Map<String, TableSpec> moved = new LinkedHashMap<>();
+    tables.forEach(
+        (table, spec) -> moved.put(table, spec.movedTo(new Location(root + "/" + table, null))));
+    return new Pipeline(
+        location,
+        zone,
+        root + "/_backfill",
+        vars,
+        webhook,
+        sources,
+        views,
+        Collections.unmodifiableMap(moved),
+        tests,
+        environments,
+        name);
+  }
+
   /** The text without the passwords, keys and webhook address that this pipeline holds. */
   public String redact(String text) {
     return Secrets.redact(text, this);

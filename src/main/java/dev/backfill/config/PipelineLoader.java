@@ -94,10 +94,13 @@ public final class PipelineLoader {
   private static void checkOverriddenVarsAreUsed(
       Section vars, Pipeline pipeline, PipelineFiles files) {
     List<Logic> logics =
-        pipeline.tables().values().stream()
-            .flatMap(
-                table ->
-                    Stream.concat(Stream.of(table.logic()), table.checks().sql().values().stream()))
+        Stream.concat(
+                pipeline.views().values().stream(),
+                pipeline.tables().values().stream()
+                    .flatMap(
+                        table ->
+                            Stream.concat(
+                                Stream.of(table.logic()), table.checks().sql().values().stream())))
             .toList();
     for (String name : vars.keys()) {
       Pattern use = Pattern.compile("(?i):\\s*`?" + name + "\\b");

@@ -3,6 +3,7 @@ package dev.backfill.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.typesafe.config.ConfigValueType;
+import dev.backfill.time.Grain;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.net.URI;
@@ -18,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +60,27 @@ final class PipelineReader {
     if (tableNames.isEmpty()) {
       root.problem("tables", "needs at least one table");
     }
-    Set<String> windowed = new HashSet<>(tableNames);
+    Section viewBlock = root.section("views");
+    Map<String, Logic> views = new LinkedHashMap<>();
+    for (String name : names(viewBlock)) {
+      if (sources.containsKey(name) || tableNames.contains(name)) {
+        viewBlock.problem(
+            name,
+            "has the name of a source or table, so a query could not tell them apart; rename one");
+      }
+      views.put(
+          name,
+          new LogicReader(viewBlock.section(name).allowing(KnownKeys.VIEW), files)
+              .read("holds its query, unless sql-file does", "sql", "sql-file"));
+    }
+
+    Set<String> windowed = new HashSet<>(views.keySet());
+    tableNames.stream()
+        .filter(
+            name ->
+                tableBlock.section(name).choice("grain", Grain.class).orElse(Grain.DAY)
+                    != Grain.NONE)
+        .forEach(windowed::add);
     sources.values().stream()
         .filter(source -> !source.timeColumns().isEmpty())
         .forEach(source -> windowed.add(source.name()));
@@ -70,7 +92,7 @@ final class PipelineReader {
       }
       tables.put(name, new TableReader(tableBlock.section(name), files, zone).read(name, windowed));
     }
-    checkApart(state, sources.values(), tables.values(), tableBlock);
+    Map<String, Location> taken = checkApart(state, sources.values(), tables.values(), tableBlock);
     return new Pipeline(
         files.location(),
         zone,
@@ -78,7 +100,44 @@ final class PipelineReader {
         vars(),
         webhook(),
         Collections.unmodifiableMap(sources),
-        Collections.unmodifiableMap(tables));
+        Collections.unmodifiableMap(views),
+        Collections.unmodifiableMap(tables),
+        tests(tables, zone),
+        environments(taken),
+        null);
+  }
+
+  private Map<String, TestSpec> tests(Map<String, TableSpec> tables, ZoneId zone) {
+    Section block = root.section("tests");
+    Map<String, TestSpec> tests = new LinkedHashMap<>();
+    for (String name : names(block)) {
+      new TestReader(block.section(name), files, zone)
+          .read(name, tables)
+          .ifPresent(test -> tests.put(name, test));
+    }
+    return Collections.unmodifiableMap(tests);
+  }
+
+  private Map<String, String> environments(Map<String, Location> taken) {
+    Section block = root.section("environments");
+    Map<String, String> roots = new LinkedHashMap<>();
+    for (String name : names(block)) {
+      Section environment = block.section(name).allowing(KnownKeys.ENVIRONMENT);
+      environment.require("root", "names the folder for its tables and state");
+      environment
+          .text("root")
+          .map(files::resolve)
+          .ifPresent(
+              folder -> {
+                roots.put(name, folder);
+                take(
+                    taken,
+                    "the environment " + name,
+                    new Location(folder, null),
+                    text -> environment.problem("root", text));
+              });
+    }
+    return Collections.unmodifiableMap(roots);
   }
 
   static Optional<ZoneId> zone(String text) {
@@ -107,9 +166,9 @@ final class PipelineReader {
 
   /**
    * A table's VACUUM deletes whatever else lies in its folder, and a source around it would read
-   * its files.
+   * its files. Returns the places that are taken.
    */
-  private static void checkApart(
+  private static Map<String, Location> checkApart(
       @Nullable String state,
       Collection<SourceSpec> sources,
       Collection<TableSpec> tables,
@@ -120,17 +179,26 @@ final class PipelineReader {
         .filter(source -> !source.format().equals("jdbc"))
         .forEach(source -> taken.put("the source " + source.name(), source.location()));
     for (TableSpec table : tables) {
-      taken.forEach(
-          (other, location) -> {
-            if (location.overlaps(table.location())) {
-              tableBlock.problem(
-                  table.name(),
-                  "(%s) overlaps %s (%s); each needs a place of its own, and neither may lie inside the other"
-                      .formatted(table.location(), other, location));
-            }
-          });
-      taken.put("the table " + table.name(), table.location());
+      take(
+          taken,
+          "the table " + table.name(),
+          table.location(),
+          text -> tableBlock.problem(table.name(), text));
     }
+    return taken;
+  }
+
+  private static void take(
+      Map<String, Location> taken, String owner, Location place, Consumer<String> problem) {
+    taken.entrySet().stream()
+        .filter(other -> other.getValue().overlaps(place))
+        .limit(3)
+        .forEach(
+            other ->
+                problem.accept(
+                    "(%s) overlaps %s (%s); each needs a place of its own, and neither may lie inside the other"
+                        .formatted(place, other.getKey(), other.getValue())));
+    taken.put(owner, place);
   }
 
   private Map<String, Object> vars() {

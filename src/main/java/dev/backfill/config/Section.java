@@ -45,7 +45,7 @@ final class Section {
   Section allowing(List<String> known) {
     for (String key : keys()) {
       if (!known.contains(key.toLowerCase(Locale.ROOT))) {
-        problem(key, "is not a known key; the nearest is " + Spelling.nearest(key, known));
+        problem(key, "is not a known key" + Spelling.hint(key, known));
       }
     }
     return this;
@@ -188,6 +188,11 @@ final class Section {
 
   /** Column names: a list, or one text with commas. */
   List<String> names(String key) {
+    return list(key, "column names, as in [order_date, country]");
+  }
+
+  /** A list of single values, or one text with commas. */
+  List<String> list(String key, String expected) {
     if (!(values.get(key) instanceof ConfigList list)) {
       return text(key).stream()
           .flatMap(text -> Stream.of(text.split(",")))
@@ -197,13 +202,13 @@ final class Section {
           .toList();
     }
     if (!list.stream().allMatch(item -> isSingle(item) && !written(item).isBlank())) {
-      problem(key, "must list column names, as in [order_date, country]");
+      problem(key, "must list " + expected);
       return List.of();
     }
     return list.stream().map(item -> written(item).strip()).distinct().toList();
   }
 
-  private String pathTo(String key) {
+  String pathTo(String key) {
     return path.isEmpty() ? key : path + "." + key;
   }
 
@@ -213,7 +218,7 @@ final class Section {
   }
 
   /** Unlike {@code unwrapped}, this keeps a number's digits: 0.20 and 007. */
-  private static String written(ConfigValue value) {
+  static String written(ConfigValue value) {
     return value.atKey("value").getString("value");
   }
 

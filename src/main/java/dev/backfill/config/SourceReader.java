@@ -55,7 +55,7 @@ final class SourceReader {
     }
     List<String> timeColumns = source.names("time-column");
     if (!source.has("time-column")) {
-      refuse("needs a time-column", "time-format", "retention");
+      refuse("needs a time-column", "time-format", "retention", "arrives-within");
     }
     return new SourceSpec(
         name,
@@ -65,6 +65,12 @@ final class SourceReader {
         timeColumns,
         source.timeFormat("time-format").orElse(null),
         source.reach("retention").filter(reach -> !reach.equals(Reach.ALL)).orElse(null),
+        source
+            .parsed(
+                "arrives-within",
+                text -> Reach.parse(text).filter(reach -> !reach.equals(Reach.ALL)),
+                "a duration such as 6h or 2d")
+            .orElse(null),
         Collections.unmodifiableMap(options),
         source.word("date-order", List.of("day-first", "month-first")).orElse(null),
         source

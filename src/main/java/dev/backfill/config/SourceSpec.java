@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param format in lower case
  * @param schema as DDL; always present for CSV and JSON
  * @param timeColumns empty for a source that is read whole
+ * @param arrivesWithin how long after a partition's end its first row may take
  * @param dateOrder {@code day-first} or {@code month-first}
  * @param maxConnections the most that a JDBC source opens at once
  */
@@ -22,6 +23,7 @@ public record SourceSpec(
     List<String> timeColumns,
     @Nullable String timeFormat,
     @Nullable Reach retention,
+    @Nullable Reach arrivesWithin,
     Map<String, String> options,
     @Nullable String dateOrder,
     @Nullable Character decimalSeparator,

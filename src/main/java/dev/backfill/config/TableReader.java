@@ -1,23 +1,25 @@
 package dev.backfill.config;
 
+import com.typesafe.config.ConfigList;
 import dev.backfill.api.BackfillException;
 import dev.backfill.time.Dates;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Reach;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Reads one entry of {@code tables}. */
 final class TableReader {
-  private static final Logic UNREADABLE = new Logic(null, "", 1, null);
 
   private final Section table;
   private final PipelineFiles files;
@@ -34,14 +36,31 @@ final class TableReader {
     if (!table.has("table")) {
       table.require("path", "says where the table is, unless table names it in the catalog");
     }
-    table.require("partition-column", "names the column that tells a row's partition");
+    Grain grain = table.choice("grain", Grain.class).orElse(Grain.DAY);
+    if (grain == Grain.NONE) {
+      Stream.of("partition-column", "partition-format", "first-partition", "reads", "rolling")
+          .filter(table::has)
+          .forEach(
+              key ->
+                  table.problem(
+                      key,
+                      "does not apply with grain = none, where the table is computed whole from whole inputs; remove it"));
+    } else {
+      table.require(
+          "partition-column", "names the column that tells a row's partition, unless grain = none");
+    }
     return new TableSpec(
         name,
         Location.in(table, files),
         table.text("partition-column").orElse(""),
         table.timeFormat("partition-format").orElse(null),
-        table.choice("grain", Grain.class).orElse(Grain.DAY),
-        logic(),
+        grain,
+        new LogicReader(table, files)
+            .read(
+                "holds the query for one partition, unless sql-file or class does",
+                "sql",
+                "sql-file",
+                "class"),
         table.names("key"),
         table
             .parsed(
@@ -49,11 +68,21 @@ final class TableReader {
             .orElse(null),
         reads(inputs),
         table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE),
-        table.count("rolling", 0).orElse(0),
+        table
+            .parsed("rolling", TableReader::rolling, "a whole number from 0 to 999999, or all")
+            .orElse(0),
         checks(),
         table.flag("allow-nondeterministic").orElse(false),
         table.flag("backup").orElse(true),
-        table.text("schema").orElse(null));
+        table.text("schema").orElse(null),
+        table.text("description").orElse(null),
+        null);
+  }
+
+  private static Optional<Integer> rolling(String text) {
+    return text.equalsIgnoreCase("all")
+        ? Optional.of(TableSpec.ROLLING_ALL)
+        : Optional.of(text).filter(digits -> digits.matches("\\d{1,6}")).map(Integer::valueOf);
   }
 
   private Optional<Instant> start(String date) {
@@ -62,47 +91,6 @@ final class TableReader {
     } catch (BackfillException e) {
       return Optional.empty();
     }
-  }
-
-  private Logic logic() {
-    Optional<String> key = table.oneOf("sql", "sql-file", "class");
-    if (key.isEmpty()) {
-      table.require("sql", "holds the query for one partition, unless sql-file or class does");
-    }
-    return key.flatMap(
-            given ->
-                switch (given) {
-                  case "sql" -> inline(table, "sql");
-                  case "sql-file" ->
-                      table.text("sql-file").map(files::resolve).flatMap(this::sqlFile);
-                  default ->
-                      table
-                          .text("class")
-                          .map(className -> new Logic(null, files.location(), 1, className));
-                })
-        .orElse(UNREADABLE);
-  }
-
-  private Optional<Logic> inline(Section block, String key) {
-    // Unstripped, so that its lines are the file's.
-    return block
-        .text(key)
-        .flatMap(present -> block.verbatim(key))
-        .map(sql -> files.inline(sql, block.value(key).origin()));
-  }
-
-  private Optional<Logic> sqlFile(String uri) {
-    try {
-      String sql = files.read(uri);
-      if (!sql.isBlank()) {
-        return Optional.of(new Logic(sql, uri, 1, null));
-      }
-      table.problem("sql-file", "names " + uri + ", which is empty");
-    } catch (UncheckedIOException e) {
-      table.problem(
-          "sql-file", "names " + uri + ", which cannot be read: " + PipelineFiles.explain(e));
-    }
-    return Optional.empty();
   }
 
   private Map<String, Reads> reads(Set<String> inputs) {
@@ -114,8 +102,8 @@ final class TableReader {
       if (!inputs.contains(input)) {
         all.problem(
             key,
-            "names no table, and no source with a time-column; the nearest is "
-                + Spelling.nearest(input, inputs));
+            "names no view, no table with partitions and no source with a time-column"
+                + Spelling.hint(input, new TreeSet<>(inputs)));
       } else if (window.keys().isEmpty()) {
         all.problem(key, "needs before or after, as in { before = 6d }");
       }
@@ -136,20 +124,31 @@ final class TableReader {
           .parsed(column, TableReader::fraction, "a percentage such as \"20%\"")
           .ifPresent(limit -> maxChange.put(column, limit));
     }
+    Section lists = checks.section("accepted-values");
+    Map<String, List<String>> accepted = new LinkedHashMap<>();
+    for (String column : lists.keys()) {
+      accepted.put(column, lists.list(column, "values, as in [web, shop]"));
+      if (lists.value(column) instanceof ConfigList list && list.isEmpty()) {
+        lists.problem(column, "is empty, so that no row could pass; list the values");
+      }
+    }
     Section queries = checks.section("sql");
     Map<String, Logic> sql = new LinkedHashMap<>();
     for (String key : queries.keys()) {
       String name = key.toLowerCase(Locale.ROOT);
-      if (Set.of("key", "not-null", "max-change").contains(name)) {
+      if (Set.of("key", "not-null", "max-change").contains(name)
+          || (!name.equals("sql") && checks.has(name))) {
         queries.problem(
             key,
             "has the name of a built-in check, so --accept-check could not tell them apart; rename it");
       }
-      inline(queries, key).ifPresent(logic -> sql.put(name, logic));
+      new LogicReader(queries, files).inline(key).ifPresent(logic -> sql.put(name, logic));
     }
     return new Checks(
         checks.names("not-null"),
         Collections.unmodifiableMap(maxChange),
+        checks.count("min-rows", 0).orElse(0),
+        Collections.unmodifiableMap(accepted),
         Collections.unmodifiableMap(sql));
   }
 

@@ -9,9 +9,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of {@code tables}.
  *
+ * @param partitionColumn empty for a whole table
  * @param reads the windows that are stated, by input
- * @param rolling 0 for no rolling window
+ * @param rolling 0 for no rolling window, or {@link #ROLLING_ALL}
  * @param schema as DDL, for a table that reads itself and does not exist yet
+ * @param production in an environment, where the table is outside it
  */
 public record TableSpec(
     String name,
@@ -28,4 +30,41 @@ public record TableSpec(
     Checks checks,
     boolean allowNondeterministic,
     boolean backup,
-    @Nullable String schema) {}
+    @Nullable String schema,
+    @Nullable String description,
+    @Nullable Location production) {
+  public static final int ROLLING_ALL = -1;
+
+  public boolean isWhole() {
+    return grain == Grain.NONE;
+  }
+
+  public TableSpec withReads(Map<String, Reads> newReads) {
+    return with(location, newReads, production);
+  }
+
+  TableSpec movedTo(Location elsewhere) {
+    return with(elsewhere, reads, location);
+  }
+
+  private TableSpec with(Location place, Map<String, Reads> windows, @Nullable Location original) {
+    return new TableSpec(
+        name,
+        place,
+        partitionColumn,
+        partitionFormat,
+        grain,
+        logic,
+        key,
+        firstPartition,
+        windows,
+        schemaChanges,
+        rolling,
+        checks,
+        allowNondeterministic,
+        backup,
+        schema,
+        description,
+        original);
+  }
+}

@@ -91,13 +91,20 @@ final class CommitPath<R> {
 
   /** The rows to replace must be those that were compared, checked or signed off. */
   private void requireExpected(Sink.Held<R> held, List<Partition> partitions) {
+    // A partial backfill's rows hold some of those that it saw, which would undo a rival's work.
+    boolean mayReplaceRivals =
+        journal.action() == Action.RUN
+            && journal
+                .header()
+                .flatMap(header -> header.request().selection().partOf(table))
+                .isEmpty();
     Map<String, Set<List<Object>>> byRivals = new HashMap<>();
     for (Partition partition : partitions) {
       Evidence evidence = evidenceOf(partition);
       Digest stored = held.of(partition).digest();
       boolean expected =
           evidence.expects(stored)
-              || (journal.action() == Action.RUN
+              || (mayReplaceRivals
                   && byRivals
                       .computeIfAbsent(evidence.targetStamp(), this::writtenByBackfillsSince)
                       .contains(List.of(partition.id(), stored)));

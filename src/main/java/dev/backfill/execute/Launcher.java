@@ -102,16 +102,22 @@ public final class Launcher {
               .formatted(plan.id()));
     }
     Result result = tally.result(stages ? Status.STAGED : Status.SUCCEEDED);
-    audience.on(new Event.Ended(result, action, launch.reason()));
+    (result.status() == Status.FAILED ? listener : audience)
+        .on(new Event.Ended(result, action, launch.reason()));
     return new Completion(result, action, next(result, header).stream().toList());
   }
 
   /**
    * For a plan with no work and no backfill to close: only what planning found true is recorded.
    */
-  public Completion idle(Action action, Plan plan, Map<Entry, Entry> confirmations) {
+  public Completion idle(
+      Action action, Plan plan, Map<Entry, Entry> confirmations, boolean leftTablesOut) {
     new Journal(progress, clock, plan.id(), action, confirmations).record("", null);
-    return new Completion(new Tally(plan).result(Status.SUCCEEDED), action, List.of());
+    Result result = new Tally(plan).result(leftTablesOut ? Status.FAILED : Status.SUCCEEDED);
+    if (leftTablesOut) {
+      listener.on(new Event.Ended(result, action, null));
+    }
+    return new Completion(result, action, List.of());
   }
 
   private static Optional<String> next(Result result, Header header) {

@@ -3,8 +3,11 @@ package dev.backfill.execute;
 import dev.backfill.api.Pace;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.api.Status;
+import dev.backfill.bind.Arrivals;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.event.Action;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.ProgressStore;
@@ -13,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -23,15 +27,20 @@ import java.util.function.Predicate;
 public final class PlanRunner {
   private final BatchRunner batches;
   private final ProgressStore progress;
+  private final Arrivals arrivals;
   private final int cores;
 
-  public PlanRunner(BatchRunner batches, ProgressStore progress, int cores) {
+  public PlanRunner(BatchRunner batches, ProgressStore progress, Arrivals arrivals, int cores) {
     this.batches = batches;
     this.progress = progress;
+    this.arrivals = arrivals;
     this.cores = cores;
   }
 
   public void run(BoundPlan bound, Attempt attempt, Pacer pacer) {
+    if (!bound.tables().unbound().isEmpty()) {
+      attempt.tally().fail();
+    }
     for (TablePlan plan :
         bound.plan().tables().stream().filter(table -> !table.work().isEmpty()).toList()) {
       BoundTable table = bound.tables().get(plan.table());
@@ -41,6 +50,9 @@ public final class PlanRunner {
       for (List<TablePlan.Work> round : rounds(table, plan.work(), isOldFailure)) {
         List<Partition> due =
             stillDue(bound, table, unblocked(table, round, blockers, attempt), attempt);
+        if (bound.request().selection().isScheduled()) {
+          awaitArrivals(bound, table, due, attempt);
+        }
         if (!due.isEmpty()) {
           Request request =
               isOldFailure.test(round.get(0))
@@ -50,6 +62,22 @@ public final class PlanRunner {
         }
       }
     }
+  }
+
+  /** Takes out the partitions whose rows have not arrived. */
+  private void awaitArrivals(
+      BoundPlan bound, BoundTable table, List<Partition> due, Attempt attempt) {
+    Map<Partition, Arrivals.Wait> waits =
+        due.isEmpty() ? Map.of() : arrivals.of(bound.tables(), table, due, progress.ledger());
+    due.removeIf(waits::containsKey);
+    waits.forEach(
+        (partition, wait) -> {
+          if (wait.isOverdue()) {
+            attempt.fail(table.name(), partition, Status.FAILED, wait.message(), null);
+          } else {
+            attempt.tally().block(table.name(), partition, wait.message(), false);
+          }
+        });
   }
 
   /** The scheduled run retries an old partition's failure, which must not stop its new loads. */
@@ -137,10 +165,15 @@ public final class PlanRunner {
           batch,
           () -> batches.run(bound, table, batch.stream().sorted().toList(), attempt));
       boolean failed = batch.stream().anyMatch(attempt.tally().broken(table.name())::contains);
-      if (failed && !pace.continueOnFailure()) {
-        attempt.tally().halt();
-      }
       pacer.took(size);
+      if (failed && !pace.continueOnFailure()) {
+        // The scheduled run goes on with the tables that do not read this one.
+        if (!bound.request().selection().isScheduled()
+            || attempt.journal().action() != Action.RUN) {
+          attempt.tally().halt();
+        }
+        return;
+      }
       sizer.observe(size, Duration.ofNanos(System.nanoTime() - began));
     }
   }

@@ -19,13 +19,16 @@ import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.RowDiff;
 import dev.backfill.state.Scratch;
 import dev.backfill.state.StateFolders;
+import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -54,13 +57,25 @@ public final class SelectionDiff {
     this.bound = bound;
     this.request = bound.request().toBuilder().continueOnFailure().build();
     this.tally = new Tally(bound.plan());
+    bound.tables().compareWithProduction();
     bound.tables().overlayWith(table -> Optional.ofNullable(overlays.get(table.name())));
   }
 
-  public Result run() {
+  /** {@code use} is given each table's new rows, which last only until it returns. */
+  public <T> T run(BiFunction<Result, Map<BoundTable, Overlay>, T> use) {
     try (Scratch scratch = folders.scratch("diff")) {
-      bound.plan().tables().forEach(plan -> diff(bound.tables().get(plan.table()), plan, scratch));
+      Map<BoundTable, Overlay> computed = new LinkedHashMap<>();
+      for (TablePlan plan : bound.plan().tables()) {
+        BoundTable table = bound.tables().get(plan.table());
+        diff(table, plan, scratch);
+        Optional.ofNullable(overlays.get(table.name()))
+            .ifPresent(rows -> computed.put(table, rows));
+      }
+      return use.apply(result(), computed);
     }
+  }
+
+  private Result result() {
     Result counted = tally.result(Status.PLANNED);
     Status status = counted.status() == Status.INCOMPLETE ? Status.PLANNED : counted.status();
     return new Result(
@@ -115,11 +130,18 @@ public final class SelectionDiff {
     }
     List<Partition> shown = Stream.concat(batch.sound().stream(), rejected.stream()).toList();
     Dataset<Row> rows = table.layout().cut(batch.replacement(shown).rows(), shown);
+    StoredRows stored = batch.stored();
     Map<Partition, RowChanges> changes =
-        table.spec().key().isEmpty() || table.awaitsRebuild()
+        table.spec().key().isEmpty() || !table.layout().keeps(stored.layout().schema())
             ? null
             : RowDiff.byKey(
-                table.layout().cut(bound.tables().published(table).rows(Windows.ALL), shown),
+                table
+                    .layout()
+                    .cut(
+                        stored.rows() == null
+                            ? rows.limit(0)
+                            : table.layout().conform(stored.rows()),
+                        shown),
                 rows,
                 table.layout(),
                 table.spec().key());

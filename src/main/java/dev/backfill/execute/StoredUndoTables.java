@@ -163,9 +163,12 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
       return Set.of();
     }
     TableModel model = bound().tables().get(table).model();
-    // Rows of another logic cannot be computed again.
+    // Rows of another logic, or of two, cannot be computed again.
     Map<Partition, Evidence> computable = new TreeMap<>(saved);
-    computable.values().removeIf(evidence -> !evidence.logic().equals(model.logic()));
+    computable
+        .values()
+        .removeIf(
+            evidence -> !evidence.logic().equals(model.logic()) || evidence.remainder() != null);
     return bound().observer().changedInputs(model, InputModel.Role.UPSTREAM, computable);
   }
 

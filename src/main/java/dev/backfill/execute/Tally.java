@@ -91,9 +91,13 @@ final class Tally {
     halt();
   }
 
-  /** Ends the command as failed, through no fault of a partition. */
-  void abort(String why) {
+  /** The command is to end as failed, through no fault of a partition. */
+  void fail() {
     status = Merged.of(status, Status.FAILED);
+  }
+
+  void abort(String why) {
+    fail();
     halt(why);
   }
 

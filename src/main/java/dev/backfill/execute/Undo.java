@@ -174,7 +174,8 @@ public final class Undo<R> {
               part.held().snapshotId(),
               item.before(),
               stored.digest(),
-              new Impact(stored.totals(), item.totalsBefore())));
+              new Impact(stored.totals(), item.totalsBefore()),
+              prior.remainder()));
     }
     saved.keySet().removeAll(part.reloaded());
     return saved;

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
@@ -73,7 +74,9 @@ public final class BackfillHistory {
         effort.failed());
   }
 
-  public BackfillDetails details(boolean hasBackups) {
+  public BackfillDetails details(boolean hasBackups, @Nullable String environment) {
+    // Without it, the command would act on a backfill of the same id in production.
+    String where = environment == null ? "" : " --env " + environment;
     List<TableResult> tables =
         entries.keySet().stream().map(table -> result(table, Map.of())).toList();
     Status status =
@@ -91,9 +94,9 @@ public final class BackfillHistory {
         new Result(header.id(), status, tables, List.of()),
         entries.keySet().stream().map(this::facts).toList(),
         header.request().acceptedChecks(),
-        undoable ? "undo " + header.id() : null,
+        undoable ? "undo " + header.id() + where : null,
         header.acts(),
-        header.isOpen() ? Lifecycle.next(header).orElse(null) : null);
+        header.isOpen() ? Lifecycle.next(header).map(next -> next + where).orElse(null) : null);
   }
 
   public Result diff(RowChangeCounter counter) {

@@ -7,23 +7,29 @@ import dev.backfill.bind.BoundTables;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Gaps;
+import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.time.Partition;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where each partition of each table stands now. */
 public final class StatusReader {
   private final Binder binder;
   private final ProgressTable progress;
+  private final Instant now;
 
-  public StatusReader(Binder binder, ProgressTable progress) {
+  public StatusReader(Binder binder, ProgressTable progress, Instant now) {
+    this.now = now;
     this.binder = binder;
     this.progress = progress;
   }
@@ -37,10 +43,10 @@ public final class StatusReader {
     BoundTables tables = binder.tables(everything);
     Ledger ledger = progress.ledger();
     Staleness staleness = new Staleness(ledger, binder.observer(tables));
+    Set<String> named = Lineage.named(tables.models(), everything);
     List<Overview.Coverage> coverage =
         tables.models().stream()
-            .filter(
-                table -> names.isEmpty() || names.stream().anyMatch(table.name()::equalsIgnoreCase))
+            .filter(table -> named.contains(table.name()))
             .map(table -> coverage(ledger, staleness, table))
             .toList();
     Map<String, ProgressTable.Effort> efforts = progress.efforts();
@@ -52,7 +58,7 @@ public final class StatusReader {
             .toList());
   }
 
-  private static Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
+  private Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
     List<Overview.Cell> cells =
@@ -69,7 +75,12 @@ public final class StatusReader {
                             known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
                 .toList();
     return new Overview.Coverage(
-        table.name(), table.grain(), cells, ledger.lastProcessed(table).orElse(null));
+        table.name(),
+        table.grain(),
+        cells,
+        ledger.lastProcessed(table).orElse(null),
+        table.spec().description(),
+        Gaps.of(table, known, reasons, now));
   }
 
   private static Overview.Cell cell(

@@ -2,9 +2,11 @@ package dev.backfill.ledger;
 
 import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Totals;
 import java.time.Instant;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a partition was computed from and what came out, from which staleness follows.
@@ -14,6 +16,7 @@ import java.util.Map;
  * @param open a window had not ended by then
  * @param targetStamp a snapshot of the table at which it held {@code digest}; when staged, {@code
  *     replaced}
+ * @param remainder present where a partial backfill left rows that the query does not give
  */
 public record Evidence(
     String logic,
@@ -23,10 +26,33 @@ public record Evidence(
     String targetStamp,
     Digest digest,
     Digest replaced,
-    Impact impact) {
+    Impact impact,
+    @Nullable Remainder remainder) {
+
+  /**
+   * What a partial backfill left out of date.
+   *
+   * @param flags its {@code --where} and {@code --columns}
+   * @param reason why the rest is still to be computed
+   */
+  public record Remainder(String flags, Reason reason) {}
+
+  /** Of a whole result. */
+  public Evidence(
+      String logic,
+      Map<String, InputMark> inputs,
+      Instant asOf,
+      boolean open,
+      String targetStamp,
+      Digest digest,
+      Digest replaced,
+      Impact impact) {
+    this(logic, inputs, asOf, open, targetStamp, digest, replaced, impact, null);
+  }
 
   public Evidence restamped(Map<String, InputMark> newInputs, String newTargetStamp) {
-    return new Evidence(logic, newInputs, asOf, open, newTargetStamp, digest, replaced, impact);
+    return new Evidence(
+        logic, newInputs, asOf, open, newTargetStamp, digest, replaced, impact, remainder);
   }
 
   public Evidence replacing(Digest oldRows, Totals oldTotals) {
@@ -38,7 +64,8 @@ public record Evidence(
         targetStamp,
         digest,
         oldRows,
-        new Impact(oldTotals, impact.after()));
+        new Impact(oldTotals, impact.after()),
+        remainder);
   }
 
   public Outcome outcome() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Selection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -49,6 +50,7 @@ public interface Transition {
                   + Lifecycle.next(current).orElse("status")
                   + ".");
         }
+        requireSamePart(current, draft.request().selection());
         current.setup().requireSame(current.id(), draft.setup().tables());
       }
       return List.of(joined(current, draft, act));
@@ -123,6 +125,19 @@ public interface Transition {
     boolean wasCalledOffSince = current.isCalledOff() && !current.equals(seen);
     if (wasCalledOffSince || !Lifecycle.admits(command, current)) {
       throw changedMeanwhile(current.id(), "it is " + current.state().label() + " by now");
+    }
+  }
+
+  /** What is staged or half done under one condition must not be finished under another. */
+  private static void requireSamePart(Header current, Selection asked) {
+    Selection begun = current.request().selection();
+    if (current.state() != Header.State.FINISHED
+        && !Stream.concat(begun.tables().stream(), asked.tables().stream())
+            .allMatch(table -> begun.partOf(table).equals(asked.partOf(table)))) {
+      throw BackfillException.refused(
+          "Cannot go on under the id " + current.id() + ".",
+          "that backfill began with another --where or --columns: " + begun.asFlags() + ".",
+          "choose another --id, or go on with: " + Lifecycle.next(current).orElse("status") + ".");
     }
   }
 

@@ -1,17 +1,23 @@
 package dev.backfill.plan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Selection;
+import dev.backfill.config.Spelling;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -37,29 +43,89 @@ public final class Lineage {
     return List.copyOf(ordered);
   }
 
-  /** The selected tables, those that follow them, and all that these read, upstream first. */
-  public static List<String> involved(Map<String, Set<String>> reads, Selection selection) {
-    List<String> ordered = order(reads);
-    Set<String> involved = new HashSet<>();
-    for (String name : selection.tables()) {
-      if (!ordered.contains(name.toLowerCase(Locale.ROOT))) {
-        throw BackfillException.refused(
-            "Cannot select the table '" + name + "'.",
-            "the pipeline has no such table.",
-            "pass --table with one of: " + String.join(", ", ordered) + ".");
-      }
-      involved.add(name.toLowerCase(Locale.ROOT));
+  /** The tables that a selection names, with those upstream of a {@code +name}; by default all. */
+  public static Set<String> named(Map<String, Set<String>> reads, Selection selection) {
+    Set<String> named = new HashSet<>(selection.tables().isEmpty() ? reads.keySet() : Set.of());
+    for (String typed : selection.tables()) {
+      Set<String> name = Set.of(nameIn(typed));
+      named.addAll(typed.startsWith("+") ? withUpstream(reads, name) : name);
     }
+    return named;
+  }
+
+  public static Set<String> named(List<TableModel> tables, Selection selection) {
+    return named(
+        tables.stream()
+            .collect(
+                toMap(
+                    TableModel::name,
+                    table -> table.inputs().stream().map(InputModel::name).collect(toSet()))),
+        selection);
+  }
+
+  /** A table's name as {@code --table} has it, without its plus. */
+  public static String nameIn(String typed) {
+    return typed.toLowerCase(Locale.ROOT).replaceFirst("^\\+", "");
+  }
+
+  public static void requireKnown(Collection<String> tables, List<String> typedNames) {
+    for (String typed : typedNames) {
+      if (!tables.contains(nameIn(typed))) {
+        throw BackfillException.refused(
+            "Cannot select the table '" + typed + "'.",
+            "the pipeline has no such table"
+                + Spelling.nearest(nameIn(typed), tables)
+                    .map(near -> "; the nearest is " + near)
+                    .orElse("")
+                + ".",
+            "pass --table with one of: "
+                + String.join(", ", tables)
+                + ". A view is never stored, so it cannot be selected.");
+      }
+    }
+  }
+
+  /**
+   * The selected tables, those that follow them, and all that these or their checks read. Each
+   * comes after those that it reads and, short of a cycle, after those that its checks read.
+   */
+  public static List<String> involved(
+      Map<String, Set<String>> reads, Map<String, Set<String>> checksRead, Selection selection) {
+    List<String> ordered = order(reads);
+    requireKnown(ordered, selection.tables());
+    Set<String> involved = named(reads, selection);
     for (String table : ordered) {
-      if (selection.tables().isEmpty()
-          || (selection.downstream()
-              && !Collections.disjoint(involved, requireNonNull(reads.get(table))))) {
+      if (selection.downstream()
+          && !Collections.disjoint(involved, requireNonNull(reads.get(table)))) {
         involved.add(table);
       }
     }
-    Set<String> withUpstream = new LinkedHashSet<>();
-    involved.forEach(table -> visit(table, reads, List.of(), withUpstream));
-    return ordered.stream().filter(withUpstream::contains).toList();
+    Map<String, Set<String>> after = new LinkedHashMap<>();
+    reads.forEach((table, inputs) -> after.put(table, new HashSet<>(inputs)));
+    checksRead.forEach(
+        (table, others) ->
+            others.stream()
+                .filter(
+                    other ->
+                        reads.containsKey(other)
+                            && !withUpstream(after, Set.of(other)).contains(table))
+                .forEach(requireNonNull(after.get(table))::add));
+    Set<String> needed = Set.of();
+    while (!needed.containsAll(involved)) {
+      needed = withUpstream(reads, involved);
+      needed.forEach(
+          table ->
+              checksRead.getOrDefault(table, Set.of()).stream()
+                  .filter(reads::containsKey)
+                  .forEach(involved::add));
+    }
+    return order(after).stream().filter(needed::contains).toList();
+  }
+
+  private static Set<String> withUpstream(Map<String, Set<String>> reads, Set<String> tables) {
+    Set<String> all = new LinkedHashSet<>();
+    tables.forEach(table -> visit(table, reads, List.of(), all));
+    return all;
   }
 
   private static void visit(
@@ -109,6 +175,10 @@ public final class Lineage {
       TableModel table, InputModel input, Windows times, Supplier<Window> history) {
     NavigableSet<Partition> readers = new TreeSet<>();
     if (times.isEmpty()) {
+      return readers;
+    }
+    if (table.isWhole()) {
+      readers.add(table.partitionAt(Instant.EPOCH));
       return readers;
     }
     Grain resolution = input.resolution();

@@ -1,10 +1,12 @@
 package dev.backfill.plan;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
@@ -12,12 +14,14 @@ import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -38,6 +42,7 @@ public final class Planner {
   private final List<String> notes = new ArrayList<>();
   private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
+  private final Map<String, Map<Partition, Optional<Reason>>> judged = new HashMap<>();
 
   /** The tables are upstream first. */
   public Planner(
@@ -80,11 +85,10 @@ public final class Planner {
   public Plan planRecorded(Map<String, List<Window>> scope) {
     Map<String, NavigableSet<Partition>> selected = new HashMap<>();
     for (TableModel table : tables) {
+      Windows windows = Windows.of(scope.getOrDefault(table.name(), List.of()));
+      Selector.requireModest(table, windows);
       selected.put(
-          table.name(),
-          table
-              .partitionsIn(Windows.of(scope.getOrDefault(table.name(), List.of())))
-              .collect(Collectors.toCollection(TreeSet::new)));
+          table.name(), table.partitionsIn(windows).collect(Collectors.toCollection(TreeSet::new)));
     }
     return plan(selected);
   }
@@ -102,7 +106,7 @@ public final class Planner {
                           .filter(
                               partition ->
                                   ledger.finished(table.name(), partition).isPresent()
-                                      && !excluded.overlaps(partition.window()))
+                                      && !partition.touches(excluded))
                           .collect(Collectors.toCollection(TreeSet::new))));
     }
     Map<String, NavigableSet<Partition>> selected = selector.select();
@@ -120,13 +124,25 @@ public final class Planner {
     if (request.force() || request.stage()) {
       throw needsSelection("--force and --stage apply to a selection, and none is given.");
     }
+    if (request.selection().isPartial()) {
+      throw needsSelection("--where and --columns apply to a selection, and none is given.");
+    }
     Map<String, NavigableSet<Partition>> due = new HashMap<>();
     Windows excluded = selector.excluded();
     for (TableModel table : selector.chosenTables()) {
+      if (table.isWhole()
+          && table.tableInputs().stream()
+              .allMatch(
+                  input ->
+                      due.containsKey(input.name())
+                          || ledger.lastProcessed(model(input.name())).isPresent())) {
+        due.put(table.name(), new TreeSet<>(Set.of(table.partitionAt(now))));
+        continue;
+      }
       ledger
           .lastProcessed(table)
           .ifPresentOrElse(
-              last -> due.put(table.name(), new Schedule(ledger, table, now).due(last)),
+              last -> due.put(table.name(), due(table, last)),
               () ->
                   notes.add(
                       table.name()
@@ -138,14 +154,55 @@ public final class Planner {
           "no partition has been finished yet, so there is nothing to catch up from.");
     }
     due.values()
-        .forEach(
-            partitions -> partitions.removeIf(partition -> excluded.overlaps(partition.window())));
+        .forEach(partitions -> partitions.removeIf(partition -> partition.touches(excluded)));
     return due;
+  }
+
+  private NavigableSet<Partition> due(TableModel table, Partition lastProcessed) {
+    NavigableSet<Partition> due = new Schedule(ledger, table, now).due(lastProcessed);
+    if (table.spec().rolling() == TableSpec.ROLLING_ALL) {
+      reasonsOf(table, ledger.known(table))
+          .forEach(
+              (partition, reason) -> {
+                if (reason == Reason.INPUT_CHANGED && isRedoable(table, partition)) {
+                  due.add(partition);
+                }
+              });
+    }
+    return due;
+  }
+
+  private boolean isRedoable(TableModel table, Partition partition) {
+    return table.admits(partition, now)
+        && table.inputs().stream().noneMatch(input -> input.hasExpired(partition, now));
+  }
+
+  /** Asks about each partition once, since the answer may take a scan. */
+  private Map<Partition, Reason> reasonsOf(TableModel table, Collection<Partition> partitions) {
+    Map<Partition, Optional<Reason>> known =
+        judged.computeIfAbsent(table.name(), name -> new HashMap<>());
+    List<Partition> unseen =
+        partitions.stream().filter(partition -> !known.containsKey(partition)).toList();
+    Map<Partition, Reason> found =
+        staleness.of(table, unseen, request.selection().partOf(table.name()).orElse(null));
+    unseen.forEach(partition -> known.put(partition, Optional.ofNullable(found.get(partition))));
+    Map<Partition, Reason> reasons = new TreeMap<>();
+    partitions.forEach(
+        partition ->
+            requireNonNull(known.get(partition))
+                .ifPresent(reason -> reasons.put(partition, reason)));
+    return reasons;
+  }
+
+  private TableModel model(String name) {
+    return tables.stream().filter(table -> table.name().equals(name)).findFirst().orElseThrow();
   }
 
   private static BackfillException needsSelection(String cause) {
     return BackfillException.refused(
-        "Cannot run without a selection.", cause, "pass --start and --end, --dates or --full.");
+        "Cannot run without a selection.",
+        cause,
+        "pass --start and --end, --dates or --full; for a whole table, --full.");
   }
 
   private Plan plan(Map<String, NavigableSet<Partition>> selected) {
@@ -185,10 +242,46 @@ public final class Planner {
             upstream.plus(
                 Windows.of(List.of(onwards)).intersect(Windows.of(List.of(history(table)))));
       }
-      Lineage.readers(table, input, upstream, () -> history(table)).stream()
-          .filter(partition -> table.admits(partition, now) && !excluded.covers(partition.window()))
-          .forEach(partitions::add);
+      NavigableSet<Partition> readers =
+          Lineage.readers(table, input, upstream, () -> history(table));
+      readers.removeIf(
+          partition ->
+              !table.admits(partition, now)
+                  || (!partition.isWhole() && excluded.covers(partition.window())));
+      partitions.addAll(
+          input.isWindowed() || table.isWhole()
+              ? readers
+              : readersOfWholeTable(table, input, readers));
     }
+  }
+
+  /** All of history reads a whole table, but a run keeps to its dates. */
+  private List<Partition> readersOfWholeTable(
+      TableModel table, InputModel input, Set<Partition> readers) {
+    if (request.selection().isScheduled()) {
+      Map<Partition, Reason> reasons =
+          table.spec().rolling() == TableSpec.ROLLING_ALL ? reasonsOf(table, readers) : null;
+      return readers.stream()
+          .filter(
+              partition ->
+                  reasons != null
+                      && !reasons.containsKey(partition)
+                      && isRedoable(table, partition))
+          .toList();
+    }
+    Windows dates = selector.typedDates();
+    List<Partition> outside =
+        readers.stream().filter(partition -> !partition.touches(dates)).toList();
+    if (!outside.isEmpty() && !planned.getOrDefault(input.name(), new TreeSet<>()).isEmpty()) {
+      notes.add(
+          "%s: %s outside the selection read %s too, and will be stale if it changes: %s."
+              .formatted(
+                  table.name(),
+                  table.grain().count(outside.size()),
+                  input.name(),
+                  Partition.fold(outside)));
+    }
+    return readers.stream().filter(partition -> partition.touches(dates)).toList();
   }
 
   /** From the table's first built partition to its last; empty if it has none. */
@@ -227,8 +320,7 @@ public final class Planner {
                         && ledger.finished(table.name(), partition).isPresent())
             .toList();
     Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
-    staleness
-        .of(table, others)
+    reasonsOf(table, others)
         .forEach(
             (partition, reason) ->
                 stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
@@ -244,7 +336,7 @@ public final class Planner {
   }
 
   private TablePlan planTable(TableModel table, NavigableSet<Partition> partitions) {
-    Map<Partition, Reason> reasons = staleness.of(table, partitions);
+    Map<Partition, Reason> reasons = reasonsOf(table, partitions);
     Set<Partition> staged =
         request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
     Schedule schedule = new Schedule(ledger, table, now);
@@ -304,12 +396,20 @@ public final class Planner {
   }
 
   private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
-    TableModel upstream =
-        tables.stream()
-            .filter(other -> other.name().equals(input.name()))
-            .findFirst()
-            .orElseThrow();
+    TableModel upstream = model(input.name());
     Set<Partition> coming = planned.getOrDefault(upstream.name(), new TreeSet<>());
+    boolean inProduction = upstream.spec().production() != null;
+    if (table.isWhole() && !work.isEmpty() && !upstream.isWhole()) {
+      if (inProduction || (coming.isEmpty() && ledger.lastProcessed(upstream).isEmpty())) {
+        notes.add(
+            inProduction
+                ? "%s reads from production what this environment has not built of %s."
+                    .formatted(table.name(), upstream.name())
+                : "%s reads %s, which backfill never built, and takes whatever is stored there."
+                    .formatted(table.name(), upstream.name()));
+      }
+      return;
+    }
     List<Window> read = work.stream().map(input::nearWindowOf).toList();
     List<Partition> unbuilt =
         upstream
@@ -323,7 +423,9 @@ public final class Planner {
             .toList();
     if (!unbuilt.isEmpty()) {
       notes.add(
-          "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s."
+          (inProduction
+                  ? "%s reads %s of %s from production, since this environment has not built them: %s."
+                  : "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.")
               .formatted(
                   table.name(),
                   upstream.grain().count(unbuilt.size()),

@@ -29,7 +29,7 @@ final class Schedule {
     this.lastClosed = table.partitionAt(now).previous();
     this.rollingStart =
         Stream.iterate(lastClosed.next(), Partition::previous)
-            .skip(table.spec().rolling())
+            .skip(table.isWhole() ? 1 : Math.max(0, table.spec().rolling()))
             .findFirst()
             .orElseThrow();
   }
@@ -41,13 +41,17 @@ final class Schedule {
     Stream.iterate(from, partition -> partition.compareTo(lastClosed) <= 0, Partition::next)
         .forEach(due::add);
     for (Partition partition : ledger.known(table)) {
-      // A request retries its own failures, with its own flags.
+      // A request retries its own failures, with its own flags. A partial backfill's would be
+      // redone in full.
       boolean retry =
           ledger
               .settled(table.name(), partition)
               .filter(entry -> entry.kind() == Entry.Kind.FAILED)
               .flatMap(entry -> ledger.header(entry.backfillId()))
-              .filter(header -> header.kind() != Header.Kind.REQUEST)
+              .filter(
+                  header ->
+                      header.kind() != Header.Kind.REQUEST
+                          && header.request().selection().partOf(table.name()).isEmpty())
               .isPresent();
       boolean wasOpen =
           partition.isClosedAt(now)

@@ -1,5 +1,7 @@
 package dev.backfill.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Selection;
 import dev.backfill.time.Dates;
@@ -13,6 +15,7 @@ import java.time.ZoneId;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,6 +36,7 @@ final class Selector {
   private final ZoneId zone;
   private final Selection selection;
   private final List<String> notes;
+  private final Set<String> named;
 
   Selector(
       List<TableModel> tables,
@@ -46,15 +50,23 @@ final class Selector {
     this.zone = tables.get(0).zone();
     this.selection = selection;
     this.notes = notes;
+    this.named = Lineage.named(tables, selection);
   }
 
   List<TableModel> chosenTables() {
-    return tables.stream()
-        .filter(
-            table ->
-                selection.tables().isEmpty()
-                    || selection.tables().stream().anyMatch(table.name()::equalsIgnoreCase))
-        .toList();
+    return tables.stream().filter(table -> named.contains(table.name())).toList();
+  }
+
+  /** The dates that were typed; all of time if there are none. */
+  Windows typedDates() {
+    Instant from =
+        selection.start() == null
+            ? Window.DAWN
+            : Dates.parse(selection.start(), zone, "--start").start();
+    Instant until =
+        selection.end() == null ? Window.DUSK : Dates.parse(selection.end(), zone, "--end").end();
+    return Windows.of(List.of(new Window(from, Collections.max(List.of(from, until)))))
+        .intersect(selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates"));
   }
 
   Windows excluded() {
@@ -86,6 +98,13 @@ final class Selector {
 
     Map<String, NavigableSet<Partition>> selected = new HashMap<>();
     for (TableModel table : chosenTables()) {
+      if (table.isWhole()) {
+        Windows wanted = affected == null ? Windows.ALL : affected.readersIn(table);
+        selected.put(
+            table.name(),
+            table.partitionsIn(wanted).collect(Collectors.toCollection(TreeSet::new)));
+        continue;
+      }
       Instant from =
           start != null ? start.start() : selection.full() ? firstTimestamp(table) : Window.DAWN;
       Instant until =
@@ -111,6 +130,7 @@ final class Selector {
           table, wanted, partitions, start != null || end != null || !selection.dates().isEmpty());
       selected.put(table.name(), partitions);
     }
+    addUpstream(selected, excluded);
     if (selected.values().stream().allMatch(Set::isEmpty)) {
       throw BackfillException.refused(
           "Cannot run " + selection.asFlags() + ".",
@@ -118,6 +138,37 @@ final class Selector {
           "widen the selection.");
     }
     return selected;
+  }
+
+  /** For {@code +name}: what the selected partitions read, also beyond the selection's dates. */
+  private void addUpstream(Map<String, NavigableSet<Partition>> selected, Windows excluded) {
+    Set<String> readers =
+        selection.tables().stream()
+            .filter(name -> name.startsWith("+"))
+            .map(Lineage::nameIn)
+            .collect(Collectors.toCollection(HashSet::new));
+    Map<String, Windows> read = new HashMap<>();
+    for (int i = tables.size() - 1; i >= 0; i--) {
+      TableModel table = tables.get(i);
+      if (readers.contains(table.name())) {
+        NavigableSet<Partition> partitions = requireNonNull(selected.get(table.name()));
+        table
+            .partitionsIn(read.getOrDefault(table.name(), Windows.NONE))
+            .filter(
+                partition ->
+                    table.admits(partition, now)
+                        && partition.isClosedAt(now)
+                        && !partition.touches(excluded))
+            .forEach(partitions::add);
+        for (InputModel input : table.tableInputs()) {
+          readers.add(input.name());
+          // A whole table's window would be all of time.
+          List<Window> windows =
+              table.isWhole() ? List.of() : partitions.stream().map(input::nearWindowOf).toList();
+          read.merge(input.name(), Windows.of(windows), Windows::plus);
+        }
+      }
+    }
   }
 
   /** The rows that {@code --affected-by} matches. */
@@ -228,7 +279,7 @@ final class Selector {
     }
   }
 
-  private static void requireModest(TableModel table, Windows wanted) {
+  static void requireModest(TableModel table, Windows wanted) {
     long hours =
         wanted.list().stream()
             .mapToLong(window -> Duration.between(window.start(), window.end()).toHours())

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Why partitions are out of date, from the ledger and the observed changes alone. */
 public final class Staleness {
@@ -23,6 +24,14 @@ public final class Staleness {
 
   /** The first reason that holds for each partition; one that is done has no entry. */
   public NavigableMap<Partition, Reason> of(TableModel table, Collection<Partition> partitions) {
+    return of(table, partitions, null);
+  }
+
+  /**
+   * For a partial backfill with these flags, which has nothing to do where they were last applied.
+   */
+  NavigableMap<Partition, Reason> of(
+      TableModel table, Collection<Partition> partitions, @Nullable String part) {
     NavigableMap<Partition, Reason> reasons = new TreeMap<>();
     Map<Partition, Evidence> finished = new TreeMap<>();
     for (Partition partition : partitions) {
@@ -36,7 +45,12 @@ public final class Staleness {
       } else if (!last.requireEvidence().logic().equals(table.logic())) {
         reasons.put(partition, Reason.LOGIC_CHANGED);
       } else {
-        finished.put(partition, last.requireEvidence());
+        Evidence.Remainder remainder = last.requireEvidence().remainder();
+        if (remainder != null && !remainder.flags().equals(part)) {
+          reasons.put(partition, remainder.reason());
+        } else {
+          finished.put(partition, last.requireEvidence());
+        }
       }
     }
     if (!finished.isEmpty()) {
@@ -44,7 +58,9 @@ public final class Staleness {
     }
     finished.forEach(
         (partition, evidence) -> {
-          if (evidence.open()) {
+          // What a partial backfill leaves to the scheduled run, repeating it would not bring.
+          if (evidence.open()
+              && (evidence.remainder() == null || table.isOpen(partition, evidence.asOf()))) {
             reasons.putIfAbsent(partition, Reason.WAS_OPEN);
           }
         });

@@ -31,6 +31,10 @@ public record TableModel(
     return spec.grain();
   }
 
+  public boolean isWhole() {
+    return spec.isWhole();
+  }
+
   public Partition partitionAt(Instant instant) {
     return Partition.containing(instant, grain(), zone);
   }

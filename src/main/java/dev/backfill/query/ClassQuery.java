@@ -2,19 +2,22 @@ package dev.backfill.query;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.Transformation;
 import dev.backfill.time.Partition;
 import java.lang.reflect.InvocationTargetException;
 import java.time.ZonedDateTime;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -28,9 +31,15 @@ final class ClassQuery implements Query {
   private final Warnings warnings;
   private final Transformation transformation;
   private final Set<String> reads = new TreeSet<>();
+  private final Map<String, Query> views = new TreeMap<>();
   private final String version;
 
-  ClassQuery(SparkSession spark, String table, String className, Map<String, Object> vars) {
+  ClassQuery(
+      SparkSession spark,
+      String table,
+      String className,
+      Map<String, Object> vars,
+      Function<String, Optional<Query>> viewNamed) {
     this.spark = spark;
     this.className = className;
     this.vars = Map.copyOf(vars);
@@ -53,21 +62,36 @@ final class ClassQuery implements Query {
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       throw refusals.badClass(className + " " + explain(e), e);
     }
+    reads.forEach(name -> viewNamed.apply(name).ifPresent(view -> views.put(name, view)));
   }
 
   @Override
   public Set<String> reads() {
-    return Collections.unmodifiableSet(reads);
+    return reads.stream()
+        .flatMap(
+            name ->
+                Optional.ofNullable(views.get(name))
+                    .map(Query::reads)
+                    .orElse(Set.of(name))
+                    .stream())
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   @Override
   public String text() {
-    return "class " + className + " version " + version;
+    return "class "
+        + className
+        + " version "
+        + version
+        + views.values().stream().map(view -> "\n" + view.text()).collect(joining());
   }
 
   @Override
   public String fingerprint() {
-    return Fingerprint.ofClass(className, version, vars);
+    return Fingerprint.ofClass(
+        className,
+        version + views.values().stream().map(Query::fingerprint).collect(joining()),
+        vars);
   }
 
   @Override
@@ -80,6 +104,7 @@ final class ClassQuery implements Query {
   public Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Partition partition) {
     Map<String, Dataset<Row>> visible = new HashMap<>(inputs);
     visible.keySet().retainAll(reads);
+    views.forEach((name, view) -> visible.put(name, view.evaluate(inputs, partition)));
     try {
       return requireNonNull(
           transformation.apply(

@@ -3,6 +3,7 @@ package dev.backfill.query;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -29,7 +30,7 @@ public interface Query {
   /** Loads a {@link dev.backfill.api.Transformation}. */
   static Query ofClass(
       SparkSession spark, String table, String className, Map<String, Object> vars) {
-    return new ClassQuery(spark, table, className, vars);
+    return new ClassQuery(spark, table, className, vars, name -> Optional.empty());
   }
 
   /** The relations that it reads, in lower case, with the parts of a longer name joined by dots. */

@@ -1,6 +1,7 @@
 package dev.backfill.query;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -101,10 +102,12 @@ final class QueryAnalyser {
     Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(root));
     unrepeatable.ifPresent(this::requireAllowed);
     AnalysedPlan plan = new AnalysedPlan(root, probes);
-    List<String> notes = new ArrayList<>(TimeJoins.require(plan, output, refusals, warnings));
-    Optional<String> unproved = SpanProof.obstacle(plan, output);
+    boolean whole = output.grain() == Grain.NONE;
+    List<String> notes =
+        new ArrayList<>(whole ? List.of() : TimeJoins.require(plan, output, refusals, warnings));
+    Optional<String> unproved = whole ? Optional.empty() : SpanProof.obstacle(plan, output);
     boolean dropsStrayRows = false;
-    if (unproved.isPresent() || seesPartition != null) {
+    if (!whole && (unproved.isPresent() || seesPartition != null)) {
       try {
         WindowReach reach =
             new WindowReach(
@@ -182,6 +185,9 @@ final class QueryAnalyser {
       if (holdsVoid(field.dataType())) {
         throw refusals.untypedColumn(field.name());
       }
+    }
+    if (output.grain() == Grain.NONE) {
+      return;
     }
     DataType type = types.get(output.partitionColumn().toLowerCase(Locale.ROOT));
     if (type == null) {

@@ -35,6 +35,22 @@ final class Refusals {
         "Declare the value under vars and write it as :name, without quotes.");
   }
 
+  BackfillException template(String found, String replacement, int line) {
+    return refuse(
+        "is a dbt template, not SQL",
+        "it holds " + found,
+        line,
+        replacement + " docs/team.md has more.");
+  }
+
+  BackfillException timeOfWholeTable(String marker) {
+    return refuse(
+        "uses a parameter that has no value",
+        "with grain = none there is no time for " + marker,
+        0,
+        "Remove it, or give the table a grain.");
+  }
+
   BackfillException unbound(String marker, Set<String> known, int line) {
     return refuse(
         "uses a parameter that has no value",

@@ -45,6 +45,10 @@ final class SqlQuery implements Query {
     }
   }
 
+  SqlText source() {
+    return text;
+  }
+
   @Override
   public Set<String> reads() {
     return Collections.unmodifiableSet(reads.keySet());
@@ -62,6 +66,9 @@ final class SqlQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
+    if (output.grain() == Grain.NONE && !usedTimes.isEmpty()) {
+      throw refusals.timeOfWholeTable(":" + usedTimes.get(0));
+    }
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0);
     return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
         .inspect(Unrepeatable.inText(text.tokens()), obstacle);

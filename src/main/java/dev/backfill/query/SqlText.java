@@ -1,8 +1,15 @@
 package dev.backfill.query;
 
+import dev.backfill.time.Sql;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import org.apache.commons.lang3.StringUtils;
 
 /** SQL as the user wrote it, and where. */
@@ -13,6 +20,9 @@ final class SqlText {
   private final String origin;
   private final int firstLine;
   private final List<Token> tokens;
+
+  /** Of SQL that was put together, each part by the line on which it starts. */
+  private final NavigableMap<Integer, SqlText> parts = new TreeMap<>();
 
   SqlText(String sql, String origin, int firstLine) {
     String saved = sql.startsWith("\uFEFF") ? sql.substring(1) : sql;
@@ -30,6 +40,27 @@ final class SqlText {
       end--;
     }
     this.tokens = all.subList(0, end);
+  }
+
+  /** This query with some others before it as CTEs. Its lines still point into their own files. */
+  SqlText after(Map<String, SqlText> ctes) {
+    List<String> lines = new ArrayList<>();
+    Map<Integer, SqlText> starts = new HashMap<>();
+    BiConsumer<String, SqlText> add =
+        (opening, part) -> {
+          lines.add(opening);
+          starts.put(lines.size() + 1, part);
+          Token last = part.tokens.get(part.tokens.size() - 1);
+          lines.addAll(
+              List.of(part.sql.substring(0, last.offset() + last.text().length()).split("\n", -1)));
+        };
+    ctes.forEach(
+        (name, cte) ->
+            add.accept((lines.isEmpty() ? "WITH " : "), ") + Sql.name(name) + " AS (", cte));
+    add.accept(") (", this);
+    SqlText whole = new SqlText(String.join("\n", lines) + "\n)", origin, firstLine);
+    whole.parts.putAll(starts);
+    return whole;
   }
 
   String sql() {
@@ -54,6 +85,10 @@ final class SqlText {
 
   /** The file and line in a few words. Line 0 gives the file alone. */
   String place(int line) {
+    Map.Entry<Integer, SqlText> part = parts.floorEntry(line);
+    if (part != null) {
+      return part.getValue().place(line - part.getKey() + 1);
+    }
     return line < 1 ? origin : origin + ":" + (firstLine + line - 1);
   }
 

@@ -37,6 +37,7 @@ final class Statement {
 
   static Statement parse(
       SparkSession spark, SqlText text, Set<String> parameters, Refusals refusals) {
+    DbtTemplates.refuse(text.tokens(), refusals);
     requireOneQuery(text.tokens(), refusals);
     requireShallow(text.tokens(), refusals);
     CatalystNode plan;
@@ -105,7 +106,7 @@ final class Statement {
   }
 
   /** Before parsing, which can take minutes on deep brackets. */
-  private static void requireShallow(List<Token> tokens, Refusals refusals) {
+  static void requireShallow(List<Token> tokens, Refusals refusals) {
     int depth = 0;
     int types = 0;
     String previous = "";

@@ -112,7 +112,7 @@ final class CalendarText {
       case DAY -> YearMonth.from(day).toString();
       case WEEK -> String.valueOf(day.get(IsoFields.WEEK_BASED_YEAR));
       case MONTH, QUARTER -> String.valueOf(day.getYear());
-      case YEAR -> day.getYear() / 10 + "0s";
+      case YEAR, NONE -> day.getYear() / 10 + "0s";
     };
   }
 
@@ -123,7 +123,7 @@ final class CalendarText {
       case WEEK -> start.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR) - 1;
       case MONTH -> start.getMonthValue() - 1;
       case QUARTER -> start.get(IsoFields.QUARTER_OF_YEAR) - 1;
-      case YEAR -> start.getYear() % 10;
+      case YEAR, NONE -> start.getYear() % 10;
     };
   }
 
@@ -131,7 +131,7 @@ final class CalendarText {
   private static int pitch(Grain unit) {
     return switch (unit) {
       case WEEK -> 1;
-      case HOUR, DAY, YEAR -> 2;
+      case HOUR, DAY, YEAR, NONE -> 2;
       case MONTH, QUARTER -> 4;
     };
   }
@@ -143,7 +143,7 @@ final class CalendarText {
       case WEEK -> ticks(unit, 1, "W", 1, 10, 20, 30, 40, 50);
       case MONTH -> "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
       case QUARTER -> ticks(unit, 1, "Q", 1, 2, 3, 4);
-      case YEAR -> ticks(unit, 0, "", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+      case YEAR, NONE -> ticks(unit, 0, "", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
     };
   }
 

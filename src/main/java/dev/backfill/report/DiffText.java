@@ -78,7 +78,7 @@ final class DiffText {
         .add(AnsiColor.STRONG, table.name())
         .line(
             ": "
-                + Words.share(differing.size(), table.partitions().size(), table.grain())
+                + Words.share(differing.size(), table.partitions().size(), Ranges.unitOf(table))
                 + " with differences");
     if (!differing.isEmpty()) {
       grid(differing, impact).print(screen, "  ");

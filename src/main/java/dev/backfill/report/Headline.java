@@ -89,7 +89,9 @@ final class Headline {
   static String outcomes(TableResult table) {
     return Arrays.stream(Outcome.values())
         .filter(outcome -> table.count(outcome) > 0)
-        .map(outcome -> Words.count(table.count(outcome), table.grain()) + " " + outcome.label())
+        .map(
+            outcome ->
+                Words.count(table.count(outcome), Ranges.unitOf(table)) + " " + outcome.label())
         .collect(joining(", "));
   }
 

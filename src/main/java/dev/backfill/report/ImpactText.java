@@ -45,7 +45,7 @@ final class ImpactText {
   static void total(TextLines screen, TableResult table, TableImpact impact) {
     screen
         .add(AnsiColor.STRONG, "Impact on " + table.name())
-        .line(", over " + Words.count(impact.parts().size(), table.grain()));
+        .line(", over " + Words.count(impact.parts().size(), Ranges.unitOf(table)));
     Part total = new Part("", impact.total());
     Grid grid = new Grid(column -> column == 3);
     int width = oldWidth(impact, impact.measures(), List.of(total));

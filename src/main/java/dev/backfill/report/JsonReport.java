@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.NullNode;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.PartitionResult;
@@ -13,7 +14,9 @@ import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
+import dev.backfill.api.TestResults;
 import dev.backfill.execute.Completion;
+import dev.backfill.execute.ShownRows;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.BackfillSummary;
 import dev.backfill.history.Overview;
@@ -105,8 +108,14 @@ public final class JsonReport {
   }
 
   public String status(Overview overview) {
+    return status(overview, null);
+  }
+
+  /** {@code verdict} is that of {@code --check}. */
+  public String status(Overview overview, @Nullable Status verdict) {
     return write(
         new Fields()
+            .put("status", verdict)
             .putEach("tables", overview.tables(), this::coverage)
             .putEach("backfills", overview.backfills(), this::summary));
   }
@@ -152,6 +161,64 @@ public final class JsonReport {
                         .put("waived", act.detail()))
             .put("waived_checks", details.waivedChecks())
             .put("undo_command", redacted(details.undoCommand())));
+  }
+
+  public String tests(TestResults results) {
+    return write(
+        new Fields()
+            .put("status", results.status())
+            .putEach(
+                "tests",
+                results.tests(),
+                test ->
+                    new Fields()
+                        .put("name", test.name())
+                        .put("table", test.table())
+                        .put("passed", test.passed())
+                        .put("missing", test.missing().stream().map(redact).toList())
+                        .put("extra", test.extra().stream().map(redact).toList())
+                        .put("error", redacted(test.error()))
+                        .put("notes", test.notes().isEmpty() ? null : test.notes())));
+  }
+
+  public String rows(ShownRows shown) {
+    Result result = shown.result();
+    return write(
+        document(
+            result,
+            result.tables(),
+            table -> {
+              Fields fields =
+                  new Fields()
+                      .put("name", table.name())
+                      .putEach("partitions", table.partitions(), this::partition);
+              shown.tables().stream()
+                  .filter(rows -> rows.name().equals(table.name()))
+                  .forEach(
+                      rows ->
+                          fields
+                              .put("total_rows", rows.total())
+                              .putEach(
+                                  "rows",
+                                  rows.rows(),
+                                  cells -> row(rows.columns(), rows.numeric(), cells)));
+              return fields;
+            }));
+  }
+
+  private Fields row(List<String> columns, Set<String> numeric, List<@Nullable String> cells) {
+    Fields row = new Fields();
+    for (int i = 0; i < columns.size(); i++) {
+      String cell = cells.get(i);
+      row.put(
+          columns.get(i),
+          cell == null
+              ? NullNode.instance
+              : numeric.contains(columns.get(i)) && cell.matches("-?\\d.*")
+                  ? new BigDecimal(cell)
+                  : redact.apply(cell));
+    }
+    return row;
   }
 
   public String queued(String id) {
@@ -263,8 +330,17 @@ public final class JsonReport {
     return new Fields()
         .put("name", table.table())
         .put("grain", table.grain())
+        .put("description", redacted(table.description()))
         .put("last_processed", last == null ? null : last.id())
         .put("counts", counts)
+        .putEach(
+            "gaps",
+            List.copyOf(table.gaps().entrySet()),
+            gap ->
+                new Fields()
+                    .put("reason", gap.getKey())
+                    .put("count", gap.getValue().size())
+                    .put("partitions", Ranges.fold(gap.getValue())))
         .putEach(
             "partitions",
             table.cells(),

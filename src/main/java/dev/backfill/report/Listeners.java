@@ -23,10 +23,13 @@ public final class Listeners {
         : new ProgressLog(out, clock, redact);
   }
 
-  /** Adds the pipeline's webhook, if it has one. A post that fails is only a note to the first. */
+  /**
+   * Adds the pipeline's webhook, which hears only of production. A post that fails is a note to the
+   * first.
+   */
   public static Listener withWebhook(Listener progress, Pipeline pipeline) {
     String address = pipeline.webhook();
-    return address == null
+    return address == null || pipeline.environment() != null
         ? progress
         : Listener.all(
             List.of(

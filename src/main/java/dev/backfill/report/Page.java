@@ -162,11 +162,11 @@ record Page(
     String good =
         passed == 0
             ? "No new rows were accepted"
-            : "Passed on " + Words.count(passed, table.grain());
+            : "Passed on " + Words.count(passed, Ranges.unitOf(table));
     return good
         + (failed == 0
             ? ""
-            : "; see the " + Words.count(failed, "failed " + table.grain()) + " above");
+            : "; see the " + Words.count(failed, "failed " + Ranges.unitOf(table)) + " above");
   }
 
   private static Logic logic(TableFacts table, UnaryOperator<String> redact) {

@@ -23,7 +23,10 @@ record Periods(Grain grain, List<Part> parts) {
   static Periods atMost(int most, Grain own, List<Part> partitions, Set<Grain> choices) {
     Periods periods = by(own, own, partitions);
     for (Grain coarser : Grain.values()) {
-      if (periods.parts.size() > most && coarser.compareTo(own) > 0 && choices.contains(coarser)) {
+      if (periods.parts.size() > most
+          && coarser.compareTo(own) > 0
+          && coarser != Grain.NONE
+          && choices.contains(coarser)) {
         periods = by(coarser, own, partitions);
       }
     }
@@ -47,7 +50,7 @@ record Periods(Grain grain, List<Part> parts) {
   static String name(Grain grain, Partition partition) {
     LocalDate day = partition.start().toLocalDate();
     return switch (grain) {
-      case HOUR -> partition.id();
+      case HOUR, NONE -> partition.id();
       case DAY -> day.toString();
       case WEEK -> day.with(DayOfWeek.MONDAY).toString();
       case MONTH -> day.format(DateTimeFormatter.ofPattern("MMM uuuu", Locale.US));

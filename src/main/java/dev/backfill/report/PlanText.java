@@ -6,6 +6,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.HashSet;
 import java.util.List;
@@ -77,7 +78,7 @@ final class PlanText {
               + input.window()
               + (input.tellsChanges() ? "" : " (cannot tell of changes; --force recomputes)"));
     }
-    if (!table.work().isEmpty()) {
+    if (!table.work().isEmpty() && table.grain() != Grain.NONE) {
       String unit = table.grain().label();
       screen.prose(
           "  Runs ",

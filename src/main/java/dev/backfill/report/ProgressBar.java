@@ -97,7 +97,7 @@ final class ProgressBar implements Listener {
       estimate.enter(name);
     }
     table = name;
-    unit = grain.label();
+    unit = grain.unit();
     inBatch = batchSize;
     draw();
   }

@@ -38,7 +38,7 @@ final class ProgressLog implements Listener {
               .formatted(
                   batch.table(),
                   batch.last().id(),
-                  Words.share(batch.done(), batch.total(), batch.last().grain().label()),
+                  Words.share(batch.done(), batch.total(), batch.last().grain().unit()),
                   Words.count(batch.rows(), "row"),
                   timeLeft));
     } else if (event instanceof Event.Note note) {

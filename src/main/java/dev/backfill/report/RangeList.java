@@ -18,7 +18,7 @@ final class RangeList {
   void add(AnsiColor ink, String label, List<Partition> partitions, String remark) {
     if (!partitions.isEmpty()) {
       labels.row(ink, label, Words.number(partitions.size()));
-      nouns.row(ink, partitions.get(0).grain().label() + (partitions.size() == 1 ? "" : "s"));
+      nouns.row(ink, partitions.get(0).grain().unit() + (partitions.size() == 1 ? "" : "s"));
       inks.add(ink);
       details.add(Ranges.fold(partitions) + (remark.isEmpty() ? "" : " (" + remark + ")"));
     }

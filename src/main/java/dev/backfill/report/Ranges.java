@@ -4,6 +4,7 @@ import dev.backfill.api.Labelled;
 import dev.backfill.api.TableResult;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -21,6 +22,10 @@ final class Ranges {
     return Labelled.find(Grain.class, table.grain()).orElseThrow();
   }
 
+  static String unitOf(TableResult table) {
+    return grainOf(table).unit();
+  }
+
   /**
    * A result does not carry its zone; the wall clock and an hour's offset are enough to tell
    * neighbours.
@@ -28,9 +33,11 @@ final class Ranges {
   static Partition partition(Grain grain, String id) {
     return new Partition(
         grain,
-        id.contains("T")
-            ? OffsetDateTime.parse(id).toZonedDateTime()
-            : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
+        grain == Grain.NONE
+            ? Window.DAWN.atZone(ZoneOffset.UTC)
+            : id.contains("T")
+                ? OffsetDateTime.parse(id).toZonedDateTime()
+                : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
   }
 
   static String fold(List<Partition> partitions) {

@@ -1,10 +1,12 @@
 package dev.backfill.report;
 
+import dev.backfill.api.Reason;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.BackfillSummary;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Overview.Cell;
 import dev.backfill.history.Overview.Coverage;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,6 +46,32 @@ final class StatusText {
     }
   }
 
+  static void gaps(TextLines screen, Overview overview) {
+    List<Coverage> behind =
+        overview.tables().stream().filter(table -> !table.gaps().isEmpty()).toList();
+    screen.line(
+        behind.isEmpty() ? AnsiColor.GOOD : AnsiColor.BAD,
+        behind.isEmpty()
+            ? "Every closed partition is up to date."
+            : "Not up to date: "
+                + Words.share(behind.size(), overview.tables().size(), "table")
+                + ".");
+    for (Coverage table : behind) {
+      screen.gap();
+      screen.line(AnsiColor.STRONG, table.table());
+      RangeList kinds = new RangeList();
+      table
+          .gaps()
+          .forEach(
+              (reason, partitions) ->
+                  kinds.add(
+                      reason == Reason.FAILED ? AnsiColor.BAD : AnsiColor.WARNING,
+                      reason.label(),
+                      partitions));
+      kinds.print(screen);
+    }
+  }
+
   private static boolean isQueued(BackfillSummary backfill) {
     return backfill.state().equals("queued");
   }
@@ -57,11 +85,20 @@ final class StatusText {
     Partition last = table.lastProcessed();
     screen
         .add(AnsiColor.STRONG, table.table())
-        .line(last == null ? ": nothing processed yet" : ": last processed " + last.id());
+        .line(
+            last == null
+                ? ": nothing processed yet"
+                : last.isWhole() ? ": a whole table" : ": last processed " + last.id());
+    if (table.description() != null) {
+      screen.prose(AnsiColor.QUIET, "  ", table.description());
+    }
     if (table.cells().isEmpty()) {
       return;
     }
-    CalendarText.print(screen, table);
+    if (table.grain() != Grain.NONE) {
+      CalendarText.print(screen, table);
+      screen.gap();
+    }
     Map<CalendarSign, List<Cell>> byMark =
         new TreeMap<>(Comparator.<CalendarSign>naturalOrder().reversed());
     Map<Partition, String> errors = new LinkedHashMap<>();
@@ -80,7 +117,6 @@ final class StatusText {
                 mark.sign + " " + mark.meaning,
                 cells.stream().map(Cell::partition).toList(),
                 holders(mark, cells)));
-    screen.gap();
     legend.print(screen);
     FailureGroup.print(screen, FailureGroup.grouped(errors));
   }

@@ -108,7 +108,7 @@ record TableSection(
       return "No figures of this table were recomputed.";
     }
     if (impact.moved().isEmpty()) {
-      return "No row count and no sum moved, in any " + table.grain() + ".";
+      return "No row count and no sum moved, in any " + Ranges.unitOf(table) + ".";
     }
     return impact.parts().size() > MOST_LISTED
         ? "There are too many " + table.grain() + "s to list here; the diff command lists them all."
@@ -137,7 +137,7 @@ record TableSection(
         Periods.atMost(
             MOST_PERIODS, grain, impact.parts(), EnumSet.complementOf(EnumSet.of(Grain.WEEK)));
     Breakdown byPeriod =
-        breakdown("By " + periods.grain().label(), periods.grain(), periods.parts(), impact);
+        breakdown("By " + periods.grain().unit(), periods.grain(), periods.parts(), impact);
     if (impact.parts().size() <= MOVERS / 2) {
       return List.of(byPeriod);
     }
@@ -180,7 +180,7 @@ record TableSection(
                             .toList()))
             .toList();
     return new Listing(
-        Words.count(rows.size(), table.grain()),
+        Words.count(rows.size(), Ranges.unitOf(table)),
         StringUtils.capitalize(table.grain()),
         measures.stream().map(Measure::name).toList(),
         rows);

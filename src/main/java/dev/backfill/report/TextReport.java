@@ -1,7 +1,9 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Result;
+import dev.backfill.api.TestResults;
 import dev.backfill.execute.Completion;
+import dev.backfill.execute.ShownRows;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
@@ -45,6 +47,19 @@ public final class TextReport {
 
   public String backfill(BackfillDetails details) {
     return render(screen -> StatusText.print(screen, details));
+  }
+
+  /** Only what {@code status --check} fails on. */
+  public String gaps(Overview overview) {
+    return render(screen -> StatusText.gaps(screen, overview));
+  }
+
+  public String tests(TestResults results) {
+    return render(screen -> TestText.print(screen, results));
+  }
+
+  public String rows(ShownRows shown) {
+    return render(screen -> RowsText.print(screen, shown, redact));
   }
 
   public String sentences(List<String> sentences) {

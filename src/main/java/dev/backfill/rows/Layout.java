@@ -1,46 +1,76 @@
 package dev.backfill.rows;
 
+import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
-/** How a table's rows fall into partitions. */
-public record Layout(String table, StructType schema, TimeColumn time, Grain grain) {
+/**
+ * How a table's rows fall into partitions.
+ *
+ * @param time absent for a whole table
+ */
+public record Layout(
+    String table, StructType schema, @Nullable TimeColumn time, Grain grain, ZoneId zone) {
   /** Names a row's partition, in seconds since 1970, while rows of many are together. */
   public static final String PARTITION = "_backfill_partition";
 
   public Column partitionOfRow() {
-    return expr(time.unitSql(grain));
+    return time == null ? lit(Window.DAWN.getEpochSecond()) : expr(time.unitSql(grain));
   }
 
   public Partition partitionAt(long epochSecond) {
-    return Partition.containing(Instant.ofEpochSecond(epochSecond), grain, time.zone());
+    return Partition.containing(Instant.ofEpochSecond(epochSecond), grain, zone);
   }
 
   public Dataset<Row> cut(Dataset<Row> rows, Collection<Partition> partitions) {
-    return rows.where(time.withinSql(Windows.covering(partitions)));
+    return rows.where(withinSql(Windows.covering(partitions)));
+  }
+
+  /** True for exactly the rows of the partitions that these windows are made of. */
+  public String withinSql(Windows windows) {
+    return time == null ? String.valueOf(!windows.isEmpty()) : time.withinSql(windows);
+  }
+
+  /** The partition column, or none. */
+  public List<String> timeColumns() {
+    return time == null ? List.of() : time.columns();
+  }
+
+  /** The rows with others in the place of those in some windows. */
+  public Dataset<Row> overlay(Dataset<Row> rows, Windows windows, Dataset<Row> others) {
+    String covered = withinSql(windows);
+    return rows.where("NOT coalesce(" + covered + ", false)").union(others.where(covered));
   }
 
   /** The rows of other partitions, and of none. */
   public Dataset<Row> outside(Dataset<Row> rows, Collection<Partition> partitions) {
-    return rows.where("NOT coalesce(" + time.withinSql(Windows.covering(partitions)) + ", false)");
+    return rows.where("NOT coalesce(" + withinSql(Windows.covering(partitions)) + ", false)");
   }
 
   public Column carriesStart() {
-    return expr(
-        time.nameSql() + " <=> " + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
+    return time == null
+        ? lit(true)
+        : expr(
+            time.nameSql()
+                + " <=> "
+                + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
   }
 
   /** The rows in this layout's columns, matched by name. A column that they lack is NULL. */
@@ -53,10 +83,20 @@ public record Layout(String table, StructType schema, TimeColumn time, Grain gra
                         .map(
                             given ->
                                 isFormatted(given, wanted)
-                                    ? SafeCast.formatted(given, wanted, time, table)
+                                    ? SafeCast.formatted(given, wanted, requireNonNull(time), table)
                                     : SafeCast.of(given, wanted, table))
                         .orElseGet(() -> lit(null).cast(wanted.dataType()).as(wanted.name())))
             .toArray(Column[]::new));
+  }
+
+  /** Whether it has each of some older columns, in the same type. */
+  public boolean keeps(StructType older) {
+    return Arrays.stream(older.fields())
+        .allMatch(
+            field ->
+                SafeCast.field(schema, field.name())
+                    .filter(kept -> SafeCast.isSame(kept.dataType(), field.dataType()))
+                    .isPresent());
   }
 
   public boolean accepts(StructField given, StructField wanted) {
@@ -64,7 +104,8 @@ public record Layout(String table, StructType schema, TimeColumn time, Grain gra
   }
 
   private boolean isFormatted(StructField given, StructField wanted) {
-    return time.format() != null
+    return time != null
+        && time.format() != null
         && time.columns().contains(wanted.name())
         && SafeCast.isTemporal(given.dataType());
   }

@@ -27,7 +27,7 @@ import org.apache.spark.sql.types.StructType;
 public final class RowDiff {
   private RowDiff() {}
 
-  static boolean isFloating(DataType type) {
+  public static boolean isFloating(DataType type) {
     return type.equals(DataTypes.DoubleType) || type.equals(DataTypes.FloatType);
   }
 

@@ -87,7 +87,7 @@ public final class Summaries {
         .filter(
             field ->
                 field.dataType() instanceof NumericType
-                    && !layout.time().columns().get(0).equalsIgnoreCase(field.name()))
+                    && layout.timeColumns().stream().noneMatch(field.name()::equalsIgnoreCase))
         .toList();
   }
 

@@ -1,7 +1,6 @@
 package dev.backfill.session;
 
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -23,6 +22,7 @@ public final class PinnedSession {
           Map.entry("spark.sql.ansi.enabled", "true"),
           Map.entry("spark.sql.datetime.java8API.enabled", "true"),
           Map.entry("spark.sql.legacy.timeParserPolicy", "CORRECTED"),
+          Map.entry("spark.sql.legacy.ctePrecedencePolicy", "CORRECTED"),
           Map.entry("spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED"),
           Map.entry("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED"),
           Map.entry("spark.sql.parquet.int96RebaseModeInRead", "CORRECTED"),
@@ -93,11 +93,11 @@ public final class PinnedSession {
   }
 
   /**
-   * For the progress table, which is small on any cluster: many tasks, re-planning and compiling
-   * would only slow it.
+   * For the progress table and for tests, which are small on any cluster: many tasks, re-planning
+   * and compiling would only slow them.
    */
-  public static SparkSession forBookkeeping(SparkSession base) {
-    SparkSession own = from(base, ZoneOffset.UTC);
+  public static SparkSession forFewRows(SparkSession base, ZoneId zone) {
+    SparkSession own = from(base, zone);
     Map.of(
             "spark.databricks.delta.snapshotPartitions",
             "1",

@@ -6,13 +6,16 @@ import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.source.text.SparkValues;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.TimeColumn;
 import java.time.ZoneId;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -36,8 +39,26 @@ public final class Sources {
   }
 
   public Input open(SourceSpec spec) {
+    return open(spec, this::pin);
+  }
+
+  /** The source's columns with no rows. With a {@code schema}, the source is not touched. */
+  public Input declared(SourceSpec spec) {
+    return open(
+        spec,
+        unopened -> {
+          String ddl = spec.schema();
+          Dataset<Row> none =
+              spark.createDataFrame(
+                  List.<Row>of(),
+                  ddl == null ? pin(spec).schema() : SparkValues.asRead(StructType.fromDDL(ddl)));
+          return new PlainInput(none, timeOf(none.schema(), spec, zone), "no rows");
+        });
+  }
+
+  private Input open(SourceSpec spec, Function<SourceSpec, Input> opener) {
     try {
-      return opened.computeIfAbsent(spec.name(), name -> pin(spec));
+      return opened.computeIfAbsent(spec.name(), name -> opener.apply(spec));
     } catch (Exception e) {
       throw Errors.find(e, BackfillException.class)
           .orElseGet(

@@ -1,5 +1,7 @@
 package dev.backfill.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationContext;
@@ -61,7 +63,9 @@ final class StoredForms {
       boolean full,
       @Nullable String affectedBy,
       List<String> tables,
-      boolean downstream) {
+      boolean downstream,
+      @Nullable String where,
+      @Nullable List<String> columns) {
     static StoredSelection of(Selection s) {
       return new StoredSelection(
           s.start(),
@@ -71,11 +75,23 @@ final class StoredForms {
           s.full(),
           s.affectedBy(),
           s.tables(),
-          s.downstream());
+          s.downstream(),
+          s.where(),
+          s.columns());
     }
 
     Selection read() {
-      return new Selection(start, end, dates, exclude, full, affectedBy, tables, downstream);
+      return new Selection(
+          start,
+          end,
+          dates,
+          exclude,
+          full,
+          affectedBy,
+          tables,
+          downstream,
+          where,
+          requireNonNullElse(columns, List.of()));
     }
   }
 

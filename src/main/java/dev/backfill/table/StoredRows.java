@@ -47,7 +47,7 @@ public record StoredRows(
     if (snapshot == null) {
       return new StoredRows(null, planned, new Summaries(Map.of()), null);
     }
-    Layout layout = TableShape.layoutOf(spec, planned.time().zone(), snapshot.rows().schema());
+    Layout layout = TableShape.layoutOf(spec, planned.zone(), snapshot.rows().schema());
     Dataset<Row> cut = layout.cut(snapshot.rows(), partitions);
     Dataset<Row> rows =
         mayHold && snapshot.bytes() < SMALL_TABLE_BYTES ? CachedRows.privately(cut) : cut;

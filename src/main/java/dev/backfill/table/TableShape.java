@@ -83,6 +83,9 @@ public record TableShape(
 
   /** How rows of a given schema fall into the table's partitions. */
   public static Layout layoutOf(TableSpec spec, ZoneId zone, StructType schema) {
+    if (spec.isWhole()) {
+      return new Layout(spec.name(), schema.asNullable(), null, spec.grain(), zone);
+    }
     boolean isText =
         SafeCast.field(schema, spec.partitionColumn())
             .filter(field -> field.dataType() instanceof StringType)
@@ -105,7 +108,7 @@ public record TableShape(
           "%s tells only the %s.".formatted(spec.partitionColumn(), time.resolution().label()),
           "use a TIMESTAMP for hours and a DATE otherwise, or a finer partition-format.");
     }
-    return new Layout(spec.name(), schema.asNullable(), time, spec.grain());
+    return new Layout(spec.name(), schema.asNullable(), time, spec.grain(), zone);
   }
 
   public static Optional<StructType> declared(TableSpec spec) {

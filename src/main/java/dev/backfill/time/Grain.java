@@ -16,7 +16,14 @@ public enum Grain implements Labelled {
   WEEK,
   MONTH,
   QUARTER,
-  YEAR;
+  YEAR,
+  /** A whole table: one partition that holds all of time. */
+  NONE;
+
+  /** What one partition is called in a sentence. */
+  public String unit() {
+    return this == NONE ? "partition" : label();
+  }
 
   /**
    * Whether each unit of this grain lies inside one unit of the other: days in weeks, but not weeks
@@ -28,7 +35,7 @@ public enum Grain implements Labelled {
 
   /** "1 day", "74 days". */
   public String count(long count) {
-    return String.format(Locale.ROOT, "%,d %s%s", count, label(), count == 1 ? "" : "s");
+    return String.format(Locale.ROOT, "%,d %s%s", count, unit(), count == 1 ? "" : "s");
   }
 
   ZonedDateTime floor(ZonedDateTime time) {
@@ -41,6 +48,7 @@ public enum Grain implements Labelled {
       case MONTH -> day.withDayOfMonth(1).atStartOfDay(zone);
       case QUARTER -> day.with(IsoFields.DAY_OF_QUARTER, 1).atStartOfDay(zone);
       case YEAR -> day.withDayOfYear(1).atStartOfDay(zone);
+      case NONE -> Window.DAWN.atZone(zone);
     };
   }
 
@@ -58,6 +66,7 @@ public enum Grain implements Labelled {
       case MONTH -> day.plusMonths(1).atStartOfDay(zone);
       case QUARTER -> day.plusMonths(3).atStartOfDay(zone);
       case YEAR -> day.plusYears(1).atStartOfDay(zone);
+      case NONE -> Window.DUSK.atZone(zone);
     };
   }
 }

@@ -13,8 +13,9 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** One hour, day, week, month, quarter or year of a table. */
+/** One hour, day, week, month, quarter or year of a table, or all of a whole table. */
 public record Partition(Grain grain, ZonedDateTime start) implements Comparable<Partition> {
+  private static final String ALL = "all";
 
   public static Partition containing(Instant instant, Grain grain, ZoneId zone) {
     return new Partition(grain, grain.floor(instant.atZone(zone)));
@@ -32,9 +33,11 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
   }
 
   private static Instant startOf(String id, ZoneId zone) {
-    return id.contains("T")
-        ? OffsetDateTime.parse(id).toInstant()
-        : LocalDate.parse(id).atStartOfDay(zone).toInstant();
+    return id.equals(ALL)
+        ? Window.DAWN
+        : id.contains("T")
+            ? OffsetDateTime.parse(id).toInstant()
+            : LocalDate.parse(id).atStartOfDay(zone).toInstant();
   }
 
   /** The partitions that overlap a window, oldest first and made on demand. */
@@ -49,9 +52,20 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
    * Its name in output and state. An hour carries its offset, which tells a repeated hour apart.
    */
   public String id() {
-    return grain == Grain.HOUR
-        ? start.toOffsetDateTime().toString()
-        : start.toLocalDate().toString();
+    return isWhole()
+        ? ALL
+        : grain == Grain.HOUR
+            ? start.toOffsetDateTime().toString()
+            : start.toLocalDate().toString();
+  }
+
+  public boolean isWhole() {
+    return grain == Grain.NONE;
+  }
+
+  /** Whether it overlaps some dates. A whole table has none. */
+  public boolean touches(Windows dates) {
+    return !isWhole() && dates.overlaps(window());
   }
 
   public ZonedDateTime end() {
@@ -71,7 +85,7 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
   }
 
   public boolean isClosedAt(Instant now) {
-    return !end().toInstant().isAfter(now);
+    return isWhole() || !end().toInstant().isAfter(now);
   }
 
   @Override

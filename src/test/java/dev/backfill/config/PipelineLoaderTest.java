@@ -83,10 +83,12 @@ class PipelineLoaderTest {
                         List.of("ordered_at"),
                         null,
                         null,
+                        null,
                         Map.of(),
                         null,
                         null,
                         2)),
+                Map.of(),
                 Map.of(
                     "revenue",
                     new TableSpec(
@@ -104,7 +106,12 @@ class PipelineLoaderTest {
                         Checks.NONE,
                         false,
                         true,
-                        null))));
+                        null,
+                        null,
+                        null)),
+                Map.of(),
+                Map.of(),
+                null));
   }
 
   @Test
@@ -120,7 +127,7 @@ class PipelineLoaderTest {
           vars { vat = 0.20, days = 7, live = true, region = EU, zip = 01234, text = "5" }
           sources {
             Orders {
-              format = CSV, path = o, schema = "a INT", time-column = [year, month], retention = 400 Days
+              format = CSV, path = o, schema = "a INT", time-column = [year, month], retention = 400 Days, Arrives-Within = 6H
               date-order = Day-First, decimal-separator = ",", options { sep = "\\t", a.b = 1 }
             }
             db { format = jdbc, table = t, max-connections = 5, options.URL = "jdbc:h2:mem:" }
@@ -129,8 +136,8 @@ class PipelineLoaderTest {
             Zeta {
               table = "c.d.z", partition-column = d, partition-format = yyyyMMdd, grain = WEEK, sql-file = sql/r.sql
               key = "d, country", first-partition = 2024-1-5, reads.ORDERS { before = 6d, after = ALL }
-              schema-changes = Add-Columns, rolling = 5, backup = No, allow-nondeterministic = TRUE, schema = "d INT"
-              checks { not-null = [total], max-change { total = 20% }, sql.No-Gaps = "SELECT 2" }
+              schema-changes = Add-Columns, rolling = 5, description = Weekly, backup = No, allow-nondeterministic = TRUE, schema = "d INT"
+              checks { not-null = [total], max-change { total = 20% }, min-rows = 1, accepted-values.zip = [007, web], sql.No-Gaps = "SELECT 2" }
             }
             alpha { path = a, partition-column = d, class = com.acme.Alpha }
           }
@@ -164,6 +171,7 @@ class PipelineLoaderTest {
                 List.of("year", "month"),
                 null,
                 new Reach(400, ChronoUnit.DAYS),
+                new Reach(6, ChronoUnit.HOURS),
                 Map.of("sep", "\t", "a.b", "1"),
                 "day-first",
                 ',',
@@ -188,10 +196,14 @@ class PipelineLoaderTest {
                 new Checks(
                     List.of("total"),
                     Map.of("total", new BigDecimal("0.20")),
+                    1,
+                    Map.of("zip", List.of("007", "web")),
                     Map.of("no-gaps", new Logic("SELECT 2", FILE, 17, null))),
                 true,
                 false,
-                "d INT"));
+                "d INT",
+                "Weekly",
+                null));
   }
 
   @Test

@@ -100,10 +100,14 @@ record CsvHeader(
             .filter(name -> !name.isBlank() && ColumnNames.find(name, wanted).isEmpty())
             .toList();
     String nearest =
-        missing.isEmpty() || unused.isEmpty()
-            ? ""
-            : " The name nearest to %s is %s."
-                .formatted(missing.get(0), Piece.shown(Spelling.nearest(missing.get(0), unused)));
+        missing.stream()
+            .limit(1)
+            .flatMap(name -> Spelling.nearest(name, unused).stream())
+            .map(
+                name ->
+                    " The name nearest to %s is %s.".formatted(missing.get(0), Piece.shown(name)))
+            .findFirst()
+            .orElse("");
     return piece.fault(
         "it has no column %s; the closest thing to a header in its first %d lines is %s.%s"
             .formatted(

@@ -24,8 +24,13 @@ import org.jspecify.annotations.Nullable;
  * and are cast back, because the Java class that Spark accepts for them depends on a session
  * setting.
  */
-final class SparkValues {
+public final class SparkValues {
   private SparkValues() {}
+
+  /** The columns that a query sees, of those that are declared. */
+  public static StructType asRead(StructType declared) {
+    return (StructType) mapped(declared, false);
+  }
 
   static StructType schemaFor(StructType wanted) {
     return (StructType) mapped(wanted, true);
@@ -75,7 +80,8 @@ final class SparkValues {
       return DataTypes.createArrayType(mapped(array.elementType(), timesAsText));
     }
     if (type instanceof MapType map) {
-      return DataTypes.createMapType(DataTypes.StringType, mapped(map.valueType(), timesAsText));
+      return DataTypes.createMapType(
+          mapped(map.keyType(), false), mapped(map.valueType(), timesAsText));
     }
     boolean isTime = type.equals(DataTypes.DateType) || type.equals(DataTypes.TimestampType);
     return (isTime && timesAsText) || type.typeName().contains("char")

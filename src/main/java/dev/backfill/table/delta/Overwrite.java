@@ -13,6 +13,7 @@ import dev.backfill.table.StoredRows;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.Column;
@@ -119,7 +120,7 @@ final class Overwrite {
       DeltaSnapshot snapshot, SparkSession session, Dataset<Row> guard, String token) {
     List<String> partitioning = partitioning(snapshot);
     Dataset<Row> rows =
-        arranged(partitioning.contains(layout.time().columns().get(0))).union(guard);
+        arranged(!Collections.disjoint(partitioning, layout.timeColumns())).union(guard);
     StructType columns =
         rebuild == null ? rows.schema() : NotNull.asInvariants(rebuild.definition().columns());
     DataFrameWriter<Row> writer =
@@ -132,12 +133,13 @@ final class Overwrite {
       writer.option("partitionOverwriteMode", "dynamic").option("mergeSchema", addsColumns());
     } else {
       Windows windows = Windows.covering(replacement.partitions());
+      TimeColumn time = layout.time();
       writer
           .option(
               "replaceWhere",
-              session.equals(snapshot.sessions().ofPipeline())
-                  ? layout.time().withinSql(windows)
-                  : layout.time().withinInAnyZoneSql(windows))
+              time == null || session.equals(snapshot.sessions().ofPipeline())
+                  ? layout.withinSql(windows)
+                  : time.withinInAnyZoneSql(windows))
           .option("mergeSchema", addsColumns());
     }
     writer.save(snapshot.path());
@@ -166,17 +168,20 @@ final class Overwrite {
    * column.
    */
   static List<String> ownPartitioning(Layout layout) {
-    return isTimestamp(layout) || layout.schema().size() == 1 ? List.of() : layout.time().columns();
+    return isTimestamp(layout) || layout.schema().size() == 1 ? List.of() : layout.timeColumns();
   }
 
   private static boolean isTimestamp(Layout layout) {
-    return layout.time().kind() == TimeColumn.Kind.TIMESTAMP
-        || layout.time().kind() == TimeColumn.Kind.LOCAL_TIMESTAMP;
+    TimeColumn time = layout.time();
+    return time != null
+        && (time.kind() == TimeColumn.Kind.TIMESTAMP
+            || time.kind() == TimeColumn.Kind.LOCAL_TIMESTAMP);
   }
 
   /** Dynamic overwrite replaces the folders that it writes to, and no others. */
   private boolean isDynamicExact(DeltaSnapshot snapshot) {
-    return snapshot.partitionColumns().equals(layout.time().columns())
+    return layout.time() != null
+        && snapshot.partitionColumns().equals(layout.timeColumns())
         && !isTimestamp(layout)
         && replacement.partitions().stream()
             .allMatch(
@@ -188,8 +193,12 @@ final class Overwrite {
   /** Few files of a good size, however the query's result was spread. */
   private Dataset<Row> arranged(boolean folderEach) {
     Dataset<Row> rows = layout.cut(replacement.rows(), replacement.partitions());
-    Column time = expr(layout.time().nameSql());
+
     int files = filesFor(replacement.summaries().total(replacement.partitions()).rows());
+    if (layout.time() == null) {
+      return rows.repartition(files);
+    }
+    Column time = expr(layout.time().nameSql());
     int filesOfLargest =
         filesFor(
             replacement.partitions().stream()

@@ -1,0 +1,111 @@
+package dev.backfill.bind;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.SourceSpec;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.InputModel;
+import dev.backfill.source.BatchInput;
+import dev.backfill.source.Input;
+import dev.backfill.source.InputDigests;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Reach;
+import dev.backfill.time.RunClock;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The scheduled run's gate: a partition waits for the rows of each source with {@code
+ * arrives-within}.
+ */
+public final class Arrivals {
+  private final Pipeline pipeline;
+  private final RunClock clock;
+
+  /** Why a partition cannot be computed yet, and whether that has lasted too long. */
+  public record Wait(String message, boolean isOverdue) {}
+
+  public Arrivals(Pipeline pipeline, RunClock clock) {
+    this.pipeline = pipeline;
+    this.clock = clock;
+  }
+
+  public Map<Partition, Wait> of(
+      BoundTables tables, BoundTable table, List<Partition> partitions, Ledger ledger) {
+    // One that was finished without rows was accepted so, and one that lost them meets the expiry
+    // guard.
+    List<Partition> fresh =
+        partitions.stream()
+            .filter(
+                partition ->
+                    ledger
+                        .lastSuccess(table.name(), partition)
+                        .filter(entry -> !entry.requireEvidence().open())
+                        .isEmpty())
+            .toList();
+    Map<Partition, Wait> waits = new TreeMap<>();
+    for (InputModel input : table.model().inputs()) {
+      Reach within =
+          Optional.ofNullable(pipeline.sources().get(input.name()))
+              .map(SourceSpec::arrivesWithin)
+              .orElse(null);
+      if (within != null && input.isWindowed() && !fresh.isEmpty()) {
+        withoutRows(tables.input(input), input, fresh)
+            .forEach(
+                partition ->
+                    waits.merge(
+                        partition,
+                        wait(input.name(), partition, within),
+                        (one, other) -> one.isOverdue() ? one : other));
+      }
+    }
+    return waits;
+  }
+
+  private static List<Partition> withoutRows(
+      Input input, InputModel model, List<Partition> partitions) {
+    Function<Partition, Window> own =
+        partition ->
+            partition
+                .window()
+                .widenedTo(requireNonNull(model.resolution()), partition.start().getZone());
+    Windows windows = Windows.of(partitions.stream().map(own).toList());
+    try (BatchInput slice = new BatchInput(input, windows, false)) {
+      InputDigests found =
+          slice.profile(windows, InputDigests.unitFor(model, partitions.get(0).grain()), false);
+      return partitions.stream()
+          .filter(partition -> found.unitsIn(own.apply(partition)).isEmpty())
+          .toList();
+    } catch (Exception e) {
+      // An unreadable partition fails when it is computed, and must not open the gate for the
+      // others.
+      return partitions.size() == 1
+          ? List.of()
+          : Stream.of(
+                  partitions.subList(0, partitions.size() / 2),
+                  partitions.subList(partitions.size() / 2, partitions.size()))
+              .flatMap(half -> withoutRows(input, model, half).stream())
+              .toList();
+    }
+  }
+
+  private Wait wait(String source, Partition partition, Reach within) {
+    Instant due = within.after(partition.end());
+    String time = due.atZone(pipeline.zone()).toOffsetDateTime().toString();
+    return due.isAfter(clock.now())
+        ? new Wait(
+            "It waits for its rows in %s, which are due by %s.".formatted(source, time), false)
+        : new Wait(
+            "%s has no rows for it, though they were due by %s. Load them or, if there are none, run with --dates %s."
+                .formatted(source, time, partition),
+            true);
+  }
+}

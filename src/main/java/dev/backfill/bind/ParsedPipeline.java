@@ -1,0 +1,112 @@
+package dev.backfill.bind;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Selection;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.Reads;
+import dev.backfill.config.TableSpec;
+import dev.backfill.plan.Lineage;
+import dev.backfill.query.Query;
+import dev.backfill.query.Views;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+
+/** Every query of a pipeline, parsed, and what follows from the names that they read. */
+final class ParsedPipeline {
+  private final Views views;
+  private final Map<String, Table> tables = new LinkedHashMap<>();
+  private final Map<String, Set<String>> reads = new LinkedHashMap<>();
+
+  /**
+   * @param spec with each window that was stated for a view moved to that view's inputs
+   */
+  record Table(TableSpec spec, Query query, Map<String, Query> checks) {
+    Set<String> checksRead() {
+      return checks.values().stream().flatMap(check -> check.reads().stream()).collect(toSet());
+    }
+
+    Set<String> allReads() {
+      return Stream.concat(query.reads().stream(), checksRead().stream()).collect(toSet());
+    }
+  }
+
+  ParsedPipeline(SparkSession spark, Pipeline pipeline) {
+    views = new Views(spark, pipeline.views(), pipeline.vars());
+    for (TableSpec spec : pipeline.tables().values()) {
+      Query query = views.queryOf(spec.name(), spec.logic());
+      Map<String, Query> checks = new LinkedHashMap<>();
+      spec.checks()
+          .sql()
+          .forEach(
+              (name, logic) ->
+                  checks.put(
+                      name,
+                      views.queryOf("the check %s of %s".formatted(name, spec.name()), logic)));
+      tables.put(spec.name(), new Table(spec.withReads(windowsOf(spec, pipeline)), query, checks));
+      reads.put(spec.name(), query.reads());
+    }
+  }
+
+  private Map<String, Reads> windowsOf(TableSpec spec, Pipeline pipeline) {
+    Map<String, Reads> windows = new LinkedHashMap<>(spec.reads());
+    windows.keySet().removeAll(pipeline.views().keySet());
+    spec.reads()
+        .forEach(
+            (name, window) -> {
+              if (!pipeline.views().containsKey(name)) {
+                return;
+              }
+              String problem = "Cannot use tables.%s.reads.%s.".formatted(spec.name(), name);
+              List<String> inputs =
+                  views.get(name).reads().stream()
+                      .filter(input -> hasTime(input, pipeline))
+                      .toList();
+              if (inputs.isEmpty()) {
+                throw BackfillException.refused(
+                    problem, "that view reads nothing that is cut to a window.", "remove the key.");
+              }
+              for (String input : inputs) {
+                if (!window.equals(windows.computeIfAbsent(input, unstated -> window))) {
+                  throw BackfillException.refused(
+                      problem,
+                      "that view reads %s, for which the table states another window."
+                          .formatted(input),
+                      "state one window, as reads." + input + ".");
+                }
+              }
+            });
+    return windows;
+  }
+
+  private static boolean hasTime(String input, Pipeline pipeline) {
+    return Optional.ofNullable(pipeline.sources().get(input))
+        .map(source -> !source.timeColumns().isEmpty())
+        .or(() -> Optional.ofNullable(pipeline.tables().get(input)).map(table -> !table.isWhole()))
+        .orElse(false);
+  }
+
+  Query view(String name) {
+    return views.get(name);
+  }
+
+  /** See {@link Lineage#involved}. */
+  List<Table> involved(Selection selection) {
+    Map<String, Set<String>> checksRead = new LinkedHashMap<>();
+    tables.forEach((name, table) -> checksRead.put(name, table.checksRead()));
+    return Lineage.involved(reads, checksRead, selection).stream()
+        .map(name -> requireNonNull(tables.get(name)))
+        .toList();
+  }
+
+  Set<String> named(Selection selection) {
+    return Lineage.named(reads, selection);
+  }
+}

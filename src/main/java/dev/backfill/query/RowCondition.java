@@ -1,0 +1,57 @@
+package dev.backfill.query;
+
+import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
+
+import dev.backfill.api.BackfillException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructType;
+
+/** The condition of {@code --where}: one expression on a row, that always says the same of it. */
+public final class RowCondition {
+  private RowCondition() {}
+
+  /** True where the condition holds, and false where it does not or is NULL. */
+  public static Column parse(SparkSession spark, String table, StructType schema, String typed) {
+    SqlText text = new SqlText(typed, "--where", 1);
+    Function<String, BackfillException> refusal =
+        cause ->
+            BackfillException.refused(
+                "Cannot apply --where to " + table + ".",
+                cause + ".",
+                "write a SQL condition on its columns, as in \"country = 'DE'\". They are: "
+                    + String.join(", ", schema.fieldNames())
+                    + ".");
+    Statement.requireShallow(text.tokens(), new Refusals("--where", line -> ""));
+    Optional<Unrepeatable> unrepeatable;
+    Column condition;
+    try {
+      // Before the analysis, which would look up the tables of a subquery.
+      if (new CatalystNode(spark.sessionState().sqlParser().parseExpression(text.sql()))
+          .tree().stream().anyMatch(node -> node.is("PlanExpression"))) {
+        throw refusal.apply("it holds a subquery");
+      }
+      condition = expr(text.sql());
+      CatalystNode plan =
+          CatalystNode.analysed(spark.createDataFrame(List.<Row>of(), schema).where(condition));
+      if (!plan.is("Filter")) {
+        throw refusal.apply("it looks at more than one row");
+      }
+      unrepeatable = Unrepeatable.inText(text.tokens()).or(() -> Unrepeatable.inPlan(plan));
+    } catch (AnalysisException e) {
+      throw refusal.apply(e.message().replaceFirst("\\.?\\s*SQLSTATE: \\w+", "").strip());
+    }
+    if (unrepeatable.isPresent()) {
+      throw refusal.apply(
+          "it uses " + unrepeatable.get().what() + ", so it could take other rows each time");
+    }
+    return functions.coalesce(condition, lit(false));
+  }
+}

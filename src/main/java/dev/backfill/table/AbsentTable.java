@@ -1,0 +1,27 @@
+package dev.backfill.table;
+
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A table that is not there, and cannot be written. */
+final class AbsentTable implements StoredTable {
+  @Override
+  public Optional<Snapshot> latest() {
+    return Optional.empty();
+  }
+
+  @Override
+  public String replace(StoredRows seen, Replacement replacement, String token) {
+    throw new UnsupportedOperationException("This command writes no table");
+  }
+
+  @Override
+  public Optional<Stream<String>> tokensSince(String snapshotId) {
+    return Optional.empty();
+  }
+
+  @Override
+  public boolean neverHad(String snapshotId) {
+    return true;
+  }
+}
