@@ -5,15 +5,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Outcome;
+import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.testing.Sales;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Warehouse;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -78,5 +82,39 @@ class BackfillTest {
             () -> Backfill.load(SharedSpark.session(), folder.resolve("absent.conf").toString()))
         .isInstanceOf(BackfillException.class)
         .hasMessageContaining("absent.conf");
+  }
+
+  @Tag("slow")
+  @Test
+  void theOtherCommandsWorkInAnEnvironment() {
+    Warehouse warehouse = Sales.in(folder);
+    warehouse.write(
+        "p.conf",
+        """
+        backfill {
+          state = state, environments.dev.root = dev
+          sources.orders { path = orders, time-column = day }
+          tables.revenue { path = revenue, partition-column = day, description = Daily, sql = "SELECT day, sum(amount) AS total FROM orders GROUP BY 1" }
+          tests.adds-up { table = revenue, partition = 2024-01-01, given.orders = [ { day = 2024-01-01, amount = 2 } ], expect = [ { total = 3 } ] }
+        }
+        """);
+    Backfill dev =
+        Backfill.load(SharedSpark.session(), warehouse.path("p.conf")).environment("dev");
+    dev.run(Sales.bothDays().id("first").build());
+
+    assertThat(dev.validate())
+        .containsExactly("The pipeline is valid. Tables: 1. Views: 0. Tests: 1.");
+    assertThat(dev.test().tests().get(0).extra()).containsExactly("{ total = 2 }");
+    assertThat(dev.verify(Request.builder().build()).table("revenue").count(Outcome.UNCHANGED))
+        .isEqualTo(2);
+    assertThat(dev.status("first").table("revenue").count(Outcome.WRITTEN)).isEqualTo(2);
+    dev.cancel(dev.request(Sales.bothDays().force().build()));
+    PipelineStatus status = dev.status();
+    assertThat(status.backfills())
+        .map(PipelineStatus.Run::state)
+        .containsExactly("cancelled", "finished");
+    assertThat(status.tables().get(0).description()).isEqualTo("Daily");
+    assertThat(status.isUpToDate()).isFalse();
+    assertThat(folder.resolve("revenue")).doesNotExist();
   }
 }

@@ -19,7 +19,7 @@ class CommitPathTest {
   private final MemoryWorld world = new MemoryWorld();
 
   private static World.Run run(String id, int version, Integer... days) {
-    return new World.Run(id, "revenue", version, List.of(days), false, 1);
+    return new World.Run(id, "revenue", version, List.of(days), false, 1, false);
   }
 
   private Status finish(World.Run run) {
@@ -148,7 +148,7 @@ class CommitPathTest {
   @Test
   void aTrialInASandboxLeavesTheRealTablesRecordAlone() {
     finish(run("a", 1, 1));
-    world.run(new World.Run("trial", "sandbox", 2, List.of(1), false, 1), Listener.SILENT);
+    world.run(new World.Run("trial", "sandbox", 2, List.of(1), false, 1, false), Listener.SILENT);
 
     assertThat(world.run(run("again", 1, 1), Listener.SILENT).result().notes())
         .containsExactly("up to date");
@@ -156,7 +156,7 @@ class CommitPathTest {
 
   @Test
   void aPublishThatWasCancelledPointsToARunThatWorks() {
-    world.run(new World.Run("a", "revenue", 1, List.of(1), true, 1), Listener.SILENT);
+    world.run(new World.Run("a", "revenue", 1, List.of(1), true, 1, false), Listener.SILENT);
     SteppedCommand publish = pausedAt(Step.CLAIMED, listener -> world.publish("a", null, listener));
     world.cancel("a");
 

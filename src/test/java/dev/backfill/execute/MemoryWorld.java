@@ -41,9 +41,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The product's planner, state machine, commit path and undo, over tables in memory. Only what
@@ -172,7 +174,11 @@ final class MemoryWorld implements World {
             attempt -> {
               for (int from = 0; from < work.size() && !attempt.mustStop(); from += size) {
                 Delivery<Map<Integer, List<Long>>> delivery =
-                    compute(table, work.subList(from, Math.min(work.size(), from + size)), version);
+                    compute(
+                        table,
+                        work.subList(from, Math.min(work.size(), from + size)),
+                        version,
+                        request.selection().partOf("revenue"));
                 listener.on(new Event.StepReached(Step.CHECKED, "revenue"));
                 attempt.move(sink, delivery);
               }
@@ -180,13 +186,19 @@ final class MemoryWorld implements World {
   }
 
   private static Delivery<Map<Integer, List<Long>>> compute(
-      MemoryTable table, List<Partition> batch, String version) {
+      MemoryTable table, List<Partition> batch, String version, Optional<String> part) {
     Sink.Held<?> held = table.read(batch);
     Map<Integer, List<Long>> rows = new HashMap<>();
     Map<Partition, Evidence> evidence = new TreeMap<>();
     for (Partition partition : batch) {
       int day = MemoryTable.dayOf(partition);
-      rows.put(day, List.of(Long.parseLong(version) * 100 + day));
+      rows.put(
+          day,
+          Stream.concat(
+                  Stream.of(Long.parseLong(version) * 100 + day),
+                  table.rows.get(day).stream()
+                      .filter(row -> part.isPresent() && row >= FIRST_FOREIGN_ROW))
+              .toList());
       evidence.put(
           partition,
           new Evidence(
@@ -197,7 +209,10 @@ final class MemoryWorld implements World {
               held.snapshotId(),
               MemoryTable.summaryOf(rows.get(day)).digest(),
               held.of(partition).digest(),
-              Impact.NONE));
+              Impact.NONE,
+              part.filter(flags -> rows.get(day).size() > 1)
+                  .map(flags -> new Evidence.Remainder(flags, Reason.TARGET_CHANGED))
+                  .orElse(null)));
     }
     return new Delivery<>("revenue", rows, evidence);
   }

@@ -47,6 +47,7 @@ class ModelTest {
             "publish commits",
             "undo commits",
             "exact undos",
+            "partial commits that keep a row",
             "undo chains of 3",
             "overtaken",
             "failed",

@@ -29,7 +29,6 @@ import java.util.stream.Collectors;
  * after every step, against what the model itself saw happen to the rows.
  */
 final class RandomHistory {
-  private static final long FIRST_FOREIGN_ROW = 1_000_000;
 
   private final World world;
   private final Random random;
@@ -41,7 +40,7 @@ final class RandomHistory {
   private final Set<Long> removed = new HashSet<>();
   private final Set<Long> cleanedRows = new HashSet<>();
   private final Set<String> cleanedIds = new HashSet<>();
-  private long nextForeignRow = FIRST_FOREIGN_ROW;
+  private long nextForeignRow = World.FIRST_FOREIGN_ROW;
   private Live lastToMove;
   private boolean hasLooseEnds;
   private boolean historyExpired;
@@ -78,7 +77,9 @@ final class RandomHistory {
       world.mendFaults();
       assertThat(
               world
-                  .run(new World.Run("last", "revenue", 9, World.DAYS, false, 0), Listener.SILENT)
+                  .run(
+                      new World.Run("last", "revenue", 9, World.DAYS, false, 0, false),
+                      Listener.SILENT)
                   .result()
                   .status())
           .isEqualTo(Status.SUCCEEDED);
@@ -143,14 +144,16 @@ final class RandomHistory {
     int dice = tableOf.isEmpty() ? 0 : random.nextInt(100);
     String table = random.nextInt(10) == 0 ? any(World.TABLES) : null;
     if (dice < 40) {
+      String id = any(List.of("a", "a", "b", "partial"));
       next.run =
           new World.Run(
-              any(List.of("a", "a", "b", "c")),
+              id,
               anyTable(),
               1 + random.nextInt(3),
               any(List.of(World.DAYS, World.DAYS, List.of(1), List.of(2, 3))),
               random.nextInt(4) == 0,
-              random.nextInt(3));
+              random.nextInt(3),
+              id.equals("partial"));
       next.name = next.run.toString();
       next.command = new SteppedCommand(listener -> world.run(next.run, listener));
     } else if (dice < 72) {
@@ -240,6 +243,16 @@ final class RandomHistory {
     assertThat(gone.stream().filter(row -> row >= command.firstUnseenRow))
         .as("rows that came after the command had looked")
         .isEmpty();
+    if (command.id.equals("partial")) {
+      assertThat(after.stream().filter(row -> row >= World.FIRST_FOREIGN_ROW))
+          .as("rows outside the condition")
+          .containsExactlyElementsOf(
+              before.stream().filter(row -> row >= World.FIRST_FOREIGN_ROW).toList());
+      seen.merge(
+          after.size() > 1 ? "partial commits that keep a row" : "other partial commits",
+          1,
+          Integer::sum);
+    }
     removed.addAll(gone);
     command.wrote.add(day);
     firstRemoved.computeIfAbsent(command.id, id -> new HashMap<>()).putIfAbsent(day, before);

@@ -12,6 +12,9 @@ import java.util.Set;
  * numbers, and the commands. Version v of the query gives the row 100 v + d on day d.
  */
 interface World {
+  /** Other jobs write the rows from here on, which a partial backfill leaves. */
+  long FIRST_FOREIGN_ROW = 1_000_000;
+
   List<Integer> DAYS = List.of(1, 2, 3);
   List<String> TABLES = List.of("revenue", "sandbox");
 
@@ -23,11 +26,23 @@ interface World {
   }
 
   record Run(
-      String id, String table, int version, List<Integer> days, boolean stage, int batchSize) {
+      String id,
+      String table,
+      int version,
+      List<Integer> days,
+      boolean stage,
+      int batchSize,
+      boolean partial) {
     @Override
     public String toString() {
       return "%s %s v%d %s at %s by %d"
-          .formatted(stage ? "stage" : "run", id, version, days, table, batchSize);
+          .formatted(
+              (partial ? "partial " : "") + (stage ? "stage" : "run"),
+              id,
+              version,
+              days,
+              table,
+              batchSize);
     }
 
     Request request() {
@@ -36,6 +51,9 @@ interface World {
               .id(id)
               .batchSize(batchSize)
               .dates(days.stream().map(day -> "2024-01-0" + day).toArray(String[]::new));
+      if (partial) {
+        request.tables("revenue").where("total < " + FIRST_FOREIGN_ROW);
+      }
       return (stage ? request.stage() : request).build();
     }
   }

@@ -47,6 +47,7 @@ public final class Warehouse {
   private Clock clock = Clock.systemUTC();
   private String asOf;
   private String user = "tester";
+  private String environment;
   private List<String> overrides = List.of();
   private Listener listener = Listener.SILENT;
   private BooleanSupplier stop = () -> false;
@@ -100,6 +101,7 @@ public final class Warehouse {
     Warehouse copy = new Warehouse(folder);
     copy.settings.addAll(settings);
     copy.asOf = asOf;
+    copy.environment = environment;
     return copy;
   }
 
@@ -150,11 +152,20 @@ public final class Warehouse {
     return copy;
   }
 
+  /** Another handle, whose commands are given {@code --env}. */
+  public Warehouse in(String name) {
+    Warehouse copy = copy();
+    copy.environment = name;
+    return copy;
+  }
+
   public Operator engine() {
     String file = "backfill {\n" + String.join("\n", settings) + "\n}";
     BackfillService service =
         new BackfillService(
-            flags -> PipelineLoader.load(path("pipeline.conf"), location -> file, flags, Map.of()),
+            flags ->
+                PipelineLoader.load(path("pipeline.conf"), location -> file, flags, Map.of())
+                    .in(environment),
             overrides,
             pipeline -> spark,
             clock);
