@@ -106,7 +106,7 @@ class ProjectCommandsTest {
         .write("in.csv", "\uFEFFAt;Country;Total\r\n2024-01-01 10:00:00;DE;1,25\r\n\r\n");
     new Warehouse(folder).write("out.csv", "country,total\nDE,1.25\n");
 
-    assertThat(run("test t", "tests.t { given.orders = in.csv, expect = out.csv }").out())
+    assertThat(run("test t", "tests.t { given.orders = in.csv, expect = out.csv }").toString())
         .contains("1 test passed.");
   }
 

@@ -34,8 +34,9 @@ public final class Sales {
             .map(row -> row.split("=", -1))
             .map(
                 row ->
-                    "(try_cast('2024-%s' AS DATE), nullif('%s', 'null'), %s)"
-                        .formatted(row[0], row[1], row[2]))
+                    "(try_cast('2024-%s' AS DATE), '%s', %s)"
+                        .formatted(row[0], row[1], row[2])
+                        .replace("'null'", "NULL"))
             .collect(joining(", ", "SELECT * FROM VALUES ", " AS t(day, country, amount)")),
         "day");
   }
