@@ -3,6 +3,7 @@ package dev.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.DiffOptions;
 import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
@@ -13,6 +14,7 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
+import dev.backfill.history.Inquiry;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
@@ -91,12 +93,22 @@ public final class Backfill {
 
   /** How the rows would change. Nothing is written to the tables. */
   public Result diff(Request request) {
-    return service.diff(caller(), request);
+    return diff(request, DiffOptions.DEFAULT);
+  }
+
+  /** The same, split by other columns or with the changed rows written to a file. */
+  public Result diff(Request request, DiffOptions options) {
+    return service.diff(caller(), request, inquiry(options));
   }
 
   /** How a past or staged backfill changed the rows. */
   public Result diff(String id) {
-    return service.diffOf(caller(), id);
+    return diff(id, DiffOptions.DEFAULT);
+  }
+
+  /** The same, split by other columns or with the changed rows written to a file. */
+  public Result diff(String id, DiffOptions options) {
+    return service.diffOf(caller(), id, inquiry(options));
   }
 
   public Result run(Request request) {
@@ -166,6 +178,11 @@ public final class Backfill {
   /** Runs the named tests of the pipeline file, or all. */
   public TestResults test(String... names) {
     return service.test(caller(), List.of(names), List.of());
+  }
+
+  private Inquiry inquiry(DiffOptions options) {
+    return new Inquiry(
+        options, Inquiry.Depth.DIFF, new FileAccess(spark.sessionState().newHadoopConf())::writer);
   }
 
   private Caller caller() {

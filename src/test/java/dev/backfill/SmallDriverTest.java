@@ -38,7 +38,7 @@ class SmallDriverTest {
   }
 
   @Test
-  void fiveMillionRowsAreComparedCheckedAndBackedUp() throws Exception {
+  void fiveMillionRowsAreComparedCheckedBackedUpAndSplit() throws Exception {
     Warehouse warehouse = new Warehouse(folder);
     String rows =
         "SELECT date_add(DATE '2024-01-01', int(id / 1000000)) AS day, id, concat('customer ', id) AS name, 1 AS amount FROM range(5000000)";
@@ -50,12 +50,24 @@ class SmallDriverTest {
         backfill {
           state = state
           sources.orders { path = orders, time-column = day }
-          tables.revenue { path = revenue, partition-column = day, key = [id], checks.not-null = [name], sql = "SELECT day, id, name, amount * 2 AS amount FROM orders" }
+          tables.revenue { path = revenue, partition-column = day, key = [id], checks.not-null = [name], sql = "SELECT day, id, upper(name) AS name, amount * 2 AS amount FROM orders" }
         }
         """);
 
-    assertThat(runInOneGigabyte(warehouse, "run --start 2024-01-01 --end 2024-01-05 --id fix"))
-        .containsSubsequence("amount", "5,000,000", "10,000,000");
+    assertThat(
+            runInOneGigabyte(
+                warehouse,
+                "run --start 2024-01-01 --end 2024-01-05 --id fix",
+                "diff fix --by name --top 1"))
+        .as("ten million distinct names")
+        .containsSubsequence(
+            "amount",
+            "5,000,000",
+            "10,000,000",
+            "By name",
+            "CUSTOMER 0",
+            "(all others)",
+            "9,999,998");
     assertThat(Rows.of(warehouse.query("SELECT count(*), sum(amount) FROM @revenue")))
         .containsExactly("5000000=10000000");
     assertThat(

@@ -1,6 +1,9 @@
 package dev.backfill.bind;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.backfill.api.Evaluation;
+import dev.backfill.api.Measure;
 import dev.backfill.check.Checker;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Header;
@@ -16,6 +19,7 @@ import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +38,8 @@ public record BoundTable(
     TableShape shape,
     Map<String, SqlCheck> sqlChecks,
     List<InputModel> checkInputs,
-    @Nullable Part part) {
+    @Nullable Part part,
+    List<Measure> measures) {
   public String name() {
     return model.name();
   }
@@ -72,6 +77,9 @@ public record BoundTable(
             .map(InputModel::name)
             .filter(input -> !input.equals(name()))
             .toList(),
-        Checker.namesIn(spec()));
+        Checker.namesIn(spec()),
+        measures.stream()
+            .collect(
+                toMap(Measure::name, Measure::formula, (one, other) -> one, LinkedHashMap::new)));
   }
 }

@@ -2,6 +2,7 @@ package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Selection;
@@ -18,6 +19,7 @@ import dev.backfill.query.OutputShape;
 import dev.backfill.query.Query;
 import dev.backfill.query.TimeShape;
 import dev.backfill.rows.Layout;
+import dev.backfill.rows.Measures;
 import dev.backfill.source.Input;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
@@ -115,7 +117,19 @@ final class TableBinder {
         shape,
         Map.of(),
         List.of(),
-        Part.of(spark, selection, spec, shape.layout()).orElse(null));
+        Part.of(spark, selection, spec, shape.layout()).orElse(null),
+        Measures.of(spec, shape.layout(), unsummable(query, analysis)));
+  }
+
+  /** An upstream table's average is none the more worth adding up for being passed on. */
+  private Set<String> unsummable(Query query, Analysis analysis) {
+    return Stream.concat(
+            Stream.of(analysis),
+            query.reads().stream()
+                .flatMap(name -> Stream.ofNullable(upstream.get(name)))
+                .map(BoundTable::analysis))
+        .flatMap(one -> one.unsummable().stream())
+        .collect(toSet());
   }
 
   BoundTable withChecks(BoundTable table, Map<String, Query> queries) {
@@ -130,7 +144,8 @@ final class TableBinder {
         table.shape(),
         checks,
         List.copyOf(checkInputs.values()),
-        table.part());
+        table.part(),
+        table.measures());
   }
 
   private SqlCheck check(Query query, Layout layout, Map<String, InputModel> checkInputs) {

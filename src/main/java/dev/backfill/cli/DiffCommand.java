@@ -1,9 +1,12 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.DiffOptions;
 import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
-import dev.backfill.report.TextReport;
+import dev.backfill.history.Inquiry;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
@@ -13,11 +16,12 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "diff",
     description = {
-      "Show old, new and change, per partition and in total.",
+      "Show how much the numbers move, where, and in which rows.",
       "Give a past or staged backfill, or a selection to compute without writing."
     },
     footer = {
       "  backfill diff refund-fix -c conf/revenue.conf",
+      "  backfill diff refund-fix -c conf/revenue.conf --table revenue --by country --rows changed.csv",
       "  backfill diff -c conf/revenue.conf --start 2024-01-01 --end 2024-01-07"
     })
 final class DiffCommand extends PipelineCommand {
@@ -36,30 +40,70 @@ final class DiffCommand extends PipelineCommand {
       description = "Also compute the selected partitions that are up to date.")
   boolean force;
 
+  @Option(
+      names = "--by",
+      paramLabel = "COLUMN",
+      split = CommaList.SEPARATOR,
+      splitSynopsisLabel = ",",
+      preprocessor = CommaList.class,
+      converter = FlagValues.Name.class,
+      description = "Split the change by this column. Repeatable. Default: the table's segments.")
+  List<String> by = new ArrayList<>();
+
+  @Option(
+      names = "--top",
+      paramLabel = "N",
+      converter = FlagValues.Count.class,
+      description = "How many of its values get a line. Default: 10.")
+  int top = DiffOptions.DEFAULT.top();
+
+  @Option(
+      names = "--rows",
+      paramLabel = "FILE",
+      description = "With one --table: write each added, removed and changed row here, as CSV.")
+  @Nullable String rows;
+
+  @Option(
+      names = "--all",
+      description = "Print every partition that differs, not only those that moved most.")
+  boolean all;
+
   @Override
   void validate() {
     Selection selection = flags.selection();
-    if (id != null && (force || !selection.equals(Selection.SCHEDULED))) {
+    options();
+    boolean selects =
+        force
+            || !selection.equals(
+                new Selection(null, null, List.of(), List.of(), false, null, flags.tables, true));
+    if (id != null && selects) {
       throw BackfillException.refused(
           "Cannot use a selection with an id.",
           "diff shows either what a backfill changed or what a selection would change.",
           "leave one out.");
     }
-    if (selection.isScheduled() && (force || !selection.equals(Selection.SCHEDULED))) {
+    if (selection.isScheduled() && (selects || (id == null && !flags.tables.isEmpty()))) {
       throw BackfillException.refused(
           "Cannot tell which partitions to compare.",
           "the selection has no dates.",
-          "add --start, --dates, --full or --affected-by.");
+          "add --start, --dates, --full or --affected-by, or name a backfill.");
     }
+  }
+
+  private DiffOptions options() {
+    return new DiffOptions(
+        by, top, flags.selection().isScheduled() ? flags.tables : List.of(), rows);
   }
 
   @Override
   Reply execute(Invocation call) {
     Request.Builder request = force ? flags.request().force() : flags.request();
+    Inquiry inquiry =
+        new Inquiry(options(), Inquiry.Depth.DIFF, file -> call.files().writer(file, "--rows"));
     return Reply.finding(
         flags.selection().isScheduled()
-            ? call.service().diffOf(call.caller(), id)
-            : call.service().diff(call.caller(), request.build()),
-        TextReport::diff);
+            ? call.service().diffOf(call.caller(), id, inquiry)
+            : call.service().diff(call.caller(), request.build(), inquiry),
+        (text, result) -> text.diff(result, all));
   }
 }

@@ -6,6 +6,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -42,19 +43,30 @@ final class FlagFiles {
 
   /** The flag is named in the refusal. */
   void write(String location, String text, String flag) {
-    try {
-      if (REMOTE.matcher(location).matches()) {
-        storage().writeText(location, text);
-      } else {
-        writeLocal(local(location), text);
-      }
-    } catch (UncheckedIOException e) {
-      throw BackfillException.refused(
-          "Cannot write " + location + ".",
-          e.getMessage() + ".",
-          "give " + flag + " a file that you may write.",
-          e);
+    try (Writer out = writer(location, flag)) {
+      out.write(text);
+    } catch (IOException e) {
+      throw unwritable(location, flag, plain(e));
     }
+  }
+
+  Writer writer(String location, String flag) {
+    try {
+      return REMOTE.matcher(location).matches()
+          ? storage().writer(location)
+          : localWriter(local(location));
+    } catch (UncheckedIOException e) {
+      throw unwritable(location, flag, e);
+    }
+  }
+
+  private static BackfillException unwritable(
+      String location, String flag, UncheckedIOException error) {
+    return BackfillException.refused(
+        "Cannot write " + location + ".",
+        error.getMessage() + ".",
+        "give " + flag + " a file that you may write.",
+        error);
   }
 
   /** Whether Spark takes a path without a scheme for one on this machine, and not on HDFS. */
@@ -62,13 +74,13 @@ final class FlagFiles {
     return hadoop().get("fs.defaultFS", "file:").startsWith("file:");
   }
 
-  private static void writeLocal(Path file, String text) {
+  private static Writer localWriter(Path file) {
     try {
       Path folder = file.getParent();
       if (folder != null && !Files.exists(folder)) {
         Files.createDirectories(folder);
       }
-      Files.writeString(file, text);
+      return Files.newBufferedWriter(file);
     } catch (IOException e) {
       throw plain(e);
     }

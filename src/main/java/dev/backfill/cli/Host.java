@@ -27,6 +27,10 @@ public record Host(
     PrintWriter err,
     boolean terminal,
     BooleanSupplier stopRequested) {
+  public Host printingTo(PrintWriter otherOut) {
+    return new Host(spark, prepare, environment, clock, otherOut, err, terminal, stopRequested);
+  }
+
   /** The environment may hold secrets. */
   @Override
   public String toString() {

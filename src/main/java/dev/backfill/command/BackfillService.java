@@ -14,6 +14,7 @@ import dev.backfill.execute.Completion;
 import dev.backfill.execute.Pacer;
 import dev.backfill.execute.ShownRows;
 import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Inquiry;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
 import dev.backfill.io.Errors;
@@ -181,7 +182,8 @@ public final class BackfillService {
                   header,
                   pipelines.toContinue(header),
                   wiring,
-                  recorded -> recorded.publish().run(header, act, dryRun))
+                  recorded ->
+                      recorded.explained(recorded.publish().run(header, act, dryRun), header))
               : Completion.idle(
                   header.id(), Action.PUBLISH, header.id() + " is already published.");
         });
@@ -214,7 +216,9 @@ public final class BackfillService {
         original,
         pipelines.toFindTables(original, wiring.ledger().takesBack(original)),
         wiring,
-        recorded -> recorded.undo(original, request).run(original, request, act, dryRun));
+        recorded ->
+            recorded.explained(
+                recorded.undo(original, request).run(original, request, act, dryRun), original));
   }
 
   /** The named tables, or all. */
@@ -224,7 +228,8 @@ public final class BackfillService {
 
   /** One backfill as it is on record, whatever has become of its tables. */
   public BackfillDetails status(Caller caller, String id) {
-    return call(caller, wiring -> wiring.details(wiring.ledger().require(id)));
+    return call(
+        caller, wiring -> wiring.details(wiring.ledger().require(id), Inquiry.Depth.TOTALS));
   }
 
   /** The same, for a page that speaks of the pipeline's tables. */
@@ -237,17 +242,17 @@ public final class BackfillService {
               header,
               pipelines.toFindTables(header, true),
               wiring,
-              recorded -> recorded.details(header));
+              recorded -> recorded.details(header, Inquiry.Depth.REPORT));
         });
   }
 
   /** What a run of the selection would change, without writing. */
-  public Result diff(Caller caller, Request request) {
-    return call(caller, wiring -> wiring.diff(request));
+  public Result diff(Caller caller, Request request, Inquiry inquiry) {
+    return call(caller, wiring -> wiring.diff().diff(request, inquiry));
   }
 
   /** What a past or staged backfill changed, by default the last one. */
-  public Result diffOf(Caller caller, @Nullable String id) {
+  public Result diffOf(Caller caller, @Nullable String id, Inquiry inquiry) {
     return call(
         caller,
         wiring -> {
@@ -265,7 +270,7 @@ public final class BackfillService {
               header,
               pipelines.toFindTables(header, true),
               wiring,
-              recorded -> recorded.diff(header));
+              recorded -> recorded.diff(header, inquiry));
         });
   }
 
@@ -282,13 +287,7 @@ public final class BackfillService {
 
   /** The first rows that the selected tables' queries give. No table is written. */
   public ShownRows show(Caller caller, Request request, int limit) {
-    if (limit < 1 || limit > 10_000) {
-      throw BackfillException.refused(
-          "Cannot show " + limit + " rows.",
-          "the limit is from 1 to 10,000.",
-          "ask for fewer, or stage the rows and query them.");
-    }
-    return call(caller, wiring -> wiring.show(request, limit));
+    return call(caller, wiring -> wiring.diff().show(request, limit));
   }
 
   /** Checks every query and test without reading rows, and returns a summary and the warnings. */

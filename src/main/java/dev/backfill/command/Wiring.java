@@ -1,11 +1,11 @@
 package dev.backfill.command;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
-import dev.backfill.api.BackfillException;
 import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.api.Status;
 import dev.backfill.bind.Arrivals;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.DeclaredBinder;
@@ -14,23 +14,22 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.event.Listener;
 import dev.backfill.execute.BatchRunner;
+import dev.backfill.execute.Completion;
 import dev.backfill.execute.Launcher;
 import dev.backfill.execute.Pacer;
 import dev.backfill.execute.PlanRunner;
-import dev.backfill.execute.SelectionDiff;
-import dev.backfill.execute.ShownRows;
 import dev.backfill.execute.StoredUndoTables;
 import dev.backfill.execute.Undo;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.BackfillHistory;
-import dev.backfill.history.RowChangeCounter;
+import dev.backfill.history.Explainer;
+import dev.backfill.history.Inquiry;
 import dev.backfill.history.StatusReader;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.plan.Lineage;
 import dev.backfill.session.PinnedSession;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateFolders;
@@ -65,6 +64,7 @@ final class Wiring {
   private final BatchComputer computer;
   private final BatchRunner batches;
   private final PlanRunner runner;
+  private final Explainer explainer;
   private final Launcher launcher;
 
   Wiring(
@@ -103,13 +103,15 @@ final class Wiring {
             progress,
             new Arrivals(pipeline, clock),
             spark.sparkContext().defaultParallelism());
+    explainer = new Explainer(pipeline, format, folders, progress);
     launcher =
         new Launcher(
             progress,
             time,
             listener,
             caller.stopRequested(),
-            error -> Errors.describe(error, pipeline));
+            error -> Errors.describe(error, pipeline),
+            explainer::afterCommand);
   }
 
   private Map<String, String> locations(Predicate<String> wanted) {
@@ -187,32 +189,8 @@ final class Wiring {
             (work, attempt) -> runner.run(work, attempt, pacer(request.pace()))));
   }
 
-  Result diff(Request request) {
-    // What is up to date in an environment may still differ from production.
-    return dryRun(pipeline.environment() == null ? request : request.toBuilder().force().build())
-        .run((result, rows) -> result);
-  }
-
-  ShownRows show(Request request, int limit) {
-    Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
-    if (request.selection().isScheduled()) {
-      Lineage.requireKnown(pipeline.tables().keySet(), request.selection().tables());
-      if (request.selection().tables().isEmpty()
-          || !request.selection().tables().stream()
-              .allMatch(
-                  name -> requireNonNull(pipeline.tables().get(Lineage.nameIn(name))).isWhole())) {
-        throw BackfillException.refused(
-            "Cannot tell which partitions to show.",
-            "the selection has no dates.",
-            "add --dates, --start or --full.");
-      }
-      all.full();
-    }
-    return dryRun(all.build()).run((result, rows) -> ShownRows.of(result, rows, limit));
-  }
-
-  private SelectionDiff dryRun(Request request) {
-    return new SelectionDiff(computer, folders, progress.ledger(), binder.plan(request));
+  DiffSelection diff() {
+    return new DiffSelection(pipeline, binder, computer, folders, progress);
   }
 
   /** In a session of its own, tuned for a handful of rows. */
@@ -229,14 +207,30 @@ final class Wiring {
                         small, pipeline, files, new DeltaFormat(small, files), clock.now()))));
   }
 
-  Result diff(Header header) {
-    return new BackfillHistory(progress, header)
-        .diff(new RowChangeCounter(pipeline, format, folders));
+  Result diff(Header header, Inquiry inquiry) {
+    return history(header)
+        .diff(
+            inquiry,
+            pipeline.tables().values().stream()
+                .filter(table -> !table.key().isEmpty())
+                .map(TableSpec::name)
+                .collect(toSet()));
   }
 
-  BackfillDetails details(Header header) {
-    return new BackfillHistory(progress, header)
-        .details(folders.has(StateFolders.Area.BACKUPS, header.id()), pipeline.environment());
+  BackfillDetails details(Header header, Inquiry.Depth depth) {
+    return history(header)
+        .details(folders.has(StateFolders.Area.BACKUPS, header.id()), Inquiry.to(depth));
+  }
+
+  /** A dry run never reaches the launcher, which explains all others. */
+  Completion explained(Completion done, Header header) {
+    return done.result().status() == Status.PLANNED
+        ? new Completion(explainer.afterCommand(done.result(), header), done.action(), done.next())
+        : done;
+  }
+
+  private BackfillHistory history(Header header) {
+    return new BackfillHistory(progress, explainer, pipeline, header);
   }
 
   StatusReader status() {

@@ -51,7 +51,9 @@ final class KnownKeys {
           "allow-nondeterministic",
           "backup",
           "schema",
-          "description");
+          "description",
+          "measures",
+          "segments");
 
   static final List<String> VIEW = List.of("sql", "sql-file");
 

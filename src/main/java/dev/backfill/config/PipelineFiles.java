@@ -19,10 +19,14 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.nio.file.NoSuchFileException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,9 +88,40 @@ final class PipelineFiles {
     return parsed.values().stream().anyMatch(file -> file.contains(text));
   }
 
+  /** A block's keys, in order also where several share a line, of which HOCON keeps no trace. */
+  List<String> inWrittenOrder(Section block) {
+    ToIntFunction<String> column =
+        key -> {
+          ConfigOrigin origin = block.value(key).origin();
+          String line =
+              parsed
+                  .getOrDefault(fileOf(origin), "")
+                  .lines()
+                  .skip(Math.max(0, origin.lineNumber() - 1))
+                  .findFirst()
+                  .orElse("");
+          Matcher found =
+              Pattern.compile("(?<![\\w-])" + Pattern.quote(key) + "\"?\\s*[=:]").matcher(line);
+          return found.find(Math.max(0, line.indexOf(block.name()))) ? found.start() : 0;
+        };
+    return block.keys().stream()
+        .sorted(
+            Comparator.<String>comparingInt(
+                    key ->
+                        block.isOverridden(key)
+                            ? Integer.MAX_VALUE
+                            : block.value(key).origin().lineNumber())
+                .thenComparingInt(column))
+        .toList();
+  }
+
+  private static String fileOf(ConfigOrigin origin) {
+    return origin.description().replaceFirst(": \\d+(-\\d+)?$", "");
+  }
+
   /** SQL that stands in a parsed file, with the line on which it starts. */
   Logic inline(String sql, ConfigOrigin origin) {
-    String file = origin.description().replaceFirst(": \\d+(-\\d+)?$", "");
+    String file = fileOf(origin);
     String text = parsed.get(file);
     if (text == null) {
       return new Logic(

@@ -208,6 +208,11 @@ final class Section {
     return list.stream().map(item -> written(item).strip()).distinct().toList();
   }
 
+  /** The last part of its path. */
+  String name() {
+    return path.substring(path.lastIndexOf('.') + 1);
+  }
+
   String pathTo(String key) {
     return path.isEmpty() ? key : path + "." + key;
   }

@@ -76,6 +76,7 @@ final class TableReader {
         table.flag("backup").orElse(true),
         table.text("schema").orElse(null),
         table.text("description").orElse(null),
+        Figures.in(table, files),
         null);
   }
 

@@ -32,6 +32,7 @@ public record TableSpec(
     boolean backup,
     @Nullable String schema,
     @Nullable String description,
+    Figures figures,
     @Nullable Location production) {
   public static final int ROLLING_ALL = -1;
 
@@ -65,6 +66,7 @@ public record TableSpec(
         backup,
         schema,
         description,
+        figures,
         original);
   }
 }

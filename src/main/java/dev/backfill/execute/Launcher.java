@@ -17,6 +17,7 @@ import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -29,6 +30,7 @@ public final class Launcher {
   private final Listener listener;
   private final BooleanSupplier stopRequested;
   private final Function<Throwable, String> describe;
+  private final BiFunction<Result, Header, Result> explain;
 
   /**
    * What a command is about to do.
@@ -42,13 +44,18 @@ public final class Launcher {
       @Nullable String reason,
       Map<Entry, Entry> confirmations) {}
 
-  /** {@code describe} puts an error into words that are safe to store. */
+  /**
+   * @param describe puts an error into words that are safe to store
+   * @param explain adds why the numbers moved, before any listener hears of them
+   */
   public Launcher(
       ProgressStore progress,
       Clock clock,
       Listener listener,
       BooleanSupplier stopRequested,
-      Function<Throwable, String> describe) {
+      Function<Throwable, String> describe,
+      BiFunction<Result, Header, Result> explain) {
+    this.explain = explain;
     this.progress = progress;
     this.clock = clock;
     this.listener = listener;
@@ -101,7 +108,7 @@ public final class Launcher {
           "%1$s was undone while it ran. Repeat `undo %1$s`, in case its last batch was written."
               .formatted(plan.id()));
     }
-    Result result = tally.result(stages ? Status.STAGED : Status.SUCCEEDED);
+    Result result = explain.apply(tally.result(stages ? Status.STAGED : Status.SUCCEEDED), header);
     (result.status() == Status.FAILED ? listener : audience)
         .on(new Event.Ended(result, action, launch.reason()));
     return new Completion(result, action, next(result, header).stream().toList());

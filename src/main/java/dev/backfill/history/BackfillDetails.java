@@ -39,5 +39,6 @@ public record BackfillDetails(
       List<String> checks,
       Map<String, String> inputVersions,
       @Nullable String logicBefore,
-      String logic) {}
+      String logic,
+      @Nullable String description) {}
 }

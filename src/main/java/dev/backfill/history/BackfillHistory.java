@@ -3,12 +3,15 @@ package dev.backfill.history;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -23,17 +26,22 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
   private final ProgressTable progress;
   private final Header header;
+  private final Explainer explainer;
+  private final Pipeline pipeline;
   private final Map<String, Map<String, Entry>> entries = new LinkedHashMap<>();
 
-  public BackfillHistory(ProgressTable progress, Header header) {
+  public BackfillHistory(
+      ProgressTable progress, Explainer explainer, Pipeline pipeline, Header header) {
+    this.explainer = explainer;
+    this.pipeline = pipeline;
     this.progress = progress;
     this.header = header;
     header
@@ -74,11 +82,12 @@ public final class BackfillHistory {
         effort.failed());
   }
 
-  public BackfillDetails details(boolean hasBackups, @Nullable String environment) {
+  public BackfillDetails details(boolean hasBackups, Inquiry inquiry) {
+    String environment = pipeline.environment();
     // Without it, the command would act on a backfill of the same id in production.
     String where = environment == null ? "" : " --env " + environment;
     List<TableResult> tables =
-        entries.keySet().stream().map(table -> result(table, Map.of())).toList();
+        entries.keySet().stream().map(table -> result(table, false)).toList();
     Status status =
         switch (header.state()) {
           case FINISHED, UNDONE -> Status.SUCCEEDED;
@@ -91,7 +100,8 @@ public final class BackfillHistory {
     boolean undoable = header.state() != Header.State.UNDONE && hasBackups;
     return new BackfillDetails(
         summary(header, progress.efforts()),
-        new Result(header.id(), status, tables, List.of()),
+        explainer.explain(
+            new Result(header.id(), status, tables, List.of()), header, this::range, inquiry),
         entries.keySet().stream().map(this::facts).toList(),
         header.request().acceptedChecks(),
         undoable ? "undo " + header.id() + where : null,
@@ -99,17 +109,54 @@ public final class BackfillHistory {
         header.isOpen() ? Lifecycle.next(header).map(next -> next + where).orElse(null) : null);
   }
 
-  public Result diff(RowChangeCounter counter) {
-    return new Result(
-        header.id(),
-        Status.PLANNED,
+  /** {@code keyed} names the tables whose rows can be paired. */
+  public Result diff(Inquiry inquiry, Set<String> keyed) {
+    List<String> wanted = inquiry.options().tables();
+    for (String table : wanted) {
+      if (!entries.containsKey(table)) {
+        throw BackfillException.refused(
+            "Cannot show the table '" + table + "'.",
+            header.id() + " computed no partition of it.",
+            entries.isEmpty()
+                ? "leave out --table."
+                : "pass --table with one of: " + String.join(", ", entries.keySet()) + ".");
+      }
+    }
+    List<TableResult> tables =
         entries.keySet().stream()
-            .map(table -> result(table, counter.count(header, table, entriesOf(table))))
-            .toList(),
-        List.of());
+            .filter(table -> wanted.isEmpty() || wanted.contains(table))
+            .map(table -> result(table, keyed.contains(table)))
+            .toList();
+    if (inquiry.options().rows() != null && tables.size() != 1) {
+      throw Inquiry.needsOneTable(entries.keySet());
+    }
+    return explainer.explain(
+        new Result(header.id(), Status.PLANNED, tables, List.of()), header, this::range, inquiry);
   }
 
-  private TableResult result(String table, Map<String, RowChanges> changes) {
+  /** Its own entries and, for what it skipped, the records of that time. */
+  private Map<Partition, Evidence> range(TableResult table) {
+    Map<String, Entry> own = requireNonNull(entries.get(table.name()));
+    Map<String, Map<String, Evidence>> standing = new HashMap<>();
+    return RangeEvidence.of(
+        header,
+        table,
+        pipeline.zone(),
+        partition ->
+            Optional.ofNullable(own.get(partition.id()))
+                .map(Entry::evidence)
+                .or(
+                    () ->
+                        Optional.ofNullable(
+                                standing
+                                    .computeIfAbsent(
+                                        table.name(),
+                                        name -> progress.standingAfter(header.id(), name))
+                                    .get(partition.id()))
+                            .map(RangeEvidence::kept)));
+  }
+
+  private TableResult result(String table, boolean pairsRows) {
     Header.TableLogic logic = logicOf(table);
     return new TableResult(
         table,
@@ -132,7 +179,9 @@ public final class BackfillHistory {
                       outcome,
                       entry.reason(),
                       evidence == null ? null : evidence.impact(),
-                      changes.get(entry.partition()),
+                      pairsRows && evidence != null && evidence.outcome() == Outcome.UNCHANGED
+                          ? RowChanges.NONE
+                          : null,
                       entry.error());
                 })
             .toList());
@@ -174,7 +223,8 @@ public final class BackfillHistory {
         logicOf(table).checks(),
         inWords,
         before,
-        logicOf(table).text());
+        logicOf(table).text(),
+        Optional.ofNullable(pipeline.tables().get(table)).map(TableSpec::description).orElse(null));
   }
 
   private Collection<Entry> entriesOf(String table) {

@@ -2,11 +2,14 @@ package dev.backfill.io;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.BufferedWriter;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -56,6 +59,13 @@ public final class FileAccess {
           }
           return path;
         });
+  }
+
+  public Writer writer(String uri) {
+    return at(
+        uri,
+        (fileSystem, path) ->
+            new BufferedWriter(new OutputStreamWriter(fileSystem.create(path, true), UTF_8)));
   }
 
   /** Creates a file that a crash leaves whole or absent. */

@@ -74,14 +74,19 @@ public record Header(
     UNDONE
   }
 
-  /** A table's logic when the backfill ran. */
+  /**
+   * A table's logic when the backfill ran.
+   *
+   * @param measures each formula by name; absent in format 1
+   */
   public record TableLogic(
       String fingerprint,
       String text,
       Grain grain,
       Evaluation evaluation,
       List<String> upstream,
-      List<String> checks) {}
+      List<String> checks,
+      @Nullable Map<String, String> measures) {}
 
   /** What an act asks for, before a {@link Transition} has joined it with the record. */
   public static Header draft(

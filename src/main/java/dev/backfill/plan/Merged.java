@@ -1,5 +1,7 @@
 package dev.backfill.plan;
 
+import dev.backfill.api.Explanation;
+import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
@@ -8,8 +10,10 @@ import dev.backfill.api.TableResult;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BinaryOperator;
@@ -59,7 +63,19 @@ public final class Merged {
             PartitionResult::partition,
             (earlier, later) -> later.outcome() == Outcome.SKIPPED ? earlier : later);
     partitions.sort(Comparator.comparing(result -> Partition.sortKeyOf(result.partition())));
-    return new TableResult(one.name(), one.grain(), one.evaluation(), partitions);
+    // Segments belong to one backfill, and would not add up to the total of two.
+    Map<String, Impact> skipped = new HashMap<>(one.explanation().skipped());
+    skipped.putAll(other.explanation().skipped());
+    return new TableResult(
+        one.name(),
+        one.grain(),
+        one.evaluation(),
+        partitions,
+        new Explanation(
+            (other.explanation().measures().isEmpty() ? one : other).explanation().measures(),
+            skipped,
+            List.of(),
+            List.of()));
   }
 
   private static TablePlan table(TablePlan one, TablePlan other) {

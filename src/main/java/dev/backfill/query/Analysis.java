@@ -1,6 +1,7 @@
 package dev.backfill.query;
 
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param unstable what may give other rows on the same input, each as a phrase
  * @param functions a hash of the definition of each of the catalog's SQL functions that it calls,
  *     at any depth
+ * @param unsummable the columns whose sum means nothing, such as averages
  */
 public record Analysis(
     StructType schema,
@@ -21,4 +23,5 @@ public record Analysis(
     boolean dropsStrayRows,
     List<String> warnings,
     List<String> unstable,
-    List<String> functions) {}
+    List<String> functions,
+    Set<String> unsummable) {}

@@ -85,7 +85,8 @@ final class QueryAnalyser {
           expectsStrayRows(),
           List.of(warnings.unreadablePlan()),
           List.of(),
-          List.of());
+          List.of(),
+          Set.of());
     }
   }
 
@@ -138,7 +139,8 @@ final class QueryAnalyser {
         dropsStrayRows,
         notes,
         unstable,
-        Fingerprint.ofFunctionsIn(root));
+        Fingerprint.ofFunctionsIn(root),
+        Additivity.exceptionsIn(plan));
   }
 
   /** Empty where a class has no answer for a made-up partition. */

@@ -1,5 +1,6 @@
 package dev.backfill.report;
 
+import dev.backfill.api.Measure;
 import dev.backfill.report.TableImpact.Part;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -32,7 +33,8 @@ record Chart(String measure, String period, Panel levels, Panel changes, List<Da
 
   static Chart of(Measure measure, MeasureFormat figures, Periods periods) {
     List<Part> parts = periods.parts();
-    List<Movement> movements = parts.stream().map(part -> measure.in(part.impact())).toList();
+    List<Movement> movements =
+        parts.stream().map(part -> Movement.of(measure, part.impact())).toList();
     Axis levels =
         Axis.spanning(
             movements.stream()

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.Impact;
+import dev.backfill.api.Measure;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.TableResult;
+import dev.backfill.report.TableImpact.Part;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
@@ -20,16 +22,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code diff} prints: a line for each partition and measure that differs, then the totals.
+ * What {@code diff} prints: each table's totals and segments, and then its partitions that differ.
  */
 final class DiffText {
+  private static final int MOVERS = 5;
+
   private DiffText() {}
 
-  static void print(TextLines screen, Result result) {
+  static void print(TextLines screen, Result result, boolean all) {
     screen.prose(AnsiColor.STRONG, "", headline(result));
     result.tables().stream()
         .filter(table -> !table.partitions().isEmpty())
-        .forEach(table -> table(screen, table));
+        .forEach(table -> table(screen, result, table, all));
     screen.notes(result.notes());
   }
 
@@ -58,7 +62,7 @@ final class DiffText {
             : "No rows have changed.";
   }
 
-  private static void table(TextLines screen, TableResult table) {
+  private static void table(TextLines screen, Result result, TableResult table, boolean all) {
     TableImpact impact = new TableImpact(table);
     Grain grain = Ranges.grainOf(table);
     Map<String, List<Partition>> unlisted = new LinkedHashMap<>();
@@ -74,37 +78,40 @@ final class DiffText {
       }
     }
     screen.gap();
-    screen
-        .add(AnsiColor.STRONG, table.name())
-        .line(
-            ": "
-                + Words.share(differing.size(), table.partitions().size(), Ranges.unitOf(table))
-                + " with differences");
-    if (!differing.isEmpty()) {
+    if (impact.parts().isEmpty()) {
+      screen.line(AnsiColor.STRONG, table.name());
+    } else {
+      ImpactText.total(screen, result, table, impact);
+    }
+    List<Part> movers = all || impact.parts().size() == 1 ? List.of() : impact.movers(MOVERS);
+    ImpactText.parts(screen, "Moved most", movers, impact);
+    screen.line(
+        "  "
+            + Words.share(
+                differing.size(),
+                Math.max(table.partitions().size(), impact.parts().size()),
+                Ranges.unitOf(table))
+            + " with differences"
+            + differing.stream()
+                .flatMap(partition -> Stream.ofNullable(partition.rowChanges()))
+                .reduce(
+                    (a, b) ->
+                        new RowChanges(
+                            a.added() + b.added(),
+                            a.removed() + b.removed(),
+                            a.changed() + b.changed()))
+                .map(rows -> ": " + byKey(rows))
+                .orElse("")
+            + (all || differing.size() <= Math.max(1, movers.size())
+                ? "."
+                : ". --all lists them."));
+    if (all && !differing.isEmpty()) {
       grid(differing, impact).print(screen, "  ");
     }
     RangeList kinds = new RangeList();
     unlisted.forEach((why, partitions) -> kinds.add(AnsiColor.PLAIN, why, partitions));
     kinds.print(screen);
     FailureGroup.print(screen, FailureGroup.in(table));
-    if (!impact.parts().isEmpty()) {
-      screen.gap();
-      ImpactText.total(screen, table, impact);
-      differing.stream()
-          .flatMap(partition -> Stream.ofNullable(partition.rowChanges()))
-          .reduce(
-              (a, b) ->
-                  new RowChanges(
-                      a.added() + b.added(), a.removed() + b.removed(), a.changed() + b.changed()))
-          .ifPresent(
-              rows ->
-                  screen.line(
-                      "  Rows by key: %s added, %s removed, %s changed"
-                          .formatted(
-                              Words.number(rows.added()),
-                              Words.number(rows.removed()),
-                              Words.number(rows.changed()))));
-    }
   }
 
   private static @Nullable String whyUnlisted(PartitionResult partition, TableImpact table) {
@@ -114,7 +121,7 @@ final class DiffText {
     }
     RowChanges rows = partition.rowChanges();
     if ((rows != null && !rows.equals(RowChanges.NONE))
-        || table.moved().stream().anyMatch(measure -> measure.in(impact).moved())) {
+        || table.moved().stream().anyMatch(measure -> Movement.of(measure, impact).moved())) {
       return null;
     }
     return rows == null ? "same sums" : Outcome.UNCHANGED.label();
@@ -128,7 +135,7 @@ final class DiffText {
       RowChanges rows = requireNonNullElse(partition.rowChanges(), RowChanges.NONE);
       String label = partition.partition();
       for (Measure measure : table.measures()) {
-        Movement movement = measure.in(impact);
+        Movement movement = Movement.of(measure, impact);
         MeasureFormat figures = table.figures(measure);
         if (movement.moved()) {
           grid.row(

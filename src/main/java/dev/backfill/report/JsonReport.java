@@ -1,5 +1,7 @@
 package dev.backfill.report;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamWriteFeature;
@@ -7,11 +9,14 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Labelled;
+import dev.backfill.api.Measure;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
+import dev.backfill.api.Segment;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.api.TestResults;
@@ -81,14 +86,23 @@ public final class JsonReport {
 
   /** Of a run, a publish, an undo, a diff or a verification. */
   public String result(Result result) {
-    return write(document(result, result.tables(), table -> table(table, this::partition)));
+    return write(
+        document(
+            result,
+            result.tables(),
+            table ->
+                table(table, partition -> partition(partition, table.explanation().measures()))));
   }
 
   /** The same, with the commands that take up what is left. */
   public String result(Completion done) {
     Result result = done.result();
     return write(
-        document(result, result.tables(), table -> table(table, this::partition))
+        document(
+                result,
+                result.tables(),
+                table ->
+                    table(table, partition -> partition(partition, table.explanation().measures())))
             .put("next", done.next().isEmpty() ? null : done.next().stream().map(redact).toList()));
   }
 
@@ -127,7 +141,8 @@ public final class JsonReport {
             details.result(),
             details.result().tables(),
             table -> {
-              Fields fields = table(table, this::partition);
+              Fields fields =
+                  table(table, partition -> partition(partition, table.explanation().measures()));
               details.tables().stream()
                   .filter(facts -> facts.table().equals(table.name()))
                   .forEach(
@@ -191,7 +206,10 @@ public final class JsonReport {
               Fields fields =
                   new Fields()
                       .put("name", table.name())
-                      .putEach("partitions", table.partitions(), this::partition);
+                      .putEach(
+                          "partitions",
+                          table.partitions(),
+                          partition -> partition(partition, List.of()));
               shown.tables().stream()
                   .filter(rows -> rows.name().equals(table.name()))
                   .forEach(
@@ -246,14 +264,56 @@ public final class JsonReport {
             result.notes().isEmpty() ? null : result.notes().stream().map(redact).toList());
   }
 
-  private static Fields table(TableResult table, Function<PartitionResult, Fields> describe) {
+  private Fields table(TableResult table, Function<PartitionResult, Fields> describe) {
+    Fields fields =
+        new Fields()
+            .put("name", table.name())
+            .put("evaluation", table.evaluation())
+            .put("grain", table.grain())
+            .putEach("partitions", table.partitions(), describe);
     TableImpact impact = new TableImpact(table);
-    return new Fields()
-        .put("name", table.name())
-        .put("evaluation", table.evaluation())
-        .put("grain", table.grain())
-        .putEach("partitions", table.partitions(), describe)
-        .put("impact", impact.parts().isEmpty() ? null : impact(impact.total()));
+    if (impact.isComputed()) {
+      fields.put(
+          "impact",
+          impact(table.with(Explanation.NONE).total())
+              .put("measures", measures(impact.declared(), impact.total())));
+    }
+    List<TableImpact.Part> parts = impact.parts();
+    if (!parts.isEmpty()) {
+      fields.put(
+          "range",
+          new Fields()
+              .put("first", parts.get(0).label())
+              .put("last", parts.get(parts.size() - 1).label())
+              .put("partitions", parts.size())
+              .put("rows", movement(Measure.ROWS, impact.total()))
+              .put("measures", measures(impact.declared(), impact.total())));
+    }
+    List<Segment> segments = table.explanation().segments();
+    return segments.isEmpty()
+        ? fields
+        : fields.putEach(
+            "segments",
+            segments,
+            segment ->
+                new Fields()
+                    .put("column", segment.column())
+                    .put(
+                        "value",
+                        segment.other()
+                            ? null
+                            : requireNonNullElse(redacted(segment.value()), NullNode.instance))
+                    .put("other", segment.other() ? true : null)
+                    .put(
+                        "impact",
+                        impact(segment.impact())
+                            .put("measures", measures(impact.declared(), segment.impact()))));
+  }
+
+  private static Fields measures(List<Measure> measures, Impact impact) {
+    Fields fields = new Fields();
+    measures.forEach(measure -> fields.put(measure.name(), movement(measure, impact)));
+    return fields;
   }
 
   private Fields plannedTable(TablePlan table) {
@@ -265,7 +325,7 @@ public final class JsonReport {
     return table(
             table.resultWith(Map.of()),
             partition ->
-                partition(partition)
+                partition(partition, List.of())
                     .put(
                         "if_upstream_changes",
                         conditional.contains(partition.partition()) ? true : null))
@@ -281,7 +341,7 @@ public final class JsonReport {
                     .put("tells_changes", input.tellsChanges()));
   }
 
-  private Fields partition(PartitionResult partition) {
+  private Fields partition(PartitionResult partition, List<Measure> measures) {
     Fields fields =
         new Fields()
             .put("partition", partition.partition())
@@ -289,7 +349,12 @@ public final class JsonReport {
             .put("reason", partition.reason());
     Impact impact = partition.impact();
     if (impact != null) {
-      fields.put("rows", impact.after().rows()).put("impact", impact(impact));
+      fields
+          .put("rows", impact.after().rows())
+          .put(
+              "impact",
+              impact(impact)
+                  .put("measures", measures.isEmpty() ? null : measures(measures, impact)));
     }
     RowChanges rows = partition.rowChanges();
     if (rows != null) {
@@ -308,15 +373,17 @@ public final class JsonReport {
     Stream.of(impact.after(), impact.before())
         .flatMap(totals -> totals.sums().keySet().stream())
         .distinct()
-        .forEach(column -> sums.put(column, movement(new Measure(column).in(impact))));
-    return new Fields().put("rows", movement(Measure.ROWS.in(impact))).put("sums", sums);
+        .forEach(column -> sums.put(column, movement(Measure.sumOf(column), impact)));
+    return new Fields().put("rows", movement(Measure.ROWS, impact)).put("sums", sums);
   }
 
-  private static Fields movement(Movement movement) {
+  private static Fields movement(Measure measure, Impact impact) {
+    Movement movement = Movement.of(measure, impact);
+    boolean isKnown = (movement.before() != null && movement.after() != null) || !measure.isRatio();
     return new Fields()
         .put("old", movement.before())
         .put("new", movement.after())
-        .put("change", movement.change());
+        .put("change", isKnown ? movement.change() : null);
   }
 
   private Fields coverage(Coverage table) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes one measure's values exactly, with thousands separators and the same number of decimals.
- * Only the long tail of a floating-point sum is cut, and then a {@code ~} says so.
+ * Only a ratio and the long tail of a floating-point sum are cut, and then a {@code ~} says so.
  */
 record MeasureFormat(int decimals) {
   private static final int MONEY_DECIMALS = 2;
@@ -22,6 +22,13 @@ record MeasureFormat(int decimals) {
             .mapToInt(MeasureFormat::decimalsOf)
             .max()
             .orElse(0));
+  }
+
+  /** Cents for an average price, and four digits for a rate. */
+  static MeasureFormat ofRatio(Movement total) {
+    BigDecimal size = total.beforeOrZero().abs().max(total.afterOrZero().abs());
+    return new MeasureFormat(
+        Math.max(MONEY_DECIMALS, size.signum() == 0 ? 0 : 4 - size.precision() + size.scale()));
   }
 
   private static int decimalsOf(BigDecimal value) {

@@ -2,6 +2,8 @@ package dev.backfill.report;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.backfill.api.Impact;
+import dev.backfill.api.Measure;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Locale;
@@ -9,9 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A measure before and after. A side is absent where there are rows but no sum, as for a column
- * that is new.
+ * that is new, and where a ratio would divide by zero.
  */
 record Movement(@Nullable BigDecimal before, @Nullable BigDecimal after) {
+  static Movement of(Measure measure, Impact impact) {
+    return new Movement(
+        measure.valueIn(impact.before()).orElse(null),
+        measure.valueIn(impact.after()).orElse(null));
+  }
+
   BigDecimal beforeOrZero() {
     return requireNonNullElse(before, BigDecimal.ZERO);
   }

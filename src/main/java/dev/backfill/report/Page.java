@@ -1,6 +1,7 @@
 package dev.backfill.report;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.Outcome;
 import dev.backfill.api.TableResult;
@@ -22,6 +23,7 @@ record Page(
     String id,
     String state,
     String tone,
+    String gist,
     String standing,
     String reason,
     List<Fact> facts,
@@ -47,7 +49,14 @@ record Page(
     BackfillSummary backfill = details.backfill();
     List<TableSection> tables =
         details.result().tables().stream()
-            .map(table -> TableSection.of(table, upstream(details, table.name()), clean))
+            .map(
+                table ->
+                    TableSection.of(
+                        details.result(),
+                        table,
+                        upstream(details, table.name()),
+                        description(details, table.name()),
+                        clean))
             .toList();
     List<Input> inputs =
         details.tables().stream()
@@ -64,6 +73,7 @@ record Page(
         backfill.id(),
         backfill.state(),
         settled ? "settled" : "open",
+        clean.apply(Gist.of(details)),
         standing(backfill),
         clean.apply(requireNonNullElse(backfill.reason(), "")),
         Stream.concat(
@@ -80,6 +90,13 @@ record Page(
         details.tables().stream().map(table -> logic(table, redact)).toList(),
         clean.apply(requireNonNullElse(details.undoCommand(), "")),
         withoutUndo(backfill));
+  }
+
+  private static String description(BackfillDetails details, String table) {
+    return details.tables().stream()
+        .filter(facts -> facts.table().equals(table))
+        .flatMap(facts -> Stream.ofNullable(facts.description()))
+        .collect(joining());
   }
 
   private static List<String> upstream(BackfillDetails details, String table) {

@@ -26,7 +26,7 @@ final class ResultText {
               screen.gap();
               screen.prose(AnsiColor.STRONG, "Next: ", nextStep(command, done));
             });
-    result.tables().forEach(table -> ImpactText.print(screen, table));
+    ImpactText.print(screen, result);
   }
 
   /** Each table's outcomes and failures, then the notes. */

@@ -243,7 +243,7 @@ final class StatusText {
     }
     fact(screen, "To undo", details.undoCommand());
     ResultText.tables(screen, details.result());
-    details.result().tables().forEach(table -> ImpactText.print(screen, table));
+    ImpactText.print(screen, details.result());
   }
 
   private static void fact(TextLines screen, String label, @Nullable String value) {

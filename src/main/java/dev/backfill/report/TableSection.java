@@ -1,24 +1,30 @@
 package dev.backfill.report;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.backfill.api.Impact;
+import dev.backfill.api.Measure;
+import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
 import dev.backfill.report.TableImpact.Part;
 import dev.backfill.time.Grain;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One table's figures, as the page shows them.
  *
- * @param lead the total of the measure that moved most; absent if none moved
+ * @param lead the total of the first measure that moved; absent if none moved
  * @param listing absent if no partition was compared, or too many to list
  */
 record TableSection(
     String name,
     String upstream,
+    String description,
     String outcomes,
     String range,
     String remark,
@@ -26,10 +32,13 @@ record TableSection(
     List<Line> totals,
     @Nullable Chart chart,
     List<Chart> otherCharts,
-    List<Breakdown> breakdowns,
+    List<SegmentBars> segments,
+    @Nullable Breakdown movers,
+    @Nullable SampleRows sample,
+    @Nullable Breakdown periods,
     List<Problem> problems,
     @Nullable Listing listing) {
-  private static final int MOVERS = 10;
+  private static final int MOVERS = 5;
   private static final int MOST_PERIODS = 14;
   private static final int MOST_MEASURES = 4;
   private static final int MOST_PROBLEMS = 20;
@@ -39,7 +48,7 @@ record TableSection(
   record Line(
       String label, String before, String after, String change, String percent, String direction) {
     static Line of(String label, Measure measure, Impact impact, TableImpact table) {
-      Movement movement = measure.in(impact);
+      Movement movement = Movement.of(measure, impact);
       MeasureFormat figures = table.figures(measure);
       String direction =
           !movement.moved() ? "same" : movement.change().signum() < 0 ? "down" : "up";
@@ -62,7 +71,12 @@ record TableSection(
 
   record Listed(String partition, List<Line> cells) {}
 
-  static TableSection of(TableResult table, List<String> upstream, UnaryOperator<String> clean) {
+  static TableSection of(
+      Result result,
+      TableResult table,
+      List<String> upstream,
+      String description,
+      UnaryOperator<String> clean) {
     TableImpact impact = new TableImpact(table);
     List<Line> totals =
         impact.parts().isEmpty()
@@ -79,28 +93,42 @@ record TableSection(
     return new TableSection(
         table.name(),
         Words.list(upstream),
+        clean.apply(description),
         Headline.outcomes(table),
-        range(table),
-        remark(table, impact),
+        range(table, impact),
+        Stream.concat(Stream.of(remark(table, impact)), impact.coversMore(result).stream())
+            .collect(joining(" "))
+            .strip(),
         impact.moved().isEmpty()
             ? null
             : Line.of(impact.lead().name(), impact.lead(), impact.total(), impact),
         totals,
         charts.isEmpty() ? null : charts.get(0),
         charts.stream().skip(1).toList(),
-        breakdowns(table, impact),
+        impact.segments().entrySet().stream()
+            .map(column -> SegmentBars.of(column.getKey(), column.getValue(), impact, clean))
+            .toList(),
+        movers(table, impact),
+        SampleRows.of(table.explanation().sample(), clean),
+        periods(table, impact),
         problems,
         listing(table, impact));
   }
 
-  private static String range(TableResult table) {
+  private static String range(TableResult table, TableImpact impact) {
     Grain grain = Ranges.grainOf(table);
-    return Ranges.fold(
-        table.partitions().stream()
-            .map(partition -> Ranges.partition(grain, partition.partition()))
-            .toList(),
-        partition -> Periods.name(grain, partition),
-        " to ");
+    return grain == Grain.NONE
+        ? "The whole table"
+        : Ranges.fold(
+            Stream.concat(
+                    impact.range().stream(),
+                    table.partitions().stream()
+                        .map(partition -> Ranges.partition(grain, partition.partition())))
+                .distinct()
+                .sorted()
+                .toList(),
+            partition -> Periods.name(grain, partition),
+            " to ");
   }
 
   private static String remark(TableResult table, TableImpact impact) {
@@ -108,10 +136,10 @@ record TableSection(
       return "No figures of this table were recomputed.";
     }
     if (impact.moved().isEmpty()) {
-      return "No row count and no sum moved, in any " + Ranges.unitOf(table) + ".";
+      return "No row count and no measure moved, in any " + Ranges.unitOf(table) + ".";
     }
     return impact.parts().size() > MOST_LISTED
-        ? "There are too many " + table.grain() + "s to list here; the diff command lists them all."
+        ? "There are too many " + table.grain() + "s to list here; diff --all lists them."
         : "";
   }
 
@@ -128,19 +156,25 @@ record TableSection(
         .toList();
   }
 
-  private static List<Breakdown> breakdowns(TableResult table, TableImpact impact) {
-    if (impact.moved().isEmpty() || impact.parts().size() < 2) {
-      return List.of();
+  /** Where there are few partitions, {@link #movers} shows them all. */
+  private static @Nullable Breakdown periods(TableResult table, TableImpact impact) {
+    if (impact.moved().isEmpty() || impact.parts().size() <= MOVERS) {
+      return null;
     }
-    Grain grain = Ranges.grainOf(table);
     Periods periods =
         Periods.atMost(
-            MOST_PERIODS, grain, impact.parts(), EnumSet.complementOf(EnumSet.of(Grain.WEEK)));
-    Breakdown byPeriod =
-        breakdown("By " + periods.grain().unit(), periods.grain(), periods.parts(), impact);
-    if (impact.parts().size() <= MOVERS / 2) {
-      return List.of(byPeriod);
+            MOST_PERIODS,
+            Ranges.grainOf(table),
+            impact.parts(),
+            EnumSet.complementOf(EnumSet.of(Grain.WEEK)));
+    return breakdown("By " + periods.grain().label(), periods.grain(), periods.parts(), impact);
+  }
+
+  private static @Nullable Breakdown movers(TableResult table, TableImpact impact) {
+    if (impact.moved().isEmpty() || impact.parts().size() < 2) {
+      return null;
     }
+    Grain grain = Ranges.grainOf(table);
     List<Part> movers =
         impact.movers(MOVERS).stream()
             .map(
@@ -148,7 +182,7 @@ record TableSection(
                     new Part(
                         Periods.name(grain, Ranges.partition(grain, part.label())), part.impact()))
             .toList();
-    return List.of(byPeriod, breakdown("Largest movers", grain, movers, impact));
+    return breakdown("The " + grain.label() + "s that moved most", grain, movers, impact);
   }
 
   private static Breakdown breakdown(

@@ -16,6 +16,10 @@ final class TextLines {
     this.redact = redact;
   }
 
+  String redacted(String words) {
+    return redact.apply(words);
+  }
+
   int width() {
     return terminal.width();
   }

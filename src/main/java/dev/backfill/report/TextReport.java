@@ -33,8 +33,9 @@ public final class TextReport {
     return render(screen -> ResultText.print(screen, done));
   }
 
-  public String diff(Result result) {
-    return render(screen -> DiffText.print(screen, result));
+  /** {@code all} lists every partition that differs. */
+  public String diff(Result result, boolean all) {
+    return render(screen -> DiffText.print(screen, result, all));
   }
 
   public String verify(Result result) {

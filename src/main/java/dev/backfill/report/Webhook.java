@@ -44,6 +44,7 @@ final class Webhook implements Listener {
   private static final int TOO_MANY_REQUESTS = 429;
   private static final int LONGEST_QUOTE = 600;
   private static final int MEASURES_SHOWN = 8;
+  private static final int SEGMENTS_SHOWN = 5;
   private static final int FAILURES_SHOWN = 3;
 
   private final String address;
@@ -106,6 +107,25 @@ final class Webhook implements Listener {
             .limit(MEASURES_SHOWN)
             .forEach(
                 measure -> lines.add("    " + measure.name() + ": " + impact.describe(measure)));
+        impact
+            .segments()
+            .forEach(
+                (column, parts) ->
+                    lines.add(
+                        "    By "
+                            + column
+                            + ": "
+                            + parts.stream()
+                                .limit(SEGMENTS_SHOWN)
+                                .map(
+                                    part ->
+                                        StringUtils.abbreviate(redact.apply(part.label()), 40)
+                                            + " "
+                                            + impact
+                                                .figures(impact.lead())
+                                                .change(Movement.of(impact.lead(), part.impact())))
+                                .collect(joining(", "))
+                            + (parts.size() > SEGMENTS_SHOWN ? ", and more" : "")));
       }
     }
     result.notes().forEach(note -> lines.add("Note: " + quote(note)));

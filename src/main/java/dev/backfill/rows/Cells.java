@@ -36,10 +36,11 @@ public final class Cells {
 
   /** Numbers and times in their own order, and all else by its text. */
   public static Column sortable(StructField field) {
-    Column value = col(Sql.name(field.name()));
-    return field.dataType() instanceof NumericType || SafeCast.isTemporal(field.dataType())
-        ? value
-        : text(value, field.dataType());
+    return sortable(col(Sql.name(field.name())), field.dataType());
+  }
+
+  static Column sortable(Column value, DataType type) {
+    return type instanceof NumericType || SafeCast.isTemporal(type) ? value : text(value, type);
   }
 
   /** A row whose columns are all text. */

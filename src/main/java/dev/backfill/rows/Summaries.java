@@ -19,6 +19,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
@@ -57,7 +58,8 @@ public final class Summaries {
         Stream.concat(
                 Stream.of(
                     functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start")),
-                measures(layout, schema).stream().map(Summaries::sum))
+                summed(layout, schema).stream()
+                    .map(field -> sum(col(Sql.name(field.name())), field.dataType())))
             .toArray(Column[]::new);
     return rows.groupBy(
             Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also))
@@ -68,21 +70,28 @@ public final class Summaries {
   /** Reads a row of {@link #aggregate}. */
   public static Summary read(Row row, Layout layout, StructType schema) {
     int at = row.fieldIndex("digest");
-    Map<String, BigDecimal> sums = new LinkedHashMap<>();
-    List<StructField> measures = measures(layout, schema);
-    for (int i = 0; i < measures.size(); i++) {
-      Object sum = row.get(at + 2 + i);
-      if (sum instanceof BigDecimal exact) {
-        sums.put(measures.get(i).name(), exact);
-      } else if (sum instanceof Double floating && Double.isFinite(floating)) {
-        sums.put(measures.get(i).name(), BigDecimal.valueOf(floating));
-      }
-    }
     Digest digest = Digests.read(row.getStruct(at));
-    return new Summary(digest, new Totals(digest.rows(), sums), row.getLong(at + 1));
+    return new Summary(
+        digest,
+        new Totals(digest.rows(), sumsIn(row, at + 2, summed(layout, schema))),
+        row.getLong(at + 1));
   }
 
-  private static List<StructField> measures(Layout layout, StructType schema) {
+  /** The columns' sums, which stand in a row from {@code first} on. */
+  static Map<String, BigDecimal> sumsIn(Row row, int first, List<StructField> columns) {
+    Map<String, BigDecimal> sums = new LinkedHashMap<>();
+    for (int i = 0; i < columns.size(); i++) {
+      Object sum = row.get(first + i);
+      if (sum instanceof BigDecimal exact) {
+        sums.put(columns.get(i).name(), exact);
+      } else if (sum instanceof Double floating && Double.isFinite(floating)) {
+        sums.put(columns.get(i).name(), BigDecimal.valueOf(floating));
+      }
+    }
+    return sums;
+  }
+
+  static List<StructField> summed(Layout layout, StructType schema) {
     return Arrays.stream(schema.fields())
         .filter(
             field ->
@@ -91,10 +100,9 @@ public final class Summaries {
         .toList();
   }
 
-  private static Column sum(StructField field) {
-    Column value = col(Sql.name(field.name()));
+  static Column sum(Column value, DataType type) {
     return functions.try_sum(
-        field.dataType() instanceof DecimalType || RowDiff.isFloating(field.dataType())
+        type instanceof DecimalType || RowDiff.isFloating(type)
             ? value
             : value.cast("decimal(20,0)"));
   }

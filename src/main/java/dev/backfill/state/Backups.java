@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -132,6 +133,13 @@ public final class Backups {
       rows = rows.union(layout.cut(layout.conform(saved), some));
     }
     return rows;
+  }
+
+  /** All that one commit removed, unless its files are gone. */
+  public Optional<Dataset<Row>> rows(Backup backup) {
+    return Optional.of(pathOf(backup.folder()))
+        .filter(files::exists)
+        .map(path -> spark.read().schema(schemaOf(backup)).parquet(FileAccess.literal(path)));
   }
 
   public static StructType schemaOf(Backup backup) {

@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.expr;
 
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
@@ -180,6 +181,35 @@ public final class ProgressTable implements ProgressStore {
         .takeWhile(entry -> !entry.backfillId().equals(id))
         .filter(entry -> entry.kind() == Entry.Kind.SUCCESS)
         .reduce((older, newer) -> newer);
+  }
+
+  /** What each partition of a table held, by id, when a backfill made its last entry. */
+  public Map<String, Evidence> standingAfter(String id, String table) {
+    Map<String, Evidence> standing = new HashMap<>();
+    rows()
+        .ifPresent(
+            all -> {
+              Dataset<Row> entries = all.where(col("table_name").equalTo(table));
+              Row last =
+                  entries
+                      .where(col("backfill_id").equalTo(id).and(expr("status != 'confirmed'")))
+                      .agg(expr("max(sequence)"), expr("max(location)"))
+                      .first();
+              entries
+                  .where(
+                      col("sequence")
+                          .leq(last.get(0))
+                          .and(col("location").eqNullSafe(last.get(1)))
+                          .and(expr("status IN ('success', 'undone')")))
+                  .groupBy("partition")
+                  .agg(expr("max_by(detail, sequence)"))
+                  .collectAsList()
+                  .forEach(
+                      row ->
+                          standing.put(
+                              row.getString(0), StateJson.read(row.getString(1), Evidence.class)));
+            });
+    return standing;
   }
 
   public Map<String, Effort> efforts() {

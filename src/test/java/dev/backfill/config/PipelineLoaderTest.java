@@ -108,6 +108,7 @@ class PipelineLoaderTest {
                         true,
                         null,
                         null,
+                        Figures.DEFAULT,
                         null)),
                 Map.of(),
                 Map.of(),
@@ -203,6 +204,7 @@ class PipelineLoaderTest {
                 false,
                 "d INT",
                 "Weekly",
+                Figures.DEFAULT,
                 null));
   }
 

@@ -40,6 +40,8 @@ class PipelineManualTest {
                 KnownKeys.SOURCE,
                 "A table",
                 KnownKeys.TABLE,
+                "A test",
+                KnownKeys.TEST,
                 "Checks",
                 KnownKeys.CHECKS)
             .entrySet()) {
@@ -47,7 +49,10 @@ class PipelineManualTest {
           .as(block.getKey())
           .containsExactlyInAnyOrderElementsOf(block.getValue());
     }
-    assertThat(found("`([a-z-]+)`", section("Top level"))).containsAll(KnownKeys.NOTIFY);
+    assertThat(found("`([a-z-]+)`", section("Top level")))
+        .containsAll(KnownKeys.NOTIFY)
+        .containsAll(KnownKeys.VIEW)
+        .containsAll(KnownKeys.ENVIRONMENT);
     assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(KnownKeys.READS);
   }
 

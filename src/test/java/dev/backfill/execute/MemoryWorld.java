@@ -80,7 +80,8 @@ final class MemoryWorld implements World {
   }
 
   private static Launcher launcher(ProgressStore progress, Listener listener) {
-    return new Launcher(progress, CLOCK, listener, () -> false, Throwable::toString);
+    return new Launcher(
+        progress, CLOCK, listener, () -> false, Throwable::toString, (result, header) -> result);
   }
 
   private static Map<String, TableIdentity> identity(String table) {
@@ -150,7 +151,7 @@ final class MemoryWorld implements World {
     }
     Act act = Backfills.act(Act.Kind.RUN);
     Header.TableLogic logic =
-        new Header.TableLogic(version, "", Grain.DAY, Evaluation.SPAN, List.of(), List.of());
+        new Header.TableLogic(version, "", Grain.DAY, Evaluation.SPAN, List.of(), List.of(), null);
     Header draft =
         Header.draft(
             request.id(),

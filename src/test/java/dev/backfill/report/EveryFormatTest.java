@@ -79,7 +79,8 @@ class EveryFormatTest {
                     List.of(),
                     Map.of("orders", SECRET),
                     SECRET,
-                    "-- " + SECRET)),
+                    "-- " + SECRET,
+                    SECRET)),
             List.of(),
             SECRET,
             List.of(
@@ -107,7 +108,8 @@ class EveryFormatTest {
     return List.of(
         TEXT.plan(preview),
         TEXT.result(Examples.completion(result, Action.RUN)),
-        TEXT.diff(result),
+        TEXT.diff(result, true),
+        TEXT.diff(result, false),
         TEXT.verify(result),
         TEXT.status(overview),
         TEXT.backfill(dossier),

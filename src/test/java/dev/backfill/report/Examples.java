@@ -1,7 +1,9 @@
 package dev.backfill.report;
 
 import dev.backfill.api.Evaluation;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Impact;
+import dev.backfill.api.Measure;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Reason;
@@ -18,6 +20,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
+import dev.backfill.rows.Measures;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.math.BigDecimal;
@@ -84,7 +87,18 @@ final class Examples {
   }
 
   static TableResult revenue(List<PartitionResult> days) {
-    return new TableResult("revenue", "day", Evaluation.SPAN, days);
+    return measured(new TableResult("revenue", "day", Evaluation.SPAN, days));
+  }
+
+  /** With the sum of each column as a measure. */
+  static TableResult measured(TableResult table) {
+    Impact total = table.total();
+    return table.with(
+        new Explanation(
+            Measures.byName(total.after().plus(total.before()).sums().keySet(), List.of()),
+            Map.of(),
+            List.of(),
+            List.of()));
   }
 
   static Result result(Status status, PartitionResult... days) {
@@ -145,7 +159,16 @@ final class Examples {
                   "total_revenue",
                   BigDecimal.valueOf(cents - random.nextLong(cents * 15 / 100), 2).toString())));
     }
-    return new TableResult(name, partitions.get(0).grain().label(), Evaluation.SPAN, results);
+    return new TableResult(
+        name,
+        partitions.get(0).grain().label(),
+        Evaluation.SPAN,
+        results,
+        new Explanation(
+            List.of(Measure.sumOf("total_revenue"), Measure.sumOf("order_count")),
+            Map.of(),
+            List.of(),
+            List.of()));
   }
 
   static BackfillDetails dossier(String state, String reason, TableResult... tables) {
@@ -159,7 +182,8 @@ final class Examples {
                         List.of("key", "max-change"),
                         Map.of("orders", "Delta version 12"),
                         "SELECT day,\n  sum(total) AS total\nFROM orders",
-                        "SELECT day,\n  sum(total - refund) AS total\nFROM orders"))
+                        "SELECT day,\n  sum(total - refund) AS total\nFROM orders",
+                        null))
             .toList();
     return new BackfillDetails(
         summary("refund-fix", "manual", state, reason),

@@ -6,6 +6,7 @@ import static dev.backfill.report.Examples.revenue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Impact;
+import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.report.LogicDiff.Line;
 import dev.backfill.time.Grain;
@@ -81,9 +82,11 @@ class HtmlReportTest {
   void negativeSumsHangFromTheZeroLine() {
     Chart chart =
         TableSection.of(
+                Examples.result(Status.PLANNED),
                 revenue(
                     List.of(moved("2024-01-01", "2000", "-1000"), moved("2024-01-02", "0", "0"))),
                 List.of(),
+                "",
                 Examples.REDACT)
             .chart();
 

@@ -88,7 +88,8 @@ class ReportInBrowserTest {
                     List.of("<b>check"),
                     Map.of("orders", "<i>1"),
                     "SELECT 1",
-                    "SELECT '" + SCRIPT + "'")),
+                    "SELECT '" + SCRIPT + "'",
+                    SCRIPT)),
             List.of("<b>check"),
             "undo {{id}} &lt;",
             List.of(

@@ -335,7 +335,7 @@ class TextReportTest {
             new PartitionResult(
                 "2024-01-03", Outcome.UNCHANGED, Reason.FORCED, same, RowChanges.NONE, null));
 
-    assertThat(TEXT.diff(result))
+    assertThat(TEXT.diff(result, true))
         .isEqualTo(
             """
         What a run would change. Nothing was written.
@@ -357,11 +357,12 @@ class TextReportTest {
 
   @Test
   void aDiffOfAPastBackfillDoesNotClaimThatNothingWasWritten() {
-    assertThat(TEXT.diff(result(Status.PLANNED, moved("2024-01-01", "1", "2"))))
+    assertThat(TEXT.diff(result(Status.PLANNED, moved("2024-01-01", "1", "2")), false))
         .startsWith("What refund-fix changed.\n");
     assertThat(
             TEXT.diff(
-                result(Status.PLANNED, PartitionResult.of("2024-01-01", Outcome.STAGED, null))))
+                result(Status.PLANNED, PartitionResult.of("2024-01-01", Outcome.STAGED, null)),
+                false))
         .startsWith("What refund-fix has staged.");
   }
 
@@ -395,7 +396,7 @@ class TextReportTest {
     assertThat(
             List.of(
                 TEXT.backfill(dossier),
-                TEXT.diff(dossier.result()),
+                TEXT.diff(dossier.result(), true),
                 TEXT.result(Examples.completion(dossier.result(), Action.RUN)),
                 TEXT.error(odd),
                 TEXT.sentences(List.of(odd))))

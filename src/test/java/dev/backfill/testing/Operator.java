@@ -5,6 +5,7 @@ import dev.backfill.api.Result;
 import dev.backfill.command.BackfillService;
 import dev.backfill.command.Caller;
 import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Inquiry;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
 import java.time.Duration;
@@ -50,11 +51,11 @@ public record Operator(BackfillService service, Caller caller) {
   }
 
   public Result diff(Request request) {
-    return service.diff(caller, request);
+    return service.diff(caller, request, Inquiry.to(Inquiry.Depth.DIFF));
   }
 
   public Result diffOf(String id) {
-    return service.diffOf(caller, id);
+    return service.diffOf(caller, id, Inquiry.to(Inquiry.Depth.DIFF));
   }
 
   public Result verify(Request request, boolean all, double tolerance) {

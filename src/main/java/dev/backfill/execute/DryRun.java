@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * {@code diff} of a selection: computes the plan into scratch storage, downstream tables included,
  * and keeps nothing.
  */
-public final class SelectionDiff {
+public final class DryRun {
   private final BatchComputer computer;
   private final StateFolders folders;
   private final Ledger ledger;
@@ -49,8 +49,7 @@ public final class SelectionDiff {
   private final Tally tally;
   private final List<String> failedChecks = new ArrayList<>();
 
-  public SelectionDiff(
-      BatchComputer computer, StateFolders folders, Ledger ledger, BoundPlan bound) {
+  public DryRun(BatchComputer computer, StateFolders folders, Ledger ledger, BoundPlan bound) {
     this.computer = computer;
     this.folders = folders;
     this.ledger = ledger;

@@ -1,0 +1,45 @@
+package dev.backfill.config;
+
+import dev.backfill.api.Measure;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * How a table's change is told.
+ *
+ * @param measures empty to take them from the query
+ * @param segments the columns by which a change is split
+ */
+public record Figures(List<Measure> measures, List<String> segments) {
+  public static final Figures DEFAULT = new Figures(List.of(), List.of());
+
+  static Figures in(Section table, PipelineFiles files) {
+    Section block = table.section("measures");
+    List<Measure> measures = new ArrayList<>();
+    for (String name : files.inWrittenOrder(block)) {
+      try {
+        block
+            .text(name)
+            .ifPresent(
+                text ->
+                    measures.add(
+                        text.equalsIgnoreCase("sum")
+                            ? Measure.sumOf(name)
+                            : formula(name, text, measures)));
+      } catch (IllegalArgumentException e) {
+        block.problem(
+            name,
+            "must be sum, or arithmetic over the sums of columns, as in \"total_revenue / order_count\", but "
+                + e.getMessage());
+      }
+    }
+    return new Figures(List.copyOf(measures), table.names("segments"));
+  }
+
+  private static Measure formula(String name, String text, List<Measure> earlier) {
+    if (text.matches("(?i)avg|average|mean|min|max|count")) {
+      throw new IllegalArgumentException(text + " cannot be worked out from sums");
+    }
+    return new Measure(name, text).after(earlier);
+  }
+}

@@ -1,0 +1,105 @@
+package dev.backfill.report;
+
+import dev.backfill.api.Measure;
+import dev.backfill.api.TableResult;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** The report's opening: one sentence that someone who reads the numbers can pass on. */
+final class Gist {
+  private static final DateTimeFormatter DAY =
+      DateTimeFormatter.ofPattern("d MMMM uuuu", Locale.US);
+
+  private Gist() {}
+
+  static String of(BackfillDetails details) {
+    List<TableResult> tables = details.result().tables();
+    String state = details.backfill().state();
+    for (TableResult table : tables) {
+      TableImpact impact = new TableImpact(table);
+      if (!impact.moved().isEmpty()) {
+        return of(state, table.name(), impact);
+      }
+    }
+    return tables.stream().allMatch(table -> table.compared().isEmpty())
+        ? "This backfill has no figures yet."
+        : "None of the totals "
+            + (state.equals("staged")
+                ? "will move if this backfill is published."
+                : "moved in this backfill.");
+  }
+
+  private static String of(String state, String table, TableImpact impact) {
+    Measure lead = impact.lead();
+    MeasureFormat figures = impact.figures(lead);
+    Movement total = Movement.of(lead, impact.total());
+    String subject =
+        "%s in %s%s"
+            .formatted(
+                lead.equals(Measure.ROWS) ? "the number of rows" : lead.name().replace('_', ' '),
+                table,
+                dates(impact.range()));
+    boolean ahead = state.equals("staged");
+    String opening =
+        switch (state) {
+          case "staged" -> "Once published, this backfill will ";
+          case "finished" -> "This backfill ";
+          case "undone" -> "Until it was undone, this backfill ";
+          default -> "In the part computed so far, this backfill ";
+        };
+    if (!total.moved()) {
+      return opening
+          + (ahead ? "shift " : "shifted ")
+          + subject
+          + " between periods, while its total stays "
+          + figures.value(total.after())
+          + ".";
+    }
+    boolean falls = total.change().signum() < 0;
+    return "%s%s %s from %s to %s, a change of %s%s%s."
+        .formatted(
+            opening,
+            falls ? (ahead ? "lower" : "lowered") : (ahead ? "raise" : "raised"),
+            subject,
+            figures.value(total.before()),
+            figures.value(total.after()),
+            figures.change(total),
+            total.percent().isEmpty() ? "" : " (" + total.percent() + ")",
+            impact.segments().entrySet().stream()
+                .limit(1)
+                .flatMap(
+                    column ->
+                        column.getValue().stream()
+                            .limit(1)
+                            .filter(part -> Movement.of(lead, part.impact()).moved())
+                            .map(
+                                part ->
+                                    "; the %s that %s most is %s, by %s"
+                                        .formatted(
+                                            column.getKey().replace('_', ' '),
+                                            ahead ? "moves" : "moved",
+                                            part.label(),
+                                            figures.change(Movement.of(lead, part.impact())))))
+                .findFirst()
+                .orElse(""));
+  }
+
+  private static String dates(List<Partition> range) {
+    Partition last = range.get(range.size() - 1);
+    if (last.isWhole()) {
+      return "";
+    }
+    String from = DAY.format(range.get(0).start());
+    String until = DAY.format(last.end().minusSeconds(1));
+    boolean isUnbroken = Windows.covering(range).list().size() == 1 && last.grain() != Grain.HOUR;
+    return from.equals(until) && isUnbroken
+        ? " for " + from
+        : " for %s%s to %s"
+            .formatted(isUnbroken ? "" : last.grain().count(range.size()) + " of ", from, until);
+  }
+}
