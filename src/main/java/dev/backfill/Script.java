@@ -16,6 +16,8 @@ import org.apache.commons.text.StringTokenizer;
  * head -N}. It serves {@code demo.sh}, and is no part of the API.
  */
 public final class Script {
+  private static final Pattern HEAD = Pattern.compile(" \\| head -(\\d+)$");
+
   private Script() {}
 
   public static void main(String[] args) throws IOException {
@@ -30,13 +32,7 @@ public final class Script {
         continue;
       }
       host.out().println("$ submit-scripts/local.sh " + line);
-      String[] pipe = line.split(" \\| head -", 2);
-      StringWriter out = new StringWriter();
-      int code = Cli.execute(words(pipe[0]), host.printingTo(new PrintWriter(out)));
-      out.toString()
-          .lines()
-          .limit(pipe.length == 1 || code != 0 ? Long.MAX_VALUE : Long.parseLong(pipe[1]))
-          .forEach(host.out()::println);
+      int code = execute(line, host);
       if (code != 0 || host.stopRequested().getAsBoolean()) {
         return code;
       }
@@ -44,7 +40,17 @@ public final class Script {
     return 0;
   }
 
-  static String[] words(String line) {
-    return new StringTokenizer(line, ' ', '"').getTokenArray();
+  private static int execute(String line, Host host) {
+    Matcher head = HEAD.matcher(line);
+    if (!head.find()) {
+      return Cli.execute(words(line), host);
+    }
+    StringWriter out = new StringWriter();
+    int code = Cli.execute(words(line), host.printingTo(new PrintWriter(out)));
+    out.toString().lines().limit(code == 0 ? Long.parseLong(head.group(1)) : Long.MAX_VALUE).forEach(host.out()::println);
+    return code;
+  }
+
+  static String[] words(String line) { return new StringTokenizer(HEAD.matcher(line).replaceFirst(""), ' ', '"').getTokenArray();
   }
 }

@@ -400,14 +400,18 @@ public final class JsonReport {
         .put("description", redacted(table.description()))
         .put("last_processed", last == null ? null : last.id())
         .put("counts", counts)
-        .putEach(
+        .put(
             "gaps",
-            List.copyOf(table.gaps().entrySet()),
-            gap ->
-                new Fields()
-                    .put("reason", gap.getKey())
-                    .put("count", gap.getValue().size())
-                    .put("partitions", Ranges.fold(gap.getValue())))
+            table.gaps().isEmpty()
+                ? null
+                : table.gaps().entrySet().stream()
+                    .map(
+                        gap ->
+                            new Fields()
+                                .put("reason", gap.getKey())
+                                .put("count", gap.getValue().size())
+                                .put("partitions", Ranges.fold(gap.getValue())))
+                    .toList())
         .putEach(
             "partitions",
             table.cells(),

@@ -182,7 +182,7 @@ class PartialBackfillTest {
             germany().where("true) OR (true"), "Cannot apply --where",
             germany().where("total"), "Cannot apply --where",
             germany().where("day < current_date()"), "other rows each time",
-            germany().where("country IN (SELECT 'DE')"), "subquery",
+            germany().where("country IN (SELECT country FROM orders)"), "subquery",
             germany().columns("country"), "by which rows are paired",
             germany().columns("tax"), "name some of: total, units",
             germany().tables(), "name that table",

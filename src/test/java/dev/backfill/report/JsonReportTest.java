@@ -28,9 +28,10 @@ class JsonReportTest {
 
   @Test
   void aResultHasItsPartitionsAndExactSums() {
-    String impact =
-        """
-        "impact":{"rows":{"old":4,"new":4,"change":0},"sums":{"total":{"old":12345678901234567890.10,"new":1000,"change":-12345678901234566890.10}}}""";
+    String total = "{\"total\":{\"old\":12345678901234567890.10,\"new\":1000,\"change\":-12345678901234566890.10}}";
+    String rows = "\"rows\":{\"old\":4,\"new\":4,\"change\":0}";
+    String impact = "\"impact\":{" + rows + ",\"sums\":" + total + ",\"measures\":" + total + "}";
+    String range = "\"range\":{\"first\":\"2024-01-01\",\"last\":\"2024-01-01\",\"partitions\":1," + rows + ",\"measures\":" + total + "}";
 
     assertThat(
             json.result(
@@ -42,9 +43,9 @@ class JsonReportTest {
             """
         {"id":"refund-fix","status":"succeeded","tables":[{"name":"revenue","evaluation":"span","grain":"day","partitions":[\
         {"partition":"2024-01-01","outcome":"written","reason":"logic-changed","rows":4,%s},\
-        {"partition":"2024-01-02","outcome":"skipped"}],%s}]}
+        {"partition":"2024-01-02","outcome":"skipped"}],%s,%s}]}
         """
-                .formatted(impact, impact));
+                .formatted(impact, impact, range));
   }
 
   @Test

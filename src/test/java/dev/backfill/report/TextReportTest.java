@@ -178,12 +178,12 @@ class TextReportTest {
           written  2 days  2024-01-01..2024-01-02
           skipped  1 day   2024-01-03
 
-        Impact on revenue, over 2 days
-          rows                8 -> 8
+        Impact on revenue, over 2 days (2024-01-01..2024-01-02)
           total  10,644,560.424 -> 9,747,747.934 (-896,812.490)  -8.4%
-          Moved most
-            2024-01-02  total  10,000,000.424 -> 9,200,000.934 (-799,999.490)   -8.0%
-            2024-01-01  total     644,560.000 -> 547,747.000 (-96,813.000)     -15.0%
+          rows                8 -> 8
+          Moved most, in total
+            2024-01-02  10,000,000.424 -> 9,200,000.934 (-799,999.490)   -8.0%
+            2024-01-01     644,560.000 -> 547,747.000 (-96,813.000)     -15.0%
         """);
   }
 
@@ -205,7 +205,7 @@ class TextReportTest {
             TEXT.result(
                 Examples.completion(
                     result(Status.SUCCEEDED, moved("2024-01-01", before, after)), Action.RUN)))
-        .endsWith(" " + shown + "\n");
+        .contains(" " + shown + "\n");
   }
 
   @Test
@@ -248,7 +248,7 @@ class TextReportTest {
                 totals(1, "shop_id", "1", "total", "50")));
 
     assertThat(TEXT.result(Examples.completion(result, Action.RUN)))
-        .contains("Moved most\n    2024-01-02  total");
+        .contains("Moved most, in total\n    2024-01-02");
   }
 
   @Test
@@ -340,18 +340,16 @@ class TextReportTest {
             """
         What a run would change. Nothing was written.
 
-        revenue: 2 of 3 days with differences
+        Impact on revenue, over 3 days (2024-01-01..2024-01-03)
+          total  1,020.00 -> 920.00 (-100.00)  -9.8%
+          rows         12 -> 13 (+1)           +8.3%
+          2 of 3 days with differences: 2 rows added, 1 row removed, 4 rows changed.
           partition               old     new   change
-          2024-01-01  rows          4       5       +1  +25.0%
-                      total  1,000.00  900.00  -100.00  -10.0%
+          2024-01-01  total  1,000.00  900.00  -100.00  -10.0%
+                      rows          4       5       +1  +25.0%
                       2 rows added, 1 row removed, 3 rows changed
           2024-01-02  1 row changed
           unchanged  1 day  2024-01-03
-
-        Impact on revenue, over 3 days
-          rows         12 -> 13 (+1)           +8.3%
-          total  1,020.00 -> 920.00 (-100.00)  -9.8%
-          Rows by key: 2 added, 1 removed, 4 changed
         """);
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -20,6 +21,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -158,7 +161,19 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
 
     private TextSettings settings(
         boolean json, @Nullable Character decimalSeparator, Map<String, String> options) {
-      return new TextSettings(key, json, schema, zone, null, null, null, decimalSeparator, options);
+      // A column that cannot be written is refused if it is named, and is otherwise never read.
+      StructType readable =
+          new StructType(
+              Stream.of(schema.fields())
+                  .map(
+                      field ->
+                          CellReader.canRead(field.dataType(), json)
+                              ? field
+                              : DataTypes.createStructField(
+                                  field.name(), DataTypes.StringType, true))
+                  .toArray(StructField[]::new));
+      return new TextSettings(
+          key, json, readable, zone, null, null, null, decimalSeparator, options);
     }
 
     private BackfillException refusal(String cause, String wayOut) {
