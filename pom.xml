@@ -59,6 +59,12 @@
       <artifactId>java-diff-utils</artifactId>
       <version>4.18</version>
     </dependency>
+    <dependency>
+      <!-- console.Templates names this version too. -->
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>htmx.org</artifactId>
+      <version>2.0.10</version>
+    </dependency>
 
     <dependency>
       <groupId>org.jspecify</groupId>
@@ -355,6 +361,13 @@
                     <exclude>**/module-info.class</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>org.webjars.npm:htmx.org</artifact>
+                  <includes>
+                    <include>**/dist/htmx.min.js</include>
+                    <include>**/LICENSE</include>
+                  </includes>
+                </filter>
               </filters>
             </configuration>
           </execution>
@@ -399,8 +412,9 @@
                 <ignored>org.apache.spark:spark-common-utils-java_*</ignored>
                 <ignored>org.apache.spark:spark-variant_*</ignored>
                 <ignored>org.apache.orc:orc-format</ignored>
-                <!-- Parts of JUnit, the AWS SDK and ORC that only tests touch. -->
+                <!-- Parts of JUnit, Selenium, the AWS SDK and ORC that only tests touch. -->
                 <ignored>org.junit.jupiter</ignored>
+                <ignored>org.seleniumhq.selenium</ignored>
                 <ignored>software.amazon.awssdk</ignored>
                 <ignored>org.apache.hive:hive-storage-api</ignored>
               </ignoredUsedUndeclaredDependencies>
@@ -487,6 +501,25 @@
           <artifactId>ssooidc</artifactId>
           <version>${aws.version}</version>
           <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-chrome-driver</artifactId>
+          <version>4.53.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <!-- For its copy of axe.min.js, the accessibility check. -->
+          <groupId>com.deque.html.axe-core</groupId>
+          <artifactId>selenium</artifactId>
+          <version>4.10.2</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
         <dependency>
           <!-- Its classes check the shape of the Databricks job file; it calls no workspace. -->

@@ -1,9 +1,16 @@
 #!/usr/bin/env bash
 # Builds three months of revenue with a bug, then plans, stages, publishes and undoes its fix.
+# With --console, it stops at the staged fix and serves the console.
 # The commands are in lib/demo.txt. Tables go to $BACKFILL_WAREHOUSE, by default sample-data/warehouse.
 set -euo pipefail
 # shellcheck source=lib/embedded.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/lib/embedded.sh"
+
+case "$*" in
+  '') story=demo ;;
+  --console) story=demo-console ;;
+  *) refuse "Cannot run the demo with '$*'." "it takes only --console." "leave the rest out." ;;
+esac
 
 warehouse=${BACKFILL_WAREHOUSE:-$root/sample-data/warehouse}
 [[ $warehouse != *://* ]] ||
@@ -25,4 +32,4 @@ touch "$marker"
 prepare_jvm "$warehouse"
 cd "$root"
 export BACKFILL_COMMAND=submit-scripts/local.sh
-launch dev.backfill.Script submit-scripts/lib/demo.txt
+launch dev.backfill.Script "submit-scripts/lib/$story.txt"

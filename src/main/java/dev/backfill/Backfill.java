@@ -43,13 +43,18 @@ public final class Backfill {
   private final SparkSession spark;
   private final Function<List<String>, Pipeline> load;
   private final List<String> overrides;
+  private final @Nullable String environment;
+  private final String user;
   private final BackfillService service;
 
   private Backfill(
       SparkSession spark,
       Function<List<String>, Pipeline> load,
       List<String> overrides,
-      @Nullable String environment) {
+      @Nullable String environment,
+      String user) {
+    this.environment = environment;
+    this.user = user;
     this.spark = spark;
     this.load = load;
     this.overrides = overrides;
@@ -78,12 +83,18 @@ public final class Backfill {
         spark,
         flags -> PipelineLoader.load(absolute, storage::readText, flags, System.getenv()),
         List.of(overrides),
-        null);
+        null,
+        Caller.userIn(System.getenv()));
   }
 
   /** The same pipeline in one of its {@code environments}, as with {@code --env}. */
   public Backfill environment(String name) {
-    return new Backfill(spark, load, overrides, name);
+    return new Backfill(spark, load, overrides, name, user);
+  }
+
+  /** The same, with acts recorded under this user's name, as with {@code BACKFILL_USER}. */
+  public Backfill asUser(String name) {
+    return new Backfill(spark, load, overrides, environment, name);
   }
 
   /** What {@link #run} would do, with the work as pending partitions. Nothing is written. */
@@ -117,6 +128,16 @@ public final class Backfill {
 
   public Result resume(String id) {
     return service.resume(caller(), id, UnaryOperator.identity(), null).result();
+  }
+
+  /** Agrees to a stage that another user has made, and says in a sentence what is left to do. */
+  public String approve(String id) {
+    return service.approve(caller(), id, null);
+  }
+
+  /** The same, with the reason on record. */
+  public String approve(String id, String reason) {
+    return service.approve(caller(), id, reason);
   }
 
   /** Moves a staged backfill into its tables. */
@@ -190,10 +211,6 @@ public final class Backfill {
     Pipeline pipeline = service.pipeline();
     Listener progress =
         Listeners.progress(Terminal.PLAIN, err, Clock.systemUTC(), pipeline::redact);
-    return new Caller(
-        Caller.userIn(System.getenv()),
-        Listeners.withWebhook(progress, pipeline),
-        () -> false,
-        null);
+    return new Caller(user, Listeners.withWebhook(progress, pipeline), () -> false, null);
   }
 }

@@ -8,6 +8,8 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.commons.text.StringTokenizer;
 
 /**
@@ -47,10 +49,14 @@ public final class Script {
     }
     StringWriter out = new StringWriter();
     int code = Cli.execute(words(line), host.printingTo(new PrintWriter(out)));
-    out.toString().lines().limit(code == 0 ? Long.parseLong(head.group(1)) : Long.MAX_VALUE).forEach(host.out()::println);
+    out.toString()
+        .lines()
+        .limit(code == 0 ? Long.parseLong(head.group(1)) : Long.MAX_VALUE)
+        .forEach(host.out()::println);
     return code;
   }
 
-  static String[] words(String line) { return new StringTokenizer(HEAD.matcher(line).replaceFirst(""), ' ', '"').getTokenArray();
+  static String[] words(String line) {
+    return new StringTokenizer(HEAD.matcher(line).replaceFirst(""), ' ', '"').getTokenArray();
   }
 }

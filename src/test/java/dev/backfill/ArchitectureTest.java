@@ -22,6 +22,7 @@ class ArchitectureTest {
       List.of(
           List.of(""),
           List.of("cli"),
+          List.of("console"),
           List.of("report"),
           List.of("command"),
           List.of("execute", "history"),

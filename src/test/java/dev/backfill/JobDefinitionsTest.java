@@ -219,7 +219,7 @@ class JobDefinitionsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"demo.txt", "training.txt"})
+  @ValueSource(strings = {"demo.txt", "demo-console.txt", "training.txt"})
   void theScriptedCommandsParse(String name) throws IOException {
     assertThat(Files.readAllLines(Path.of("submit-scripts", "lib", name)))
         .filteredOn(line -> !line.isBlank() && !line.startsWith("#"))

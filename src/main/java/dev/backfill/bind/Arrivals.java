@@ -1,9 +1,11 @@
 package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
+import dev.backfill.io.Errors;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.source.BatchInput;
@@ -15,12 +17,12 @@ import dev.backfill.time.RunClock;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * The scheduled run's gate: a partition waits for the rows of each source with {@code
@@ -58,20 +60,17 @@ public final class Arrivals {
               .map(SourceSpec::arrivesWithin)
               .orElse(null);
       if (within != null && input.isWindowed() && !fresh.isEmpty()) {
-        withoutRows(tables.input(input), input, fresh)
+        waiting(tables.input(input), input, fresh, within)
             .forEach(
-                partition ->
-                    waits.merge(
-                        partition,
-                        wait(input.name(), partition, within),
-                        (one, other) -> one.isOverdue() ? one : other));
+                (partition, wait) ->
+                    waits.merge(partition, wait, (one, other) -> one.isOverdue() ? one : other));
       }
     }
     return waits;
   }
 
-  private static List<Partition> withoutRows(
-      Input input, InputModel model, List<Partition> partitions) {
+  private Map<Partition, Wait> waiting(
+      Input input, InputModel model, List<Partition> partitions, Reach within) {
     Function<Partition, Window> own =
         partition ->
             partition
@@ -83,17 +82,18 @@ public final class Arrivals {
           slice.profile(windows, InputDigests.unitFor(model, partitions.get(0).grain()), false);
       return partitions.stream()
           .filter(partition -> found.unitsIn(own.apply(partition)).isEmpty())
-          .toList();
+          .collect(
+              toMap(partition -> partition, partition -> wait(model.name(), partition, within)));
     } catch (Exception e) {
-      // An unreadable partition fails when it is computed, and must not open the gate for the
-      // others.
-      return partitions.size() == 1
-          ? List.of()
-          : Stream.of(
-                  partitions.subList(0, partitions.size() / 2),
-                  partitions.subList(partitions.size() / 2, partitions.size()))
-              .flatMap(half -> withoutRows(input, model, half).stream())
-              .toList();
+      if (partitions.size() == 1) {
+        return Map.of(partitions.get(0), new Wait(Errors.describe(e, pipeline), true));
+      }
+      // Only the partition that cannot be read is to fail.
+      int half = partitions.size() / 2;
+      Map<Partition, Wait> waits =
+          new HashMap<>(waiting(input, model, partitions.subList(0, half), within));
+      waits.putAll(waiting(input, model, partitions.subList(half, partitions.size()), within));
+      return waits;
     }
   }
 

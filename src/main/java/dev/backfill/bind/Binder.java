@@ -56,10 +56,25 @@ public final class Binder {
 
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
-    return tables(selection, Tolerance.NONE);
+    return tables(selection, Tolerance.NONE, storage());
   }
 
-  private BoundTables tables(Selection selection, Tolerance tolerance) {
+  private Storage storage() {
+    return Storage.of(new Sources(spark, files, format, pipeline.zone()), format);
+  }
+
+  /** For a look at the rows of one table, whose columns need not be the stored ones. */
+  public BoundPlan planToShow(Request request) {
+    Selection selection = request.selection();
+    Storage storage =
+        selection.tables().size() == 1 && !selection.isPartial()
+            ? storage().without(selection.tables().get(0))
+            : storage();
+    return planned(
+        bound(request, tables(selection, Tolerance.NONE, storage), "show"), Planner::plan);
+  }
+
+  private BoundTables tables(Selection selection, Tolerance tolerance, Storage storage) {
     // The ledger is needed next, and is slow to load too.
     CompletableFuture<Ledger> first = Background.start(progress::ledger);
     Supplier<Ledger> ledger =
@@ -71,7 +86,7 @@ public final class Binder {
       return new TablesBinder(
               spark,
               pipeline,
-              Storage.of(new Sources(spark, files, format, pipeline.zone()), format),
+              storage,
               clock.now(),
               new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first)),
               ledger,
@@ -86,7 +101,8 @@ public final class Binder {
   private BoundTables tablesToRun(Request request) {
     return tables(
         request.selection(),
-        request.selection().isScheduled() ? Tolerance.BROKEN_SOURCES : Tolerance.NONE);
+        request.selection().isScheduled() ? Tolerance.BROKEN_SOURCES : Tolerance.NONE,
+        storage());
   }
 
   public ChangeObserver observer(BoundTables tables) {

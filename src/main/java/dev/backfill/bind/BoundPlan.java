@@ -3,6 +3,7 @@ package dev.backfill.bind;
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Seen;
 import dev.backfill.ledger.Setup;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
@@ -24,6 +25,15 @@ public record BoundPlan(
   /** What a run must store, so that later changes to logic of an older record are seen. */
   public List<Alias> newAliases() {
     return tables.newAliases();
+  }
+
+  /** Changes with the work, with any table's logic and with where it is written. */
+  public String stamp() {
+    return Seen.stampOf(
+        plan.asResult(),
+        tables.all().stream()
+            .map(table -> table.model().logic() + table.spec().location())
+            .toArray(String[]::new));
   }
 
   /** The backfill that this plan asks for. */

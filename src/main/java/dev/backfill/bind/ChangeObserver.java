@@ -2,6 +2,7 @@ package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 import static org.apache.spark.sql.functions.expr;
 
 import dev.backfill.api.BackfillException;
@@ -280,6 +281,14 @@ public final class ChangeObserver implements Observations {
                           ? Optional.of(Window.ALL)
                           : TimeColumns.extent(pin.rows(), time);
                     }));
+  }
+
+  @Override
+  public Set<Partition> holdingRows(String name, Collection<Partition> partitions) {
+    StoredRows stored = tables.get(name).stored(partitions);
+    return partitions.stream()
+        .filter(partition -> !stored.of(partition).isEmpty())
+        .collect(toSet());
   }
 
   @Override

@@ -58,7 +58,7 @@ final class PlanChecks {
         rowsOfNoPartition(table).ifPresent(notes::add);
       }
     }
-    return new Plan(plan.id(), plan.tables(), notes);
+    return new Plan(plan.id(), plan.tables(), notes, plan.unapproved());
   }
 
   private static void requireRowsToAmend(BoundTable table, BoundTables tables) {

@@ -21,6 +21,17 @@ record Storage(
     return new Storage(sources::open, spec -> format.table(spec.location()), format::table);
   }
 
+  /** The same, as if one table were new, so that its query may give any columns. */
+  Storage without(String table) {
+    return new Storage(
+        sources,
+        spec ->
+            spec.name().equalsIgnoreCase(table) && !spec.reads().containsKey(spec.name())
+                ? StoredTable.ABSENT
+                : tables.apply(spec),
+        production);
+  }
+
   /** Touches only what the pipeline file does not describe, and only for its columns. */
   static Storage declared(Sources sources, TableFormat format) {
     return new Storage(

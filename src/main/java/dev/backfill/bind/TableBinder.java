@@ -207,6 +207,13 @@ final class TableBinder {
                   .collect(joining(", "))
               + ".");
     }
+    if (spec.isWhole() && source.retention() != null) {
+      throw BackfillException.refused(
+          "Cannot use the query of " + spec.name() + ".",
+          "with grain = none it reads all of %s, which keeps its rows for only %s, so older ones would drop out unnoticed."
+              .formatted(name, source.retention()),
+          "read a table that keeps them (docs/recipes.md has a snapshot) or, if only what is left is meant, declare that source again without retention.");
+    }
     Input input = sources.apply(source);
     TimeColumn time = spec.isWhole() ? null : input.time();
     return bound(

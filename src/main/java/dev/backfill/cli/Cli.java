@@ -47,10 +47,7 @@ public final class Cli {
       int exitCode = output.answer(reply);
       for (String next : reply.next()) {
         output.log(
-            "\nThe next command in full:\n  "
-                + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill")
-                + " "
-                + command.get().inFull(next));
+            "\nThe next command in full:\n  " + host.program() + " " + command.get().inFull(next));
       }
       return exitCode;
     } catch (Exception | LinkageError | VirtualMachineError e) {

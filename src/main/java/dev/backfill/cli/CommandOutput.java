@@ -11,8 +11,9 @@ import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
 import dev.backfill.report.TextReport;
 import java.io.PrintWriter;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,7 @@ final class CommandOutput {
   private final OutputFlags flags;
   private final FlagFiles locations;
   private final Terminal terminal;
-  private UnaryOperator<String> redaction = Secrets::maskUrls;
+  private final Set<Pipeline> pipelines = ConcurrentHashMap.newKeySet();
   private @Nullable String resultFile;
 
   CommandOutput(Host host, OutputFlags flags, FlagFiles locations) {
@@ -42,12 +43,15 @@ final class CommandOutput {
   }
 
   void hideSecretsOf(Pipeline pipeline) {
-    UnaryOperator<String> earlier = redaction;
-    redaction = text -> earlier.apply(pipeline.redact(text));
+    pipelines.add(pipeline);
   }
 
   String redact(String text) {
-    return redaction.apply(text);
+    String masked = text;
+    for (Pipeline pipeline : pipelines) {
+      masked = pipeline.redact(masked);
+    }
+    return Secrets.maskUrls(masked);
   }
 
   Listener progress() {

@@ -27,6 +27,11 @@ public record Host(
     PrintWriter err,
     boolean terminal,
     BooleanSupplier stopRequested) {
+  /** What the user types to start this program. */
+  String program() {
+    return environment.getOrDefault("BACKFILL_COMMAND", "backfill");
+  }
+
   public Host printingTo(PrintWriter otherOut) {
     return new Host(spark, prepare, environment, clock, otherOut, err, terminal, stopRequested);
   }

@@ -60,7 +60,7 @@ final class InitCommand extends BaseCommand {
                         .replaceAll(
                             found -> today.minusDays(Long.parseLong(found.group(1))).toString()),
                     "init"));
-    String program = "  " + host.environment().getOrDefault("BACKFILL_COMMAND", "backfill");
+    String program = "  " + host.program();
     String config = " --config " + PipelineFlags.quoted(place("backfill.conf").toString());
     return Reply.sentences(
         List.of(

@@ -7,9 +7,9 @@ import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Listener;
 import dev.backfill.report.Listeners;
 import dev.backfill.time.Dates;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
@@ -17,6 +17,21 @@ import org.apache.spark.sql.SparkSession;
 /** What a command works with once its pipeline is loaded. */
 record Invocation(BackfillService service, Caller caller, FlagFiles files) {
   static Invocation open(
+      PipelineFlags flags,
+      boolean touchesStorage,
+      Host host,
+      Supplier<SparkSession> spark,
+      CommandOutput output) {
+    BackfillService service = loader(flags, touchesStorage, host, spark, output).get();
+    Listener listener = Listeners.withWebhook(output.progress(), service.pipeline());
+    return new Invocation(
+        service,
+        new Caller(Caller.userIn(host.environment()), listener, host.stopRequested(), flags.asOf),
+        new FlagFiles(spark));
+  }
+
+  /** Reads the pipeline file anew each time that it is asked. */
+  static Supplier<BackfillService> loader(
       PipelineFlags flags,
       boolean touchesStorage,
       Host host,
@@ -38,7 +53,7 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
                   "file:" + pipeline.location(), files::read, overrides, host.environment())
               : pipeline;
         };
-    Set<String> warned = new HashSet<>();
+    Set<String> warned = ConcurrentHashMap.newKeySet();
     Function<Pipeline, SparkSession> session =
         pipeline -> {
           if (touchesStorage) {
@@ -46,16 +61,11 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
           }
           return spark.get();
         };
-    BackfillService service =
+    return () ->
         new BackfillService(
             load.andThen(pipeline -> pipeline.in(flags.environment)),
             flags.overrides,
             session,
             host.clock());
-    Listener listener = Listeners.withWebhook(output.progress(), service.pipeline());
-    return new Invocation(
-        service,
-        new Caller(Caller.userIn(host.environment()), listener, host.stopRequested(), flags.asOf),
-        files);
   }
 }

@@ -21,6 +21,7 @@ import picocli.CommandLine.Option;
       ResumeCommand.class,
       StatusCommand.class,
       DiffCommand.class,
+      ApproveCommand.class,
       PublishCommand.class,
       UndoCommand.class,
       VerifyCommand.class,
@@ -31,7 +32,8 @@ import picocli.CommandLine.Option;
       InitCommand.class,
       ValidateCommand.class,
       TestCommand.class,
-      ShowCommand.class
+      ShowCommand.class,
+      ConsoleCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {

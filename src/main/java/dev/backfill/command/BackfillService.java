@@ -17,10 +17,13 @@ import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Inquiry;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
+import dev.backfill.history.RecordReader;
+import dev.backfill.history.Records;
 import dev.backfill.io.Errors;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
+import dev.backfill.ledger.Seen;
 import dev.backfill.plan.Plan;
 import java.time.Clock;
 import java.time.Duration;
@@ -28,6 +31,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -97,15 +101,17 @@ public final class BackfillService {
                     .run(
                         request,
                         wiring.act(Header.Kind.MANUAL.firstAct(request), request.reason()),
-                        pacer);
-            return wiring
-                .queue()
-                .serveAfter(
-                    done,
-                    request,
-                    pacer,
-                    caller.stopRequested(),
-                    (queued, its) -> serve(wiring, queued, its));
+                        pacer,
+                        caller.seen());
+            return wiring.guided(
+                wiring
+                    .queue()
+                    .serveAfter(
+                        done,
+                        request,
+                        pacer,
+                        caller.stopRequested(),
+                        (queued, its) -> serve(wiring, queued, its)));
           });
     } catch (Exception | LinkageError e) {
       // One that was cut short has told the listener already.
@@ -167,7 +173,10 @@ public final class BackfillService {
                   pipelines.toContinue(header),
                   wiring,
                   recorded ->
-                      recorded.run().resume(header, request, act, recorded.pacer(request.pace())));
+                      recorded.guided(
+                          recorded
+                              .run()
+                              .resume(header, request, act, recorded.pacer(request.pace()))));
         });
   }
 
@@ -183,7 +192,13 @@ public final class BackfillService {
                   pipelines.toContinue(header),
                   wiring,
                   recorded ->
-                      recorded.explained(recorded.publish().run(header, act, dryRun), header))
+                      previewed(
+                          caller,
+                          "publish " + id,
+                          dryRun,
+                          only ->
+                              recorded.explained(
+                                  recorded.publish().run(header, act, only), header)))
               : Completion.idle(
                   header.id(), Action.PUBLISH, header.id() + " is already published.");
         });
@@ -217,8 +232,48 @@ public final class BackfillService {
         pipelines.toFindTables(original, wiring.ledger().takesBack(original)),
         wiring,
         recorded ->
-            recorded.explained(
-                recorded.undo(original, request).run(original, request, act, dryRun), original));
+            previewed(
+                wiring.caller(),
+                "undo " + original.id(),
+                dryRun,
+                only ->
+                    recorded.explained(
+                        recorded.undo(original, request).run(original, request, act, only),
+                        original)));
+  }
+
+  /** Runs a command that takes {@code dryRun}, if its dry run still shows what the caller saw. */
+  private static Completion previewed(
+      Caller caller, String what, boolean dryRun, Function<Boolean, Completion> command) {
+    Seen.require(caller.seen(), () -> Seen.stampOf(command.apply(true).result()), what);
+    return command.apply(dryRun);
+  }
+
+  /** Records that the caller agrees to a stage as it is now, and returns what is left to do. */
+  public String approve(Caller caller, String id, @Nullable String reason) {
+    return call(
+        caller,
+        wiring -> {
+          Header header = wiring.ledger().require(id);
+          return actOn(
+              header,
+              pipelines.toFindTables(header, true),
+              wiring,
+              recorded ->
+                  recorded
+                      .approve()
+                      .run(header.id(), recorded.act(Act.Kind.APPROVE, reason), caller.seen()));
+        });
+  }
+
+  /**
+   * What is on record, each time that it is asked, at the cost of one listing while nothing has
+   * changed.
+   */
+  public Supplier<Records> watch(Caller caller) {
+    Wiring wiring = wire(pipelines.given(), caller);
+    RecordReader reader = wiring.records();
+    return () -> wiring.call(same -> reader.read());
   }
 
   /** The named tables, or all. */
@@ -304,7 +359,10 @@ public final class BackfillService {
   public String request(Caller caller, Request request) {
     return call(
         caller,
-        wiring -> wiring.queue().add(request, wiring.act(Act.Kind.REQUEST, request.reason())));
+        wiring ->
+            wiring
+                .queue()
+                .add(request, wiring.act(Act.Kind.REQUEST, request.reason()), caller.seen()));
   }
 
   /** Returns what was dropped, in a sentence. */

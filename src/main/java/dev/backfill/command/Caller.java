@@ -11,9 +11,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stopRequested asked between batches
  * @param asOf a date, as typed, whose start stands in for the clock when partitions are planned
+ * @param seen the stamp of the preview on which they decided; the call is refused if that has
+ *     changed
  */
 public record Caller(
-    String user, Listener listener, BooleanSupplier stopRequested, @Nullable String asOf) {
+    String user,
+    Listener listener,
+    BooleanSupplier stopRequested,
+    @Nullable String asOf,
+    @Nullable String seen) {
+
+  public Caller(
+      String user, Listener listener, BooleanSupplier stopRequested, @Nullable String asOf) {
+    this(user, listener, stopRequested, asOf, null);
+  }
+
   /** On a cluster the process belongs to a service account, so the person can be named instead. */
   public static String userIn(Map<String, String> environment) {
     return Stream.of("BACKFILL_USER", "SPARK_USER")

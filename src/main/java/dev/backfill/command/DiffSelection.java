@@ -157,7 +157,7 @@ final class DiffSelection {
       }
       all.full();
     }
-    return dryRun(binder.plan(all.build()))
+    return dryRun(binder.planToShow(all.build()))
         .run((result, rows) -> ShownRows.of(result, rows, limit));
   }
 

@@ -32,12 +32,21 @@ final class PlanBackfill {
     long began = System.nanoTime();
     BoundPlan bound = binder.plan(request);
     Plan plan = queued.get().stream().reduce(bound.plan(), Merged::of);
+    plan =
+        Merged.of(
+            plan,
+            new Plan(
+                plan.id(),
+                List.of(),
+                plan.unapproved().stream()
+                    .map(why -> why + " Only a run with --stage will be accepted.")
+                    .toList()));
     Duration startUp = Duration.ofNanos(System.nanoTime() - began);
     Optional<Preview.Estimate> estimate =
         trial
             ? Estimates.fromTrial(computer, bound, startUp)
             : Estimates.fromRecord(progress.ledger(), bound.tables().models(), plan, startUp);
-    return new Preview(plan, estimate.orElse(null));
+    return new Preview(plan, estimate.orElse(null), bound.stamp());
   }
 
   Plan ofRequest(Header queued) {

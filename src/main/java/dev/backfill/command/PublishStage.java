@@ -16,6 +16,7 @@ import dev.backfill.execute.Launcher;
 import dev.backfill.execute.Pacer;
 import dev.backfill.execute.PlanRunner;
 import dev.backfill.ledger.Act;
+import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -44,6 +45,7 @@ final class PublishStage {
   private final BatchRunner batches;
   private final ProgressStore progress;
   private final Pacer pacer;
+  private final ApproveStage approvals;
 
   PublishStage(
       Binder binder,
@@ -51,7 +53,9 @@ final class PublishStage {
       PlanRunner runner,
       BatchRunner batches,
       ProgressStore progress,
-      Pacer pacer) {
+      Pacer pacer,
+      ApproveStage approvals) {
+    this.approvals = approvals;
     this.binder = binder;
     this.launcher = launcher;
     this.runner = runner;
@@ -63,6 +67,10 @@ final class PublishStage {
   Completion run(Header header, Act act, boolean dryRun) {
     String id = header.id();
     Request staged = header.request();
+    Approvals approved = approvals.of(id);
+    if (!dryRun) {
+      approved.require();
+    }
     BoundPlan bound = binder.withoutWork(id, staged);
     Map<String, NavigableSet<Partition>> reloaded =
         StageReview.reloadedRollups(header, bound, progress.ledger());
@@ -72,6 +80,9 @@ final class PublishStage {
             notes.add(
                 "%s: %s took in loads after it was staged, so it is recomputed and checked first."
                     .formatted(table, Partition.fold(partitions))));
+    if (dryRun && !approved.waiting().isEmpty()) {
+      notes.add("It must first be approved by " + approved.wanted() + ".");
+    }
     if (dryRun) {
       List<TableResult> tables = new ArrayList<>();
       for (TablePlan table : work(bound, table -> bound.stage().unpublished(table).keySet())) {

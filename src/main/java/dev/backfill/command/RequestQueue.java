@@ -9,6 +9,7 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
@@ -16,6 +17,7 @@ import dev.backfill.execute.Completion;
 import dev.backfill.execute.Pacer;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Seen;
 import dev.backfill.ledger.Setup;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.ledger.Transition;
@@ -30,6 +32,7 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** {@code request}, and the scheduled run's part in it: one-time backfills that wait their turn. */
 final class RequestQueue {
@@ -56,7 +59,7 @@ final class RequestQueue {
   }
 
   /** Returns the request's id. */
-  String add(Request request, Act act) {
+  String add(Request request, Act act, @Nullable String seen) {
     if (request.selection().isScheduled()) {
       throw BackfillException.refused(
           "Cannot queue a request without a selection.",
@@ -64,8 +67,11 @@ final class RequestQueue {
           "pass --start and --end, --dates or --full.");
     }
     // Planned now, so that a mistake is refused now, and not in the night.
+    BoundPlan bound = binder.plan(request);
+    Seen.require(seen, bound::stamp, "queue this plan");
+    bound.plan().requireNoApproval();
     Map<String, TableIdentity> tables =
-        new TreeMap<>(binder.plan(request).draft(Header.Kind.REQUEST, act, setup).setup().tables());
+        new TreeMap<>(bound.draft(Header.Kind.REQUEST, act, setup).setup().tables());
     tables.replaceAll(
         (name, table) -> new TableIdentity(table.location(), table.fromState(), null));
     String id =

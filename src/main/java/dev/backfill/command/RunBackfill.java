@@ -12,6 +12,7 @@ import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
+import dev.backfill.ledger.Seen;
 import dev.backfill.ledger.Setup;
 import dev.backfill.ledger.Transition;
 import dev.backfill.state.FingerprintAliases;
@@ -43,8 +44,9 @@ final class RunBackfill {
     this.setup = setup;
   }
 
-  Completion run(Request request, Act act, Pacer pacer) {
+  Completion run(Request request, Act act, Pacer pacer, @Nullable String seen) {
     BoundPlan bound = binder.plan(request);
+    Seen.require(seen, bound::stamp, "run this plan");
     bound.newAliases().forEach(aliases::add);
     Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
     if (bound.plan().size() == 0
@@ -80,6 +82,7 @@ final class RunBackfill {
       Header.Kind kind,
       Act act,
       Pacer pacer) {
+    bound.plan().requireNoApproval();
     // A request to stage that finds nothing to do leaves nothing to publish.
     boolean isEmpty = bound.plan().size() == 0 && (earlier == null || !earlier.isOpen());
     return launcher.launch(

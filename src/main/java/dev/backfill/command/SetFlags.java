@@ -67,6 +67,7 @@ record SetFlags(List<String> flags) {
       // A login or a webhook has no bearing on the rows.
       if (key.equals("state")
           || key.startsWith("notify")
+          || key.startsWith("console")
           || (key.startsWith("sources.") && Secrets.isSecretKey(key))) {
         continue;
       }

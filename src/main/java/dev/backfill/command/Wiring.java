@@ -24,6 +24,7 @@ import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.BackfillHistory;
 import dev.backfill.history.Explainer;
 import dev.backfill.history.Inquiry;
+import dev.backfill.history.RecordReader;
 import dev.backfill.history.StatusReader;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
@@ -172,7 +173,18 @@ final class Wiring {
   }
 
   PublishStage publish() {
-    return new PublishStage(binder, launcher, runner, batches, progress, pacer(Pace.DEFAULT));
+    return new PublishStage(
+        binder, launcher, runner, batches, progress, pacer(Pace.DEFAULT), approve());
+  }
+
+  ApproveStage approve() {
+    return new ApproveStage(pipeline, progress);
+  }
+
+  /** With a next step that will be accepted. */
+  Completion guided(Completion done) {
+    return new Completion(
+        done.result(), done.action(), done.next().stream().map(approve()::before).toList());
   }
 
   Undo<Replacement> undo(Header original, Request request) {
@@ -219,7 +231,10 @@ final class Wiring {
 
   BackfillDetails details(Header header, Inquiry.Depth depth) {
     return history(header)
-        .details(folders.has(StateFolders.Area.BACKUPS, header.id()), Inquiry.to(depth));
+        .details(
+            folders.has(StateFolders.Area.BACKUPS, header.id()),
+            Inquiry.to(depth),
+            approve()::before);
   }
 
   /** A dry run never reaches the launcher, which explains all others. */
@@ -231,6 +246,10 @@ final class Wiring {
 
   private BackfillHistory history(Header header) {
     return new BackfillHistory(progress, explainer, pipeline, header);
+  }
+
+  RecordReader records() {
+    return new RecordReader(pipeline, progress);
   }
 
   StatusReader status() {

@@ -161,6 +161,11 @@ public final class Batch implements AutoCloseable {
         .orElseGet(() -> stored().of(partition).isEmpty());
   }
 
+  /** Where a partial backfill keeps rows that the query does not give. */
+  public List<Partition> incomplete() {
+    return sound().stream().filter(incomplete::contains).toList();
+  }
+
   public long strayRows() {
     return strayRows;
   }

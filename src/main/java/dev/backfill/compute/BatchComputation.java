@@ -117,7 +117,12 @@ final class BatchComputation {
           .forEach(
               (partition, fresh) -> {
                 Summary old = batch.stored().of(partition);
-                boolean replacesRows = !old.isEmpty() && !old.digest().equals(fresh.digest());
+                // Even where a partial backfill changes nothing, its record would forget what has
+                // expired.
+                boolean replacesRows =
+                    !old.isEmpty()
+                        && (!old.digest().equals(fresh.digest())
+                            || output.incomplete().contains(partition));
                 Optional<String> objection =
                     replacesRows && !request.allowEmpty()
                         ? guard.objection(partition, readings, old.digest().rows())

@@ -14,7 +14,13 @@ final class KnownKeys {
           "views",
           "tables",
           "tests",
-          "environments");
+          "environments",
+          "approval",
+          "console");
+
+  static final List<String> APPROVAL = List.of("required", "approvers");
+
+  static final List<String> CONSOLE = List.of("user-header", "proxy-secret", "operators", "hosts");
   static final List<String> NOTIFY = List.of("webhook");
   static final List<String> SOURCE =
       List.of(
@@ -53,7 +59,8 @@ final class KnownKeys {
           "schema",
           "description",
           "measures",
-          "segments");
+          "segments",
+          "approval");
 
   static final List<String> VIEW = List.of("sql", "sql-file");
 

@@ -28,6 +28,7 @@ public record Pipeline(
     Map<String, TableSpec> tables,
     Map<String, TestSpec> tests,
     Map<String, String> environments,
+    ConsoleSpec console,
     @Nullable String environment) {
 
   /** The same with its state and tables below an environment's root; null means production. */
@@ -57,6 +58,7 @@ public record Pipeline(
         Collections.unmodifiableMap(moved),
         tests,
         environments,
+        console,
         name);
   }
 

@@ -84,13 +84,21 @@ final class PipelineReader {
     sources.values().stream()
         .filter(source -> !source.timeColumns().isEmpty())
         .forEach(source -> windowed.add(source.name()));
+    Approval approval = Approval.NONE.overriddenIn(root);
     Map<String, TableSpec> tables = new LinkedHashMap<>();
     for (String name : tableNames) {
       if (sources.containsKey(name)) {
         tableBlock.problem(
             name, "has the name of a source, so a query could not tell them apart; rename one");
       }
-      tables.put(name, new TableReader(tableBlock.section(name), files, zone).read(name, windowed));
+      tables.put(
+          name,
+          new TableReader(tableBlock.section(name), files, zone).read(name, windowed, approval));
+    }
+    if (!approval.approvers().isEmpty()
+        && !root.section("approval").has("required")
+        && tables.values().stream().noneMatch(table -> table.approval().required())) {
+      root.section("approval").problem("approvers", "has no effect without required = true");
     }
     Map<String, Location> taken = checkApart(state, sources.values(), tables.values(), tableBlock);
     return new Pipeline(
@@ -104,6 +112,7 @@ final class PipelineReader {
         Collections.unmodifiableMap(tables),
         tests(tables, zone),
         environments(taken),
+        ConsoleSpec.in(root),
         null);
   }
 

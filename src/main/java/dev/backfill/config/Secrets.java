@@ -3,6 +3,7 @@ package dev.backfill.config;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Finds a pipeline's secrets, and takes them out of text. */
@@ -69,6 +70,7 @@ public final class Secrets {
 
   private static List<String> longestFirst(Pipeline pipeline) {
     List<String> secrets = new ArrayList<>();
+    Optional.ofNullable(pipeline.console().proxySecret()).ifPresent(secrets::add);
     String webhook = pipeline.webhook();
     if (webhook != null) {
       secrets.add(webhook);

@@ -32,7 +32,11 @@ final class TableReader {
   }
 
   /** The inputs are the names that {@code reads} may use. */
-  TableSpec read(String name, Set<String> inputs) {
+  TableSpec read(String name, Set<String> inputs, Approval ofPipeline) {
+    Approval approval = ofPipeline.overriddenIn(table);
+    if (!approval.required() && table.section("approval").keys().equals(List.of("approvers"))) {
+      table.section("approval").problem("approvers", "has no effect without required = true");
+    }
     if (!table.has("table")) {
       table.require("path", "says where the table is, unless table names it in the catalog");
     }
@@ -77,6 +81,7 @@ final class TableReader {
         table.text("schema").orElse(null),
         table.text("description").orElse(null),
         Figures.in(table, files),
+        approval,
         null);
   }
 

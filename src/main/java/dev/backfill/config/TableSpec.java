@@ -33,6 +33,7 @@ public record TableSpec(
     @Nullable String schema,
     @Nullable String description,
     Figures figures,
+    Approval approval,
     @Nullable Location production) {
   public static final int ROLLING_ALL = -1;
 
@@ -41,14 +42,15 @@ public record TableSpec(
   }
 
   public TableSpec withReads(Map<String, Reads> newReads) {
-    return with(location, newReads, production);
+    return with(location, newReads, approval, production);
   }
 
   TableSpec movedTo(Location elsewhere) {
-    return with(elsewhere, reads, location);
+    return with(elsewhere, reads, Approval.NONE, location);
   }
 
-  private TableSpec with(Location place, Map<String, Reads> windows, @Nullable Location original) {
+  private TableSpec with(
+      Location place, Map<String, Reads> windows, Approval needed, @Nullable Location original) {
     return new TableSpec(
         name,
         place,
@@ -67,6 +69,7 @@ public record TableSpec(
         schema,
         description,
         figures,
+        needed,
         original);
   }
 }

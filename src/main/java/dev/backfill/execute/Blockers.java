@@ -1,6 +1,7 @@
 package dev.backfill.execute;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
@@ -11,9 +12,11 @@ import dev.backfill.plan.Plan;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,7 +25,7 @@ import java.util.stream.Stream;
 final class Blockers {
   private final BoundTables tables;
   private final Tally tally;
-  private final BoundTable table;
+  private final List<InputModel> needed;
   private final Map<String, NavigableSet<Partition>> failedBefore = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> claimedByOthers = new HashMap<>();
 
@@ -32,8 +35,18 @@ final class Blockers {
   Blockers(Ledger ledger, BoundTables tables, Plan plan, Tally tally, BoundTable table) {
     this.tables = tables;
     this.tally = tally;
-    this.table = table;
-    for (InputModel input : table.model().tableInputs()) {
+    // What a check reads counts too, unless that table is built later.
+    Set<String> earlier =
+        tables.all().stream()
+            .map(BoundTable::name)
+            .takeWhile(name -> !name.equals(table.name()))
+            .collect(toSet());
+    this.needed =
+        Stream.concat(
+                table.model().tableInputs().stream(),
+                table.checkInputs().stream().filter(input -> earlier.contains(input.name())))
+            .toList();
+    for (InputModel input : needed) {
       String name = input.name();
       NavigableSet<Partition> outsidePlan = ledger.known(tables.get(name).model());
       plan.tables().stream()
@@ -59,7 +72,7 @@ final class Blockers {
   }
 
   Optional<Blocker> of(Partition partition) {
-    return table.model().tableInputs().stream()
+    return needed.stream()
         .flatMap(
             input -> {
               String name = input.name();
@@ -102,7 +115,7 @@ final class Blockers {
    * Whether it reads a partition that failed in this run, as opposed to one that is only pending.
    */
   boolean isBehindFailure(Partition partition) {
-    return table.model().tableInputs().stream()
+    return needed.stream()
         .anyMatch(
             input ->
                 lastIn(tally.broken(input.name()), input.name(), input.windowOf(partition))

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Reason;
 import dev.backfill.event.Action;
+import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -205,8 +206,12 @@ final class Journal {
     boolean isOurs =
         asBegun != null
             && asBegun.state() == current.state()
-            && asBegun.acts().equals(current.acts());
+            && work(asBegun).equals(work(current));
     return ending != null && isOurs ? next.in(ending) : next;
+  }
+
+  private static List<Act> work(Header header) {
+    return header.acts().stream().filter(act -> act.kind() != Act.Kind.APPROVE).toList();
   }
 
   private long append(Function<Ledger, ProgressStore.Append> decide) {

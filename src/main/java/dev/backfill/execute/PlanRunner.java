@@ -39,7 +39,7 @@ public final class PlanRunner {
 
   public void run(BoundPlan bound, Attempt attempt, Pacer pacer) {
     if (!bound.tables().unbound().isEmpty()) {
-      attempt.tally().fail();
+      attempt.tally().leaveTablesOut();
     }
     for (TablePlan plan :
         bound.plan().tables().stream().filter(table -> !table.work().isEmpty()).toList()) {

@@ -37,10 +37,12 @@ final class Tally {
   private final Map<String, NavigableSet<Partition>> broken = new HashMap<>();
   private final Map<String, Long> strayRows = new LinkedHashMap<>();
   private final Map<String, Long> rowsWithoutTime = new LinkedHashMap<>();
+  private final Map<String, List<Partition>> incomplete = new LinkedHashMap<>();
   private final Set<String> notes;
   private Status status = Status.SUCCEEDED;
   private boolean blockedByFailure;
   private boolean halted;
+  private boolean leftTablesOut;
   private int unsettled;
 
   Tally(Plan plan) {
@@ -91,13 +93,15 @@ final class Tally {
     halt();
   }
 
-  /** The command is to end as failed, through no fault of a partition. */
-  void fail() {
+  /** The backfill then stays open, since only its claims remember what those tables wait for. */
+  void leaveTablesOut() {
+    leftTablesOut = true;
     status = Merged.of(status, Status.FAILED);
   }
 
+  /** Ends the command as failed, through no fault of a partition. */
   void abort(String why) {
-    fail();
+    status = Merged.of(status, Status.FAILED);
     halt(why);
   }
 
@@ -107,7 +111,7 @@ final class Tally {
 
   /** Whether the plan is complete once so many more partitions are settled. */
   boolean isCompleteAfter(int partitions) {
-    return unsettled == partitions;
+    return unsettled == partitions && !leftTablesOut;
   }
 
   void settle(String table, Partition partition, Outcome outcome, @Nullable Impact impact) {
@@ -152,6 +156,13 @@ final class Tally {
   }
 
   void count(Batch batch) {
+    batch
+        .incomplete()
+        .forEach(
+            partition ->
+                incomplete
+                    .computeIfAbsent(batch.table().name(), name -> new ArrayList<>())
+                    .add(partition));
     strayRows.merge(batch.table().name(), batch.strayRows(), Long::sum);
     batch
         .rowsWithoutTime()
@@ -160,6 +171,16 @@ final class Tally {
 
   Result result(Status whenComplete) {
     List<String> all = new ArrayList<>(notes);
+    incomplete.forEach(
+        (table, partitions) ->
+            all.add(
+                "%s: the rest of %s differs from what the query gives, so it stays out of date. The next run that takes it recomputes all of it; %s."
+                    .formatted(
+                        table,
+                        Partition.fold(partitions),
+                        partitions.get(0).isWhole()
+                            ? "the scheduled run does"
+                            : "the scheduled run does so only within the rolling window")));
     strayRows.forEach(
         (table, count) -> {
           if (count > 0) {

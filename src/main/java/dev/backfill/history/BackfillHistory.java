@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
@@ -82,7 +83,7 @@ public final class BackfillHistory {
         effort.failed());
   }
 
-  public BackfillDetails details(boolean hasBackups, Inquiry inquiry) {
+  public BackfillDetails details(boolean hasBackups, Inquiry inquiry, UnaryOperator<String> guide) {
     String environment = pipeline.environment();
     // Without it, the command would act on a backfill of the same id in production.
     String where = environment == null ? "" : " --env " + environment;
@@ -106,7 +107,9 @@ public final class BackfillHistory {
         header.request().acceptedChecks(),
         undoable ? "undo " + header.id() + where : null,
         header.acts(),
-        header.isOpen() ? Lifecycle.next(header).map(next -> next + where).orElse(null) : null);
+        header.isOpen()
+            ? Lifecycle.next(header).map(next -> guide.apply(next) + where).orElse(null)
+            : null);
   }
 
   /** {@code keyed} names the tables whose rows can be paired. */

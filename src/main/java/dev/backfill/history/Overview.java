@@ -3,6 +3,7 @@ package dev.backfill.history;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Reason;
+import dev.backfill.plan.TablePlan;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.EnumMap;
@@ -50,11 +51,12 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
       List<Cell> cells,
       @Nullable Partition lastProcessed,
       @Nullable String description,
-      Map<Reason, List<Partition>> gaps) {
+      Map<Reason, List<Partition>> gaps,
+      List<TablePlan.InputPlan> inputs) {
 
     public Coverage(
         String table, Grain grain, List<Cell> cells, @Nullable Partition lastProcessed) {
-      this(table, grain, cells, lastProcessed, null, Map.of());
+      this(table, grain, cells, lastProcessed, null, Map.of(), List.of());
     }
 
     private PipelineStatus.Table asStatus() {

@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param estimate absent when there is neither a recorded run nor a trial to go by
  */
-public record Preview(Plan plan, @Nullable Estimate estimate) {
+public record Preview(Plan plan, @Nullable Estimate estimate, String stamp) {
+
+  public Preview(Plan plan, @Nullable Estimate estimate) {
+    this(plan, estimate, "");
+  }
 
   /**
    * How long the plan will take, margin included.

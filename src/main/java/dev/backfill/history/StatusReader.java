@@ -49,38 +49,46 @@ public final class StatusReader {
             .filter(table -> named.contains(table.name()))
             .map(table -> coverage(ledger, staleness, table))
             .toList();
-    Map<String, ProgressTable.Effort> efforts = progress.efforts();
-    return new Overview(
-        coverage,
-        ledger.headers().stream()
-            .sorted(Comparator.comparing(Header::startedAt).reversed())
-            .map(header -> BackfillHistory.summary(header, efforts))
-            .toList());
+    return new Overview(coverage, summaries(ledger, progress.efforts()));
+  }
+
+  static List<BackfillSummary> summaries(Ledger ledger, Map<String, ProgressTable.Effort> efforts) {
+    return ledger.headers().stream()
+        .sorted(Comparator.comparing(Header::startedAt).reversed())
+        .map(header -> BackfillHistory.summary(header, efforts))
+        .toList();
   }
 
   private Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
-    List<Overview.Cell> cells =
-        known.isEmpty()
-            ? List.of()
-            : table
-                .partitionsIn(known.first().window().span(known.last().window()))
-                .map(
-                    partition ->
-                        cell(
-                            ledger,
-                            table.name(),
-                            partition,
-                            known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
-                .toList();
     return new Overview.Coverage(
         table.name(),
         table.grain(),
-        cells,
+        cells(ledger, table, known, reasons),
         ledger.lastProcessed(table).orElse(null),
         table.spec().description(),
-        Gaps.of(table, known, reasons, now));
+        Gaps.of(table, known, reasons, now),
+        table.planOf(List.of(), List.of()).inputs());
+  }
+
+  static List<Overview.Cell> cells(
+      Ledger ledger,
+      TableModel table,
+      NavigableSet<Partition> known,
+      Map<Partition, Reason> reasons) {
+    return known.isEmpty()
+        ? List.of()
+        : table
+            .partitionsIn(known.first().window().span(known.last().window()))
+            .map(
+                partition ->
+                    cell(
+                        ledger,
+                        table.name(),
+                        partition,
+                        known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
+            .toList();
   }
 
   private static Overview.Cell cell(

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that a person or the scheduler did to a backfill.
  *
- * @param detail for a waiver, the check's name or {@code allow-empty}
+ * @param detail for a waiver, the check's name or {@code allow-empty}; for an approval, {@link
+ *     Approvals#stamp}
  */
 public record Act(
     Kind kind, String user, Instant at, @Nullable String reason, @Nullable String detail) {
@@ -18,9 +19,19 @@ public record Act(
     STAGE,
     RESUME,
     WAIVER,
+    APPROVE,
     PUBLISH,
     UNDO,
     CANCEL
+  }
+
+  /** The safeguard, if this is a waiver. */
+  public @Nullable String waived() {
+    return kind == Kind.WAIVER ? detail : null;
+  }
+
+  Act approving(String stamp) {
+    return new Act(Kind.APPROVE, user, at, reason, stamp);
   }
 
   Act waiving(String safeguard) {

@@ -68,6 +68,13 @@ public record Evidence(
         remainder);
   }
 
+  public boolean hasRowsOfOtherLogic(String fingerprint) {
+    return !logic.equals(fingerprint)
+        || (remainder != null
+            && remainder.reason != Reason.INPUT_CHANGED
+            && remainder.reason != Reason.TARGET_CHANGED);
+  }
+
   public Outcome outcome() {
     return digest.equals(replaced)
         ? Outcome.UNCHANGED

@@ -12,7 +12,8 @@ public final class Lifecycle {
     RESUME,
     PUBLISH,
     UNDO,
-    CANCEL
+    CANCEL,
+    APPROVE
   }
 
   /** A backfill's state, told apart by what kind of backfill it is, with the commands it takes. */
@@ -22,7 +23,7 @@ public final class Lifecycle {
     FINISHED("it is finished", "run undo", "resume", ""),
     CANCELLED("it is cancelled", "run resume undo", "cancel", "resume"),
     STAGING("its staging is not complete", "run resume undo cancel", "", "resume"),
-    STAGED("it is staged", "run resume publish undo cancel", "", "publish"),
+    STAGED("it is staged", "run resume approve publish undo cancel", "", "publish"),
     PUBLISHED("that stage was published", "undo", "resume publish", ""),
     STAGE_CANCELLED("it is cancelled, and its stage is gone", "undo", "cancel", ""),
     UNDOING("it names an undo", "resume undo cancel", "", "resume"),
@@ -61,6 +62,11 @@ public final class Lifecycle {
   }
 
   private Lifecycle() {}
+
+  /** Whether the command would have work to do. */
+  public static boolean offers(Command command, Header header) {
+    return Phase.of(header).goAhead.contains(command.label());
+  }
 
   /** True if the command has work to do, false if it has been done. Otherwise it is refused. */
   public static boolean admits(Command command, Header header) {

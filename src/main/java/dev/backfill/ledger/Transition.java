@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Selection;
+import dev.backfill.config.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -66,6 +67,31 @@ public interface Transition {
         throw changedMeanwhile(seen.id(), "the stage may no longer be the one that was looked at");
       }
       return List.of(current.after(acts));
+    };
+  }
+
+  /** {@code seen} is the stamp of the stage that the user looked at, if that is known. */
+  static Transition approve(Pipeline pipeline, String id, Act act, @Nullable String seen) {
+    return ledger -> {
+      Header current = ledger.header(id).orElseThrow();
+      Lifecycle.admits(Lifecycle.Command.APPROVE, current);
+      Approvals approvals = new Approvals(pipeline, ledger, current);
+      if (seen != null && !seen.equals(approvals.stamp())) {
+        throw Seen.changed("approve " + id, "it was staged again");
+      }
+      approvals
+          .objectionTo(act.user())
+          .ifPresent(
+              objection -> {
+                throw BackfillException.refused(
+                    "Cannot approve " + id + ".",
+                    objection,
+                    "ask someone else. On a cluster, name yourself in BACKFILL_USER.");
+              });
+      return approvals.valid().stream()
+              .anyMatch(earlier -> earlier.user().equalsIgnoreCase(act.user()))
+          ? List.of()
+          : List.of(current.after(List.of(act.approving(approvals.stamp()))));
     };
   }
 

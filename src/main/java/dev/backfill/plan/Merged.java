@@ -52,7 +52,8 @@ public final class Merged {
     return new Plan(
         first.id(),
         byKey(first.tables(), second.tables(), TablePlan::table, Merged::table),
-        byKey(first.notes(), second.notes(), note -> note, (one, same) -> one));
+        byKey(first.notes(), second.notes(), note -> note, (one, same) -> one),
+        first.unapproved());
   }
 
   private static TableResult table(TableResult one, TableResult other) {

@@ -6,8 +6,10 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What the planner asks about the data. It asks only what a request needs. */
 public interface Observations {
@@ -20,6 +22,9 @@ public interface Observations {
 
   /** From the table's first stored row to its last. */
   Optional<Window> storedExtent(String table);
+
+  /** Those of the partitions in which the table has rows. */
+  Set<Partition> holdingRows(String table, Collection<Partition> partitions);
 
   Optional<Instant> firstTimestamp(String source);
 

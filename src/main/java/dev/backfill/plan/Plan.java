@@ -1,5 +1,6 @@
 package dev.backfill.plan;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import java.util.List;
@@ -7,11 +8,26 @@ import java.util.List;
 /**
  * What a backfill will do. {@code plan} prints it and {@code run} executes it. Tables are upstream
  * first.
+ *
+ * @param unapproved why it may be run only as a stage, for each table that says so
  */
-public record Plan(String id, List<TablePlan> tables, List<String> notes) {
+public record Plan(String id, List<TablePlan> tables, List<String> notes, List<String> unapproved) {
+  public Plan(String id, List<TablePlan> tables, List<String> notes) {
+    this(id, tables, notes, List.of());
+  }
+
   public Plan {
     tables = List.copyOf(tables);
     notes = List.copyOf(notes);
+  }
+
+  public void requireNoApproval() {
+    if (!unapproved.isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot change finished partitions without approval.",
+          String.join(" ", unapproved),
+          "add --stage; then another user runs approve, and publish moves the rows.");
+    }
   }
 
   public int size() {

@@ -2,6 +2,7 @@ package dev.backfill.plan;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
@@ -39,7 +40,9 @@ public final class Planner {
   private final String id;
   private final Staleness staleness;
   private final Selector selector;
+  private final ApprovalGate gate;
   private final List<String> notes = new ArrayList<>();
+  private final List<String> unapproved = new ArrayList<>();
   private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
   private final Map<String, Map<Partition, Optional<Reason>>> judged = new HashMap<>();
@@ -59,6 +62,7 @@ public final class Planner {
     this.request = request;
     this.id = id;
     this.staleness = new Staleness(ledger, observed);
+    this.gate = new ApprovalGate(ledger, observed, request);
     this.selector = new Selector(tables, observed, now, request.selection(), notes);
   }
 
@@ -131,11 +135,7 @@ public final class Planner {
     Windows excluded = selector.excluded();
     for (TableModel table : selector.chosenTables()) {
       if (table.isWhole()
-          && table.tableInputs().stream()
-              .allMatch(
-                  input ->
-                      due.containsKey(input.name())
-                          || ledger.lastProcessed(model(input.name())).isPresent())) {
+          && (ledger.lastProcessed(table).isPresent() || mayBeBuiltUnasked(table, due.keySet()))) {
         due.put(table.name(), new TreeSet<>(Set.of(table.partitionAt(now))));
         continue;
       }
@@ -158,9 +158,27 @@ public final class Planner {
     return due;
   }
 
+  /** A new whole table needs no dates. One that another job built, or that is staged, is left. */
+  private boolean mayBeBuiltUnasked(TableModel table, Set<String> due) {
+    return table.tableInputs().stream()
+            .allMatch(
+                input ->
+                    due.contains(input.name())
+                        || ledger.lastProcessed(model(input.name())).isPresent())
+        && ledger.staged(table.name(), table.partitionAt(now)).isEmpty()
+        && observed.storedExtent(table.name()).isEmpty();
+  }
+
   private NavigableSet<Partition> due(TableModel table, Partition lastProcessed) {
     NavigableSet<Partition> due = new Schedule(ledger, table, now).due(lastProcessed);
     if (table.spec().rolling() == TableSpec.ROLLING_ALL) {
+      table.inputs().stream()
+          .filter(input -> !input.tellsChanges())
+          .forEach(
+              input ->
+                  notes.add(
+                      "%s: rolling = all cannot see late rows in %s, which does not tell of changes. A number of partitions would."
+                          .formatted(table.name(), input.name())));
       reasonsOf(table, ledger.known(table))
           .forEach(
               (partition, reason) -> {
@@ -223,7 +241,8 @@ public final class Planner {
         plans.add(planTable(table, partitions));
       }
     }
-    return new Plan(id, plans, notes);
+
+    return new Plan(id, plans, notes, unapproved);
   }
 
   /**
@@ -258,21 +277,20 @@ public final class Planner {
   /** All of history reads a whole table, but a run keeps to its dates. */
   private List<Partition> readersOfWholeTable(
       TableModel table, InputModel input, Set<Partition> readers) {
+    boolean mayChange = !planned.getOrDefault(input.name(), new TreeSet<>()).isEmpty();
     if (request.selection().isScheduled()) {
-      Map<Partition, Reason> reasons =
-          table.spec().rolling() == TableSpec.ROLLING_ALL ? reasonsOf(table, readers) : null;
+      if (!mayChange || table.spec().rolling() != TableSpec.ROLLING_ALL) {
+        return List.of();
+      }
+      Set<Partition> stale = reasonsOf(table, readers).keySet();
       return readers.stream()
-          .filter(
-              partition ->
-                  reasons != null
-                      && !reasons.containsKey(partition)
-                      && isRedoable(table, partition))
+          .filter(partition -> !stale.contains(partition) && isRedoable(table, partition))
           .toList();
     }
     Windows dates = selector.typedDates();
     List<Partition> outside =
         readers.stream().filter(partition -> !partition.touches(dates)).toList();
-    if (!outside.isEmpty() && !planned.getOrDefault(input.name(), new TreeSet<>()).isEmpty()) {
+    if (!outside.isEmpty() && mayChange) {
       notes.add(
           "%s: %s outside the selection read %s too, and will be stale if it changes: %s."
               .formatted(
@@ -305,6 +323,16 @@ public final class Planner {
                 partitions.remove(partition);
                 held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
               });
+    }
+    Map<Partition, Reason> work = new HashMap<>(reasonsOf(table, partitions));
+    partitions.stream()
+        .filter(followsWork.or(schedule::mustRevisit))
+        .forEach(partition -> work.putIfAbsent(partition, Reason.INPUT_CHANGED));
+    NavigableSet<Partition> closed = gate.closedTo(table, work);
+    if (!closed.isEmpty()) {
+      partitions.removeAll(closed);
+      held.put(
+          "changing them needs approval (run with --stage, approve, publish)", List.copyOf(closed));
     }
     held.forEach(
         (why, waiting) ->
@@ -371,6 +399,14 @@ public final class Planner {
       } else {
         skipped.add(partition);
       }
+    }
+    NavigableSet<Partition> closed =
+        gate.closedTo(
+            table, work.stream().collect(toMap(TablePlan.Work::partition, TablePlan.Work::reason)));
+    if (!closed.isEmpty()) {
+      unapproved.add(
+          "%s requires approval, and %s would change under new logic, --force, a waiver or a partial backfill."
+              .formatted(table.name(), Partition.fold(closed)));
     }
     TablePlan plan = table.planOf(work, skipped);
     planned.put(table.name(), new TreeSet<>(plan.partitions()));

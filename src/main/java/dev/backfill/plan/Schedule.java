@@ -104,7 +104,7 @@ final class Schedule {
             .findFirst()
             .flatMap(entry -> ledger.header(entry.backfillId()));
     // Loads go on under a stage. Only the change of logic that waits there for review is held.
-    if (stage.isPresent() && !followsWork && awaitsOnlyNewLogic(partition)) {
+    if (stage.isPresent() && (!followsWork || table.isWhole()) && awaitsOnlyNewLogic(partition)) {
       return Optional.of(
           "staged by %1$s (%2$s, or cancel %1$s)"
               .formatted(stage.get().id(), Lifecycle.next(stage.get()).orElseThrow()));
@@ -135,7 +135,7 @@ final class Schedule {
         && ledger
             .finished(table.name(), partition)
             .map(Entry::requireEvidence)
-            .filter(evidence -> !evidence.open() && !evidence.logic().equals(table.logic()))
+            .filter(evidence -> !evidence.open() && evidence.hasRowsOfOtherLogic(table.logic()))
             .isPresent();
   }
 

@@ -8,6 +8,7 @@ import dev.backfill.time.Partition;
 import java.util.Collection;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +66,21 @@ public final class Staleness {
           }
         });
     return reasons;
+  }
+
+  /** As far as the ledger alone can tell. */
+  public static Optional<Reason> onRecord(Ledger ledger, String table, Partition partition) {
+    Entry last = ledger.settled(table, partition).orElse(null);
+    if (last == null) {
+      return Optional.of(Reason.MISSING);
+    }
+    if (last.kind() == Entry.Kind.FAILED || last.kind() == Entry.Kind.UNDONE) {
+      return Optional.of(last.kind() == Entry.Kind.FAILED ? Reason.FAILED : Reason.UNDONE);
+    }
+    Evidence evidence = last.requireEvidence();
+    return Optional.ofNullable(evidence.remainder())
+        .map(Evidence.Remainder::reason)
+        .or(() -> Optional.of(Reason.WAS_OPEN).filter(reason -> evidence.open()));
   }
 
   /** The partitions that this backfill has staged, and that still hold. */

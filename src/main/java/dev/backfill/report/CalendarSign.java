@@ -6,7 +6,7 @@ import dev.backfill.api.Reason;
 import dev.backfill.history.Overview.Cell;
 
 /** A partition's sign in the calendar, the most urgent first. */
-enum CalendarSign {
+public enum CalendarSign {
   FAILED('X', "failed", AnsiColor.BAD),
   UNDONE('u', "stale: undone", AnsiColor.WARNING),
   LOGIC_CHANGED('l', "stale: logic-changed", AnsiColor.WARNING),
@@ -29,7 +29,15 @@ enum CalendarSign {
     this.ink = ink;
   }
 
-  static CalendarSign of(Cell cell) {
+  public char sign() {
+    return sign;
+  }
+
+  public String meaning() {
+    return meaning;
+  }
+
+  public static CalendarSign of(Cell cell) {
     return switch (cell.standing()) {
       case DONE -> DONE;
       case FAILED -> FAILED;

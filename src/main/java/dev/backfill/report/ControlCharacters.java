@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
  * Spells out the characters that would move a cursor, recolour a terminal or reverse the text after
  * them.
  */
-final class ControlCharacters {
+public final class ControlCharacters {
   private static final Pattern ACTIVE =
       Pattern.compile("[\\p{Cc}\\x{2028}\\x{2029}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]");
   private static final Pattern LINE_BREAK = Pattern.compile("\r?\n");
@@ -16,7 +16,7 @@ final class ControlCharacters {
   private ControlCharacters() {}
 
   /** On one line. */
-  static String line(String text) {
+  public static String line(String text) {
     String flat = LINE_BREAK.matcher(text).replaceAll(" ").replace('\t', ' ');
     return ACTIVE
         .matcher(flat)
@@ -25,7 +25,7 @@ final class ControlCharacters {
   }
 
   /** With its line breaks. */
-  static List<String> lines(String text) {
+  public static List<String> lines(String text) {
     return LINE_BREAK.splitAsStream(text).map(ControlCharacters::line).toList();
   }
 }

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Locale;
 
 /** The report's opening: one sentence that someone who reads the numbers can pass on. */
-final class Gist {
+public final class Gist {
   private static final DateTimeFormatter DAY =
       DateTimeFormatter.ofPattern("d MMMM uuuu", Locale.US);
 
   private Gist() {}
 
-  static String of(BackfillDetails details) {
+  public static String of(BackfillDetails details) {
     List<TableResult> tables = details.result().tables();
     String state = details.backfill().state();
     for (TableResult table : tables) {

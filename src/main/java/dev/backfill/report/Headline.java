@@ -11,7 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** How a command ended, in one sentence. */
-final class Headline {
+public final class Headline {
   private Headline() {}
 
   static String subject(String id, Action action) {
@@ -39,7 +39,7 @@ final class Headline {
     return verb + plan.id() + (work.isEmpty() ? "" : ": " + Words.list(work)) + ".";
   }
 
-  static String of(Result result, Action action) {
+  public static String of(Result result, Action action) {
     String subject = subject(result.id(), action);
     boolean idle = isIdle(result);
     return switch (result.status()) {

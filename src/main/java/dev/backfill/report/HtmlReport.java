@@ -2,12 +2,16 @@ package dev.backfill.report;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.github.mustachejava.DefaultMustacheFactory;
+import dev.backfill.api.Result;
 import dev.backfill.history.BackfillDetails;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringWriter;
+import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
@@ -21,10 +25,31 @@ public final class HtmlReport {
   }
 
   public String page(BackfillDetails details) {
-    DefaultMustacheFactory templates = new DefaultMustacheFactory(HtmlReport::template);
-    return templates
-        .compile("page.mustache")
-        .execute(new StringWriter(), Page.of(details, redact))
+    return render("page.mustache", Page.of(details, redact));
+  }
+
+  /** The page's figures, checks and SQL alone, for the console. */
+  public String sections(BackfillDetails details) {
+    return render("sections.mustache", Page.of(details, redact));
+  }
+
+  /** Each table's totals, for a confirmation. */
+  public String totals(Result result) {
+    return result.tables().stream()
+        .map(
+            table ->
+                render("totals.mustache", TableSection.of(result, table, List.of(), "", redact)))
+        .collect(joining());
+  }
+
+  public static String styleSheet() {
+    return render("style.mustache", Map.of());
+  }
+
+  private static String render(String template, Object values) {
+    return new DefaultMustacheFactory(HtmlReport::template)
+        .compile(template)
+        .execute(new StringWriter(), values)
         .toString();
   }
 

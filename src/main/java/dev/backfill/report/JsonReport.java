@@ -173,7 +173,7 @@ public final class JsonReport {
                         .put("user", act.user())
                         .put("at", act.at().toString())
                         .put("reason", redacted(act.reason()))
-                        .put("waived", act.detail()))
+                        .put("waived", act.waived()))
             .put("waived_checks", details.waivedChecks())
             .put("undo_command", redacted(details.undoCommand())));
   }

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** How far a plan has come, and how long the rest should take. */
-final class ProgressEstimate {
+public final class ProgressEstimate {
   private final Plan plan;
   private final Map<String, Integer> doneByTable = new HashMap<>();
   private final Map<String, Integer> totalByTable = new HashMap<>();
@@ -21,7 +21,7 @@ final class ProgressEstimate {
   private Duration usualTime = Duration.ZERO;
   private Instant lastAdvance;
 
-  ProgressEstimate(Plan plan, Instant now) {
+  public ProgressEstimate(Plan plan, Instant now) {
     this.plan = plan;
     lastAdvance = now;
     plan.tables().forEach(table -> totalByTable.put(table.table(), table.work().size()));
@@ -40,7 +40,7 @@ final class ProgressEstimate {
     }
   }
 
-  void advance(String table, int done, int total, long batchRows, Instant now) {
+  public void advance(String table, int done, int total, long batchRows, Instant now) {
     enter(table);
     int partitions = done - done(table);
     if (partitions > 0) {
@@ -55,11 +55,11 @@ final class ProgressEstimate {
     lastAdvance = now;
   }
 
-  int done(String table) {
+  public int done(String table) {
     return doneByTable.getOrDefault(table, 0);
   }
 
-  int total(String table) {
+  public int total(String table) {
     return totalByTable.getOrDefault(table, 0);
   }
 
@@ -68,7 +68,7 @@ final class ProgressEstimate {
   }
 
   /** "about 2m 5s left"; absent before the first batch has ended and after the last. */
-  Optional<String> timeLeft(Instant now) {
+  public Optional<String> timeLeft(Instant now) {
     long partitions =
         totalByTable.keySet().stream().mapToLong(table -> total(table) - done(table)).sum();
     Duration left = usualTime.multipliedBy(partitions).minus(Duration.between(lastAdvance, now));

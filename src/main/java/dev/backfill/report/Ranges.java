@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Partitions by their ids, with neighbours folded into ranges. */
-final class Ranges {
+public final class Ranges {
   private static final int SPELLED_OUT = 4;
 
   private Ranges() {}
@@ -40,7 +40,7 @@ final class Ranges {
                 : LocalDate.parse(id).atStartOfDay(ZoneOffset.UTC));
   }
 
-  static String fold(List<Partition> partitions) {
+  public static String fold(List<Partition> partitions) {
     return fold(partitions, Partition::id, "..");
   }
 

@@ -57,6 +57,13 @@ final class ResultText {
     if (command.equals("status")) {
       return "`status` shows where each partition stands.";
     }
+    if (command.startsWith("approve ")) {
+      return "someone else reviews it with `%s` and runs `%s`; then `%s`."
+          .formatted(
+              command.replaceFirst("approve", "diff"),
+              command,
+              command.replaceFirst("approve", "publish"));
+    }
     if (command.startsWith("publish ") && done.action() != Action.PUBLISH) {
       return "`%s` to review it, then `%s`."
           .formatted(command.replaceFirst("publish", "diff"), command);

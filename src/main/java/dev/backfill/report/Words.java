@@ -10,39 +10,39 @@ import java.util.Locale;
 import org.apache.commons.lang3.StringUtils;
 
 /** Counts, times and lists in English, whatever the machine's locale. */
-final class Words {
+public final class Words {
   private static final DateTimeFormatter MINUTE =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
   private Words() {}
 
-  static String label(Act act) {
+  public static String label(Act act) {
     return StringUtils.capitalize(act.kind().label());
   }
 
-  static String whoAndWhy(Act act) {
-    return (act.detail() == null ? "" : "of " + act.detail() + ", ")
+  public static String whoAndWhy(Act act) {
+    return (act.waived() == null ? "" : "of " + act.waived() + ", ")
         + time(act.at())
         + " by "
         + act.user()
         + (act.reason() == null ? "" : ": " + act.reason());
   }
 
-  static String number(long count) {
+  public static String number(long count) {
     return String.format(Locale.ROOT, "%,d", count);
   }
 
-  static String count(long count, String noun) {
+  public static String count(long count, String noun) {
     return number(count) + " " + noun + (count == 1 ? "" : "s");
   }
 
   /** "41 of 74 days". */
-  static String share(long part, long whole, String noun) {
+  public static String share(long part, long whole, String noun) {
     return number(part) + " of " + count(whole, noun);
   }
 
   /** Its two largest units: "3m 20s". */
-  static String duration(Duration time) {
+  public static String duration(Duration time) {
     if (time.compareTo(Duration.ofSeconds(1)) < 0) {
       return "<1s";
     }
@@ -57,12 +57,12 @@ final class Words {
         : time.toDays() + "d " + time.toHoursPart() + "h";
   }
 
-  static String time(Instant instant) {
+  public static String time(Instant instant) {
     return MINUTE.format(instant);
   }
 
   /** "a, b and c". */
-  static String list(List<String> items) {
+  public static String list(List<String> items) {
     int last = items.size() - 1;
     return last < 1
         ? String.join("", items)

@@ -52,7 +52,7 @@ public final class Background {
     }
   }
 
-  private static Thread daemon(Runnable task) {
+  public static Thread daemon(Runnable task) {
     Thread thread = new Thread(task, "backfill-task");
     thread.setDaemon(true);
     return thread;

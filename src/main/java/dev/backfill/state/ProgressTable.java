@@ -77,6 +77,11 @@ public final class ProgressTable implements ProgressStore {
     return cache.ledger();
   }
 
+  /** The number of the last append that {@link #ledger} has seen. */
+  public long sequence() {
+    return cache.sequence();
+  }
+
   /** Ends a command. After one that appended, the next starts without reading the table. */
   public void saveCache() {
     if (appended) {

@@ -24,10 +24,10 @@ public final class Growth {
   private static final LocalDate FIRST_DAY = LocalDate.of(2014, 1, 1);
   private static final int RUNS_AN_APPEND = 10;
 
-  private final Warehouse warehouse;
+  final Warehouse warehouse;
   private final Bench bench;
 
-  private Growth(Path folder, String grain, int hours) {
+  Growth(Path folder, String grain, int hours) {
     FileUtils.deleteQuietly(folder.toFile());
     warehouse = new Warehouse(folder);
     bench = new Bench(folder, "1g");
@@ -62,7 +62,7 @@ public final class Growth {
     for (int runs : List.of(1, 1000)) {
       Growth daily = new Growth(folder.resolve(runs + "-runs"), "day", (runs + 3) * 24);
       daily.time("run" + range(runs));
-      daily.recordAsManyBackfills(runs / RUNS_AN_APPEND);
+      daily.recordAsManyBackfills(runs / RUNS_AN_APPEND, RUNS_AN_APPEND);
       List<Double> times = new ArrayList<>();
       for (int day = 1; day <= 3; day++) {
         times.add(daily.time("run --as-of " + FIRST_DAY.plusDays((long) runs + day)));
@@ -72,12 +72,12 @@ public final class Growth {
     System.exit(0);
   }
 
-  private static String range(int days) {
+  static String range(int days) {
     return " --start " + FIRST_DAY + " --end " + FIRST_DAY.plusDays(days - 1L);
   }
 
   /** Real runs would take hours, so copies of the first one's record stand in for theirs. */
-  private void recordAsManyBackfills(int appends) {
+  void recordAsManyBackfills(int appends, int each) {
     ProgressTable progress =
         new ProgressTable(
             SharedSpark.session(),
@@ -88,7 +88,7 @@ public final class Growth {
     Header first = progress.ledger().headers().get(0);
     for (int append = 0; append < appends; append++) {
       List<Header> copies =
-          IntStream.range(append * RUNS_AN_APPEND, (append + 1) * RUNS_AN_APPEND)
+          IntStream.range(append * each, (append + 1) * each)
               .mapToObj(
                   run ->
                       new Header(
@@ -109,7 +109,7 @@ public final class Growth {
     }
   }
 
-  private double time(String command) throws Exception {
+  double time(String command) throws Exception {
     return bench.time(
         Main.class,
         Stream.concat(

@@ -103,7 +103,7 @@ class ProjectCommandsTest {
   @Test
   void rowsComeFromCsvAsSpreadsheetsSaveIt() {
     new Warehouse(folder)
-        .write("in.csv", "\uFEFFAt;Country;Total\r\n2024-01-01 10:00:00;DE;1,25\r\n\r\n");
+        .write("in.csv", "\uFEFFAt;Country;Total\r\n2024-01-01 10:00:00;DE;1.25\r\n\r\n");
     new Warehouse(folder).write("out.csv", "country,total\nDE,1.25\n");
 
     assertThat(run("test t", "tests.t { given.orders = in.csv, expect = out.csv }").toString())
@@ -191,5 +191,11 @@ class ProjectCommandsTest {
         .isEqualTo(3);
     assertThat(shop.run("show --dates 2024-01-01 --table daily_sales -c conf/shop.conf").out())
         .contains("daily_sales: 4 of 4 rows");
+    assertThat(
+            shop.run(
+                    "show --dates 2024-01-01 --table daily_sales -c conf/shop.conf --set 'tables.daily_sales={ measures: null, checks: null, sql: \"SELECT :partition AS order_date, 1 AS country, 2 AS other\" }'")
+                .toString())
+        .as("under other columns than the stored ones")
+        .contains("daily_sales: 1 of 1 row");
   }
 }

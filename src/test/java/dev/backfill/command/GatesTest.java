@@ -14,6 +14,8 @@ import dev.backfill.event.Event;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Sales;
 import dev.backfill.testing.Warehouse;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,6 +127,22 @@ class GatesTest {
         .anyMatch(
             event ->
                 event instanceof Event.Ended ended && ended.result().status() == Status.FAILED);
+  }
+
+  @Test
+  void aDayThatWaitsIsNotForgottenWhileItsSourceIsBroken() throws IOException {
+    visit("01-02");
+    warehouse.set("sources.orders.arrives-within = 9d").set(VISITS).run(bothDays());
+    Sales.add(warehouse, "01-04=DE=1");
+    night("2024-01-05");
+    Path orders = Path.of(warehouse.path("orders"));
+    Path away = Files.move(orders, Path.of(warehouse.path("away")));
+    assertThat(night("2024-01-05").status()).isEqualTo(Status.FAILED);
+
+    Files.move(away, orders);
+    Sales.add(warehouse, "01-03=DE=2");
+
+    assertThat(Rows.work(night("2024-01-05"))).containsExactly("01-03 written missing");
   }
 
   @Test

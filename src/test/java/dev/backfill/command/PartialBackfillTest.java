@@ -49,7 +49,8 @@ class PartialBackfillTest {
 
   @Test
   void onlyTheRowsForWhichTheConditionHoldsChangeAndUndoRestoresThem() {
-    warehouse.run(germany().id("de"));
+    assertThat(warehouse.run(germany().id("de")).notes())
+        .anyMatch(note -> note.contains("the rest of 2024-01-01..2024-01-02 differs"));
 
     assertThat(warehouse.rows("revenue")).isEqualTo(GERMANY_FIXED);
     assertThat(Rows.work(warehouse.plan(germany()))).as("repeated").isEmpty();
@@ -173,6 +174,15 @@ class PartialBackfillTest {
 
     assertThat(rival.fired()).isTrue();
     assertThat(warehouse.rows("revenue")).contains("01-01=DE=10=1", "01-01=FR=21=1");
+  }
+
+  @Tag("slow")
+  @Test
+  void aConditionThatChangesNothingDoesNotExcuseAnExpiredSource() {
+    warehouse.query("DELETE FROM @orders WHERE day(day) = 1");
+
+    assertThat(Rows.errors(warehouse.attempt(germany().where("country = 'IT'"))))
+        .contains("2024-01-01", "probably expired");
   }
 
   @Test

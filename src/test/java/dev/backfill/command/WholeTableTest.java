@@ -87,6 +87,8 @@ class WholeTableTest {
   void oneThatAnotherJobPartitionedIsReplacedWholeUnlessARivalWritesOrItsSourceIsEmpty() {
     warehouse.append(
         "countries", "SELECT * FROM VALUES ('IT', 1L), ('DE', 2L) AS t(country, total)", "country");
+    assertThatThrownBy(() -> warehouse.attempt(Request.builder()))
+        .hasMessageContaining("without a selection");
     AtStep rival =
         new AtStep(
             Step.BACKED_UP, 1, () -> warehouse.query("INSERT INTO @countries VALUES ('ES', 3)"));
@@ -144,6 +146,14 @@ class WholeTableTest {
 
     warehouse.engine().undo("fix");
     assertThat(warehouse.rows("countries")).containsExactly("DE=42");
+
+    countries("SELECT country, 0L AS total FROM revenue GROUP BY 1");
+    warehouse.run(whole().stage());
+    Sales.add(warehouse, "01-04=DE=1");
+    warehouse.asOf("2024-01-05").run(Request.builder());
+    assertThat(warehouse.rows("countries"))
+        .as("its staged logic waits for publish")
+        .containsExactly("DE=42");
   }
 
   @Test
@@ -151,6 +161,9 @@ class WholeTableTest {
     countries("SELECT :partition AS day, country FROM paid");
     assertThatThrownBy(() -> warehouse.plan(whole()))
         .hasMessageContaining("there is no time for :partition");
+    countries(COUNTRIES);
+    assertThatThrownBy(() -> warehouse.with("sources.orders.retention=90d").plan(whole()))
+        .hasMessageContaining("keeps its rows for only 90d");
     countries("SELECT * FROM countries");
     assertThatThrownBy(() -> warehouse.plan(whole()))
         .hasMessageContaining("has no earlier partition");

@@ -109,9 +109,11 @@ class PipelineLoaderTest {
                         null,
                         null,
                         Figures.DEFAULT,
+                        Approval.NONE,
                         null)),
                 Map.of(),
                 Map.of(),
+                ConsoleSpec.DEFAULT,
                 null));
   }
 
@@ -205,6 +207,7 @@ class PipelineLoaderTest {
                 "d INT",
                 "Weekly",
                 Figures.DEFAULT,
+                Approval.NONE,
                 null));
   }
 

@@ -37,7 +37,10 @@ class LifecycleTest {
     }
   }
 
-  /** The verdicts are for run, resume, publish, undo and cancel. */
+  /**
+   * The verdicts are for run, resume, publish, undo and cancel. Only what is staged can be
+   * approved.
+   */
   @ParameterizedTest
   @CsvSource(
       textBlock =
@@ -59,7 +62,8 @@ class LifecycleTest {
       String kind, Header.State state, String verdicts, String next) {
     Header header = header(kind, state);
     assertThat(Stream.of(Lifecycle.Command.values()).map(command -> verdict(command, header)))
-        .containsExactly(verdicts.split(" ", -1));
+        .containsExactly(
+            (verdicts + (state == Header.State.STAGED ? " go" : " no")).split(" ", -1));
     assertThat(Lifecycle.next(header).orElse(null)).isEqualTo(next);
   }
 

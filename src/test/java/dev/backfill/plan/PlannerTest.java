@@ -40,6 +40,7 @@ class PlannerTest {
   private String logic = "old";
   private List<InputModel> sources = List.of();
   private int rolling;
+  private boolean guarded;
   private int today = 6;
 
   private static Instant start(int day) {
@@ -51,6 +52,8 @@ class PlannerTest {
         Models.pipeline(
             "tables.d { path = d, partition-column = p, sql = x, first-partition = 2024-01-01, rolling = "
                 + rolling
+                + ", approval.required = "
+                + guarded
                 + " }\ntables.m { path = m, partition-column = p, sql = x, grain = month }");
     InputModel days =
         new InputModel("d", InputModel.Role.UPSTREAM, Grain.DAY, Reads.OWN_WINDOW, true, null);
@@ -168,6 +171,27 @@ class PlannerTest {
         .singleElement()
         .asString()
         .contains("stale (input-changed)", "2024-01-02");
+  }
+
+  @Test
+  void approvalGuardsOtherLogicAndOtherJobsRowsButNotLateDataOrEmptyDays() {
+    guarded = true;
+    built(1);
+    logic = "new";
+    built(2, 3);
+    changedInputs.add("d 2024-01-02");
+    overwritten.add("d 2024-01-05");
+
+    assertThat(plan(days("01-01", "01-05")).unapproved())
+        .singleElement()
+        .asString()
+        .contains("2024-01-01, 2024-01-04 would change");
+    assertThat(plan(days("01-01", "01-05").stage()).unapproved()).isEmpty();
+    assertThat(plan(days("01-02", "01-03")).unapproved()).isEmpty();
+    assertThat(plan(days("01-02", "01-03").force()).unapproved())
+        .singleElement()
+        .asString()
+        .contains("2024-01-03 would change");
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.backfill.testing;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.backfill.api.Reason;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
@@ -11,6 +13,7 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +69,13 @@ public final class Models {
     @Override
     public Optional<Window> storedExtent(String table) {
       return Optional.empty();
+    }
+
+    @Override
+    public Set<Partition> holdingRows(String table, Collection<Partition> partitions) {
+      return partitions.stream()
+          .filter(partition -> stored.apply(table, partition).rows() > 0)
+          .collect(toSet());
     }
 
     @Override

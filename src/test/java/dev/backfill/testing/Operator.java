@@ -30,6 +30,10 @@ public record Operator(BackfillService service, Caller caller) {
     return resume(id, request -> request);
   }
 
+  public String approve(String id) {
+    return service.approve(caller, id, null);
+  }
+
   public Result publish(String id) {
     return service.publish(caller, id, null, false).result();
   }

@@ -159,8 +159,17 @@ public final class Warehouse {
     return copy;
   }
 
+  private String file() {
+    return "backfill {\n" + String.join("\n", settings) + "\n}";
+  }
+
+  /** Writes the pipeline file, for a command line. */
+  public void save() {
+    write("pipeline.conf", file());
+  }
+
   public Operator engine() {
-    String file = "backfill {\n" + String.join("\n", settings) + "\n}";
+    String file = file();
     BackfillService service =
         new BackfillService(
             flags ->

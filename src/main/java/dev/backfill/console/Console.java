@@ -1,0 +1,213 @@
+package dev.backfill.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.backfill.api.BackfillException;
+import dev.backfill.io.Errors;
+import dev.backfill.session.Background;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The console's server: its limits, its addresses, and the order in which a request is checked. */
+public final class Console implements AutoCloseable {
+  static final int MOST_BYTES = 16 * 1024;
+  private static final int THREADS = 8;
+  private static final Pattern NAMED =
+      Pattern.compile("/(tables|backfills)/([a-z0-9][a-z0-9._-]{0,99})(?:/([a-z]+))?");
+
+  private static final Map<String, String> EVERY_RESPONSE =
+      Map.of(
+          "Content-Security-Policy",
+              "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+          "X-Content-Type-Options", "nosniff",
+          "Referrer-Policy", "same-origin",
+          "Cache-Control", "no-store");
+
+  /** The JDK's server has no bounds but these, and reads them once. */
+  private static final Map<String, String> BOUNDS =
+      Map.of(
+          "jdk.httpserver.maxConnections",
+          "128",
+          "sun.net.httpserver.maxReqTime",
+          "15",
+          "sun.net.httpserver.maxRspTime",
+          "120",
+          "sun.net.httpserver.maxReqHeaderSize",
+          "65536",
+          "sun.net.httpserver.nodelay",
+          "true");
+
+  private final Startup startup;
+  private final HttpServer server;
+  private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Background::daemon);
+  private final Watcher watcher;
+  private final Answers answers;
+  private final Jobs jobs;
+  private final Actions actions;
+  private final Gatekeeper gatekeeper;
+  private final Templates templates;
+  private final String address;
+
+  private Console(Startup startup, Watcher watcher, HttpServer server, String host) {
+    this.startup = startup;
+    this.server = server;
+    this.watcher = watcher;
+    Answers questions = new Answers(startup.clock());
+    this.answers = questions;
+    this.jobs =
+        new Jobs(
+            startup,
+            () -> {
+              watcher.refresh();
+              questions.forget();
+            });
+    this.actions = new Actions(jobs, startup.clock());
+    this.templates = new Templates(startup, text -> watcher.pipeline().redact(text));
+    int port = server.getAddress().getPort();
+    String name =
+        server.getAddress().getAddress().isAnyLocalAddress()
+            ? "127.0.0.1"
+            : host.contains(":") ? "[" + host + "]" : host;
+    this.gatekeeper = new Gatekeeper(watcher.pipeline().console(), startup.user(), name, port);
+    this.address = gatekeeper.signIn().on("http://" + name + ":" + port + "/");
+  }
+
+  /** Port 0 takes any that is free. */
+  public static Console start(Startup startup, String host, int port) {
+    startup.load().get().pipeline().console().requireWhole();
+    Watcher watcher = new Watcher(startup);
+    BOUNDS.forEach(System.getProperties()::putIfAbsent);
+    HttpServer server;
+    try {
+      server = HttpServer.create(new InetSocketAddress(host, port), 0);
+    } catch (IOException | IllegalArgumentException e) {
+      throw BackfillException.refused(
+          "Cannot listen on " + host + ":" + port + ".",
+          e.getMessage() + ".",
+          "pass another --port, or a --host of this machine.",
+          e);
+    }
+    Console console = new Console(startup, watcher, server, host);
+    server.setExecutor(console.threads);
+    server.createContext("/", console::handle);
+    server.start();
+    watcher.start();
+    return console;
+  }
+
+  /** With the token. */
+  public String address() {
+    return address;
+  }
+
+  private void handle(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      Response response;
+      try {
+        response = answer(exchange);
+      } catch (Rejection e) {
+        response = templates.rejection(e);
+      } catch (BackfillException e) {
+        response = templates.rejection(new Rejection(400, "Nothing was done", e.getMessage()));
+      } catch (RuntimeException e) {
+        startup.log().accept("A page failed: " + Errors.describe(e));
+        response =
+            templates.rejection(
+                new Rejection(500, "This page failed", "The console's log says why."));
+      }
+      EVERY_RESPONSE.forEach(exchange.getResponseHeaders()::set);
+      response.headers().forEach(exchange.getResponseHeaders()::set);
+      exchange.getResponseHeaders().set("Content-Type", response.type() + "; charset=utf-8");
+      byte[] body =
+          exchange.getRequestMethod().equals("HEAD")
+              ? new byte[0]
+              : response.body().getBytes(UTF_8);
+      exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : body.length);
+      exchange.getResponseBody().write(body);
+    }
+  }
+
+  private Response answer(HttpExchange exchange) throws IOException {
+    Headers headers = exchange.getRequestHeaders();
+    gatekeeper.requireOwnHost(headers);
+    String path = String.valueOf(exchange.getRequestURI().getRawPath());
+    if (exchange.getRequestURI().toString().length() > MOST_BYTES) {
+      throw new Rejection(414, "The address is too long", "It may have 16 KB.");
+    }
+    if (exchange.getRequestMethod().equals("POST")) {
+      gatekeeper.identify(headers, path, Params.NONE);
+      byte[] form = exchange.getRequestBody().readNBytes(MOST_BYTES + 1);
+      if (form.length > MOST_BYTES) {
+        throw new Rejection(413, "The form is too large", "It may have 16 KB. Nothing was done.");
+      }
+      Visit visit = gatekeeper.identify(headers, path, Params.parse(new String(form, UTF_8)));
+      gatekeeper.requireOwnForm(headers, visit);
+      return post(visit);
+    }
+    if (!Set.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
+      throw new Rejection(405, "Not supported", "The console takes GET and POST.");
+    }
+    Params params = Params.parse(exchange.getRequestURI().getRawQuery());
+    return templates
+        .asset(path)
+        .or(() -> gatekeeper.admit(path, params))
+        .orElseGet(
+            () -> {
+              Visit visit = gatekeeper.identify(headers, path, params.without("token"));
+              // The jobs first: one that has ended by now has refreshed what is known.
+              Matcher named = NAMED.matcher(path);
+              List<Job.Standing> its = named.matches() ? jobs.of(named.group(2)) : List.of();
+              Watcher.Known known = watcher.known();
+              return templates.page(200, page(visit, known, its), visit, known);
+            });
+  }
+
+  private View page(Visit visit, Watcher.Known known, List<Job.Standing> its) {
+    Matcher named = NAMED.matcher(visit.path());
+    if (!named.matches()) {
+      return switch (visit.path()) {
+        case "/" -> OverviewPage.of(known, Standings.of(known, answers, startup));
+        case "/new" -> NewBackfillPage.of(visit, known, answers, startup);
+        case "/history" -> HistoryPage.of(visit, known);
+        default -> throw Rejection.notFound("such page");
+      };
+    }
+    if (named.group(1).equals("tables")) {
+      return TablePage.of(named.group(2), visit, known, Standings.of(known, answers, startup));
+    }
+    BackfillPage page = new BackfillPage(known, answers, startup, named.group(2));
+    return named.group(3) == null
+        ? page.overview(its, visit.user())
+        : page.confirmation(named.group(3));
+  }
+
+  private Response post(Visit visit) {
+    Matcher named = NAMED.matcher(visit.path());
+    if (named.matches() && named.group(1).equals("backfills") && named.group(3) != null) {
+      return actions.act(visit, named.group(2), named.group(3));
+    }
+    if (!visit.path().equals("/new")) {
+      throw Rejection.notFound("such form");
+    }
+    return actions.begin(visit, watcher.known());
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdown();
+    jobs.close();
+    answers.close();
+    watcher.close();
+  }
+}

@@ -1,0 +1,32 @@
+package dev.backfill.console;
+
+import dev.backfill.command.BackfillService;
+import dev.backfill.command.Caller;
+import dev.backfill.event.Listener;
+import java.time.Clock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the console takes from the command that started it.
+ *
+ * @param load reads the pipeline file as it is now
+ * @param user who signs in by the token
+ * @param inFull a command as it would be typed for this pipeline
+ * @param log takes a line for stderr
+ */
+public record Startup(
+    Supplier<BackfillService> load,
+    String user,
+    @Nullable String asOf,
+    UnaryOperator<String> inFull,
+    Clock clock,
+    Consumer<String> log) {
+
+  /** For a call that only reads. */
+  Caller reader() {
+    return new Caller(user, Listener.SILENT, () -> false, asOf);
+  }
+}

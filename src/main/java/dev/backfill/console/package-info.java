@@ -1,0 +1,5 @@
+/**
+ * The browser's front door: HTTP to a call of {@code BackfillService}, and its result to a page. It
+ * holds no backfill logic and no state but caches, and touches neither Spark nor any table.
+ */
+package dev.backfill.console;

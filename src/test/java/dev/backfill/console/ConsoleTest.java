@@ -1,0 +1,181 @@
+package dev.backfill.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.backfill.command.BackfillService;
+import dev.backfill.config.Pipeline;
+import dev.backfill.session.Background;
+import dev.backfill.testing.ConsoleClient;
+import dev.backfill.testing.Models;
+import dev.backfill.testing.Sales;
+import dev.backfill.testing.Warehouse;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the console refuses, and what it does only once. */
+class ConsoleTest {
+  private static final String SECRET = "a-secret-of-the-proxy";
+  private static final String PLAN = "/new?start=2024-01-01&end=2024-01-02&mode=write&id=first";
+
+  @TempDir Path folder;
+
+  @Test
+  void withoutTheTokenOrFromAnotherSiteNothingIsShownOrDone() throws IOException {
+    try (RunningConsole console = new RunningConsole(Sales.in(folder))) {
+      ConsoleClient stranger = ConsoleClient.of(console.address());
+      ConsoleClient user = ConsoleClient.signedIn(console.address());
+      String form = user.await(PLAN, "Run now").form("/new");
+
+      for (ConsoleClient.Reply reply :
+          List.of(
+              stranger.get("/"),
+              stranger.get("/tables/revenue?token=guess"),
+              stranger.get("/backfills/x"),
+              stranger.post("/new", form))) {
+        assertThat(reply.status()).isEqualTo(401);
+        assertThat(reply.body()).doesNotContain("revenue", "pipeline");
+      }
+      assertThat(
+              List.of(
+                  user.with("Host: other.example").get("/"),
+                  user.with("Origin: http://127.0.0.1:1").post("/new", form),
+                  user.with("Origin: null").post("/new", form),
+                  user.with("Sec-Fetch-Site: same-site").post("/new", form),
+                  user.post("/new", form.replace("form-token=", "form-token=0"))))
+          .map(ConsoleClient.Reply::status)
+          .containsOnly(403);
+      assertThat(user.post("/new", form + "&reason=" + "x".repeat(Console.MOST_BYTES)).status())
+          .isEqualTo(413);
+      assertThat(user.post("/new", form + "&table=..%2Fother").status()).isEqualTo(400);
+      assertThat(user.get("/tables/none").status()).isEqualTo(404);
+      assertThat(user.get("/").head()).contains("default-src 'none'; script-src 'self'");
+      assertThat(
+              stranger.get("//other.example/?" + URI.create(console.address()).getQuery()).head())
+          .containsIgnoringCase("Location: /\r\n")
+          .contains("HttpOnly");
+      assertThat(console.log()).doesNotContain(URI.create(console.address()).getQuery());
+    }
+    assertThat(folder.resolve("state")).doesNotExist();
+  }
+
+  @Test
+  void behindAProxyOnlyItsSecretNamesAUserAndOnlyOperatorsAct() throws IOException {
+    Warehouse warehouse =
+        Sales.in(folder)
+            .set(
+                "console { user-header = X-User, proxy-secret = "
+                    + SECRET
+                    + ", operators = [ana], hosts = [backfill.example] }")
+            .set("tables.revenue.description = \"<b>" + SECRET + "\"");
+    try (RunningConsole console = new RunningConsole(warehouse)) {
+      ConsoleClient direct = ConsoleClient.of(console.address());
+      ConsoleClient proxy =
+          direct.with("Host: backfill.example", Gatekeeper.SECRET_HEADER + ": " + SECRET);
+      String form = proxy.with("X-User: ana").await(PLAN, "Run now").form("/new");
+
+      assertThat(console.address()).doesNotContain("token");
+      assertThat(
+              List.of(
+                  direct.with("X-User: ana"),
+                  direct.with("X-User: ana", Gatekeeper.SECRET_HEADER + ": guess"),
+                  proxy,
+                  proxy.with("X-User: ana", "X-User: bo")))
+          .allSatisfy(client -> assertThat(client.get("/").status()).isEqualTo(401));
+      ConsoleClient viewer = proxy.with("X-User: bo");
+      assertThat(viewer.get(PLAN).body())
+          .contains("Only an operator can start it")
+          .doesNotContain("method=\"post\"");
+      assertThat(viewer.post("/new", form).body()).contains("You may only look");
+      assertThat(viewer.get("/").body()).contains("&lt;b&gt;***").doesNotContain(SECRET);
+    }
+    assertThat(folder.resolve("state")).doesNotExist();
+  }
+
+  @Test
+  void aProxyWithoutASecretIsRefused() {
+    try (RunningConsole console =
+        new RunningConsole(Sales.in(folder).set("console.user-header = X-User"))) {
+      assertThat(console.log()).contains("anyone could claim any name");
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void whatWasPreviewedRunsOnceAndAnEditOrABrokenFileShowsWithoutARestart() throws IOException {
+    Warehouse warehouse = Sales.in(folder);
+    try (RunningConsole console = new RunningConsole(warehouse)) {
+      ConsoleClient user = ConsoleClient.signedIn(console.address());
+      String stale = user.await(PLAN, "Run now").form("/new");
+      warehouse.sql(Sales.DOUBLED).save();
+      user.post("/new", stale);
+      user.await("/backfills/first", "It has changed since you looked at it");
+      assertThat(folder.resolve("revenue")).doesNotExist();
+
+      String form = user.await(PLAN, "Run now").form("/new");
+      assertThat(List.of(user.post("/new", form), user.post("/new", form)))
+          .map(ConsoleClient.Reply::status)
+          .containsOnly(303);
+      user.await("/backfills/first", "Backfill first succeeded.");
+      user.post("/new", form);
+      assertThat(warehouse.engine().describe("first").acts())
+          .map(act -> act.kind() + " " + act.user())
+          .containsExactly("RUN ops");
+
+      String undo =
+          user.await("/backfills/first/undo", "id=\"confirm\"").form("/backfills/first/undo");
+      Sales.add(warehouse, "01-01=DE=1");
+      warehouse.run(Sales.bothDays().id("first"));
+      user.post("/backfills/first/undo", undo);
+      user.await("/backfills/first", "It has changed since you looked at it");
+      assertThat(warehouse.rows("revenue")).hasSize(5);
+
+      warehouse.set("tables.revenue.grian = day").save();
+      assertThat(user.await("/history", "the nearest is grain").body()).contains("first");
+      assertThat(user.get("/backfills/first").body()).doesNotContain("method=\"post\"");
+    }
+  }
+
+  @Test
+  void aThirdRunMustWaitAndClosingStopsTheOthers() {
+    Pipeline pipeline = Models.pipeline("tables.t { path = t, grain = none, sql = x }");
+    Startup startup =
+        new Startup(
+            () -> new BackfillService(flags -> pipeline, List.of(), any -> null, Clock.systemUTC()),
+            "ops",
+            null,
+            command -> command,
+            Clock.systemUTC(),
+            line -> {});
+    Jobs jobs = new Jobs(startup, () -> {});
+    BiConsumer<String, Boolean> start =
+        (id, isRun) ->
+            jobs.start(
+                new Job(id, "Running", isRun, "", Clock.systemUTC()),
+                new Visit("/new", Params.NONE.with("once", id), "ops", true, ""),
+                (service, caller) -> {
+                  while (!caller.stopRequested().getAsBoolean()) {
+                    Background.pause(Duration.ofMillis(10));
+                  }
+                  return new Job.Ending(true, false, "stopped", List.of());
+                });
+    try (jobs) {
+      Stream.of("a", "a", "b").forEach(id -> start.accept(id, true));
+      assertThatThrownBy(() -> start.accept("c", true))
+          .hasMessageContaining("runs 2 backfills at a time");
+      start.accept("a cancel", false);
+    }
+
+    assertThat(jobs.of("a")).map(job -> job.ending().text()).containsExactly("stopped");
+    assertThat(jobs.of("c")).isEmpty();
+  }
+}

@@ -1,0 +1,67 @@
+package dev.backfill.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.backfill.cli.Cli;
+import dev.backfill.cli.Host;
+import dev.backfill.session.Background;
+import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Warehouse;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The {@code console} command on a thread of this process, over {@link Sales}. Its user is ops. */
+final class RunningConsole implements AutoCloseable {
+  final Warehouse warehouse;
+  private final StringWriter out = new StringWriter();
+  private final StringWriter err = new StringWriter();
+  private final AtomicBoolean stop = new AtomicBoolean();
+  private final CompletableFuture<Integer> exitCode;
+
+  RunningConsole(Warehouse warehouse) {
+    this.warehouse = warehouse;
+    warehouse.save();
+    Host host =
+        new Host(
+            SharedSpark::session,
+            pipeline -> List.of(),
+            Map.of("BACKFILL_USER", "ops"),
+            Clock.systemUTC(),
+            new PrintWriter(out),
+            new PrintWriter(err),
+            false,
+            stop::get);
+    exitCode =
+        Background.start(
+            () ->
+                Cli.execute(
+                    new String[] {
+                      "console", "--port", "0", "--config", warehouse.path("pipeline.conf")
+                    },
+                    host));
+    while (!out.toString().endsWith("\n") && !exitCode.isDone()) {
+      Background.pause(Duration.ofMillis(50));
+    }
+  }
+
+  String address() {
+    assertThat(out.toString()).as("%s", err).startsWith("http://127.0.0.1:");
+    return out.toString().lines().findFirst().orElseThrow();
+  }
+
+  String log() {
+    return err.toString();
+  }
+
+  @Override
+  public void close() {
+    stop.set(true);
+    exitCode.join();
+  }
+}
