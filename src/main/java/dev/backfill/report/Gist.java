@@ -39,7 +39,7 @@ public final class Gist {
     MeasureFormat figures = impact.figures(lead);
     Movement total = Movement.of(lead, impact.total());
     String subject =
-        "%s in %s%s"
+        "%s in the table %s%s"
             .formatted(
                 lead.equals(Measure.ROWS) ? "the number of rows" : lead.name().replace('_', ' '),
                 table,

@@ -52,7 +52,10 @@ class PipelineManualTest {
     assertThat(found("`([a-z-]+)`", section("Top level")))
         .containsAll(KnownKeys.NOTIFY)
         .containsAll(KnownKeys.VIEW)
-        .containsAll(KnownKeys.ENVIRONMENT);
+        .containsAll(KnownKeys.ENVIRONMENT)
+        .containsAll(KnownKeys.APPROVAL);
+    assertThat(found("^\\| `([a-z-]+)` \\|", Files.readString(Path.of("docs/console.md"))))
+        .isEqualTo(KnownKeys.CONSOLE);
     assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(KnownKeys.READS);
   }
 

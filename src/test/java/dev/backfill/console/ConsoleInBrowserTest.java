@@ -184,7 +184,7 @@ class ConsoleInBrowserTest {
       inspect("overview");
       click("#w-fix");
       see(
-          "Once published, this backfill will raise total in revenue for 1 January 2024 to 2 January 2024 from 151 to 302");
+          "Once published, this backfill will raise total in the table revenue for 1 January 2024 to 2 January 2024 from 151 to 302");
       see(MARKUP);
       inspect("backfill");
       assertThat(browser.findElements(By.id("publish"))).isEmpty();

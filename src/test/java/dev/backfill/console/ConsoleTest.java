@@ -61,7 +61,7 @@ class ConsoleTest {
       assertThat(user.get("/").head()).contains("default-src 'none'; script-src 'self'");
       assertThat(
               stranger.get("//other.example/?" + URI.create(console.address()).getQuery()).head())
-          .containsIgnoringCase("Location: /\r\n")
+          .containsPattern("(?m)^Location: /$")
           .contains("HttpOnly");
       assertThat(console.log()).doesNotContain(URI.create(console.address()).getQuery());
     }
