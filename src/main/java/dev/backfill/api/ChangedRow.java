@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One row before and after, with its values as text.
  *
- * @param change {@code added}, {@code removed} or {@code changed}
+ * @param change "added", "removed" or "changed"
  * @param before the other columns; empty for an added row
  * @param after the same; empty for a removed row
  */

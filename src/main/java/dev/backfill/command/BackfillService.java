@@ -176,7 +176,27 @@ public final class BackfillService {
                       recorded.guided(
                           recorded
                               .run()
-                              .resume(header, request, act, recorded.pacer(request.pace()))));
+                              .resume(
+                                  header,
+                                  request,
+                                  act,
+                                  recorded.pacer(request.pace()),
+                                  caller.seen())));
+        });
+  }
+
+  /** The plan that {@link #resume} would execute for a backfill that is no undo. */
+  public Preview planRest(Caller caller, String id) {
+    return call(
+        caller,
+        wiring -> {
+          Header header = wiring.ledger().require(id);
+          Lifecycle.admits(Lifecycle.Command.RESUME, header);
+          return actOn(
+              header,
+              pipelines.toContinue(header),
+              wiring,
+              recorded -> recorded.plan().ofRest(header));
         });
   }
 

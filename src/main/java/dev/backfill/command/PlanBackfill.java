@@ -49,6 +49,12 @@ final class PlanBackfill {
     return new Preview(plan, estimate.orElse(null), bound.stamp());
   }
 
+  /** What {@code resume} would do. */
+  Preview ofRest(Header header) {
+    BoundPlan bound = binder.plan(header, header.request());
+    return new Preview(bound.plan(), null, bound.stamp());
+  }
+
   Plan ofRequest(Header queued) {
     String note =
         "The request %s (%s) is queued, and included."

@@ -80,6 +80,9 @@ final class PublishStage {
             notes.add(
                 "%s: %s took in loads after it was staged, so it is recomputed and checked first."
                     .formatted(table, Partition.fold(partitions))));
+    if (dryRun && !reloaded.isEmpty()) {
+      notes.add("The figures of what is recomputed are known only then, and are left out here.");
+    }
     if (dryRun && !approved.waiting().isEmpty()) {
       notes.add("It must first be approved by " + approved.wanted() + ".");
     }
@@ -120,6 +123,8 @@ final class PublishStage {
         return restaged.noting(
             restaged.result().status(), String.join(" ", notes) + " Nothing was published.");
       }
+      // A table that was selected, and not only followed, has other rows than were approved.
+      approvals.of(id).require();
     }
     Plan plan =
         new Plan(id, work(bound, table -> bound.stage().unpublished(table).keySet()), notes);

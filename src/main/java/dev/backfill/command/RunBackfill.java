@@ -1,6 +1,8 @@
 package dev.backfill.command;
 
 import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.event.Action;
@@ -63,8 +65,19 @@ final class RunBackfill {
   }
 
   /** {@code request} is the recorded one, with another pace or more waivers. */
-  Completion resume(Header header, Request request, Act act, Pacer pacer) {
+  Completion resume(Header header, Request request, Act act, Pacer pacer, @Nullable String seen) {
     BoundPlan bound = binder.plan(header, request);
+    Seen.require(seen, bound::stamp, "resume " + header.id());
+    if (header.state() == Header.State.STAGED
+        && bound.plan().size() == 0
+        && request.equals(header.request())) {
+      // Not recorded: whoever has only looked must still be able to approve.
+      Result plan = bound.plan().asResult();
+      return new Completion(
+          new Result(plan.id(), Status.STAGED, plan.tables(), plan.notes()),
+          Action.STAGE,
+          Lifecycle.next(header).stream().toList());
+    }
     bound.newAliases().forEach(aliases::add);
     return launch(bound, Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
   }
@@ -72,7 +85,7 @@ final class RunBackfill {
   /** The request keeps its own flags on record, and none of the scheduled run's. */
   Completion serve(Header queued, Act act, Pacer pacer) {
     return new RunBackfill(binder, launcher, runner, progress, aliases, queued.setup())
-        .resume(queued, queued.request(), act, pacer);
+        .resume(queued, queued.request(), act, pacer, null);
   }
 
   private Completion launch(

@@ -34,8 +34,13 @@ final class Actions {
     String id = requireNonNull(request.id());
     String origin =
         visit.params().without("form-token", "once", "seen", "made-id", "action").on("/new");
-    if (known.records().backfills().containsKey(id)) {
-      return Response.seeOther("/backfills/" + id);
+    if (known.records().backfills().containsKey(id) && !jobs.hasTaken(visit)) {
+      throw new Rejection(
+          409,
+          "That name is taken",
+          "There is a backfill named "
+              + id
+              + " by now. Go back and choose another name. Nothing was done.");
     }
     if (params.get("action").equals("queue")) {
       return start(
@@ -66,19 +71,9 @@ final class Actions {
               (service, caller) -> said(service.cancel(caller, id, reason)));
       case "resume" ->
           start(
-              new Job(id, "Resuming", true, page, clock),
+              new Job(id, "Resuming", true, page + "/resume", clock),
               visit,
-              (service, caller) ->
-                  ended(
-                      service.resume(
-                          new Caller(
-                              caller.user(),
-                              caller.listener(),
-                              caller.stopRequested(),
-                              caller.asOf()),
-                          id,
-                          request -> request,
-                          reason)));
+              (service, caller) -> ended(service.resume(caller, id, request -> request, reason)));
       case "publish" ->
           start(
               new Job(id, "Publishing", true, page + "/publish", clock),

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,11 @@ final class Answers implements AutoCloseable {
   private static final int MOST_KEPT = 16;
   private static final Duration LIFE = Duration.ofMinutes(2);
 
+  /**
+   * After an answer that was out of date when it came, as during a run, which needs the cores more.
+   */
+  private static final Duration REST = Duration.ofSeconds(20);
+
   private final Clock clock;
   private final ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Background::daemon);
   private final Map<List<Object>, Asked> asked = new LinkedHashMap<>();
@@ -35,7 +41,7 @@ final class Answers implements AutoCloseable {
     }
   }
 
-  private record Asked(Object version, CompletableFuture<Given> future) {}
+  private record Asked(Object version, CompletableFuture<Given> future, AtomicBoolean wasUsed) {}
 
   private record Given(Answer<?> answer, Instant at) {}
 
@@ -59,9 +65,12 @@ final class Answers implements AutoCloseable {
         && given != null
         && last.version().equals(version)
         && given.at().plus(LIFE).isAfter(clock.instant())) {
+      last.wasUsed().set(true);
       return new Answer<>(type.cast(given.answer().value()), given.answer().error());
     }
-    if (last == null || given != null) {
+    if (last == null
+        || (given != null
+            && (last.wasUsed().get() || given.at().plus(REST).isBefore(clock.instant())))) {
       asked.remove(subject);
       makeRoom();
       if (asked.size() < MOST_KEPT) {
@@ -70,7 +79,8 @@ final class Answers implements AutoCloseable {
             new Asked(
                 version,
                 CompletableFuture.supplyAsync(
-                    () -> new Given(ask(question, pipeline), clock.instant()), threads)));
+                    () -> new Given(ask(question, pipeline), clock.instant()), threads),
+                new AtomicBoolean()));
       }
     }
     return new Answer<>(null, null);
@@ -94,7 +104,7 @@ final class Answers implements AutoCloseable {
   private static Answer<?> ask(Supplier<?> question, Pipeline pipeline) {
     try {
       return new Answer<>(question.get(), null);
-    } catch (Exception | LinkageError | VirtualMachineError e) {
+    } catch (Throwable e) {
       return new Answer<>(null, Errors.describe(e, pipeline));
     }
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.api.Status;
 import dev.backfill.execute.Completion;
 import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Preview;
 import dev.backfill.history.Records;
 import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.Header;
@@ -16,6 +17,7 @@ import dev.backfill.report.Words;
 import java.util.List;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /** One backfill: what is going on, what can be done with it, and its figures. */
 final class BackfillPage {
@@ -23,6 +25,8 @@ final class BackfillPage {
   private final Answers answers;
   private final Startup startup;
   private final String id;
+
+  record Link(String href, String words) {}
 
   record Deed(String act, String words) {}
 
@@ -68,12 +72,13 @@ final class BackfillPage {
             header.acts().stream()
                 .map(act -> new Deed(Words.label(act), Words.whoAndWhy(act)))
                 .toList())
-        .put("canResume", isIdle && Lifecycle.offers(Lifecycle.Command.RESUME, header))
         .put(
-            "resumeWords",
-            header.state() == Header.State.STAGED
-                ? "Stage again what has changed"
-                : header.state() == Header.State.QUEUED ? "Run it now" : "Resume")
+            "resume",
+            isIdle
+                    && Lifecycle.offers(Lifecycle.Command.RESUME, header)
+                    && !isApprover(approvals, user)
+                ? resumeOf(header)
+                : null)
         .put(
             "canCancel",
             Lifecycle.offers(Lifecycle.Command.CANCEL, header)
@@ -113,6 +118,48 @@ final class BackfillPage {
                     : approvals.stamp());
   }
 
+  /** Whoever stages it again can no longer approve it. */
+  private static boolean isApprover(@Nullable Approvals approvals, String user) {
+    return approvals != null
+        && !approvals.waiting().isEmpty()
+        && approvals.objectionTo(user).isEmpty();
+  }
+
+  private static Link resumeOf(Header header) {
+    return new Link(
+        header.undoes() == null
+            ? "/backfills/" + header.id() + "/resume"
+            : "/backfills/" + header.undoes() + "/undo",
+        header.state() == Header.State.STAGED
+            ? "Stage again what has changed"
+            : header.state() == Header.State.QUEUED ? "Run it now" : "Resume");
+  }
+
+  /** Asks before a {@code resume}, with its plan. */
+  private View resumption(Header header) {
+    Answers.Answer<Preview> answer =
+        answers.to(
+            List.of("resume", id),
+            List.of(known.edition(), header),
+            Preview.class,
+            known.pipeline(),
+            () -> known.service().planRest(startup.reader(), id));
+    View view =
+        new View("confirm", "Resume " + id, "resume " + id)
+            .await(answer, "Working out what is left to do.")
+            .put("id", id)
+            .put("action", "resume")
+            .put(
+                "meaning",
+                header.request().stage()
+                    ? "These partitions are staged with the queries as they are now. No table changes."
+                    : "These partitions are written with the queries as they are now. If it is still running elsewhere, this takes them over.");
+    Preview preview = answer.value();
+    return preview == null
+        ? view
+        : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
+  }
+
   private Figures figures() {
     BackfillDetails details = known.service().report(startup.reader(), id);
     return new Figures(
@@ -123,17 +170,24 @@ final class BackfillPage {
         details.undoCommand() != null);
   }
 
-  /** Asks before a {@code publish} or an {@code undo}, with its dry run. */
+  /** Asks before an action, with its dry run. */
   View confirmation(String action) {
     if (!known.records().backfills().containsKey(id)
-        || !Set.of("publish", "undo").contains(action)) {
+        || !Set.of("publish", "undo", "resume").contains(action)) {
+      throw Rejection.notFound("such page");
+    }
+    Header header = requireNonNull(known.records().backfills().get(id)).header();
+    if (action.equals("resume") && header.undoes() == null) {
+      return resumption(header);
+    }
+    if (action.equals("resume")) {
       throw Rejection.notFound("such page");
     }
     boolean publishes = action.equals("publish");
     Answers.Answer<Completion> answer =
         answers.to(
             List.of(action, id),
-            List.of(known.edition(), requireNonNull(known.records().backfills().get(id)).header()),
+            List.of(known.edition(), header),
             Completion.class,
             known.pipeline(),
             () ->
@@ -145,7 +199,12 @@ final class BackfillPage {
             .await(answer, "Working out what this would change.")
             .put("id", id)
             .put("action", action)
-            .put("publishes", publishes);
+            .put(
+                "meaning",
+                (publishes
+                        ? "The staged rows replace those in the tables, one commit a table"
+                        : "The rows that this backfill replaced go back into the tables")
+                    + ", and readers see them at once. What is replaced is backed up, so this can be undone.");
     Completion dryRun = answer.value();
     return dryRun == null
         ? view

@@ -35,16 +35,16 @@ final class Jobs implements AutoCloseable {
     this.afterEach = afterEach;
   }
 
+  synchronized boolean hasTaken(Visit visit) {
+    return byForm.containsKey(visit.params().get("once"));
+  }
+
   /** A form that was sent before starts nothing. */
   synchronized void start(
       Job job, Visit visit, BiFunction<BackfillService, Caller, Job.Ending> action) {
     String form = visit.params().get("once");
     List<Job> live = byForm.values().stream().filter(other -> other.ending() == null).toList();
-    if (byForm.containsKey(form)
-        || live.stream()
-            .anyMatch(
-                other ->
-                    other.backfillId.equals(job.backfillId) && other.doing.equals(job.doing))) {
+    if (hasTaken(visit)) {
       return;
     }
     if (form.isEmpty()) {
@@ -102,7 +102,7 @@ final class Jobs implements AutoCloseable {
           service,
           new Caller(
               visit.user(), listener, () -> isClosing, startup.asOf(), visit.params().get("seen")));
-    } catch (Exception | LinkageError | VirtualMachineError e) {
+    } catch (Throwable e) {
       return new Job.Ending(
           false,
           Errors.find(e, BackfillException.class)

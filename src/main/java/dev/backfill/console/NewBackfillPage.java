@@ -59,7 +59,15 @@ final class NewBackfillPage {
             known.edition(),
             Preview.class,
             known.pipeline(),
-            () -> known.service().plan(startup.reader(), request, false));
+            // Under a name of its own, or it would be taken for an unfinished backfill of the same
+            // dates.
+            () ->
+                known
+                    .service()
+                    .plan(
+                        startup.reader(),
+                        request.toBuilder().id(Gatekeeper.randomText()).build(),
+                        false));
     view.await(answer, "Working out what is out of date.")
         .put("command", "run " + BackfillForm.flagsOf(request));
     Preview preview = answer.value();
@@ -78,7 +86,7 @@ final class NewBackfillPage {
                     .fields());
   }
 
-  private static View planned(View view, Preview preview) {
+  static View planned(View view, Preview preview) {
     Plan plan = preview.plan();
     List<Work> work = new ArrayList<>();
     for (TablePlan table : plan.tables()) {

@@ -40,14 +40,16 @@ final class Templates {
     this.assets =
         Map.of(
             "/console.css",
-                new Response(
-                    200, "text/css", HtmlReport.styleSheet() + resource("console.css"), Map.of()),
+            new Response(
+                200, "text/css", HtmlReport.styleSheet() + resource("console.css"), Map.of()),
+            "/console.js",
+            new Response(200, "text/javascript", resource("console.js"), Map.of()),
             "/htmx.js",
-                new Response(
-                    200,
-                    "text/javascript",
-                    resource("/META-INF/resources/webjars/htmx.org/2.0.10/dist/htmx.min.js"),
-                    Map.of()));
+            new Response(
+                200,
+                "text/javascript",
+                resource("/META-INF/resources/webjars/htmx.org/2.0.10/dist/htmx.min.js"),
+                Map.of()));
   }
 
   Optional<Response> asset(String path) {

@@ -64,7 +64,11 @@ public final class Approvals {
     new TreeMap<>(header.tables())
         .forEach(
             (name, logic) -> {
-              covered.append('\n').append(name).append(logic.fingerprint());
+              covered
+                  .append('\n')
+                  .append(name)
+                  .append(logic.fingerprint())
+                  .append(header.scope().get(name));
               if (!onlyFollows(name, staged)) {
                 requireNonNull(staged.get(name))
                     .forEach(
@@ -89,7 +93,7 @@ public final class Approvals {
             .allMatch(input -> input.equals(table) || upstream.contains(input));
   }
 
-  /** Stands for the staged rows, the logic and the waivers. */
+  /** Stands for the range, the staged rows, the logic and the waivers. */
   public String stamp() {
     return stamp;
   }

@@ -7,34 +7,44 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 
 /** Which partitions of a table with {@code approval.required} may change only through a stage. */
 final class ApprovalGate {
   private final Ledger ledger;
   private final Observations observed;
   private final Request request;
+  private final boolean isInUse;
 
-  ApprovalGate(Ledger ledger, Observations observed, Request request) {
+  /** By table, guarded or not: what reads these partitions is changed on purpose too. */
+  private final Map<String, NavigableSet<Partition>> changedOnPurpose = new HashMap<>();
+
+  ApprovalGate(List<TableModel> tables, Ledger ledger, Observations observed, Request request) {
     this.ledger = ledger;
     this.observed = observed;
     this.request = request;
+    this.isInUse =
+        !request.stage() && tables.stream().anyMatch(table -> table.spec().approval().required());
   }
 
-  /** Of the partitions to compute, each with its reason. */
+  /** Of the partitions to compute, each with its reason. Tables are asked about upstream first. */
   NavigableSet<Partition> closedTo(TableModel table, Map<Partition, Reason> work) {
-    NavigableSet<Partition> closed = new TreeSet<>();
-    if (!table.spec().approval().required() || request.stage()) {
-      return closed;
+    if (!isInUse) {
+      return new TreeSet<>();
     }
+    changedOnPurpose.remove(table.name());
+    Predicate<Partition> followsOne = Lineage.readsAnyOf(table, changedOnPurpose);
     boolean isDeliberate =
         request.allowEmpty()
             || !request.acceptedChecks().isEmpty()
             || request.selection().partOf(table.name()).isPresent();
+    NavigableSet<Partition> found = new TreeSet<>();
     List<Partition> unrecorded = new ArrayList<>();
     work.forEach(
         (partition, reason) -> {
@@ -45,20 +55,24 @@ final class ApprovalGate {
                   .filter(evidence -> !evidence.logic().isEmpty())
                   .orElse(null);
           if (last == null) {
-            // The rows of a partition that is claimed may be those of a commit that was not
-            // recorded.
-            if (ledger.claimant(table.name(), partition).isEmpty()) {
+            // The rows of a partition that a run has claimed may be those of its unrecorded commit.
+            if (ledger
+                .claimant(table.name(), partition)
+                .filter(header -> !header.request().stage())
+                .isEmpty()) {
               unrecorded.add(partition);
             }
           } else if (!last.open()
               && (isDeliberate
                   || reason == Reason.FORCED
-                  || last.hasRowsOfOtherLogic(table.logic()))) {
-            closed.add(partition);
+                  || last.hasRowsOfOtherLogic(table.logic())
+                  || followsOne.test(partition))) {
+            found.add(partition);
           }
         });
     // What another job built is as finished to its readers, and was made by another logic.
-    closed.addAll(unrecorded.isEmpty() ? Set.of() : observed.holdingRows(table.name(), unrecorded));
-    return closed;
+    found.addAll(unrecorded.isEmpty() ? Set.of() : observed.holdingRows(table.name(), unrecorded));
+    changedOnPurpose.put(table.name(), found);
+    return table.spec().approval().required() ? found : new TreeSet<>();
   }
 }

@@ -62,7 +62,7 @@ public final class Planner {
     this.request = request;
     this.id = id;
     this.staleness = new Staleness(ledger, observed);
-    this.gate = new ApprovalGate(ledger, observed, request);
+    this.gate = new ApprovalGate(tables, ledger, observed, request);
     this.selector = new Selector(tables, observed, now, request.selection(), notes);
   }
 

@@ -44,13 +44,13 @@ public final class Gist {
                 lead.equals(Measure.ROWS) ? "the number of rows" : lead.name().replace('_', ' '),
                 table,
                 dates(impact.range()));
-    boolean ahead = state.equals("staged");
+    boolean ahead = !state.equals("finished") && !state.equals("undone");
     String opening =
         switch (state) {
           case "staged" -> "Once published, this backfill will ";
           case "finished" -> "This backfill ";
           case "undone" -> "Until it was undone, this backfill ";
-          default -> "In the part computed so far, this backfill ";
+          default -> "Going by the part that was computed, this backfill would ";
         };
     if (!total.moved()) {
       return opening

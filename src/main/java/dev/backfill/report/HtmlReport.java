@@ -38,7 +38,10 @@ public final class HtmlReport {
     return result.tables().stream()
         .map(
             table ->
-                render("totals.mustache", TableSection.of(result, table, List.of(), "", redact)))
+                render(
+                    "totals.mustache",
+                    TableSection.of(result, table, List.of(), "", redact),
+                    Map.of("covered", new TableImpact(table).scope())))
         .collect(joining());
   }
 
@@ -46,7 +49,7 @@ public final class HtmlReport {
     return render("style.mustache", Map.of());
   }
 
-  private static String render(String template, Object values) {
+  private static String render(String template, Object... values) {
     return new DefaultMustacheFactory(HtmlReport::template)
         .compile(template)
         .execute(new StringWriter(), values)

@@ -95,4 +95,19 @@ class ApprovalTest {
     warehouse.engine().undo("fix");
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=152");
   }
+
+  @Test
+  void anApprovalDoesNotCoverWhatPublishRecomputesOfASelectedRollup() {
+    warehouse.set(
+        "tables.monthly.sql = \"SELECT trunc(day, 'MM') AS month, sum(total) + 1 AS total FROM revenue GROUP BY 1\"");
+    warehouse.run(bothDays().tables("monthly").stage().id("fix"));
+    warehouse.copy().user("lead").engine().resume("fix");
+    approveAs("lead");
+    Sales.add(warehouse, "01-01=DE=5");
+    warehouse.run(bothDays().tables("revenue").noDownstream());
+
+    assertThatThrownBy(() -> warehouse.engine().publish("fix"))
+        .hasMessageContaining("an earlier approval lapsed");
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=150");
+  }
 }

@@ -225,6 +225,9 @@ class ConsoleInBrowserTest {
       browser.get(console.address());
       click("#w-slow");
       click("#resume");
+      see("2 partitions to compute");
+      inspect("resume");
+      click("#confirm");
       see("Resuming");
       String page = browser.getCurrentUrl();
       browser.get("about:blank");
@@ -236,8 +239,12 @@ class ConsoleInBrowserTest {
       await("the end", "document.querySelector('#ended')");
       assertThat(warehouse.rows("revenue")).hasSize(2);
       click("#resume");
+      click("#confirm");
       see("Backfill slow succeeded.");
       assertThat(warehouse.rows("revenue")).hasSize(5);
+      browser.get(console.address());
     }
+    browser.executeScript("htmx.ajax('GET', '/')");
+    see("The console does not answer");
   }
 }

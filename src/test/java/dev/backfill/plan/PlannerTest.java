@@ -41,6 +41,7 @@ class PlannerTest {
   private List<InputModel> sources = List.of();
   private int rolling;
   private boolean guarded;
+  private boolean rollupGuarded;
   private int today = 6;
 
   private static Instant start(int day) {
@@ -54,7 +55,9 @@ class PlannerTest {
                 + rolling
                 + ", approval.required = "
                 + guarded
-                + " }\ntables.m { path = m, partition-column = p, sql = x, grain = month }");
+                + " }\ntables.m { path = m, partition-column = p, sql = x, grain = month, approval.required = "
+                + rollupGuarded
+                + " }");
     InputModel days =
         new InputModel("d", InputModel.Role.UPSTREAM, Grain.DAY, Reads.OWN_WINDOW, true, null);
     List<TableModel> tables =
@@ -192,6 +195,21 @@ class PlannerTest {
         .singleElement()
         .asString()
         .contains("2024-01-03 would change");
+  }
+
+  @Test
+  void aGuardedRollupTakesLateDataButNotItsUpstreamsNewLogic() {
+    rollupGuarded = true;
+    built(1);
+    logic = "new";
+    built(2);
+    changedInputs.add("d 2024-01-02");
+
+    assertThat(plan(days("01-02", "01-02")).unapproved()).isEmpty();
+    assertThat(plan(days("01-01", "01-01")).unapproved())
+        .singleElement()
+        .asString()
+        .startsWith("m requires approval");
   }
 
   @Test
