@@ -28,10 +28,16 @@ class JsonReportTest {
 
   @Test
   void aResultHasItsPartitionsAndExactSums() {
-    String total = "{\"total\":{\"old\":12345678901234567890.10,\"new\":1000,\"change\":-12345678901234566890.10}}";
+    String total =
+        "{\"total\":{\"old\":12345678901234567890.10,\"new\":1000,\"change\":-12345678901234566890.10}}";
     String rows = "\"rows\":{\"old\":4,\"new\":4,\"change\":0}";
     String impact = "\"impact\":{" + rows + ",\"sums\":" + total + ",\"measures\":" + total + "}";
-    String range = "\"range\":{\"first\":\"2024-01-01\",\"last\":\"2024-01-01\",\"partitions\":1," + rows + ",\"measures\":" + total + "}";
+    String range =
+        "\"range\":{\"first\":\"2024-01-01\",\"last\":\"2024-01-01\",\"partitions\":1,"
+            + rows
+            + ",\"measures\":"
+            + total
+            + "}";
 
     assertThat(
             json.result(
