@@ -2,7 +2,7 @@ package dev.backfill.api;
 
 import java.util.List;
 
-/** The outcome of {@code test}, in the pipeline file's order. */
+/** The outcome of the test command, in the pipeline file's order. */
 public record TestResults(List<TestResult> tests) {
   public TestResults {
     tests = List.copyOf(tests);
