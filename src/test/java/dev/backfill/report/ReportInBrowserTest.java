@@ -58,9 +58,9 @@ class ReportInBrowserTest {
             "downstream of revenue",
             "key\tPassed on 2 days",
             "max-change\tWaived",
-            "Delta version 12",
             "sum(total) AS total",
             "sum(total - refund) AS total",
+            "Delta version 12",
             "backfill undo refund-fix --config revenue.conf");
     assertThat(seen.barHeights().get(1) / seen.barHeights().get(0))
         .as("the first day's bars, after over before")
@@ -124,7 +124,8 @@ class ReportInBrowserTest {
     Browser.Seen seen = Browser.open(page, folder);
 
     assertThat(seen.text())
-        .contains("total_revenue by month", "By year", "Largest movers", "All 3,650 days");
+        .contains(
+            "total_revenue by month", "By year", "The days that moved most", "All 3,650 days");
     assertThat(seen.listedRows()).isEqualTo(3650);
     assertThat(seen.brokenFigures()).isZero();
     assertThat(seen.widthOnAPhone()).isLessThanOrEqualTo(Browser.PHONE_WIDTH);
