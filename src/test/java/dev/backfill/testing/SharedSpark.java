@@ -10,6 +10,10 @@ public final class SharedSpark {
   private SharedSpark() {}
 
   public static SparkSession session() {
+    // Rows get their time classes from the thread's active session, and JUnit's threads have none.
+    if (SparkSession.getActiveSession().isEmpty()) {
+      SparkSession.setActiveSession(SESSION);
+    }
     return SESSION;
   }
 }
