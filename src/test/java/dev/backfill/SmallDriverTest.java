@@ -22,9 +22,12 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("slow")
 class SmallDriverTest {
+  static final String FIX = "run --start 2024-01-01 --end 2024-01-05 --id fix";
+
   @TempDir Path folder;
 
-  private String runInOneGigabyte(Warehouse warehouse, String... commands) throws Exception {
+  static String runInOneGigabyte(Path folder, Warehouse warehouse, String... commands)
+      throws Exception {
     warehouse.write(
         "commands.txt",
         Stream.of(commands)
@@ -37,8 +40,8 @@ class SmallDriverTest {
     }
   }
 
-  @Test
-  void fiveMillionRowsAreComparedCheckedBackedUpAndSplit() throws Exception {
+  /** The fix doubles every amount and changes every name. */
+  static Warehouse fiveMillionRowsToFix(Path folder) throws Exception {
     Warehouse warehouse = new Warehouse(folder);
     String rows =
         "SELECT date_add(DATE '2024-01-01', int(id / 1000000)) AS day, id, concat('customer ', id) AS name, 1 AS amount FROM range(5000000)";
@@ -53,21 +56,15 @@ class SmallDriverTest {
           tables.revenue { path = revenue, partition-column = day, key = [id], checks.not-null = [name], sql = "SELECT day, id, upper(name) AS name, amount * 2 AS amount FROM orders" }
         }
         """);
+    return warehouse;
+  }
 
-    assertThat(
-            runInOneGigabyte(
-                warehouse,
-                "run --start 2024-01-01 --end 2024-01-05 --id fix",
-                "diff fix --by name --top 1"))
-        .as("ten million distinct names")
-        .containsSubsequence(
-            "amount",
-            "5,000,000",
-            "10,000,000",
-            "By name",
-            "CUSTOMER 0",
-            "(all others)",
-            "9,999,998");
+  @Test
+  void fiveMillionRowsAreComparedCheckedAndBackedUp() throws Exception {
+    Warehouse warehouse = fiveMillionRowsToFix(folder);
+
+    assertThat(runInOneGigabyte(folder, warehouse, FIX))
+        .containsSubsequence("amount", "5,000,000", "10,000,000");
     assertThat(Rows.of(warehouse.query("SELECT count(*), sum(amount) FROM @revenue")))
         .containsExactly("5000000=10000000");
     assertThat(
@@ -98,7 +95,8 @@ class SmallDriverTest {
     String years = " --start 2014-01-01 --end 2023-12-29";
 
     String printed =
-        runInOneGigabyte(warehouse, "plan" + years, "run" + years, "plan" + years, "status");
+        runInOneGigabyte(
+            folder, warehouse, "plan" + years, "run" + years, "plan" + years, "status");
 
     assertThat(printed.split("\\$ submit-scripts/local.sh ", -1))
         .filteredOn(screen -> !screen.isEmpty())
