@@ -8,7 +8,7 @@
   <artifactId>backfill</artifactId>
   <version>0.1.0</version>
   <name>backfill</name>
-  <description>A Spark job that recomputes a range of a Delta table's history, correctly and resumably.</description>
+  <description>A Spark job that recomputes a range of a Delta or Iceberg table's history, correctly and resumably.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -18,6 +18,8 @@
     <spark.version>4.1.4</spark.version>
     <delta.artifact>delta-spark_4.1_2.13</delta.artifact>
     <delta.version>4.4.1</delta.version>
+    <iceberg.artifact>iceberg-spark-runtime-4.1_2.13</iceberg.artifact>
+    <iceberg.version>1.12.0</iceberg.version>
     <!-- As this Spark ships them. -->
     <hadoop.version>3.4.2</hadoop.version>
     <scala.version>2.13.17</scala.version>
@@ -281,6 +283,13 @@
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
       <version>42.7.15</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- For an Iceberg catalog that PyIceberg can open too. -->
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.50.3.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -565,6 +574,24 @@
       </build>
     </profile>
     <profile>
+      <!-- The code needs it to compile. local.sh leaves it out until a pipeline uses Iceberg. -->
+      <id>iceberg</id>
+      <activation>
+        <property>
+          <name>!withoutIceberg</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>${iceberg.artifact}</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+
+    <profile>
       <!-- The other supported line. The jar is built once, against 4.1, and tested on both. -->
       <id>spark-3.5</id>
       <properties>
@@ -572,6 +599,7 @@
         <spark.version>3.5.10</spark.version>
         <delta.artifact>delta-spark_2.12</delta.artifact>
         <delta.version>3.3.3</delta.version>
+        <iceberg.artifact>iceberg-spark-runtime-3.5_2.12</iceberg.artifact>
         <hadoop.version>3.3.4</hadoop.version>
         <scala.version>2.12.18</scala.version>
         <jackson.version>2.15.2</jackson.version>

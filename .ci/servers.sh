@@ -30,6 +30,12 @@ install_delta_rs() {
   export BACKFILL_TEST_PYTHON=$work/delta-rs/bin/python
 }
 
+# PyIceberg, a second implementation of Iceberg.
+install_pyiceberg() {
+  micromamba create --yes --quiet --prefix "$work/pyiceberg" --channel conda-forge pyiceberg=0.11 pyarrow sqlalchemy
+  export BACKFILL_TEST_PYICEBERG=$work/pyiceberg/bin/python
+}
+
 is_listening() {
   (: < "/dev/tcp/127.0.0.1/$1") 2> /dev/null
 }

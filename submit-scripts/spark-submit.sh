@@ -6,9 +6,10 @@
 #
 # --print            shows the command, a word a line, instead of running it
 # BACKFILL_JAR       the jar's URI, where the driver cannot read this machine's disk
-# BACKFILL_PACKAGES  Maven coordinates in place of the Delta and hadoop-aws that are chosen for
-#                    your Spark; empty when the cluster has them
+# BACKFILL_PACKAGES  Maven coordinates in place of the Delta, Iceberg and hadoop-aws that are
+#                    chosen for your Spark; empty when the cluster has them
 # BACKFILL_S3        1 or 0 to add hadoop-aws or not; by default, when the pipeline names S3
+# BACKFILL_ICEBERG   1 or 0 to add Iceberg or not; by default, when the pipeline uses it
 set -euo pipefail
 # shellcheck source=lib/common.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/lib/common.sh"
@@ -52,16 +53,19 @@ in_defaults() {
 }
 
 default_packages() {
-  local version delta hadoop
+  local version delta iceberg hadoop
   version=$("$spark_submit" --version 2>&1) ||
     refuse "Cannot submit the job." "'$spark_submit' does not run." "put Spark's bin on the PATH, or set SPARK_HOME."
   case $version in
-    *-amzn*) return ;; # EMR brings both.
-    *"version 3.5."*"Scala version 2.12"*) delta=delta-spark_2.12:3.3.3 hadoop=3.3.4 ;;
-    *"version 4.1."*) delta=delta-spark_4.1_2.13:4.4.1 hadoop=3.4.2 ;;
+    *-amzn*) return ;; # EMR brings all three.
+    *"version 3.5."*"Scala version 2.12"*) delta=delta-spark_2.12:3.3.3 iceberg=3.5_2.12 hadoop=3.3.4 ;;
+    *"version 4.1."*) delta=delta-spark_4.1_2.13:4.4.1 iceberg=4.1_2.13 hadoop=3.4.2 ;;
     *) refuse "Cannot choose a Delta release for this Spark." "it is neither 3.5 with Scala 2.12 nor 4.1." "name one in BACKFILL_PACKAGES, or set that empty if the cluster has Delta." ;;
   esac
   has delta-spark || printf '%s,' "io.delta:$delta"
+  if uses_iceberg "$given" "$@" && ! has iceberg-spark-runtime; then
+    printf '%s,' "org.apache.iceberg:iceberg-spark-runtime-$iceberg:1.12.0"
+  fi
   if uses_s3 "$@" && ! has hadoop-aws; then printf '%s,' "org.apache.hadoop:hadoop-aws:$hadoop"; fi
 }
 

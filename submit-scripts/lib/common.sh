@@ -62,16 +62,26 @@ pipeline_text() {
   done
 }
 
-uses_s3() {
-  if [ -n "${BACKFILL_S3:-}" ]; then
-    [ "$BACKFILL_S3" != 0 ]
+# mentions CHOICE PATTERN WORD...: the choice, 1 or 0, or else whether the command's words or its
+# pipeline file hold the pattern.
+mentions() {
+  if [ -n "$1" ]; then
+    [ "$1" != 0 ]
     return
   fi
-  local text="$* ${BACKFILL_JAVA_OPTS:-}" previous= word
-  for word in "$@"; do
-    case $previous in --config | -c) text+=$(pipeline_text "$word") ;; esac
-    case $word in --config=*) text+=$(pipeline_text "${word#*=}") ;; esac
+  local text="${*:3} ${BACKFILL_JAVA_OPTS:-}" previous= word
+  for word in "${@:3}"; do
+    case $previous in --config | -c) text+=" $(pipeline_text "$word")" ;; esac
+    case $word in --config=*) text+=" $(pipeline_text "${word#*=}")" ;; esac
     previous=$word
   done
-  [[ $text =~ [sS]3[aA]?:// ]]
+  grep -qiE "$2" <<< "$text"
+}
+
+uses_s3() {
+  mentions "${BACKFILL_S3:-}" 's3a?://' "$@"
+}
+
+uses_iceberg() {
+  mentions "${BACKFILL_ICEBERG:-}" 'catalogs"?[[:space:]]*[.{=:]|[=:][[:space:]]*"?iceberg\b|org\.apache\.iceberg' "$@"
 }

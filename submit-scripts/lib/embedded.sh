@@ -45,7 +45,7 @@ class_path() {
 prepare_jvm() {
   require_java
   ensure_jar
-  spark=$(class_path Spark -DwithoutCloud -DincludeScope=provided)
+  spark=$(class_path Spark -DwithoutCloud -DwithoutIceberg -DincludeScope=provided)
   libraries=$spark:$jar
   classes=$cache/classes-$(checksum <<< "$java_version $spark").jsa
 
@@ -57,11 +57,14 @@ prepare_jvm() {
   [[ "${BACKFILL_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-}" =~ \+Use[A-Za-z0-9]+GC ]] || options+=(-XX:+UseParallelGC)
 
   if uses_s3 "$@"; then
-    libraries+=:$(class_path AWS \
+    libraries+=:$(class_path AWS -DwithoutIceberg \
       -DincludeGroupIds=software.amazon,org.apache.hadoop,org.apache.httpcomponents,org.reactivestreams,org.wildfly)
     # S3A's own list leaves out profiles, single sign-on and web identity.
     local s3a=org.apache.hadoop.fs.s3a sdk=software.amazon.awssdk.auth.credentials
     options+=("-Dspark.hadoop.fs.s3a.aws.credentials.provider=$s3a.TemporaryAWSCredentialsProvider,$s3a.SimpleAWSCredentialsProvider,$sdk.DefaultCredentialsProvider")
+  fi
+  if uses_iceberg "$@"; then
+    libraries+=:$(class_path Iceberg -DwithoutCloud -DincludeGroupIds=org.apache.iceberg)
   fi
   libraries+=${BACKFILL_JARS:+:$BACKFILL_JARS}
 }

@@ -1,5 +1,6 @@
 package dev.backfill;
 
+import dev.backfill.session.Databricks;
 import java.util.Map;
 import java.util.Properties;
 
@@ -14,16 +15,12 @@ enum Platform {
 
   static Platform detect(
       Map<String, String> environment, Properties system, boolean sessionExists) {
-    if (sessionExists || isDatabricks(environment)) {
+    if (sessionExists || Databricks.isIn(environment)) {
       return HOSTED;
     }
     boolean yarnCluster =
         "yarn".equals(system.getProperty("spark.master"))
             && "cluster".equals(system.getProperty("spark.submit.deployMode"));
     return yarnCluster ? YARN_CLUSTER : OWN_PROCESS;
-  }
-
-  static boolean isDatabricks(Map<String, String> environment) {
-    return environment.containsKey("DATABRICKS_RUNTIME_VERSION");
   }
 }

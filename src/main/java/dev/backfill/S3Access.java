@@ -3,12 +3,15 @@ package dev.backfill;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Databricks;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -19,6 +22,7 @@ import org.apache.spark.sql.SparkSession;
 /** Readies a session for S3, and tells where two writers could lose a commit. */
 final class S3Access {
   private static final List<String> SCHEMES = List.of("s3", "s3a");
+  private static final String CATALOG = "spark.sql.catalog.";
   private static final String OUR_STORE = ConditionalLogStore.class.getName();
 
   private S3Access() {}
@@ -36,7 +40,7 @@ final class S3Access {
 
   /** Hands {@code s3://} to S3A, unless the platform serves it already. */
   static void serveS3Scheme(SparkSession spark) {
-    if (Platform.isDatabricks(System.getenv())) {
+    if (Databricks.hosts(spark)) {
       return;
     }
     Configuration hadoop = spark.sparkContext().hadoopConfiguration();
@@ -48,22 +52,62 @@ final class S3Access {
   /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
   static List<String> check(SparkSession spark, Pipeline pipeline) {
     // Databricks has its own file system and its own safe log store.
-    if (Platform.isDatabricks(System.getenv())) {
+    if (Databricks.hosts(spark)) {
       return List.of();
     }
     Configuration hadoop = spark.sessionState().newHadoopConf();
     List<String> written =
         Stream.concat(
                 Stream.of(pipeline.state()),
-                pipeline.tables().values().stream().map(table -> folder(spark, table.location())))
+                pipeline.tables().values().stream()
+                    .map(TableSpec::location)
+                    .filter(location -> !isIceberg(spark, pipeline, location))
+                    .map(location -> folder(spark, location)))
             .toList();
     Stream<String> read =
         pipeline.sources().values().stream().map(source -> source.location().toString());
     buckets(Stream.concat(written.stream(), read))
         .forEach(bucket -> requireConnector(bucket, hadoop));
-    return buckets(written.stream())
-        .flatMap(bucket -> commitRisk(bucket, spark.sparkContext().getConf(), hadoop).stream())
+    return Stream.concat(
+            buckets(written.stream())
+                .flatMap(
+                    bucket -> commitRisk(bucket, spark.sparkContext().getConf(), hadoop).stream()),
+            pipeline.tables().values().stream()
+                .map(table -> table.location().qualifier())
+                .distinct()
+                .flatMap(catalog -> catalogRisk(spark, pipeline, catalog).stream()))
         .toList();
+  }
+
+  /** There, the catalog decides whose commit counts, and no log store. */
+  private static boolean isIceberg(SparkSession spark, Pipeline pipeline, Location location) {
+    String catalog = location.qualifier();
+    return location.table() != null
+        && (location.format() == Location.Format.ICEBERG
+            || pipeline.catalogs().containsKey(catalog)
+            || spark.conf().get(CATALOG + catalog, "").contains("iceberg"));
+  }
+
+  private static Optional<String> catalogRisk(
+      SparkSession spark, Pipeline pipeline, String catalog) {
+    Map<String, String> own = pipeline.catalogs().get(catalog);
+    UnaryOperator<String> property =
+        key ->
+            own == null
+                ? spark.conf().get(CATALOG + catalog + "." + key, "")
+                : own.getOrDefault(key, "");
+    return buckets(Stream.of(property.apply("warehouse")))
+        .filter(bucket -> property.apply("type").equalsIgnoreCase("hadoop"))
+        .map(
+            bucket ->
+                "Commits to "
+                    + bucket
+                    + " can be lost if another job writes the same table at the same time."
+                    + "\n  Cause: the Iceberg catalog "
+                    + catalog
+                    + " is of type hadoop, which needs an atomic rename."
+                    + "\n  Fix: use a glue, rest or jdbc catalog; until then, let one job write at a time.")
+        .findFirst();
   }
 
   private static Optional<String> commitRisk(String bucket, SparkConf conf, Configuration hadoop) {

@@ -83,15 +83,26 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheWiringAndTheProgressTableKnowThatTablesAreDelta() {
+  void onlyTheChoiceOfFormatAndTheProgressTableKnowThatTablesAreDelta() {
     noClasses()
         .that()
         .resideOutsideOfPackages("dev.backfill.table.delta", "dev.backfill")
         .and()
-        .haveNameNotMatching(".*\\.(Wiring|ProgressTable)")
+        .haveNameNotMatching(".*\\.(Formats|ProgressTable)")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("dev.backfill.table.delta", "io.delta..")
+        .check(SOURCE);
+  }
+
+  @Test
+  void nothingElseNeedsIcebergsRuntime() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.backfill.table.iceberg")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.iceberg..")
         .check(SOURCE);
   }
 

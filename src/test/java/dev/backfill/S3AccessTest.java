@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class S3AccessTest {
   private static Pipeline pipeline(String state, String table) {
@@ -49,6 +51,26 @@ class S3AccessTest {
             S3Access.check(
                 SharedSpark.session(), pipeline("/state", "table = \"default.not_yet_there\"")))
         .isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hadoop, 1", "glue, 0"})
+  void ofIcebergsCatalogsOnlyAFolderOnS3GetsOne(String type, int warnings) {
+    String text =
+        """
+        backfill {
+          state = /state
+          catalogs.own { type = %s, warehouse = "s3a://unreached/lake" }
+          tables.revenue { table = own.shop.revenue, grain = none, sql = "SELECT 1 AS one" }
+        }
+        """
+            .formatted(type);
+
+    assertThat(
+            S3Access.check(
+                SharedSpark.session(),
+                PipelineLoader.load("/p.conf", location -> text, List.of(), Map.of())))
+        .hasSize(warnings);
   }
 
   @Test

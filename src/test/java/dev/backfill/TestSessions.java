@@ -1,5 +1,6 @@
 package dev.backfill;
 
+import dev.backfill.testing.GovernedFileSystem;
 import java.nio.file.Path;
 import java.util.UUID;
 import org.apache.spark.SparkConf;
@@ -17,6 +18,9 @@ public final class TestSessions {
         .config(
             "spark.sql.warehouse.dir",
             Path.of("target", "catalog-" + UUID.randomUUID()).toAbsolutePath().toString())
+        .config("spark.hadoop.fs.governed.impl", GovernedFileSystem.class.getName())
+        .config("spark.hadoop.fs.governed.impl.disable.cache", "true")
+        .config("spark.delta.logStore.governed.impl", "io.delta.storage.LocalLogStore")
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.datetime.java8API.enabled", "true")
         // Compiling and re-planning cost more than they save on a handful of rows.

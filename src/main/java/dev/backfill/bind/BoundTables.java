@@ -17,7 +17,6 @@ import dev.backfill.source.WholeInput;
 import dev.backfill.state.FingerprintAliases.Alias;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -180,7 +179,7 @@ public final class BoundTables {
                 pinned.compute(
                     table.name(),
                     (name, held) ->
-                        held != null && held.stamp(Window.ALL).equals(pin.id())
+                        held != null && held.isAt(pin)
                             ? held
                             : new TableInput(pin, layout::conform, layout.time())))
         .orElseGet(() -> new PlainInput(none(table), layout.time(), "no table"));

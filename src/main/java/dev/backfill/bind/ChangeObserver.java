@@ -135,8 +135,8 @@ public final class ChangeObserver implements Observations {
                 .filter(
                     entry ->
                         scanned.contains(partition)
-                            || evidence.inputs().values().stream()
-                                .anyMatch(mark -> mark.types() == null)
+                            || isFading(model, inputs, partition, evidence)
+                            || target.isFading(evidence.targetStamp(), partition.window())
                             || requireNonNullElse(entry.completedAt(), now)
                                 .plus(STAMP_LIFE)
                                 .isBefore(now))
@@ -237,6 +237,18 @@ public final class ChangeObserver implements Observations {
                   .formatted(read.name(), Errors.describe(e, pipeline))));
       return recorded.keySet();
     }
+  }
+
+  private static boolean isFading(
+      TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
+    return model.inputs().stream()
+        .anyMatch(
+            read -> {
+              InputMark mark = requireNonNull(evidence.inputs().get(read.name()));
+              return mark.types() == null
+                  || requireNonNull(inputs.get(read.name()))
+                      .isFading(mark.stamp(), read.windowOf(partition));
+            });
   }
 
   private Map<String, Input> inputsOf(TableModel model) {

@@ -93,6 +93,7 @@ final class TableBinder {
             output(spec.partitionFormat(), spec.allowNondeterministic()));
     TableShape shape =
         TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, selection.isEverything());
+    target.requireWritable(shape);
     Checker.requireColumns(spec, shape.layout());
     List<InputModel> models = inputs.stream().map(Bound::model).toList();
     String obstacle =

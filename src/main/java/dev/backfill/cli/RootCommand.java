@@ -14,7 +14,8 @@ import picocli.CommandLine.Option;
     descriptionHeading = "%n",
     optionListHeading = "%n",
     commandListHeading = "%nCommands:%n",
-    description = "Make a range of a Delta table's history equal to what its query gives.",
+    description =
+        "Make a range of a Delta or Iceberg table's history equal to what its query gives.",
     subcommands = {
       RunCommand.class,
       PlanCommand.class,

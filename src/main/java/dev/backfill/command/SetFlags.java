@@ -68,7 +68,7 @@ record SetFlags(List<String> flags) {
       if (key.equals("state")
           || key.startsWith("notify")
           || key.startsWith("console")
-          || (key.startsWith("sources.") && Secrets.isSecretKey(key))) {
+          || (key.matches("(sources|catalogs)\\..*") && Secrets.isSecretKey(key))) {
         continue;
       }
       if (pipeline.redact(flag).equals(flag) && !Secrets.isSecretKey(key)) {

@@ -36,7 +36,6 @@ import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateFolders;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.TableFormat;
-import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.time.Dates;
 import dev.backfill.time.RunClock;
 import java.time.Clock;
@@ -57,6 +56,7 @@ final class Wiring {
   private final Caller caller;
   private final Listener listener;
   private final RunClock clock;
+  private final SparkSession base;
   private final SparkSession spark;
   private final TableFormat format;
   private final StateFolders folders;
@@ -75,6 +75,7 @@ final class Wiring {
       Set<String> relocated,
       Clock time,
       Caller caller) {
+    this.base = base;
     this.pipeline = pipeline;
     this.flags = flags;
     this.caller = caller;
@@ -86,7 +87,7 @@ final class Wiring {
             asOf == null ? time.instant() : Dates.parse(asOf, pipeline.zone(), "--as-of").start());
     spark = PinnedSession.from(base, pipeline.zone());
     FileAccess files = new FileAccess(spark.sessionState().newHadoopConf());
-    format = new DeltaFormat(spark, files);
+    format = new Formats(spark, base, files, pipeline);
     folders = new StateFolders(spark, files, pipeline.state());
     progress =
         new ProgressTable(
@@ -216,7 +217,11 @@ final class Wiring {
                     small,
                     pipeline,
                     new DeclaredBinder(
-                        small, pipeline, files, new DeltaFormat(small, files), clock.now()))));
+                        small,
+                        pipeline,
+                        files,
+                        new Formats(small, base, files, pipeline),
+                        clock.now()))));
   }
 
   Result diff(Header header, Inquiry inquiry) {

@@ -10,6 +10,7 @@ final class KnownKeys {
           "state",
           "vars",
           "notify",
+          "catalogs",
           "sources",
           "views",
           "tables",
@@ -41,6 +42,7 @@ final class KnownKeys {
       List.of(
           "path",
           "table",
+          "format",
           "partition-column",
           "partition-format",
           "writer-time-zone",

@@ -2,6 +2,7 @@ package dev.backfill.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.backfill.api.Labelled;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
@@ -12,20 +13,39 @@ import org.jspecify.annotations.Nullable;
  * may have neither.
  *
  * @param writerZone the zone of the jobs that write the table there, where the file states it
+ * @param format a table's, where the file states it
  */
-public record Location(@Nullable String path, @Nullable String table, @Nullable ZoneId writerZone) {
-  public Location(@Nullable String path, @Nullable String table) {
-    this(path, table, null);
+public record Location(
+    @Nullable String path,
+    @Nullable String table,
+    @Nullable ZoneId writerZone,
+    @Nullable Format format) {
+
+  /** The formats that a table can be written in. */
+  public enum Format implements Labelled {
+    DELTA,
+    ICEBERG
   }
 
-  static Location in(Section entry, PipelineFiles files) {
+  public Location(@Nullable String path, @Nullable String table) {
+    this(path, table, null, null);
+  }
+
+  static Location in(Section entry, PipelineFiles files, @Nullable Format format) {
     ZoneId zone =
         entry
             .parsed("writer-time-zone", PipelineReader::zone, "a zone such as UTC or Asia/Tokyo")
             .orElse(null);
     return entry.oneOf("path", "table").filter("table"::equals).isPresent()
-        ? new Location(null, entry.text("table").orElse(null), zone)
-        : new Location(entry.text("path").map(files::resolve).orElse(null), null, zone);
+        ? new Location(null, entry.text("table").orElse(null), zone, format)
+        : new Location(entry.text("path").map(files::resolve).orElse(null), null, zone, format);
+  }
+
+  /** The first part of a name that has several, in lower case; otherwise "". */
+  public String qualifier() {
+    return table == null || !table.contains(".")
+        ? ""
+        : table.substring(0, table.indexOf('.')).replace("`", "").strip().toLowerCase(Locale.ROOT);
   }
 
   /** One spelling for all that name the same place. */

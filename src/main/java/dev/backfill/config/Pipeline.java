@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param location where the file is
  * @param vars strings, booleans, longs and decimals
+ * @param catalogs the properties of each Iceberg catalog that the file defines
  * @param environments the root of each
  * @param environment the one whose state and tables these are; absent for production
  */
@@ -23,6 +24,7 @@ public record Pipeline(
     String state,
     Map<String, Object> vars,
     @Nullable String webhook,
+    Map<String, Map<String, String>> catalogs,
     Map<String, SourceSpec> sources,
     Map<String, Logic> views,
     Map<String, TableSpec> tables,
@@ -53,6 +55,7 @@ public record Pipeline(
         root + "/_backfill",
         vars,
         webhook,
+        catalogs,
         sources,
         views,
         Collections.unmodifiableMap(moved),

@@ -107,6 +107,7 @@ final class PipelineReader {
         requireNonNullElse(state, ""),
         vars(),
         webhook(),
+        catalogs(),
         Collections.unmodifiableMap(sources),
         Collections.unmodifiableMap(views),
         Collections.unmodifiableMap(tables),
@@ -114,6 +115,18 @@ final class PipelineReader {
         environments(taken),
         ConsoleSpec.in(root),
         null);
+  }
+
+  private Map<String, Map<String, String>> catalogs() {
+    Section block = root.section("catalogs");
+    Map<String, Map<String, String>> catalogs = new LinkedHashMap<>();
+    for (String name : names(block)) {
+      if (name.equals("spark_catalog")) {
+        block.problem(name, "is the catalog of the Delta tables; give this one another name");
+      }
+      catalogs.put(name, CatalogReader.read(block.section(name), files));
+    }
+    return Collections.unmodifiableMap(catalogs);
   }
 
   private Map<String, TestSpec> tests(Map<String, TableSpec> tables, ZoneId zone) {

@@ -3,8 +3,10 @@ package dev.backfill.config;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds a pipeline's secrets, and takes them out of text. */
 public final class Secrets {
@@ -79,20 +81,20 @@ public final class Secrets {
         secrets.add(pathAndQuery);
       }
     }
-    for (SourceSpec source : pipeline.sources().values()) {
-      source
-          .options()
-          .forEach(
-              (name, value) -> {
-                if (isSecret(name, value)) {
-                  secrets.add(value);
-                }
-                IN_URL.forEach(
-                    form ->
-                        form.matcher(value)
-                            .results()
-                            .forEach(found -> secrets.add(found.group(2))));
-              });
+    for (Map<String, String> options :
+        Stream.concat(
+                pipeline.sources().values().stream().map(SourceSpec::options),
+                pipeline.catalogs().values().stream())
+            .toList()) {
+      options.forEach(
+          (name, value) -> {
+            if (isSecret(name, value)) {
+              secrets.add(value);
+            }
+            IN_URL.forEach(
+                form ->
+                    form.matcher(value).results().forEach(found -> secrets.add(found.group(2))));
+          });
     }
     return secrets.stream()
         .filter(secret -> !secret.isBlank())

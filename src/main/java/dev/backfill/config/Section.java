@@ -11,6 +11,7 @@ import dev.backfill.api.Labelled;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeFormat;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -206,6 +207,19 @@ final class Section {
       return List.of();
     }
     return list.stream().map(item -> written(item).strip()).distinct().toList();
+  }
+
+  /** Its values as written, by their whole names: HOCON reads a name with dots as nested blocks. */
+  Map<String, String> flattened() {
+    Map<String, String> flat = new LinkedHashMap<>();
+    for (String key : keys()) {
+      if (value(key) instanceof ConfigObject) {
+        section(key).flattened().forEach((inner, text) -> flat.put(key + "." + inner, text));
+      } else {
+        verbatim(key).ifPresent(text -> flat.put(key, text));
+      }
+    }
+    return flat;
   }
 
   /** The last part of its path. */

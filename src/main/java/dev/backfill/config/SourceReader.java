@@ -1,6 +1,5 @@
 package dev.backfill.config;
 
-import com.typesafe.config.ConfigObject;
 import dev.backfill.time.Reach;
 import java.util.Collections;
 import java.util.List;
@@ -34,7 +33,7 @@ final class SourceReader {
             .map(text -> text.contains(".") ? text : text.toLowerCase(Locale.ROOT))
             .orElse("delta");
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    flatten(source.section("options"), "", options);
+    options.putAll(source.section("options").flattened());
     if (format.equals("jdbc")) {
       checkJdbc(options);
     } else {
@@ -60,7 +59,7 @@ final class SourceReader {
     return new SourceSpec(
         name,
         format,
-        Location.in(source, files),
+        Location.in(source, files, null),
         source.text("schema").orElse(null),
         timeColumns,
         source.timeFormat("time-format").orElse(null),
@@ -98,16 +97,5 @@ final class SourceReader {
 
   private void refuse(String why, String... keys) {
     Stream.of(keys).filter(source::has).forEach(key -> source.problem(key, why));
-  }
-
-  /** HOCON reads an option with dots in its name as nested blocks. */
-  private static void flatten(Section block, String prefix, Map<String, String> options) {
-    for (String key : block.keys()) {
-      if (block.value(key) instanceof ConfigObject) {
-        flatten(block.section(key), prefix + key + ".", options);
-      } else {
-        block.verbatim(key).ifPresent(value -> options.put(prefix + key, value));
-      }
-    }
   }
 }

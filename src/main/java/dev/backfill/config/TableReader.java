@@ -40,6 +40,15 @@ final class TableReader {
     if (!table.has("table")) {
       table.require("path", "says where the table is, unless table names it in the catalog");
     }
+    Location location =
+        Location.in(table, files, table.choice("format", Location.Format.class).orElse(null));
+    if (location.format() == Location.Format.ICEBERG
+        && location.path() != null
+        && !table.isOverridden("path")) {
+      table.problem(
+          "format",
+          "is iceberg, whose tables are found by name; replace path with table = \"catalog.db.name\"");
+    }
     Grain grain = table.choice("grain", Grain.class).orElse(Grain.DAY);
     if (grain == Grain.NONE) {
       Stream.of("partition-column", "partition-format", "first-partition", "reads", "rolling")
@@ -55,7 +64,7 @@ final class TableReader {
     }
     return new TableSpec(
         name,
-        Location.in(table, files),
+        location,
         table.text("partition-column").orElse(""),
         table.timeFormat("partition-format").orElse(null),
         grain,

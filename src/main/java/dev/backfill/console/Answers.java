@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,7 @@ final class Answers implements AutoCloseable {
   private static final Duration REST = Duration.ofSeconds(20);
 
   private final Clock clock;
-  private final ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Background::daemon);
+  private final ExecutorService threads = Background.pool(AT_ONCE);
   private final Map<List<Object>, Asked> asked = new LinkedHashMap<>();
 
   /** Neither is there while it is being worked out. */

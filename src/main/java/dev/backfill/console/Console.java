@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -49,7 +48,7 @@ public final class Console implements AutoCloseable {
 
   private final Startup startup;
   private final HttpServer server;
-  private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Background::daemon);
+  private final ExecutorService threads = Background.pool(THREADS);
   private final Watcher watcher;
   private final Answers answers;
   private final Jobs jobs;

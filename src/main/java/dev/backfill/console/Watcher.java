@@ -8,7 +8,6 @@ import dev.backfill.session.Background;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -19,8 +18,7 @@ final class Watcher implements AutoCloseable {
   private static final Duration WHILE_VISITED = Duration.ofMinutes(1);
 
   private final Startup startup;
-  private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Background::daemon);
+  private final ScheduledExecutorService timer = Background.timer();
   private Supplier<Records> reader;
   private volatile Known known;
   private volatile Instant lastVisit;

@@ -7,17 +7,27 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.util.ThreadUtils;
 
-/** Work on other threads. Each is started by its caller, and so inherits the Spark job's labels. */
+/**
+ * Work on other threads. They come from Spark's own pools, through which Databricks passes on its
+ * credentials. A pool serves one caller, so that its threads inherit that caller's session and job
+ * labels.
+ */
 public final class Background {
   private Background() {}
 
   public static <T> CompletableFuture<T> start(Supplier<T> work) {
-    return CompletableFuture.supplyAsync(work, task -> daemon(task).start());
+    ExecutorService pool = pool(1);
+    try {
+      return CompletableFuture.supplyAsync(work, pool);
+    } finally {
+      pool.shutdown();
+    }
   }
 
   /** The result, or the very exception that the work threw. */
@@ -31,7 +41,7 @@ public final class Background {
 
   /** Starts the items in order on at most so many threads. All end before a failure is thrown. */
   public static <T> void forEach(List<T> items, int threads, Consumer<T> work) {
-    ExecutorService pool = Executors.newFixedThreadPool(threads, Background::daemon);
+    ExecutorService pool = pool(threads);
     try {
       await(
           CompletableFuture.allOf(
@@ -52,9 +62,11 @@ public final class Background {
     }
   }
 
-  public static Thread daemon(Runnable task) {
-    Thread thread = new Thread(task, "backfill-task");
-    thread.setDaemon(true);
-    return thread;
+  public static ExecutorService pool(int threads) {
+    return ThreadUtils.newDaemonFixedThreadPool(threads, "backfill-task");
+  }
+
+  public static ScheduledExecutorService timer() {
+    return ThreadUtils.newDaemonSingleThreadScheduledExecutor("backfill-timer");
   }
 }

@@ -67,6 +67,12 @@ public final class PinnedSession {
               + " maxCommitAttempts properties.defaults. catalog. logStore multiClusterWrites."
               + " preview. writeChecksumFile. delta.log.cacheSize");
 
+  private static final String ICEBERG = "spark.sql.iceberg.";
+  private static final Pattern ICEBERG_TUNING =
+      startingWith(
+          ICEBERG,
+          "vectorization. planning. distribution-mode compression- data-planning-mode delete-planning-mode advisory-partition-size locality. executor-cache. read.");
+
   private PinnedSession() {}
 
   public static SparkSession from(SparkSession base, ZoneId zone) {
@@ -119,6 +125,10 @@ public final class PinnedSession {
   private static boolean isLetThrough(String key, SQLConf settings) {
     if (key.startsWith(DELTA)) {
       return DELTA_TUNING.matcher(key).lookingAt();
+    }
+    // With spark.wap.branch, Iceberg would read and write a branch in the table's place.
+    if (key.startsWith(ICEBERG) || key.startsWith("spark.wap.")) {
+      return ICEBERG_TUNING.matcher(key).lookingAt();
     }
     return !key.startsWith("spark.sql.")
         || SQL_TUNING.matcher(key).lookingAt()

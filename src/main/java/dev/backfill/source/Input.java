@@ -39,6 +39,11 @@ public interface Input {
   /** False only if the window's rows are certainly those that the stamp was taken of. */
   boolean mayHaveChanged(String stamp, Window window);
 
+  /** Whether a stamp that still holds must be renewed now, or could soon no longer be judged. */
+  default boolean isFading(String stamp, Window window) {
+    return false;
+  }
+
   /** Whether its history shows that a column has changed its type since the stamp was taken. */
   default boolean wasRetypedSince(String stamp) {
     return false;

@@ -14,6 +14,7 @@ import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.spark.sql.Column;
@@ -80,8 +81,9 @@ public final class Sources {
     String table = spec.location().table();
     String path = spec.location().path();
     if (table != null) {
-      return format
-          .snapshot(spec.location())
+      boolean isLeftToSpark =
+          !spec.options().isEmpty() && format.leavesOptionsToSpark(spec.location());
+      return (isLeftToSpark ? Optional.<Snapshot>empty() : format.snapshot(spec.location()))
           .map(snapshot -> table(spec, snapshot))
           .orElseGet(() -> plain(spec, spark.read().options(spec.options()).table(table)));
     }
@@ -108,7 +110,7 @@ public final class Sources {
     if (!spec.options().isEmpty()) {
       throw BackfillException.refused(
           "Cannot use sources." + spec.name() + ".options.",
-          "a Delta source is read at its newest version, and takes no reader options.",
+          "a Delta or Iceberg source is read at its newest version, and takes no reader options.",
           "remove them; file system settings belong in Spark's configuration.");
     }
     return new TableInput(

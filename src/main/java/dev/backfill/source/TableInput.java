@@ -71,7 +71,11 @@ public final class TableInput implements Input {
 
   @Override
   public String stamp(Window window) {
-    return snapshot.id();
+    return changes().stamp(inStoredTime(window)).orElse(snapshot.id());
+  }
+
+  public boolean isAt(Snapshot other) {
+    return snapshot.id().equals(other.id());
   }
 
   @Override
@@ -80,13 +84,19 @@ public final class TableInput implements Input {
       return false;
     }
 
-    // A cast between dates and times may move a row, but only within its day.
-    return changes()
-        .touch(
-            stamp,
-            time == null || time.equals(storedTime)
-                ? window
-                : window.widenedTo(Grain.DAY, time.zone()));
+    return changes().touch(stamp, inStoredTime(window));
+  }
+
+  @Override
+  public boolean isFading(String stamp, Window window) {
+    return changes().outdate(stamp, inStoredTime(window));
+  }
+
+  /** A cast between dates and times may move a row, but only within its day. */
+  private Window inStoredTime(Window window) {
+    return time == null || time.equals(storedTime)
+        ? window
+        : window.widenedTo(Grain.DAY, time.zone());
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.backfill.table;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
@@ -39,7 +40,7 @@ public interface Snapshot {
     return List.of();
   }
 
-  /** Whether each file's partition values tell its time. */
+  /** Whether {@link #changes} tell the time of each changed file from its partition values. */
   boolean isPartitionedBy(TimeColumn time);
 
   /** What changed up to this snapshot. Without a time column, any change touches every window. */
@@ -49,6 +50,16 @@ public interface Snapshot {
   interface Changes {
     /** False only if the window's rows are certainly those of the earlier snapshot. */
     boolean touch(String sinceSnapshotId, Window window);
+
+    /** Stands for the snapshot's id in a window, where a format can say more than that id. */
+    default Optional<String> stamp(Window window) {
+      return Optional.empty();
+    }
+
+    /** Whether only a history that may soon expire shows that the window is untouched. */
+    default boolean outdate(String stamp, Window window) {
+      return false;
+    }
 
     /** Whether the history shows that a column had another type at the earlier snapshot. */
     default boolean retype(String sinceSnapshotId) {

@@ -11,6 +11,9 @@ public interface StoredTable {
   /** The table as it is now, if it exists. */
   Optional<Snapshot> latest();
 
+  /** Refuses a shape that this table could not take exactly. */
+  default void requireWritable(TableShape shape) {}
+
   /**
    * Replaces whole partitions in one commit, unless their rows are no longer those seen.
    *

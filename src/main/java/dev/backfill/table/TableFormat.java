@@ -10,4 +10,9 @@ public interface TableFormat {
 
   /** A table to read, as it is now; empty if the location holds none of this format. */
   Optional<Snapshot> snapshot(Location location);
+
+  /** Whether a source there that has reader options is left to Spark's reader, and not refused. */
+  default boolean leavesOptionsToSpark(Location location) {
+    return false;
+  }
 }

@@ -122,13 +122,15 @@ public record TimeColumn(
       return localWithinSql(
           "to_timestamp_ntz(CAST(%s AS STRING), %s)".formatted(nameSql(), patternSql()), windows);
     }
-    // The test of the bare column lets a scan skip files.
+    return localDaysSql(windows) + " AND " + localWithinSql(nameSql(), windows);
+  }
+
+  /** A test of the bare column, by which a scan can skip files. */
+  private String localDaysSql(Windows windows) {
     return rangesSql(
-            wholeDays(windows),
-            nameSql(),
-            instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'")
-        + " AND "
-        + localWithinSql(nameSql(), windows);
+        wholeDays(windows),
+        nameSql(),
+        instant -> "TIMESTAMP_NTZ '" + instant.atZone(zone).toLocalDate() + "'");
   }
 
   /**
@@ -142,8 +144,18 @@ public record TimeColumn(
         instant -> "TIMESTAMP_NTZ '" + LocalDateTime.ofInstant(instant, ZoneOffset.UTC) + "'");
   }
 
+  /** Iceberg skips files by an OR only if both sides test the bare column. */
   public String withinOrTimelessSql(Windows windows) {
-    return withinSql(windows) + " OR " + instantSql() + " IS NULL";
+    String orNull = " OR " + nameSql() + " IS NULL";
+    return switch (kind) {
+      case DATE, TIMESTAMP -> withinSql(windows) + orNull;
+      // With a second OR, Spark would fold the two into one.
+      case LOCAL_TIMESTAMP ->
+          "(%s%s) AND greatest(%s, %s IS NULL)"
+              .formatted(
+                  localDaysSql(windows), orNull, localWithinSql(nameSql(), windows), nameSql());
+      default -> withinSql(windows) + " OR " + instantSql() + " IS NULL";
+    };
   }
 
   /** {@link #withinSql}, and a test of the bare column by which a scan can skip files. */

@@ -13,12 +13,18 @@ import org.apache.commons.io.FileUtils;
  * A folder in which timed processes run, and whose tables can be saved and put back between them.
  */
 final class Bench {
-  private static final List<String> TABLES = List.of("orders/_delta_log", "revenue", "state");
+  private final List<String> tables;
 
   private final Path folder;
   private final String heap;
 
   Bench(Path folder, String heap) {
+    this(folder, heap, List.of("orders/_delta_log", "revenue", "state"));
+  }
+
+  /** {@code tables} are the folders that are saved and put back. */
+  Bench(Path folder, String heap, List<String> tables) {
+    this.tables = tables;
     this.folder = folder.toAbsolutePath();
     this.heap = heap;
   }
@@ -28,13 +34,13 @@ final class Bench {
   }
 
   void save(String snapshot) throws IOException {
-    for (String table : TABLES) {
+    for (String table : tables) {
       copy(table, "saved/" + snapshot + "/" + table);
     }
   }
 
   void restore(String snapshot) throws IOException {
-    for (String table : TABLES) {
+    for (String table : tables) {
       copy("saved/" + snapshot + "/" + table, table);
     }
     FileUtils.deleteDirectory(folder.resolve("loop-progress").toFile());
@@ -47,7 +53,11 @@ final class Bench {
   }
 
   double backfill(String sql) throws IOException, InterruptedException {
-    Path pipeline = Files.writeString(folder.resolve("pipeline.conf"), Workload.pipeline(sql));
+    return backfillOf(Workload.pipeline(sql));
+  }
+
+  double backfillOf(String pipelineText) throws IOException, InterruptedException {
+    Path pipeline = Files.writeString(folder.resolve("pipeline.conf"), pipelineText);
     return time(
         Main.class,
         List.of(

@@ -73,6 +73,7 @@ class PipelineLoaderTest {
                 "/my work/warehouse/_backfill",
                 Map.of(),
                 null,
+                Map.of(),
                 Map.of(
                     "orders",
                     new SourceSpec(

@@ -2,6 +2,7 @@ package dev.backfill.execute;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.backfill.testing.Home;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Under any history: every row that a backfill removed is in a backup until {@code clean}, no other
@@ -58,9 +59,15 @@ class ModelTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @ValueSource(longs = {238, 367})
-  void aSampleOnDeltaTables(long seed, @TempDir Path folder) {
-    new RandomHistory(new DeltaWorld(folder), seed, seen).play(40);
+  @CsvSource({
+    "DELTA_BY_PATH, 238",
+    "DELTA_BY_PATH, 367",
+    "DELTA_BY_NAME, 238",
+    "ICEBERG, 238",
+    "ICEBERG, 367"
+  })
+  void aSampleOnRealTables(Home home, long seed, @TempDir Path folder) {
+    new RandomHistory(new StoredWorld(folder, home), seed, seen).play(40);
     assertThat(seen)
         .containsKeys(
             "steps beside another command", "foreign write", "run commits", "undo commits");

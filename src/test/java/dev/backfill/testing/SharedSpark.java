@@ -7,6 +7,11 @@ import org.apache.spark.sql.SparkSession;
 public final class SharedSpark {
   private static final SparkSession SESSION = TestSessions.create();
 
+  static {
+    Lake.defineIn(SESSION);
+    GovernedCatalog.defineIn(SESSION);
+  }
+
   private SharedSpark() {}
 
   public static SparkSession session() {

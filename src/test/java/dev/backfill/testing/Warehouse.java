@@ -42,6 +42,7 @@ public final class Warehouse {
       "tables.monthly { path = monthly, partition-column = month, grain = month, sql = \"SELECT trunc(day, 'MM') AS month, sum(total) AS total FROM revenue GROUP BY 1\" }";
 
   private final Path folder;
+  private final Home home;
   private final List<String> settings = new ArrayList<>();
   private SparkSession spark = SharedSpark.session();
   private Clock clock = Clock.systemUTC();
@@ -53,7 +54,12 @@ public final class Warehouse {
   private BooleanSupplier stop = () -> false;
 
   public Warehouse(Path folder) {
+    this(folder, Home.DELTA_BY_PATH);
+  }
+
+  public Warehouse(Path folder, Home home) {
     this.folder = folder;
+    this.home = home;
     set("state = state");
   }
 
@@ -62,11 +68,15 @@ public final class Warehouse {
    * are "01-31=5", in 2024.
    */
   public static Warehouse withOrders(Path folder, String... rows) {
-    Warehouse warehouse = new Warehouse(folder);
+    return withOrders(folder, Home.DELTA_BY_PATH, rows);
+  }
+
+  public static Warehouse withOrders(Path folder, Home home, String... rows) {
+    Warehouse warehouse = new Warehouse(folder, home);
     warehouse.addOrders(rows);
     return warehouse
-        .set("sources.orders { path = orders, time-column = day }")
-        .set("tables.revenue { path = revenue, partition-column = day }")
+        .set("sources.orders { " + warehouse.key("orders") + ", time-column = day }")
+        .set("tables.revenue { " + warehouse.key("revenue") + ", partition-column = day }")
         .sql(REVENUE_SQL);
   }
 
@@ -98,7 +108,7 @@ public final class Warehouse {
 
   /** Another handle on the same tables, with settings of its own. */
   public Warehouse copy() {
-    Warehouse copy = new Warehouse(folder);
+    Warehouse copy = new Warehouse(folder, home);
     copy.settings.addAll(settings);
     copy.asOf = asOf;
     copy.environment = environment;
@@ -200,13 +210,34 @@ public final class Warehouse {
     return folder.resolve(name).toString();
   }
 
+  /** The key that says where a table is. */
+  public String key(String table) {
+    return home.key(folder, table);
+  }
+
+  public String name(String table) {
+    return home.name(folder, table);
+  }
+
   public void addOrders(String... rows) {
     append("orders", "SELECT * FROM " + values(rows), "day");
   }
 
   /** A new table of plain values is copied from an earlier test that made the same. */
   public void append(String table, String query, String... partitionBy) {
-    if (Files.exists(folder.resolve(table)) || !query.contains(" FROM VALUES ")) {
+    if (home != Home.DELTA_BY_PATH) {
+      query(
+          SharedSpark.session().catalog().tableExists(name(table))
+              ? "INSERT INTO @%s %s".formatted(table, query)
+              : "CREATE TABLE @%s USING %s %s AS %s"
+                  .formatted(
+                      table,
+                      home.provider(),
+                      partitionBy.length == 0
+                          ? ""
+                          : "PARTITIONED BY (" + String.join(", ", partitionBy) + ")",
+                      query));
+    } else if (Files.exists(folder.resolve(table)) || !query.contains(" FROM VALUES ")) {
       write(query, folder.resolve(table), partitionBy);
     } else {
       Fixtures.copy(
@@ -227,21 +258,29 @@ public final class Warehouse {
         .save(table.toString());
   }
 
-  /** Runs a statement in which {@code @name} stands for a Delta table of this warehouse. */
+  /** Runs a statement in which {@code @name} stands for a table of this warehouse. */
   public Dataset<Row> query(String statement) {
     return SharedSpark.session()
         .sql(
             Pattern.compile("@([\\w/-]+)")
                 .matcher(statement)
-                .replaceAll(
-                    name -> Matcher.quoteReplacement("delta.`" + path(name.group(1)) + "`")));
+                .replaceAll(name -> Matcher.quoteReplacement(name(name.group(1)))));
   }
 
   public List<String> rows(String table) {
-    return Rows.of(SharedSpark.session().read().format("delta").load(path(table)));
+    return Rows.of(
+        home == Home.DELTA_BY_PATH
+            ? SharedSpark.session().read().format("delta").load(path(table))
+            : query("SELECT * FROM @" + table));
   }
 
+  /** Changes with every commit. Only Delta's count up. */
   public long version(String table) {
+    if (home != Home.DELTA_BY_PATH) {
+      return home == Home.ICEBERG
+          ? Lake.table(name(table)).currentSnapshot().snapshotId()
+          : query("DESCRIBE HISTORY @" + table + " LIMIT 1").first().getLong(0);
+    }
     return new CommitLog(
             new FileAccess(
                 new Configuration(SharedSpark.session().sparkContext().hadoopConfiguration())),

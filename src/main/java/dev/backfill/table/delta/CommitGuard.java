@@ -33,7 +33,7 @@ final class CommitGuard {
     SparkSession spark = snapshot.sessions().ofPipeline();
     SerializableConfiguration hadoop =
         new SerializableConfiguration(spark.sessionState().newHadoopConf());
-    String path = snapshot.path();
+    String path = snapshot.files().path();
     String stamp = snapshot.id();
     UDF0<Boolean> isUnmoved =
         () -> new CommitLog(new FileAccess(hadoop.value()), path).endsAt(stamp);

@@ -20,13 +20,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals.
  */
-public final class CommitLog {
+public final class CommitLog implements DeltaHistory {
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
 
   private static final Pattern CHECKPOINT_FILE =
@@ -40,7 +39,7 @@ public final class CommitLog {
     this.folder = tablePath + "/_delta_log";
   }
 
-  /** The newest version, or -1 where there is no commit. */
+  @Override
   public long latestVersion() {
     return storage.list(folder).stream()
         .map(file -> file.getPath().getName())
@@ -50,10 +49,8 @@ public final class CommitLog {
         .orElse(-1);
   }
 
-  /**
-   * Names a version together with its commit's content, so that the same version number of a
-   * dropped and recreated table does not match. Empty when the commit has been cleaned up.
-   */
+  /** The version with a hash of its commit's file. */
+  @Override
   public String stamp(long version) {
     return read(version, action -> {}).map(hash -> version + ":" + hash).orElse("");
   }
@@ -83,21 +80,19 @@ public final class CommitLog {
     return read(version, line -> action.accept(Json.parse(line))).isPresent();
   }
 
-  /** A commit's {@code userMetadata}, or "" for none. */
-  String token(long version) {
+  @Override
+  public String token(long version) {
     StringBuilder token = new StringBuilder();
     forEachAction(
         version, action -> token.append(action.at("/commitInfo/userMetadata").asText("")));
     return token.toString();
   }
 
-  LongStream versionsAfter(long version) {
-    return LongStream.rangeClosed(version + 1, latestVersion());
-  }
-
-  /** The version of the commit that carries a token, if it landed after the given version. */
-  public Optional<Long> find(String token, long after) {
-    return versionsAfter(after).filter(version -> token(version).equals(token)).boxed().findFirst();
+  @Override
+  public boolean disowns(String stamp) {
+    String own = stamp(versionOf(stamp));
+    // A commit that has been cleaned up has no stamp, and may have been this one.
+    return !own.isEmpty() && !own.equals(stamp);
   }
 
   /** The table's metadata, if this commit set it. */

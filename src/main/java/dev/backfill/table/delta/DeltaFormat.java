@@ -26,10 +26,12 @@ public final class DeltaFormat implements TableFormat {
   @Override
   public Optional<Snapshot> snapshot(Location location) {
     String name = location.table();
-    return (name == null ? Optional.ofNullable(location.path()) : DeltaSnapshot.locate(spark, name))
-        .flatMap(
-            path ->
-                DeltaSnapshot.latest(
-                    new ZonedSessions(spark, location.writerZone()), files, path, null));
+    Optional<Route> route =
+        name == null
+            ? Optional.ofNullable(location.path()).map(path -> new ByPath(spark, files, path))
+            : CatalogNames.route(spark, files, name);
+    return route.flatMap(
+        found ->
+            DeltaSnapshot.latest(new ZonedSessions(spark, location.writerZone()), found, null));
   }
 }

@@ -1,13 +1,11 @@
 package dev.backfill.table.delta;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.delta.tables.DeltaTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 
 /** What a Delta table says of itself. */
 record DeltaMetadata(
@@ -37,8 +35,8 @@ record DeltaMetadata(
             maps(metadata.path("configuration").path(COLUMN_MAPPING).asText("none"))));
   }
 
-  static DeltaMetadata described(SparkSession spark, String path) {
-    Row detail = DeltaTable.forPath(spark, path).detail().first();
+  /** From DESCRIBE DETAIL. */
+  static DeltaMetadata described(Row detail) {
     Map<String, String> properties = detail.getJavaMap(detail.fieldIndex("properties"));
     return new DeltaMetadata(
         detail.<String>getAs("id"),

@@ -3,11 +3,11 @@ package dev.backfill.table.delta;
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Databricks;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;
 import dev.backfill.time.TimeColumn;
-import io.delta.tables.DeltaTable;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -24,10 +25,9 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** A Delta table at one version. Its id is the version's {@link CommitLog#stamp stamp}. */
+/** A Delta table at one version. Its id is the version's {@link DeltaHistory#stamp stamp}. */
 public final class DeltaSnapshot implements Snapshot {
-  private final String path;
-  private final CommitLog log;
+  private final Route route;
   private final long version;
   private final String stamp;
   private final ZonedSessions sessions;
@@ -36,13 +36,12 @@ public final class DeltaSnapshot implements Snapshot {
   private @Nullable DeltaMetadata facts;
   private @Nullable TableDefinition definition;
 
-  private DeltaSnapshot(ZonedSessions sessions, String path, CommitLog log, long version) {
+  private DeltaSnapshot(ZonedSessions sessions, Route route, long version, String stamp) {
     this.sessions = sessions;
-    this.path = path;
-    this.log = log;
+    this.route = route;
     this.version = version;
-    this.stamp = log.stamp(version);
-    this.scan = at(sessions.ofPipeline(), path, version);
+    this.stamp = stamp;
+    this.scan = at(sessions.ofPipeline(), version);
   }
 
   /**
@@ -50,54 +49,45 @@ public final class DeltaSnapshot implements Snapshot {
    */
   public static Optional<DeltaSnapshot> latest(
       SparkSession spark, FileAccess storage, String path, @Nullable DeltaSnapshot known) {
-    return latest(new ZonedSessions(spark, null), storage, path, known);
+    return latest(new ZonedSessions(spark, null), new ByPath(spark, storage, path), known);
   }
 
   static Optional<DeltaSnapshot> latest(
-      ZonedSessions sessions, FileAccess storage, String path, @Nullable DeltaSnapshot known) {
+      ZonedSessions sessions, Route route, @Nullable DeltaSnapshot known) {
     try {
-      CommitLog log = new CommitLog(storage, path);
-      long version = log.latestVersion();
+      long version = route.history().latestVersion();
       if (version < 0) {
         return Optional.empty();
       }
-      boolean current =
-          known != null && known.version == version && known.stamp.equals(log.stamp(version));
-      return current
-          ? Optional.ofNullable(known)
-          : Optional.of(new DeltaSnapshot(sessions, path, log, version));
+      String stamp = route.history().stamp(version);
+      return Optional.of(
+          known != null && known.version == version && known.stamp.equals(stamp)
+              ? known
+              : new DeltaSnapshot(sessions, route, version, stamp));
     } catch (Exception e) {
       throw BackfillException.refused(
-          "Cannot read the Delta table at " + path + ".",
+          "Cannot read the Delta table " + route + ".",
           Errors.describe(e),
-          "check the path and your access to it, or repair its _delta_log.",
+          route instanceof ByPath
+              ? "check the path and your access to it, or repair its _delta_log."
+              : "check that the catalog lets you read the table and its history.",
           e);
     }
   }
 
-  /** Where a catalog table's files are, if it is a Delta table. */
-  static Optional<String> locate(SparkSession spark, String table) {
-    return isDeltaInCatalog(spark, table)
-        ? Optional.of(DeltaTable.forName(spark, table).detail().first().<String>getAs("location"))
-        : Optional.empty();
+  Route route() {
+    return route;
   }
 
-  private static boolean isDeltaInCatalog(SparkSession spark, String table) {
-    return spark
-        .sql("DESCRIBE TABLE EXTENDED IDENTIFIER(:name)", Map.<String, Object>of("name", table))
-        .collectAsList()
-        .stream()
-        .anyMatch(
-            row ->
-                "Provider".equals(row.getString(0)) && "delta".equalsIgnoreCase(row.getString(1)));
-  }
-
-  String path() {
-    return path;
-  }
-
-  CommitLog log() {
-    return log;
+  /** For a rebuild, which cannot do without them. */
+  ByPath files() {
+    if (route instanceof ByPath files) {
+      return files;
+    }
+    throw BackfillException.refused(
+        "Cannot rebuild the table " + route + " under new columns.",
+        "its catalog forbids access by path, and only the log's files tell the generated columns, defaults and NOT NULL that a rebuild must keep.",
+        "change the columns with ALTER TABLE and run again, or backfill into a new table.");
   }
 
   ZonedSessions sessions() {
@@ -137,14 +127,14 @@ public final class DeltaSnapshot implements Snapshot {
     if (!timestamps.isEmpty() && !sessions.isInDoubt()) {
       SparkSession reader = sessions.ofPipeline();
       return reader.baseRelationToDataFrame(
-          new ZonedScan(at(sessions.ofWriters(), path, version), reader, bytes()));
+          new ZonedScan(at(sessions.ofWriters(), version), reader, bytes()));
     }
     for (String column : timestamps) {
       // A value without an offset changes from an even hour to an odd one between these zones.
       if (!filesOfEvenHours(column, ZoneOffset.UTC)
           .equals(filesOfEvenHours(column, ZoneOffset.ofHours(1)))) {
         throw BackfillException.refused(
-            "Cannot tell the times in the Delta table at " + path + ".",
+            "Cannot tell the times in the Delta table " + route + ".",
             "it is partitioned by the TIMESTAMP %s, whose values were stored without their zone."
                 .formatted(column),
             "set writer-time-zone on that source or table: UTC if delta-rs wrote it, or else the session zone of the Spark job that did.");
@@ -165,7 +155,7 @@ public final class DeltaSnapshot implements Snapshot {
   private Set<String> filesOfEvenHours(String column, ZoneId zone) {
     return new HashSet<>(
         Arrays.asList(
-            at(sessions.in(zone), path, version)
+            at(sessions.in(zone), version)
                 .where("pmod(unix_seconds(%s), 7200) < 3600".formatted(Sql.name(column)))
                 .inputFiles()));
   }
@@ -182,21 +172,24 @@ public final class DeltaSnapshot implements Snapshot {
 
   synchronized TableDefinition definition() {
     if (definition == null) {
-      definition = TableDefinition.at(sessions.ofPipeline(), log, version);
+      definition = route.definition(version, scan.schema());
     }
     return definition;
   }
 
   /** As they are now, which may be after this version. */
   List<String> clusteringColumns() {
-    Row detail = DeltaTable.forPath(sessions.ofPipeline(), path).detail().first();
+    Row detail = files().detail();
     int at = detail.fieldIndex("clusteringColumns");
     return detail.isNullAt(at) ? List.of() : detail.getList(at);
   }
 
   @Override
   public Dataset<Row> rowsForManyQueries(String condition) {
-    return PlainFiles.of(rows(), path, facts(), condition).orElseGet(this::rows);
+    // Databricks rejects a Parquet read in a Delta table's folder.
+    return route instanceof ByPath files && !Databricks.hosts(sessions.ofPipeline())
+        ? PlainFiles.of(rows(), files.path(), facts(), condition).orElseGet(this::rows)
+        : rows();
   }
 
   List<String> partitionColumns() {
@@ -210,15 +203,21 @@ public final class DeltaSnapshot implements Snapshot {
 
   @Override
   public boolean isPartitionedBy(TimeColumn time) {
-    return !mapsColumns()
+    return route instanceof ByPath
+        && !mapsColumns()
         && time.columns().stream()
             .allMatch(column -> partitionColumns().stream().anyMatch(column::equalsIgnoreCase));
   }
 
   @Override
   public Changes changes(@Nullable TimeColumn time) {
+    if (route instanceof ByName named) {
+      Map<String, Boolean> kept = new ConcurrentHashMap<>();
+      return (since, window) ->
+          !kept.computeIfAbsent(since, key -> named.history().keptItsRows(since, version));
+    }
     return new LogChanges(
-        log, version, mapsColumns() ? null : time, scan.schema(), this::columnsAt);
+        files().history(), version, mapsColumns() ? null : time, scan.schema(), this::columnsAt);
   }
 
   /** Empty where that version is gone, or where a mapped column may have taken another's name. */
@@ -226,14 +225,14 @@ public final class DeltaSnapshot implements Snapshot {
     try {
       return mapsColumns()
           ? Optional.empty()
-          : Optional.of(at(sessions.ofPipeline(), path, earlier).schema());
+          : Optional.of(at(sessions.ofPipeline(), earlier).schema());
     } catch (Exception e) {
       return Optional.empty();
     }
   }
 
-  private static Dataset<Row> at(SparkSession spark, String path, long version) {
-    return spark.read().format("delta").option("versionAsOf", version).load(path);
+  private Dataset<Row> at(SparkSession spark, long wanted) {
+    return route.read(spark.read().option("versionAsOf", wanted));
   }
 
   /** With column mapping the log uses physical names, which may be another column's logical one. */
@@ -243,10 +242,7 @@ public final class DeltaSnapshot implements Snapshot {
 
   private synchronized DeltaMetadata facts() {
     if (facts == null) {
-      facts =
-          log.checksum(version)
-              .flatMap(DeltaMetadata::inChecksum)
-              .orElseGet(() -> DeltaMetadata.described(sessions.ofPipeline(), path));
+      facts = route.metadata(version);
     }
     return facts;
   }

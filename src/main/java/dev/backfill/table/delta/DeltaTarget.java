@@ -9,7 +9,7 @@ import dev.backfill.table.Replacement;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
-import java.io.UncheckedIOException;
+import dev.backfill.table.TableShape;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,7 +31,7 @@ final class DeltaTarget implements StoredTable {
   private final FileAccess storage;
   private final Location location;
   private final AtomicBoolean markerRetired = new AtomicBoolean();
-  private @Nullable String path;
+  private @Nullable Route route;
   private @Nullable DeltaSnapshot snapshot;
 
   DeltaTarget(SparkSession spark, FileAccess storage, Location location) {
@@ -39,36 +39,50 @@ final class DeltaTarget implements StoredTable {
     this.sessions = new ZonedSessions(spark, location.writerZone());
     this.storage = storage;
     this.location = location;
-    this.path = location.path();
+    String path = location.path();
+    this.route = path == null ? null : new ByPath(spark, storage, path);
   }
 
   @Override
   public synchronized Optional<Snapshot> latest() {
-    String folder = path().orElse(null);
-    if (folder == null) {
+    Route found = route().orElse(null);
+    if (found == null) {
       return Optional.empty();
     }
-    snapshot = DeltaSnapshot.latest(sessions, storage, folder, snapshot).orElse(null);
-    if (snapshot == null) {
-      requireVacant(folder);
+    snapshot = DeltaSnapshot.latest(sessions, found, snapshot).orElse(null);
+    if (snapshot == null && found instanceof ByPath files) {
+      requireVacant(files.path());
     }
     return Optional.ofNullable(snapshot);
   }
 
   @Override
+  public void requireWritable(TableShape shape) {
+    if (sessions.isInDoubt()
+        && route().orElse(null) instanceof ByName named
+        && named.hasFeature("generatedColumns")) {
+      throw BackfillException.refused(
+          "Cannot write the table " + named + ".",
+          "it may have generated columns, and its catalog does not show whether they depend on a time zone.",
+          "set the table's writer-time-zone to the session zone of the jobs that write it.");
+    }
+  }
+
+  @Override
   public String replace(StoredRows seen, Replacement replacement, String token) {
     new Overwrite(this, seen, replacement).commit(token);
-    if (!markerRetired.getAndSet(true)) {
-      path().ifPresent(folder -> new CreationMarker(storage, folder).retire());
+    String folder = location.path();
+    if (folder != null && !markerRetired.getAndSet(true)) {
+      new CreationMarker(storage, folder).retire();
     }
     try {
       // With another commit in between, the older id stays, and the next run looks at the rows.
-      CommitLog log = log().orElseThrow();
+      DeltaHistory log = log().orElseThrow();
       return log.versionsAfter(CommitLog.versionOf(seen.snapshotId()))
           .takeWhile(version -> log.token(version).equals(token))
           .mapToObj(log::stamp)
           .reduce(seen.snapshotId(), (earlier, later) -> later);
-    } catch (UncheckedIOException e) {
+    } catch (Exception e) {
       // The commit has landed, and the older id is as safe.
       return seen.snapshotId();
     }
@@ -77,7 +91,7 @@ final class DeltaTarget implements StoredTable {
   @Override
   public Optional<Stream<String>> tokensSince(String snapshotId) {
     long version = CommitLog.versionOf(snapshotId);
-    CommitLog log = log().orElse(null);
+    DeltaHistory log = log().orElse(null);
     if (log == null || log.latestVersion() < 0) {
       return snapshotId.isEmpty() ? Optional.of(Stream.empty()) : Optional.empty();
     }
@@ -91,38 +105,35 @@ final class DeltaTarget implements StoredTable {
   @Override
   public boolean neverHad(String snapshotId) {
     long version = CommitLog.versionOf(snapshotId);
-    // A commit that has been cleaned up has no stamp, and may have been this one.
     return version >= 0
         && log()
-            .filter(log -> version <= log.latestVersion())
-            .map(log -> log.stamp(version))
-            .filter(stamp -> stamp.isEmpty() || stamp.equals(snapshotId))
+            .filter(log -> version <= log.latestVersion() && !log.disowns(snapshotId))
             .isEmpty();
   }
 
-  Optional<CommitLog> log() {
-    return path().map(folder -> new CommitLog(storage, folder));
+  Optional<DeltaHistory> log() {
+    return route().map(Route::history);
   }
 
-  private synchronized Optional<String> path() {
-    if (path == null) {
+  private synchronized Optional<Route> route() {
+    if (route == null) {
       String name = requireNonNull(location.table());
       // A query's inputs are temporary views while it holds this monitor, and could shadow the
       // name.
       synchronized (spark) {
         if (spark.catalog().tableExists(name)) {
-          path =
-              DeltaSnapshot.locate(spark, name)
+          route =
+              CatalogNames.route(spark, storage, name)
                   .orElseThrow(
                       () ->
                           BackfillException.refused(
                               "Cannot write the table " + name + ".",
                               "it is not a Delta table.",
-                              "convert it with CONVERT TO DELTA, or name a new table."));
+                              "convert it with CONVERT TO DELTA, or name a new table. Name an Iceberg table in an Iceberg catalog."));
         }
       }
     }
-    return Optional.ofNullable(path);
+    return Optional.ofNullable(route);
   }
 
   private void requireVacant(String folder) {
@@ -145,11 +156,13 @@ final class DeltaTarget implements StoredTable {
   void create(Dataset<Row> rows, List<String> partitioning, String token) {
     SparkSession session = WritingZone.fitFor(rows, sessions.ofWriters());
     DataFrameWriter<Row> writer =
-        Overwrite.writer(ZonedSessions.moved(rows, session, rows.schema()), token)
+        ZonedSessions.moved(rows, session, rows.schema())
+            .write()
+            .format("delta")
             .partitionBy(partitioning.toArray(String[]::new));
     String folder = location.path();
     if (folder == null) {
-      // CREATE TABLE ignores the writer's userMetadata.
+      // CREATE TABLE ignores the writer's userMetadata, and any option displaces the catalog's own.
       session.conf().set(SESSION_TAG, token);
       try {
         writer.mode("errorifexists").saveAsTable(requireNonNull(location.table()));
@@ -159,7 +172,7 @@ final class DeltaTarget implements StoredTable {
       return;
     }
     new CreationMarker(storage, folder).place();
-    writer.mode("errorifexists").save(folder);
+    writer.option("userMetadata", token).mode("errorifexists").save(folder);
   }
 
   @Override

@@ -62,7 +62,7 @@ final class NotNull {
     if (!isIn(columns) || !canDeclare(before)) {
       return;
     }
-    ObjectNode metadata = (ObjectNode) before.log().metadataIn(version).orElseThrow();
+    ObjectNode metadata = (ObjectNode) before.files().history().metadataIn(version).orElseThrow();
     metadata.put("schemaString", declared(TableDefinition.of(metadata).columns(), columns).json());
     ObjectNode info =
         metadata
@@ -75,7 +75,7 @@ final class NotNull {
     info.putObject("operationParameters");
     Configuration hadoop = before.sessions().ofPipeline().sessionState().newHadoopConf();
     try {
-      Path file = new Path(before.log().commitFile(version + 1));
+      Path file = new Path(before.files().history().commitFile(version + 1));
       Class.forName(
               logStoreClass(before).orElseThrow(),
               true,
@@ -148,7 +148,8 @@ final class NotNull {
   /** The store that Delta itself commits through, where that is certain. */
   private static Optional<String> logStoreClass(DeltaSnapshot snapshot) {
     SparkConf conf = snapshot.sessions().ofPipeline().sparkContext().getConf();
-    String scheme = requireNonNullElse(new Path(snapshot.path()).toUri().getScheme(), "file");
+    String scheme =
+        requireNonNullElse(new Path(snapshot.files().path()).toUri().getScheme(), "file");
     return Stream.of(
             conf.get("spark.delta.logStore.class", ""),
             conf.get("spark.delta.logStore." + scheme + ".impl", ""),

@@ -93,7 +93,9 @@ final class Overwrite {
             () -> rebuild == null ? snapshot.definition() : rebuild.definition(),
             partitioning(snapshot));
     // A rebuild removes every row, so the rows seen must be all that the table has.
-    if (rebuild == null && target.log().orElseThrow().endsAt(snapshot.id())) {
+    if (rebuild == null
+        && snapshot.route() instanceof ByPath files
+        && files.history().endsAt(snapshot.id())) {
       try {
         replace(snapshot, session, CommitGuard.onLog(snapshot, layout.schema()), token);
         return;
@@ -104,8 +106,7 @@ final class Overwrite {
       }
     }
     // The pipeline's session analyses the cut, and the commit's session reads the partition values.
-    Dataset<Row> live =
-        snapshot.sessions().ofPipeline().read().format("delta").load(snapshot.path());
+    Dataset<Row> live = snapshot.route().read(snapshot.sessions().ofPipeline().read());
     replace(
         snapshot,
         session,
@@ -124,7 +125,11 @@ final class Overwrite {
     StructType columns =
         rebuild == null ? rows.schema() : NotNull.asInvariants(rebuild.definition().columns());
     DataFrameWriter<Row> writer =
-        writer(ZonedSessions.moved(rows, session, columns), token).mode("overwrite");
+        ZonedSessions.moved(rows, session, columns)
+            .write()
+            .format("delta")
+            .option("userMetadata", token)
+            .mode("overwrite");
     if (rebuild != null) {
       writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
     } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
@@ -142,15 +147,11 @@ final class Overwrite {
                   : time.withinInAnyZoneSql(windows))
           .option("mergeSchema", addsColumns());
     }
-    writer.save(snapshot.path());
+    snapshot.route().write(writer);
   }
 
   private List<String> partitioning(DeltaSnapshot snapshot) {
     return rebuild == null ? snapshot.partitionColumns() : rebuild.partitioning();
-  }
-
-  static DataFrameWriter<Row> writer(Dataset<Row> rows, String token) {
-    return rows.write().format("delta").option("userMetadata", token);
   }
 
   private boolean isKept(StructField stored) {
@@ -180,7 +181,8 @@ final class Overwrite {
 
   /** Dynamic overwrite replaces the folders that it writes to, and no others. */
   private boolean isDynamicExact(DeltaSnapshot snapshot) {
-    return layout.time() != null
+    return snapshot.route() instanceof ByPath
+        && layout.time() != null
         && snapshot.partitionColumns().equals(layout.timeColumns())
         && !isTimestamp(layout)
         && replacement.partitions().stream()

@@ -52,6 +52,7 @@ final class Rebuild {
               "length limit"));
 
   private final DeltaSnapshot snapshot;
+  private final ByPath files;
   private final StructType wanted;
   private final List<String> losses = new ArrayList<>();
   private final TableDefinition definition;
@@ -61,6 +62,7 @@ final class Rebuild {
   /** Refuses where a CHECK constraint stands in the way. */
   Rebuild(DeltaSnapshot snapshot, TableShape shape) {
     this.snapshot = snapshot;
+    this.files = snapshot.files();
     this.wanted = shape.layout().schema();
     TableDefinition stored = snapshot.definition();
     stored.constraints().forEach(this::requireApplicable);
@@ -139,7 +141,7 @@ final class Rebuild {
       tagged.sql(
           "ALTER TABLE delta.%s CLUSTER BY (%s)"
               .formatted(
-                  Sql.name(snapshot.path()),
+                  Sql.name(files.path()),
                   clustering.stream().map(Sql::name).collect(joining(", "))));
     }
   }
@@ -223,7 +225,7 @@ final class Rebuild {
   private void requireApplicable(String constraint, String condition) {
     if (!isApplicable(condition)) {
       throw BackfillException.refused(
-          "Cannot rebuild the table at " + snapshot.path() + " under new columns.",
+          "Cannot rebuild the table at " + files.path() + " under new columns.",
           "its constraint %s, CHECK (%s), does not fit them.".formatted(constraint, condition),
           "keep the columns that it reads, or first run ALTER TABLE ... DROP CONSTRAINT %s."
               .formatted(constraint));

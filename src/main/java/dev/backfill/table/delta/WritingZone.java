@@ -65,7 +65,7 @@ final class WritingZone {
         .where("CAST(CAST(%s AS STRING) AS TIMESTAMP) != %s".formatted(name, name))
         .isEmpty()) {
       throw BackfillException.refused(
-          "Cannot write the table at " + snapshot.path() + ".",
+          "Cannot write the table " + snapshot.route() + ".",
           "a value of its partition column %s lies in the hour that clocks repeat in %s, where Delta would store the earlier one."
               .formatted(column, nameOf(session)),
           "exclude that partition, or rewrite the table in UTC and set its writer-time-zone to that.");
@@ -93,7 +93,7 @@ final class WritingZone {
       String stored = nameOf(ofStored.get());
       String given = nameOf(ofNew.get());
       throw BackfillException.refused(
-          "Cannot write the table at " + snapshot.path() + ".",
+          "Cannot write the table " + snapshot.route() + ".",
           "its rows meet %s in %s, and the new rows only in %s. With both, readers would miss rows."
               .formatted(rules.rulesSql().replace("\n", ""), stored, given),
           "compute those values in %s or, if its writers now work in %s, set the table's writer-time-zone to that."

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +58,24 @@ class PlainFilesTest {
     assertThat(rows.equals(pin.rows())).isNotEqualTo(plain);
     assertThat(rows.schema()).isEqualTo(pin.rows().schema());
     assertThat(Rows.of(rows)).hasSize(2).isEqualTo(warehouse.rows("orders"));
+  }
+
+  @Test
+  void onDatabricksTheyAreNeverReadWithoutDelta() {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    SparkSession spark = SharedSpark.session().newSession();
+    DeltaSnapshot pin =
+        DeltaSnapshot.latest(
+                spark,
+                new FileAccess(spark.sessionState().newHadoopConf()),
+                warehouse.path("orders"),
+                null)
+            .orElseThrow();
+    assertThat(pin.rowsForManyQueries("true")).isNotSameAs(pin.rows());
+
+    spark.conf().set("spark.databricks.clusterUsageTags.sparkVersion", "17.3.x-scala2.13");
+
+    assertThat(pin.rowsForManyQueries("true")).isSameAs(pin.rows());
   }
 
   @Test

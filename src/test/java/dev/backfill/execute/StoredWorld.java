@@ -4,8 +4,10 @@ import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.state.ProgressTable;
+import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Upkeep;
 import dev.backfill.testing.Warehouse;
 import java.io.File;
 import java.nio.file.Path;
@@ -19,23 +21,25 @@ import java.util.stream.Collectors;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 
 /**
- * The whole product on real Delta tables, with real VACUUM. A commit fails by {@code appendOnly}.
+ * The whole product on real tables, with real VACUUM or expiry. A commit fails by {@code
+ * appendOnly}, or by a compression that Iceberg does not know.
  */
-final class DeltaWorld implements World {
+final class StoredWorld implements World {
   private final Path folder;
+  private final Home home;
   private final Warehouse warehouse;
   private final ProgressTable progress;
   private final Map<String, Map<Integer, List<Long>>> rowsByVersion = new HashMap<>();
   private final Map<Path, List<Long>> rowsByBackup = new HashMap<>();
   private final Set<String> jammed = new HashSet<>();
 
-  DeltaWorld(Path folder) {
+  StoredWorld(Path folder, Home home) {
+    this.home = home;
     this.folder = folder;
     warehouse =
-        Warehouse.threeDays(folder)
+        Warehouse.withOrders(folder, home, "01-01=10", "01-02=20", "01-03=30")
             .set("vars.v = 0")
             .sql("SELECT day, CAST(:v * 100 + day(day) AS BIGINT) AS total FROM orders");
     warehouse.append("revenue", Warehouse.totals("01-01=1", "01-02=2", "01-03=3"), "day");
@@ -47,7 +51,9 @@ final class DeltaWorld implements World {
   }
 
   private Operator at(String table, Listener listener) {
-    return (table == null ? warehouse.with() : warehouse.with("tables.revenue.path=" + table))
+    return (table == null
+            ? warehouse.with()
+            : warehouse.with("tables.revenue." + warehouse.key(table)))
         .listener(listener)
         .engine();
   }
@@ -58,7 +64,7 @@ final class DeltaWorld implements World {
     Operator operator =
         (run.table().equals("revenue")
                 ? warehouse.with(version)
-                : warehouse.with(version, "tables.revenue.path=sandbox"))
+                : warehouse.with(version, "tables.revenue." + warehouse.key("sandbox")))
             .listener(listener)
             .engine();
     return operator.service().run(operator.caller(), run.request());
@@ -94,16 +100,22 @@ final class DeltaWorld implements World {
 
   @Override
   public boolean vacuum(String table, boolean mayExpireHistory) {
-    SparkSession session = SharedSpark.session().newSession();
-    session.conf().set("spark.databricks.delta.retentionDurationCheck.enabled", "false");
-    session.conf().set("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1");
-    session.sql("VACUUM delta.`" + warehouse.path(table) + "` RETAIN 0 HOURS");
-    return false;
+    if (home != Home.ICEBERG || mayExpireHistory) {
+      Upkeep.dropOldFiles(warehouse, home, table);
+    }
+    return home == Home.ICEBERG && mayExpireHistory;
   }
 
   @Override
   public void appendAsAnotherJob(String table, int day, long row) {
+    boolean isJammed = home == Home.ICEBERG && jammed.contains(table);
+    if (isJammed) {
+      failNextCommit(table, Fault.REJECTED);
+    }
     warehouse.query("INSERT INTO @%s VALUES (DATE '2024-01-0%d', %d)".formatted(table, day, row));
+    if (isJammed) {
+      failNextCommit(table, Fault.REJECTED);
+    }
   }
 
   /** Each call turns the fault on or off. */
@@ -111,7 +123,13 @@ final class DeltaWorld implements World {
   public void failNextCommit(String table, Fault fault) {
     boolean jam = jammed.add(table) || !jammed.remove(table);
     warehouse.query(
-        "ALTER TABLE @%s SET TBLPROPERTIES ('delta.appendOnly' = '%s')".formatted(table, jam));
+        "ALTER TABLE @%s SET TBLPROPERTIES (%s)"
+            .formatted(
+                table,
+                home == Home.ICEBERG
+                    ? "'write.manifest.compression-codec' = '%s'"
+                        .formatted(jam ? "none-such" : "gzip")
+                    : "'delta.appendOnly' = '%s'".formatted(jam)));
   }
 
   @Override

@@ -1,0 +1,24 @@
+package dev.backfill.table.delta;
+
+import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+
+/** How a Delta table is reached: by its files, or through its catalog alone. */
+sealed interface Route permits ByPath, ByName {
+  DeltaHistory history();
+
+  Dataset<Row> read(DataFrameReader reader);
+
+  void write(DataFrameWriter<Row> writer);
+
+  DeltaMetadata metadata(long version);
+
+  TableDefinition definition(long version, StructType columns);
+
+  /** For messages: "at PATH", or the name. */
+  @Override
+  String toString();
+}

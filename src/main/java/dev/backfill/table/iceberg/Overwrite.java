@@ -1,0 +1,154 @@
+package dev.backfill.table.iceberg;
+
+import dev.backfill.rows.Layout;
+import dev.backfill.session.Background;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.RowsChanged;
+import dev.backfill.table.StoredRows;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.expressions.Expressions;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One commit that replaces whole partitions, provided that they still hold the rows that were seen.
+ * Iceberg rejects it if anyone has added a file, or touched one that it removes, since that was
+ * checked. It is then checked and tried again, with the files that are already written.
+ */
+final class Overwrite {
+  private static final int ATTEMPTS = 12;
+
+  private final IcebergTarget target;
+  private final StoredRows seen;
+  private final Replacement replacement;
+  private final Layout layout;
+
+  /** By the columns and the rows that they were written for. */
+  private final Map<List<Object>, List<DataFile>> written = new HashMap<>();
+
+  private Consumer<String> delete = location -> {};
+
+  Overwrite(IcebergTarget target, StoredRows seen, Replacement replacement) {
+    this.target = target;
+    this.seen = seen;
+    this.replacement = replacement;
+    this.layout = replacement.shape().layout();
+  }
+
+  /** Throws {@link RowsChanged} if another writer came between. */
+  void commit(String token) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        land(prepare(token));
+        return;
+      } catch (RowsChanged e) {
+        // Files that a commit has once been sent for are left to Iceberg's remove_orphan_files.
+        if (attempt == 1) {
+          written.values().forEach(files -> files.forEach(this::discard));
+        }
+        throw e;
+      } catch (ValidationException | CommitFailedException | AlreadyExistsException e) {
+        if (target.tokensSince(seen.snapshotId()).stream()
+            .flatMap(tokens -> tokens)
+            .anyMatch(token::equals)) {
+          return;
+        }
+        if (attempt == ATTEMPTS) {
+          throw e;
+        }
+        // At random, so that two writers do not collide again.
+        Background.pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(200L * attempt)));
+      }
+    }
+  }
+
+  private static void land(Transaction transaction) {
+    try {
+      transaction.commitTransaction();
+    } catch (ValidationException | CommitFailedException | AlreadyExistsException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // Any other failure leaves open whether it landed, as an I/O error does.
+      throw new UncheckedIOException(new IOException(e));
+    }
+  }
+
+  private Transaction prepare(String token) {
+    Table live = target.entry().load().orElse(null);
+    if (live == null && seen.snapshot() == null) {
+      Transaction creation = NewTable.begin(target.entry(), layout);
+      overwrite(creation, token).commit();
+      return creation;
+    }
+    if (live == null || !(seen.snapshot() instanceof IcebergSnapshot before)) {
+      throw new RowsChanged();
+    }
+    Transaction transaction = live.newTransaction();
+    IcebergSnapshot base = target.snapshotOf(transaction.table());
+    ColumnChanges columns = new ColumnChanges(base.table(), replacement.shape());
+    if (!base.stamp().hasTableAndColumnsOf(before.stamp())
+        || (columns.dropAny() && !columns.isRebuild())) {
+      throw new RowsChanged();
+    }
+    columns.applyIn(transaction);
+    Removal removal = new Removal(base, seen, replacement.partitions(), columns.isRebuild());
+    OverwriteFiles overwrite = overwrite(transaction, token);
+    removal.files().forEach(overwrite::deleteFile);
+    once(
+            transaction.table(),
+            removal.otherRowsKey(),
+            table -> removal.rewriteOtherRows(table, layout))
+        .forEach(overwrite::addFile);
+    if (base.stamp().snapshot() != Stamp.NO_SNAPSHOT) {
+      overwrite.validateFromSnapshot(base.stamp().snapshot());
+    }
+    overwrite
+        .conflictDetectionFilter(Expressions.alwaysTrue())
+        .validateNoConflictingData()
+        .validateNoConflictingDeletes()
+        .commit();
+    return transaction;
+  }
+
+  /** With the new rows' files. */
+  private OverwriteFiles overwrite(Transaction transaction, String token) {
+    OverwriteFiles overwrite = transaction.newOverwrite().set(Lineage.TOKEN, token);
+    if (replacement.summaries().total(replacement.partitions()).rows() > 0) {
+      once(
+              transaction.table(),
+              "new rows",
+              table ->
+                  NewFiles.write(layout.cut(replacement.rows(), replacement.partitions()), table))
+          .forEach(overwrite::addFile);
+    }
+    return overwrite;
+  }
+
+  private List<DataFile> once(Table table, Object rows, Function<Table, List<DataFile>> write) {
+    delete = table.io()::deleteFile;
+    return written.computeIfAbsent(
+        List.of(Stamp.idOf(table), table.schema().asStruct(), rows), key -> write.apply(table));
+  }
+
+  private void discard(DataFile file) {
+    try {
+      delete.accept(file.location());
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(Overwrite.class).warn("Cannot remove {}", file.location(), e);
+    }
+  }
+}
