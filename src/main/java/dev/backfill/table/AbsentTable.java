@@ -11,6 +11,9 @@ final class AbsentTable implements StoredTable {
   }
 
   @Override
+  public void requireWritable(TableShape shape) {}
+
+  @Override
   public String replace(StoredRows seen, Replacement replacement, String token) {
     throw new UnsupportedOperationException("This command writes no table");
   }

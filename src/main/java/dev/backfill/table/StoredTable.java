@@ -12,7 +12,7 @@ public interface StoredTable {
   Optional<Snapshot> latest();
 
   /** Refuses a shape that this table could not take exactly. */
-  default void requireWritable(TableShape shape) {}
+  void requireWritable(TableShape shape);
 
   /**
    * Replaces whole partitions in one commit, unless their rows are no longer those seen.

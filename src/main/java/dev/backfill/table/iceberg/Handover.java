@@ -52,7 +52,7 @@ public final class Handover implements TableProvider {
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    return SparkSchemaUtil.convert(waiting(options.get(KEY)).table().schema());
+    return SparkSchemaUtil.convert(waiting(requireNonNull(options.get(KEY))).table().schema());
   }
 
   @Override
