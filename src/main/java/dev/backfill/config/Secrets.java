@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class Secrets {
   private static final String MASK = "***";
   private static final String SECRET_NAME =
-      "pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|authorization|jaas\\.config|(?:private|access|api|account|encryption|secret)[._-]?key";
+      "pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|authorization|jaas\\.config|(?:private|access|api|account|(?:en|de)cryption|secret|sse)[._-]?key";
   private static final Pattern SECRET_OPTION = Pattern.compile("(?i)" + SECRET_NAME);
 
   /** The ways in which a URL carries a secret, which is each pattern's second group. */

@@ -15,6 +15,7 @@ import dev.backfill.testing.AtStep;
 import dev.backfill.testing.GovernedFileSystem;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Lake;
+import dev.backfill.testing.Race;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Upkeep;
 import dev.backfill.testing.Warehouse;

@@ -81,7 +81,7 @@ public final class GovernedCatalog extends DeltaCatalog {
   @Override
   public StagedTable stageCreateOrReplace(
       Identifier name, StructType schema, Transform[] partitions, Map<String, String> properties) {
-    return super.stageCreateOrReplace(name, schema, partitions, keyed(properties));
+    throw new UnsupportedOperationException("This catalog replaces no table");
   }
 
   private static Map<String, String> keyed(Map<String, String> properties) {

@@ -1,10 +1,13 @@
 package dev.backfill.table.delta;
 
+import static org.apache.spark.sql.functions.expr;
+
+import dev.backfill.table.RowsChanged;
 import org.apache.spark.sql.DataFrameReader;
-import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.types.StructType;
 
 /** A Delta table whose catalog forbids access by path. Nothing here learns where its files are. */
@@ -28,9 +31,19 @@ final class ByName implements Route {
     return reader.table(name);
   }
 
-  @Override
-  public void write(DataFrameWriter<Row> writer) {
-    writer.saveAsTable(name);
+  /**
+   * Not by {@code saveAsTable} with {@code replaceWhere}: to Spark that replaces the table, and in
+   * a catalog that cannot stage one, it starts by dropping it.
+   */
+  void replace(Dataset<Row> rows, String condition, boolean addsColumns, String token) {
+    try {
+      rows.writeTo(name)
+          .option("userMetadata", token)
+          .option("mergeSchema", addsColumns)
+          .overwrite(expr(condition));
+    } catch (NoSuchTableException e) {
+      throw new RowsChanged();
+    }
   }
 
   @Override

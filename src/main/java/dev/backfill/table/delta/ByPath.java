@@ -3,7 +3,6 @@ package dev.backfill.table.delta;
 import dev.backfill.io.FileAccess;
 import io.delta.tables.DeltaTable;
 import org.apache.spark.sql.DataFrameReader;
-import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -19,11 +18,6 @@ record ByPath(SparkSession spark, FileAccess storage, String path) implements Ro
   @Override
   public Dataset<Row> read(DataFrameReader reader) {
     return reader.format("delta").load(path);
-  }
-
-  @Override
-  public void write(DataFrameWriter<Row> writer) {
-    writer.save(path);
   }
 
   @Override

@@ -79,7 +79,7 @@ public final class DeltaSnapshot implements Snapshot {
     return route;
   }
 
-  /** For a rebuild, which cannot do without them. */
+  /** Of all that needs them, only a rebuild has no other way. */
   ByPath files() {
     if (route instanceof ByPath files) {
       return files;

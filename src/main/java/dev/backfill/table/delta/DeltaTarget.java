@@ -10,6 +10,7 @@ import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
+import dev.backfill.time.TimeColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -58,9 +59,17 @@ final class DeltaTarget implements StoredTable {
 
   @Override
   public void requireWritable(TableShape shape) {
-    if (sessions.isInDoubt()
-        && route().orElse(null) instanceof ByName named
-        && named.hasFeature("generatedColumns")) {
+    if (!(route().orElse(null) instanceof ByName named)) {
+      return;
+    }
+    TimeColumn time = shape.layout().time();
+    if (time != null && !PlainCondition.existsFor(time)) {
+      throw BackfillException.refused(
+          "Cannot write the table " + named + ".",
+          "its catalog takes only a range of values to replace, and the partition-format does not sort as time does.",
+          "use a DATE, a TIMESTAMP, or a format with the year first, such as yyyy-MM-dd.");
+    }
+    if (sessions.isInDoubt() && named.hasFeature("generatedColumns")) {
       throw BackfillException.refused(
           "Cannot write the table " + named + ".",
           "it may have generated columns, and its catalog does not show whether they depend on a time zone.",

@@ -4,12 +4,15 @@ import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.Digest;
 import dev.backfill.rows.Digests;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
+import dev.backfill.session.PinnedSession;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.table.StoredRows;
+import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
 import java.util.Arrays;
@@ -92,10 +95,15 @@ final class Overwrite {
             layout.cut(replacement.rows(), replacement.partitions()),
             () -> rebuild == null ? snapshot.definition() : rebuild.definition(),
             partitioning(snapshot));
+    if (rebuild == null && !Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
+      throw new RowsChanged();
+    }
+    if (snapshot.route() instanceof ByName named) {
+      replaceByName(snapshot, named, session, token);
+      return;
+    }
     // A rebuild removes every row, so the rows seen must be all that the table has.
-    if (rebuild == null
-        && snapshot.route() instanceof ByPath files
-        && files.history().endsAt(snapshot.id())) {
+    if (rebuild == null && snapshot.files().history().endsAt(snapshot.id())) {
       try {
         replace(snapshot, session, CommitGuard.onLog(snapshot, layout.schema()), token);
         return;
@@ -132,8 +140,6 @@ final class Overwrite {
             .mode("overwrite");
     if (rebuild != null) {
       writer.option("overwriteSchema", true).partitionBy(partitioning.toArray(String[]::new));
-    } else if (!Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
-      throw new RowsChanged();
     } else if (isDynamicExact(snapshot)) {
       writer.option("partitionOverwriteMode", "dynamic").option("mergeSchema", addsColumns());
     } else {
@@ -147,7 +153,27 @@ final class Overwrite {
                   : time.withinInAnyZoneSql(windows))
           .option("mergeSchema", addsColumns());
     }
-    snapshot.route().write(writer);
+    writer.save(snapshot.files().path());
+  }
+
+  private void replaceByName(
+      DeltaSnapshot snapshot, ByName table, SparkSession session, String token) {
+    List<Partition> partitions = replacement.partitions();
+    String condition =
+        PlainCondition.of(layout, Windows.covering(partitions), PinnedSession.zoneOf(session));
+    Dataset<Row> live = table.read(snapshot.sessions().ofPipeline().read());
+    Digest expected = seen.summaries().total(partitions);
+    // The condition must take the rows seen and no others, also where a value is in an odd form.
+    Dataset<Row> rows =
+        arranged(!Collections.disjoint(snapshot.partitionColumns(), layout.timeColumns()))
+            .union(CommitGuard.onRows(live.where(condition), expected, layout.schema()));
+    if (!condition.equals(layout.withinSql(Windows.covering(partitions)))) {
+      rows =
+          rows.union(
+              CommitGuard.onRows(seen.layout().cut(live, partitions), expected, layout.schema()));
+    }
+    table.replace(
+        ZonedSessions.moved(rows, session, rows.schema()), condition, addsColumns(), token);
   }
 
   private List<String> partitioning(DeltaSnapshot snapshot) {
@@ -181,8 +207,7 @@ final class Overwrite {
 
   /** Dynamic overwrite replaces the folders that it writes to, and no others. */
   private boolean isDynamicExact(DeltaSnapshot snapshot) {
-    return snapshot.route() instanceof ByPath
-        && layout.time() != null
+    return layout.time() != null
         && snapshot.partitionColumns().equals(layout.timeColumns())
         && !isTimestamp(layout)
         && replacement.partitions().stream()

@@ -1,7 +1,6 @@
 package dev.backfill.table.delta;
 
 import org.apache.spark.sql.DataFrameReader;
-import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
@@ -11,8 +10,6 @@ sealed interface Route permits ByPath, ByName {
   DeltaHistory history();
 
   Dataset<Row> read(DataFrameReader reader);
-
-  void write(DataFrameWriter<Row> writer);
 
   DeltaMetadata metadata(long version);
 

@@ -12,6 +12,11 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 /** A table's place in an Iceberg catalog, under the name that the pipeline file gives it. */
 record CatalogEntry(Catalog catalog, TableIdentifier id, String name) {
 
+  boolean isPartOfATable() {
+    return id.namespace().length() > 1
+        && catalog.tableExists(TableIdentifier.of(id.namespace().levels()));
+  }
+
   /** The table as it is now, and not as the catalog has cached it. */
   Optional<Table> load() {
     try {

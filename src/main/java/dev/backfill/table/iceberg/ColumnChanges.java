@@ -12,6 +12,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
@@ -33,7 +34,7 @@ final class ColumnChanges {
   private final boolean isRebuild;
   private final List<Types.NestedField> dropped;
 
-  /** Refuses to drop a column that the table's layout rests on. */
+  /** Refuses to drop a column that the table's layout or another branch rests on. */
   ColumnChanges(Table table, TableShape shape) {
     stored = table.schema();
     wanted = shape.layout().schema();
@@ -111,6 +112,18 @@ final class ColumnChanges {
   }
 
   private static void requireUnused(Table table, Types.NestedField column) {
+    table
+        .refs()
+        .forEach(
+            (name, ref) -> {
+              if (ref.isBranch() && !name.equals(SnapshotRef.MAIN_BRANCH)) {
+                throw BackfillException.refused(
+                    "Cannot rebuild the Iceberg table under new columns.",
+                    "its branch %s has the same columns, and would lose the values of %s for good."
+                        .formatted(name, column.name()),
+                    "drop the branch or replace it with a tag, or backfill into a new table.");
+              }
+            });
     Set<Integer> ids = TypeUtil.indexById(Types.StructType.of(column)).keySet();
     Map<String, Stream<Integer>> uses = new TreeMap<>();
     uses.put(

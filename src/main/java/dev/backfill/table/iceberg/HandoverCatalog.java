@@ -22,7 +22,11 @@ public final class HandoverCatalog extends SparkFunctionCatalog implements Table
         table,
         key -> {
           // Sorted rows need one open file a task, and not one a partition.
-          rows.write().option("fanout-enabled", false).insertInto(NAME + "." + key);
+          rows.write()
+              .option("fanout-enabled", false)
+              // Shredding may store a VARIANT's value in another type.
+              .option("shred-variants", false)
+              .insertInto(NAME + "." + key);
           return key;
         });
   }

@@ -55,7 +55,14 @@ final class IcebergTarget implements StoredTable {
   /** Iceberg would store a SMALLINT as an INT, and the table would not be what was planned. */
   @Override
   public void requireWritable(TableShape shape) {
-    int formatVersion = entry.load().map(TableUtil::formatVersion).orElse(DEFAULT_FORMAT_VERSION);
+    Optional<Table> stored = entry.load();
+    if (stored.isEmpty() && entry.isPartOfATable()) {
+      throw BackfillException.refused(
+          "Cannot write " + entry.name() + ".",
+          "it names a branch, a tag or another part of a table.",
+          "name the table itself, whose main branch is written; to try a change first, use --stage or --env.");
+    }
+    int formatVersion = stored.map(TableUtil::formatVersion).orElse(DEFAULT_FORMAT_VERSION);
     for (StructField column : shape.layout().schema().fields()) {
       StructType alone = new StructType().add(column);
       if (!isStorable(alone, formatVersion)) {
@@ -80,11 +87,13 @@ final class IcebergTarget implements StoredTable {
 
   @Override
   public String replace(StoredRows seen, Replacement replacement, String token) {
-    new Overwrite(this, seen, replacement).commit(token);
+    Stamp meant = new Overwrite(this, seen, replacement).commit(token);
     try {
-      // With another commit in between, the older id stays, and the next run looks at the files.
+      // With another commit or a change of columns in between, the older id stays, and the next run
+      // looks at the rows.
       Table table = entry.load().orElseThrow();
       return tokensSince(table, seen.snapshotId()).equals(Optional.of(List.of(token)))
+              && Stamp.of(table).hasTableAndColumnsOf(meant)
           ? Stamp.of(table).text()
           : seen.snapshotId();
     } catch (RuntimeException e) {
@@ -107,6 +116,7 @@ final class IcebergTarget implements StoredTable {
             ? Optional.of(Stamp.NO_SNAPSHOT)
             : ownStamp(table, snapshotId).map(Stamp::snapshot))
         .flatMap(since -> Lineage.since(table, since))
+        .filter(commits -> commits.isEmpty() || !Lineage.isFreshStart(commits.get(0)))
         .map(commits -> commits.stream().map(Lineage::tokenOf).toList());
   }
 

@@ -32,6 +32,11 @@ final class Lineage {
     return Optional.of(commits);
   }
 
+  /** Whether REPLACE TABLE may have cut off the commits before this one. */
+  static boolean isFreshStart(Snapshot commit) {
+    return commit.parentId() == null && commit.sequenceNumber() > 1 && tokenOf(commit).isEmpty();
+  }
+
   static long parentOf(Snapshot commit) {
     return requireNonNullElse(commit.parentId(), Stamp.NO_SNAPSHOT);
   }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -49,23 +50,28 @@ final class Overwrite {
     this.layout = replacement.shape().layout();
   }
 
-  /** Throws {@link RowsChanged} if another writer came between. */
-  void commit(String token) {
+  /**
+   * Returns the table as the commit meant it to be.
+   *
+   * @throws RowsChanged if another writer came between
+   */
+  Stamp commit(String token) {
+    Stamp meant = null;
     for (int attempt = 1; ; attempt++) {
       try {
-        land(prepare(token));
-        return;
+        Transaction transaction = prepare(token);
+        meant = Stamp.of(transaction.table());
+        land(transaction);
+        return meant;
       } catch (RowsChanged e) {
-        // Files that a commit has once been sent for are left to Iceberg's remove_orphan_files.
-        if (attempt == 1) {
+        if (hasLanded(token).equals(Optional.of(false))) {
           written.values().forEach(files -> files.forEach(this::discard));
         }
         throw e;
       } catch (ValidationException | CommitFailedException | AlreadyExistsException e) {
-        if (target.tokensSince(seen.snapshotId()).stream()
-            .flatMap(tokens -> tokens)
-            .anyMatch(token::equals)) {
-          return;
+        // A catalog's client may have sent the commit twice, and been refused the second time.
+        if (meant != null && hasLanded(token).orElse(false)) {
+          return meant;
         }
         if (attempt == ATTEMPTS) {
           throw e;
@@ -74,6 +80,10 @@ final class Overwrite {
         Background.pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(200L * attempt)));
       }
     }
+  }
+
+  private Optional<Boolean> hasLanded(String token) {
+    return target.tokensSince(seen.snapshotId()).map(tokens -> tokens.anyMatch(token::equals));
   }
 
   private static void land(Transaction transaction) {

@@ -9,10 +9,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
+import dev.backfill.config.Pipeline;
 import dev.backfill.event.Step;
+import dev.backfill.table.RowsChanged;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Lake;
+import dev.backfill.testing.Race;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Upkeep;
 import dev.backfill.testing.Warehouse;
@@ -20,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericFileWriterFactory;
@@ -269,6 +273,72 @@ class IcebergTest {
                     .sql("SELECT timestamp(day) AS day, 1 AS other FROM orders")
                     .plan(Request.builder().full().allowEmpty()))
         .hasMessageContaining("it is or was partitioned by day");
+    table("revenue").manageSnapshots().createBranch("audit").commit();
+    assertThatThrownBy(() -> warehouse.sql(DOUBLED_SQL).plan(Request.builder().full().allowEmpty()))
+        .hasMessageContaining("its branch audit");
+    assertThatThrownBy(
+            () ->
+                warehouse
+                    .set("tables.revenue." + warehouse.key("revenue.branch_audit"))
+                    .plan(days("01-01", "01-01")))
+        .hasMessageContaining("names a branch");
+  }
+
+  @Tag("slow")
+  @Test
+  void aColumnThatIsSwappedDuringTheCommitIsNotVouchedFor() {
+    create("revenue", "", totals("01-01=1"));
+    String vouched =
+        new Race(warehouse)
+            .replace(
+                "2024-01-01",
+                10,
+                "ALTER TABLE @revenue ADD COLUMN spare INT",
+                "ALTER TABLE @revenue DROP COLUMN total");
+
+    assertThat(Stamp.parse(vouched).orElseThrow().snapshot())
+        .isEqualTo(table("revenue").currentSnapshot().parentId());
+  }
+
+  @Tag("slow")
+  @Test
+  void anOvertakenCommitLeavesNoFiles() throws IOException {
+    create("revenue", "", totals("01-01=1", "01-02=2"));
+
+    assertThatThrownBy(
+            () ->
+                new Race(warehouse)
+                    .replace(
+                        "2024-01-01", 10, "INSERT INTO @revenue VALUES (DATE '2024-01-01', 7)"))
+        .isInstanceOf(RowsChanged.class);
+
+    try (Stream<Path> files = Files.walk(Path.of(table("revenue").location()))) {
+      assertThat(files.filter(file -> file.toString().endsWith(".parquet"))).hasSize(2);
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void aTableThatWeCreatedIsUndoneAfterItWasReplacedByItsOwnRows() {
+    warehouse.run(days("01-01", "01-02").id("first"));
+    create("revenue", "", "SELECT * FROM @revenue");
+
+    warehouse.engine().undo("first");
+
+    assertThat(warehouse.rows("revenue")).isEmpty();
+  }
+
+  @Test
+  void aCatalogsKeysAreSecrets() {
+    Pipeline pipeline =
+        warehouse
+            .set(
+                "catalogs.own { type = rest, credential = id-and-secret, s3.sse.key = c2VjcmV0IGtleQ, s3.sse.type = custom }")
+            .engine()
+            .service()
+            .pipeline();
+
+    assertThat(pipeline.redact("id-and-secret c2VjcmV0IGtleQ custom")).isEqualTo("*** *** custom");
   }
 
   @Tag("slow")

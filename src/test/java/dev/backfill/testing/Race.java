@@ -1,4 +1,4 @@
-package dev.backfill.table;
+package dev.backfill.testing;
 
 import static org.apache.spark.sql.functions.lit;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,10 +9,12 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.rows.Summaries;
 import dev.backfill.session.Background;
 import dev.backfill.session.PinnedSession;
+import dev.backfill.table.Replacement;
+import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableShape;
 import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.table.iceberg.IcebergFormat;
-import dev.backfill.testing.SharedSpark;
-import dev.backfill.testing.Warehouse;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.LocalDate;
@@ -31,23 +33,26 @@ import org.apache.spark.sql.types.DataTypes;
 /**
  * Replaces a day of {@code revenue}, and lets another job commit while our files are being written.
  */
-final class Race {
+public final class Race {
   private static final AtomicReference<Runnable> RIVAL = new AtomicReference<>();
 
   private final Warehouse warehouse;
 
-  Race(Warehouse warehouse) {
+  public Race(Warehouse warehouse) {
     this.warehouse = warehouse;
   }
 
-  /** One at a time: a race needs both of Spark's cores. */
-  void replace(String day, long total, String rivalsStatement) {
+  /**
+   * Returns the snapshot that the commit vouches for. One at a time: a race needs both of Spark's
+   * cores.
+   */
+  public String replace(String day, long total, String... rivalsStatements) {
     synchronized (RIVAL) {
-      run(day, total, rivalsStatement);
+      return run(day, total, List.of(rivalsStatements));
     }
   }
 
-  private void run(String day, long total, String rivalsStatement) {
+  private String run(String day, long total, List<String> rivalsStatements) {
     Pipeline pipeline = warehouse.engine().service().pipeline();
     TableSpec spec = pipeline.tables().get("revenue");
     SparkSession base = SharedSpark.session();
@@ -86,9 +91,10 @@ final class Race {
     RIVAL.set(
         () ->
             Background.await(
-                CompletableFuture.runAsync(() -> warehouse.query(rivalsStatement), driver)));
+                CompletableFuture.runAsync(
+                    () -> rivalsStatements.forEach(warehouse::query), driver)));
     try {
-      table.replace(seen, replacement, "ours " + day);
+      return table.replace(seen, replacement, "ours " + day);
     } finally {
       driver.shutdown();
       assertThat(RIVAL.getAndSet(null)).as("the rival has run").isNull();
