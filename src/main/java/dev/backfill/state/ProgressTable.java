@@ -11,7 +11,7 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;
-import io.delta.tables.DeltaTable;
+import dev.backfill.table.delta.NumberedAppends;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,6 +38,7 @@ public final class ProgressTable implements ProgressStore {
   private final FileAccess storage;
   private final String path;
   private final CommitLog log;
+  private final NumberedAppends appends;
   private final ProgressCache cache;
   private final Map<String, String> relocated;
   private @Nullable DeltaSnapshot pin;
@@ -62,6 +63,8 @@ public final class ProgressTable implements ProgressStore {
     this.storage = storage;
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
+    this.appends =
+        new NumberedAppends(spark, storage, path, ProgressRows.SCHEMA, "backfill-progress");
     this.cache = new ProgressCache(storage, state, locations);
   }
 
@@ -149,24 +152,13 @@ public final class ProgressTable implements ProgressStore {
         ProgressLine.of(next, append, relocated).stream()
             .map(line -> ProgressRows.of(line, now))
             .toList();
-    Dataset<Row> frame = spark.createDataFrame(rows, ProgressRows.SCHEMA);
-    frame
-        .coalesce(1 + rows.size() / 50_000)
-        .write()
-        .format("delta")
-        .mode("append")
-        .options(version < 0 ? Map.of("delta.appendOnly", "true") : Map.<String, String>of())
-        .option("mergeSchema", true)
-        .option("txnAppId", "backfill-progress")
-        .option("txnVersion", next)
-        .option("userMetadata", tag)
-        .save(path);
+    appends.append(rows, next, version, tag);
   }
 
   private void compactIfDue() {
     if (cache.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
       try {
-        DeltaTable.forPath(spark, path).optimize().executeCompaction();
+        appends.compact();
       } catch (Exception e) {
         // Small files only slow a read, and the next compaction takes them.
       }

@@ -1,25 +1,21 @@
 package dev.backfill.table.delta;
 
 import static dev.backfill.table.delta.TableDefinition.INVARIANT;
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.io.Json;
 import dev.backfill.time.Sql;
-import io.delta.storage.LogStore;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.SparkConf;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -49,7 +45,7 @@ final class NotNull {
   }
 
   static boolean canDeclare(DeltaSnapshot snapshot) {
-    return logStoreClass(snapshot).isPresent()
+    return writerOf(snapshot).isPresent()
         && snapshot.definition().properties().entrySet().stream()
             .noneMatch(
                 property ->
@@ -64,32 +60,14 @@ final class NotNull {
     }
     ObjectNode metadata = (ObjectNode) before.files().history().metadataIn(version).orElseThrow();
     metadata.put("schemaString", declared(TableDefinition.of(metadata).columns(), columns).json());
-    ObjectNode info =
-        metadata
-            .objectNode()
-            .put("timestamp", Instant.now().toEpochMilli())
-            .put("operation", "CHANGE COLUMN")
-            .put("readVersion", version)
-            .put("isBlindAppend", false)
-            .put("userMetadata", token);
-    info.putObject("operationParameters");
-    Configuration hadoop = before.sessions().ofPipeline().sessionState().newHadoopConf();
+    Map<String, JsonNode> actions = new LinkedHashMap<>();
+    actions.put("commitInfo", LogWriter.info("CHANGE COLUMN", version, token));
+    actions.put("metaData", metadata);
     try {
-      Path file = new Path(before.files().history().commitFile(version + 1));
-      Class.forName(
-              logStoreClass(before).orElseThrow(),
-              true,
-              Thread.currentThread().getContextClassLoader())
-          .asSubclass(LogStore.class)
-          .getConstructor(Configuration.class)
-          .newInstance(hadoop)
-          .write(
-              file.getFileSystem(hadoop).makeQualified(file),
-              List.of("{\"commitInfo\":" + info + "}", "{\"metaData\":" + metadata + "}")
-                  .iterator(),
-              false,
-              hadoop);
-    } catch (IOException | ReflectiveOperationException e) {
+      writerOf(before)
+          .orElseThrow()
+          .commit(before.files().history().commitFile(version + 1), actions);
+    } catch (IOException e) {
       // The new rows have landed, and the invariant guards them.
     }
   }
@@ -145,18 +123,7 @@ final class NotNull {
             : Stream.empty());
   }
 
-  /** The store that Delta itself commits through, where that is certain. */
-  private static Optional<String> logStoreClass(DeltaSnapshot snapshot) {
-    SparkConf conf = snapshot.sessions().ofPipeline().sparkContext().getConf();
-    String scheme =
-        requireNonNullElse(new Path(snapshot.files().path()).toUri().getScheme(), "file");
-    return Stream.of(
-            conf.get("spark.delta.logStore.class", ""),
-            conf.get("spark.delta.logStore." + scheme + ".impl", ""),
-            scheme.matches("file|hdfs") ? "io.delta.storage.HDFSLogStore" : "")
-        .filter(name -> !name.isEmpty())
-        .findFirst()
-        .filter(
-            name -> !name.startsWith("org.apache.spark.") && !name.startsWith("com.databricks."));
+  private static Optional<LogWriter> writerOf(DeltaSnapshot snapshot) {
+    return LogWriter.at(snapshot.sessions().ofPipeline(), snapshot.files().path());
   }
 }

@@ -74,6 +74,9 @@ class DeltaRsTest {
             "2024-01-02 15:00:00+00:00=1212",
             "2024-01-03 15:00:00+00:00=603");
 
+    assertThat(deltaRs("read", warehouse.path("state/progress")).toString())
+        .contains("rebuild=revenue=2024-01-02=success");
+
     warehouse.engine().undo("rebuild", false, null);
     assertThat(deltaRs("read", warehouse.path("revenue"))).isEqualTo(replaced);
   }
