@@ -39,7 +39,7 @@ final class ByName implements Route {
     try {
       rows.writeTo(name)
           .option("userMetadata", token)
-          .option("mergeSchema", addsColumns)
+          .option("mergeSchema", String.valueOf(addsColumns))
           .overwrite(expr(condition));
     } catch (NoSuchTableException e) {
       throw new RowsChanged();
