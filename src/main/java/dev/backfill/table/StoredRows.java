@@ -49,9 +49,14 @@ public record StoredRows(
     }
     Layout layout = TableShape.layoutOf(spec, planned.zone(), snapshot.rows().schema());
     Dataset<Row> cut = layout.cut(snapshot.rows(), partitions);
-    Dataset<Row> rows =
-        mayHold && snapshot.bytes() < SMALL_TABLE_BYTES ? CachedRows.privately(cut) : cut;
+    Dataset<Row> rows = mayHold && snapshot.bytes() < SMALL_TABLE_BYTES ? cached(cut) : cut;
     return new StoredRows(snapshot, layout, Summaries.of(rows, layout), rows);
+  }
+
+  /** Iceberg would make a task of every four files, however small, and each use would run all. */
+  private static Dataset<Row> cached(Dataset<Row> rows) {
+    return CachedRows.privately(
+        rows.coalesce(rows.sparkSession().sparkContext().defaultParallelism()));
   }
 
   public Summary of(Partition partition) {
