@@ -11,6 +11,7 @@ import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
 import dev.backfill.query.Analysis;
+import dev.backfill.query.Batching;
 import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
 import dev.backfill.table.Snapshot;
@@ -50,6 +51,11 @@ public record BoundTable(
 
   public Layout layout() {
     return shape.layout();
+  }
+
+  public Batching batching() {
+    String obstacle = model.obstacle();
+    return obstacle == null ? analysis.batching() : new Batching.PerPartition(obstacle);
   }
 
   public StoredRows stored(Collection<Partition> partitions) {

@@ -3,6 +3,7 @@ package dev.backfill.bind;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.query.Batching;
 import dev.backfill.query.InputShape;
 import dev.backfill.query.OutputShape;
 import dev.backfill.query.Query;
@@ -56,7 +57,8 @@ public record SqlCheck(Query query, boolean spans) {
       return new SqlCheck(query, false);
     }
     try {
-      return new SqlCheck(query, query.analyse(inputs, output).obstacle() == null);
+      return new SqlCheck(
+          query, query.analyse(inputs, output).batching() instanceof Batching.Proved);
     } catch (BackfillException e) {
       // What a table may not store, such as two columns of one name, a check may return.
       return new SqlCheck(query, false);

@@ -13,6 +13,7 @@ import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
+import dev.backfill.query.Batching;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.Summary;
 import dev.backfill.time.Partition;
@@ -90,14 +91,16 @@ final class BatchComputation {
   }
 
   private void attempt(List<Partition> partitions) {
-    boolean spans = table.model().obstacle() == null;
+    Batching batching = table.batching();
     try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
-      readings.profile(spans);
+      readings.profile(batching.needsInputRows());
       Evaluator evaluator = new Evaluator(spark, pipeline, table, batch.scratch(), readings);
       QueryOutput computed =
-          spans && partitions.size() > 1
-              ? evaluator.span(partitions)
-              : evaluator.each(partitions, request.pace());
+          partitions.size() == 1 || batching instanceof Batching.PerPartition
+              ? evaluator.each(partitions, request.pace())
+              : batching instanceof Batching.Proved
+                  ? evaluator.span(partitions)
+                  : labelledOrEach(evaluator, partitions);
       readings.profileRest(
           partitions.stream()
               .filter(
@@ -138,6 +141,22 @@ final class BatchComputation {
       findings.forEach(
           (partition, texts) ->
               batch.fail(partition, Status.CHECK_FAILED, pipeline.redact(String.join(" ", texts))));
+    }
+  }
+
+  /** A query each finds the partitions at fault, and gives the rows if it was labelling's fault. */
+  private QueryOutput labelledOrEach(Evaluator evaluator, List<Partition> partitions) {
+    try {
+      return evaluator.labelled(partitions);
+    } catch (Exception | StackOverflowError e) {
+      QueryOutput output = evaluator.each(partitions, request.pace());
+      if (output.errors().isEmpty()) {
+        listener.on(
+            new Event.Note(
+                "A batch of %s ran per partition, since it failed as one query: %s"
+                    .formatted(table.name(), Errors.describe(e, pipeline))));
+      }
+      return output;
     }
   }
 

@@ -7,6 +7,7 @@ import dev.backfill.api.Pace;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.Errors;
+import dev.backfill.query.Labels;
 import dev.backfill.rows.Counts;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
@@ -60,6 +61,13 @@ final class Evaluator {
   /** One query for all. Throws if it fails, since it cannot tell which partition is at fault. */
   QueryOutput span(List<Partition> partitions) {
     return summarise(List.of(evaluate(partitions, lit(null))), partitions);
+  }
+
+  /** The same for a query that has no span proof, but can be labelled. */
+  QueryOutput labelled(List<Partition> partitions) {
+    Labels labels = new Labels(partitions);
+    Dataset<Row> rows = table.query().evaluate(readings.labelled(labels), labels);
+    return summarise(List.of(scratch.put(layout.conform(rows, col(Layout.PARTITION)))), partitions);
   }
 
   /** A query each. Unless the pace says to continue, none is started after a failure. */

@@ -6,12 +6,14 @@ import dev.backfill.bind.BoundTables;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
+import dev.backfill.query.Labels;
 import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
 import dev.backfill.source.InputTypes;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import java.time.LocalDate;
 import java.util.HashMap;
@@ -53,10 +55,27 @@ final class InputReadings implements AutoCloseable {
     return frames;
   }
 
-  /** Counts and digests the inputs, except one whose presence the query's own result will show. */
-  void profile(boolean spans) {
+  /** The inputs as a labelled query for all the partitions sees them. */
+  Map<String, Dataset<Row>> labelled(Labels labels) {
+    Map<String, Dataset<Row>> frames = cut(table.inputs(), partitions);
+    for (InputModel model : table.inputs()) {
+      if (model.isWindowed()) {
+        TimeColumn time = requireNonNull(input(model).time());
+        frames.computeIfPresent(
+            model.name(), (name, rows) -> labels.pair(rows, time, model::windowOf));
+      }
+    }
+    return frames;
+  }
+
+  /**
+   * Counts and digests the inputs, except one whose presence the query's own result will show.
+   *
+   * @param needsInputRows the query gives no rows for a partition without windowed rows
+   */
+  void profile(boolean needsInputRows) {
     table.inputs().stream()
-        .filter(model -> !(spans && showsInResult(model)))
+        .filter(model -> !(needsInputRows && showsInResult(model)))
         .forEach(model -> profiles.put(model.name(), profileOf(model, partitions)));
   }
 
@@ -85,6 +104,7 @@ final class InputReadings implements AutoCloseable {
    */
   private boolean showsInResult(InputModel model) {
     return !needsDigest(model)
+        && !model.isWidenedFor(table.grain())
         && Grain.DAY.compareTo(table.grain()) >= 0
         && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
   }

@@ -4,8 +4,11 @@ import dev.backfill.api.Pace;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.plan.InputModel;
+import dev.backfill.query.Batching;
 import dev.backfill.source.Input;
+import dev.backfill.time.Partition;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
 
 /**
@@ -30,7 +33,7 @@ final class BatchSizer {
   private final int most;
   private int size;
 
-  /** {@code bytes} is the size of the windowed inputs. To be safe, all of it counts as work. */
+  /** {@code bytes} is what the work goes through. To be safe, all of it counts as work. */
   BatchSizer(int asked, boolean spans, int work, OptionalLong bytes, int cores) {
     this.fixed = asked > 0;
     this.most = spans ? MOST_IN_A_SPAN : MOST_QUERIES;
@@ -43,25 +46,40 @@ final class BatchSizer {
                     : work * BYTES_A_CORE * cores / Math.max(1, bytes.getAsLong()));
   }
 
-  static BatchSizer of(BoundTables tables, BoundTable table, Pace pace, int work, int cores) {
+  static BatchSizer of(
+      BoundTables tables, BoundTable table, Pace pace, List<Partition> partitions, int cores) {
+    int work = partitions.size();
     int asked = table.model().readsItself() ? 1 : pace.batchSize();
-    OptionalLong bytes = asked > 0 || work == 1 ? OptionalLong.empty() : bytesOf(tables, table);
+    OptionalLong bytes =
+        asked > 0 || work <= 1 ? OptionalLong.empty() : bytesOf(tables, table, partitions);
     return new BatchSizer(asked, table.model().obstacle() == null, work, bytes, cores);
   }
 
-  private static OptionalLong bytesOf(BoundTables tables, BoundTable table) {
-    long total = 0;
+  private static OptionalLong bytesOf(BoundTables tables, BoundTable table, List<Partition> work) {
+    boolean labelled = table.batching() instanceof Batching.Labelled;
+    double total = 0;
     for (InputModel model :
-        table.model().inputs().stream().filter(InputModel::isWindowed).toList()) {
+        table.model().inputs().stream().filter(input -> labelled || input.isWindowed()).toList()) {
       boolean isSource = model.role() == InputModel.Role.SOURCE;
       Input input =
           isSource ? tables.input(model.name()) : tables.published(tables.get(model.name()));
       if (isSource && input.bytes().isEmpty()) {
         return OptionalLong.empty();
       }
-      total += input.bytes().orElse(0) * (input.isCostly() ? COST_OF_TEXT : 1);
+      total +=
+          (labelled ? copiesOf(model, work) : 1.0)
+              * input.bytes().orElse(0)
+              * (input.isCostly() ? COST_OF_TEXT : 1);
     }
-    return OptionalLong.of(total);
+    return OptionalLong.of((long) total);
+  }
+
+  /** Labelling repeats a row for each partition that sees it, at worst a whole input's too. */
+  private static double copiesOf(InputModel input, List<Partition> work) {
+    Partition any = work.get(0);
+    return input.isWindowed()
+        ? Partition.overlapping(input.windowOf(any), any.grain(), any.start().getZone()).count()
+        : work.size();
   }
 
   int next() {

@@ -150,7 +150,7 @@ public final class PlanRunner {
     if (pace.newestFirst()) {
       Collections.reverse(due);
     }
-    BatchSizer sizer = BatchSizer.of(bound.tables(), table, pace, due.size(), cores);
+    BatchSizer sizer = BatchSizer.of(bound.tables(), table, pace, due, cores);
     boolean atOnce = BatchRunner.isAllOrNothing(bound, table);
     for (int from = 0; from < due.size() && mayGoOn(attempt, pacer); ) {
       int size =

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * What the planner knows of a table.
  *
  * @param logic a fingerprint of everything besides input rows that decides its content
- * @param obstacle what stood in the span proof's way, if anything
+ * @param obstacle why it runs once for each partition; null if a batch is one query
  */
 public record TableModel(
     TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs)

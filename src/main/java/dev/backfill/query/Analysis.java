@@ -8,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known of a query before it runs.
  *
- * @param obstacle null if it is proved that it may run over many partitions at once, else what
- *     stood in the proof's way, such as "a LIMIT"
  * @param dropsStrayRows rows of other partitions are to be expected; otherwise they are an error
  * @param warnings whole sentences, for the notes of a plan
  * @param unstable what may give other rows on the same input, each as a phrase
@@ -19,9 +17,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record Analysis(
     StructType schema,
-    @Nullable String obstacle,
+    Batching batching,
     boolean dropsStrayRows,
     List<String> warnings,
     List<String> unstable,
     List<String> functions,
-    Set<String> unsummable) {}
+    Set<String> unsummable) {
+  /** Why it runs once for each partition; null if a batch is one query. */
+  public @Nullable String obstacle() {
+    return batching instanceof Batching.PerPartition each ? each.obstacle() : null;
+  }
+}

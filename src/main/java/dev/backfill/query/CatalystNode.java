@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -42,6 +43,10 @@ final class CatalystNode {
 
   static CatalystNode analysed(Dataset<Row> frame) {
     return new CatalystNode(frame.queryExecution().analyzed());
+  }
+
+  Object target() {
+    return target;
   }
 
   /** The simple name of its class. */
@@ -83,6 +88,25 @@ final class CatalystNode {
 
   List<CatalystNode> output() {
     return nodes("output");
+  }
+
+  CatalystNode withChildren(List<CatalystNode> children) {
+    return Catalyst.call(this, "withNewChildren", children);
+  }
+
+  CatalystNode mapChildren(UnaryOperator<CatalystNode> change) {
+    return withChildren(children().stream().map(change).toList());
+  }
+
+  /** This plan node with each of its own expressions changed. */
+  CatalystNode mapExpressions(UnaryOperator<CatalystNode> change) {
+    scala.Function1<Object, Object> function = one -> change.apply(new CatalystNode(one)).target;
+    return Catalyst.call(this, "mapExpressions", function);
+  }
+
+  /** This column as it comes out of an outer join. */
+  CatalystNode orNull() {
+    return Catalyst.call(this, "withNullability", true);
   }
 
   DataType type() {

@@ -59,4 +59,14 @@ public interface Query {
    * @param partition for a span, its first partition
    */
   Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Partition partition);
+
+  /**
+   * All the labels' rows as one query, each with its partition in {@link
+   * dev.backfill.rows.Layout#PARTITION}. Only for a query that is {@link Batching.Labelled}.
+   *
+   * @param inputs as {@link Labels#pair} gives them, if they are windowed
+   */
+  default Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Labels labels) {
+    throw new UnsupportedOperationException("Only SQL can be labelled");
+  }
 }

@@ -81,7 +81,7 @@ final class QueryAnalyser {
     } catch (LinkageError e) {
       return new Analysis(
           rows.schema(),
-          "this Spark's query plans cannot be read",
+          new Batching.PerPartition("this Spark's query plans cannot be read"),
           expectsStrayRows(),
           List.of(warnings.unreadablePlan()),
           List.of(),
@@ -132,15 +132,30 @@ final class QueryAnalyser {
     unrepeatable.map(Unrepeatable::what).ifPresent(unstable::add);
     return new Analysis(
         rows.schema(),
-        Optional.ofNullable(seesPartition)
-            .or(() -> unrepeatable.map(Unrepeatable::what))
-            .or(() -> unproved)
-            .orElse(null),
+        batching(
+            rows,
+            Optional.ofNullable(seesPartition)
+                .or(() -> unrepeatable.map(Unrepeatable::what))
+                .or(() -> unproved),
+            unstable),
         dropsStrayRows,
         notes,
         unstable,
         Fingerprint.ofFunctionsIn(root),
         Additivity.exceptionsIn(plan));
+  }
+
+  private Batching batching(Dataset<Row> rows, Optional<String> unproved, List<String> unstable) {
+    if (unproved.isEmpty()) {
+      return new Batching.Proved();
+    }
+    if (output.grain() == Grain.NONE || !(query instanceof SqlQuery sql)) {
+      return new Batching.PerPartition(unproved.get());
+    }
+    // Labelling moves rows about, and so could change what depends on their order.
+    return unstable.isEmpty()
+        ? new LabellingTrial(spark, sql, inputs, anyPartition).decide(rows, unproved.get())
+        : new Batching.PerPartition(unstable.get(0));
   }
 
   /** Empty where a class has no answer for a made-up partition. */

@@ -1,5 +1,7 @@
 package dev.backfill.query;
 
+import static dev.backfill.query.Obstacle.require;
+
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -46,7 +48,7 @@ final class SpanProof {
       new SpanProof(plan, output).prove();
       return Optional.empty();
     } catch (Obstacle obstacle) {
-      return Optional.of(obstacle.phrase);
+      return Optional.of(obstacle.phrase());
     }
   }
 
@@ -249,22 +251,5 @@ final class SpanProof {
 
   private boolean tell(Collection<TimeKey> keys) {
     return TimeKey.tell(keys, output.grain());
-  }
-
-  private static void require(boolean holds, String obstacle) {
-    if (!holds) {
-      throw new Obstacle(obstacle);
-    }
-  }
-
-  private static final class Obstacle extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    private final String phrase;
-
-    Obstacle(String phrase) {
-      super(phrase, null, false, false);
-      this.phrase = phrase;
-    }
   }
 }

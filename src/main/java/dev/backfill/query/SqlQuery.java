@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -15,16 +16,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Logic written in SQL. */
 final class SqlQuery implements Query {
-  private static final List<String> TIME_PARAMETERS =
-      List.of("partition", "window_start", "window_end");
-
   private final SparkSession spark;
   private final SqlText text;
   private final Refusals refusals;
   private final Warnings warnings;
   private final Map<String, Integer> reads;
   private final Map<String, Object> usedVars;
-  private final List<String> usedTimes;
+  private final List<TimeParameter> usedTimes;
 
   SqlQuery(SparkSession spark, String table, SqlText text, Map<String, Object> vars) {
     this.spark = spark;
@@ -32,15 +30,16 @@ final class SqlQuery implements Query {
     this.refusals = new Refusals(table, text::point);
     this.warnings = new Warnings(table, text::place);
     Set<String> parameters = new HashSet<>(vars.keySet());
-    parameters.addAll(TIME_PARAMETERS);
+    Stream.of(TimeParameter.values()).forEach(time -> parameters.add(time.word()));
     this.reads = Statement.parse(spark, text, parameters, refusals).reads();
     Set<String> markers = text.markers();
     this.usedVars = new HashMap<>(vars);
     usedVars.keySet().retainAll(markers);
-    this.usedTimes = TIME_PARAMETERS.stream().filter(markers::contains).toList();
-    for (String name : usedTimes) {
-      if (vars.containsKey(name)) {
-        throw refusals.reservedVar(name);
+    this.usedTimes =
+        Stream.of(TimeParameter.values()).filter(time -> markers.contains(time.word())).toList();
+    for (TimeParameter time : usedTimes) {
+      if (vars.containsKey(time.word())) {
+        throw refusals.reservedVar(time.word());
       }
     }
   }
@@ -67,9 +66,9 @@ final class SqlQuery implements Query {
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
     if (output.grain() == Grain.NONE && !usedTimes.isEmpty()) {
-      throw refusals.timeOfWholeTable(":" + usedTimes.get(0));
+      throw refusals.timeOfWholeTable(":" + usedTimes.get(0).word());
     }
-    String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0);
+    String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0).word();
     return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
         .inspect(Unrepeatable.inText(text.tokens()), obstacle);
   }
@@ -77,11 +76,33 @@ final class SqlQuery implements Query {
   @Override
   public Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Partition partition) {
     Map<String, Object> arguments = new HashMap<>(usedVars);
-    usedTimes.forEach(name -> arguments.put(name, timeOf(name, partition)));
+    usedTimes.forEach(time -> arguments.put(time.word(), time.valueFor(partition)));
+    return analysed(text.sql(), arguments, inputs);
+  }
+
+  @Override
+  public Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Labels labels) {
+    Dataset<Row> rows = withStandIns(inputs, labels.partitions().get(0).grain());
+    return spark.withActive(() -> new Labelling(spark, labels).rewrite(rows));
+  }
+
+  boolean usesTime() {
+    return !usedTimes.isEmpty();
+  }
+
+  /** The query with a stand-in for each time parameter. It is to be labelled, and cannot run. */
+  Dataset<Row> withStandIns(Map<String, Dataset<Row>> inputs, Grain grain) {
+    Map<String, String> standIns = new HashMap<>();
+    usedTimes.forEach(time -> standIns.put(time.word(), time.standInSql(grain)));
+    return analysed(text.replacingMarkers(standIns), usedVars, inputs);
+  }
+
+  private Dataset<Row> analysed(
+      String sql, Map<String, Object> arguments, Map<String, Dataset<Row>> inputs) {
     synchronized (spark) {
       try {
         reads.forEach((name, line) -> register(name, line, inputs.get(name)));
-        Dataset<Row> rows = spark.sql(text.sql(), arguments);
+        Dataset<Row> rows = spark.sql(sql, arguments);
         rows.queryExecution().assertAnalyzed();
         return rows;
       } catch (Exception | StackOverflowError e) {
@@ -103,13 +124,5 @@ final class SqlQuery implements Query {
       throw new IllegalArgumentException("The input " + name + " belongs to another Spark session");
     }
     input.createOrReplaceTempView("`" + name.replace("`", "``") + "`");
-  }
-
-  private static Object timeOf(String parameter, Partition partition) {
-    if (parameter.equals("window_end")) {
-      return partition.window().end();
-    }
-    boolean isDate = parameter.equals("partition") && partition.grain() != Grain.HOUR;
-    return isDate ? partition.start().toLocalDate() : partition.window().start();
   }
 }

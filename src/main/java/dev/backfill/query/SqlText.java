@@ -83,6 +83,20 @@ final class SqlText {
     return names;
   }
 
+  /** The SQL with other SQL in the place of some parameters, colon included. */
+  String replacingMarkers(Map<String, String> replacements) {
+    StringBuilder replaced = new StringBuilder(sql);
+    for (int i = tokens.size() - 1; i > 0; i--) {
+      Token word = tokens.get(i);
+      String replacement = replacements.get(word.text().replace("`", ""));
+      if (replacement != null && tokens.get(i - 1).is(":")) {
+        replaced.replace(
+            tokens.get(i - 1).offset(), word.offset() + word.text().length(), replacement);
+      }
+    }
+    return replaced.toString();
+  }
+
   /** The file and line in a few words. Line 0 gives the file alone. */
   String place(int line) {
     Map.Entry<Integer, SqlText> part = parts.floorEntry(line);

@@ -14,6 +14,7 @@ import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -73,9 +74,12 @@ public record Layout(
                 + time.valueSql("timestamp_seconds(" + time.unitSql(grain) + ")"));
   }
 
-  /** The rows in this layout's columns, matched by name. A column that they lack is NULL. */
-  public Dataset<Row> conform(Dataset<Row> rows) {
-    return rows.select(
+  /**
+   * The rows in this layout's columns, matched by name, and then {@code others}. A column that they
+   * lack is NULL.
+   */
+  public Dataset<Row> conform(Dataset<Row> rows, Column... others) {
+    Stream<Column> own =
         Arrays.stream(schema.fields())
             .map(
                 wanted ->
@@ -85,8 +89,8 @@ public record Layout(
                                 isFormatted(given, wanted)
                                     ? SafeCast.formatted(given, wanted, requireNonNull(time), table)
                                     : SafeCast.of(given, wanted, table))
-                        .orElseGet(() -> lit(null).cast(wanted.dataType()).as(wanted.name())))
-            .toArray(Column[]::new));
+                        .orElseGet(() -> lit(null).cast(wanted.dataType()).as(wanted.name())));
+    return rows.select(Stream.concat(own, Stream.of(others)).toArray(Column[]::new));
   }
 
   /** Whether it has each of some older columns, in the same type. */

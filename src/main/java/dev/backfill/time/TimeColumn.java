@@ -88,6 +88,20 @@ public record TimeColumn(
         + ")";
   }
 
+  /** A BIGINT that grows with the row's time, and is quick to work out. */
+  public String positionSql() {
+    return kind == Kind.DATE
+        ? "CAST(unix_date(" + nameSql() + ") AS BIGINT)"
+        : "unix_seconds(" + instantSql() + ")";
+  }
+
+  /** The least {@link #positionSql} of a row whose time is not before a window's bound. */
+  public long positionOf(Instant bound) {
+    return kind == Kind.DATE
+        ? ceiling(bound, Grain.DAY).toLocalDate().toEpochDay()
+        : bound.getEpochSecond();
+  }
+
   /** A TIMESTAMP expression as this column would hold it. */
   public String valueSql(String timestampSql) {
     return switch (kind) {

@@ -69,12 +69,19 @@ public final class Benchmark {
     backfill("a fix that changes all days", "buggy", Workload.FIXED, Workload.DAYS, statement);
     backfill("one late row", "late", Workload.FIXED, 1, "written/A-late");
     backfill("nothing to do", "fixed", Workload.FIXED, 0, statement);
-    backfill(
-        "a query that the proof cannot take",
-        "buggy",
-        Workload.UNPROVABLE,
-        Workload.DAYS,
-        statement);
+    backfill("a query with :partition", "buggy", Workload.WITH_PARAMETER, Workload.DAYS, statement);
+    bench.restore("buggy");
+    note("A for a seven-day window", bench.job("seven-days"));
+    String weeks = bench.keep("A-weeks-" + round);
+    backfill("a seven-day window", "buggy", Workload.SEVEN_DAYS, Workload.DAYS, weeks);
+    if (round == 1) {
+      backfill(
+          "a query that runs per partition",
+          "buggy",
+          Workload.PER_PARTITION,
+          Workload.DAYS,
+          statement);
+    }
   }
 
   private void backfill(String work, String from, String sql, int written, String sameAs)
@@ -84,7 +91,8 @@ public final class Benchmark {
     JsonNode table = new ObjectMapper().readTree(bench.lastOutput()).at("/tables/0");
     assertThat(table.findValuesAsText("outcome")).filteredOn("written"::equals).hasSize(written);
     assertThat(table.get("evaluation").asText())
-        .isEqualTo(sql.equals(Workload.UNPROVABLE) ? "per-partition" : "span");
+        .isEqualTo(sql.equals(Workload.PER_PARTITION) ? "per-partition" : "span");
+    assertThat(bench.lastOutput()).doesNotContain("ran per partition");
     pairsToCompare.addAll(List.of(sameAs, bench.keep("backfill-" + pairsToCompare.size())));
   }
 

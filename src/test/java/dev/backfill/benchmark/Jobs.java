@@ -28,6 +28,8 @@ public final class Jobs {
     switch (args[0]) {
       case "generate" -> jobs.generate(Long.parseLong(args[2]));
       case "statement" -> jobs.statement();
+      case "seven-days" ->
+          jobs.overwrite(Workload.SEVEN_DAYS_BY_HAND, Workload.FIRST_DAY, Workload.LAST_DAY);
       case "one-day" -> jobs.overwrite(Workload.FIRST_DAY, Workload.FIRST_DAY);
       case "loop" -> jobs.loop(Integer.parseInt(args[2]));
       case "late-row" -> jobs.addLateRow();
@@ -86,9 +88,13 @@ public final class Jobs {
   }
 
   private void overwrite(LocalDate first, LocalDate last) {
+    overwrite(Workload.FIXED, first, last);
+  }
+
+  private void overwrite(String sql, LocalDate first, LocalDate last) {
     read("orders").where(col("day").between(first, last)).createOrReplaceTempView("orders");
     spark
-        .sql(Workload.FIXED)
+        .sql(sql)
         .write()
         .format("delta")
         .mode("overwrite")

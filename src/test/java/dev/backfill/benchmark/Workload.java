@@ -17,8 +17,26 @@ final class Workload {
   static final String BUGGY = query("day", "total");
   static final String FIXED = query("day", "total - refund");
 
-  /** The same rows as {@link #FIXED}. The parameter keeps the span proof from taking it. */
-  static final String UNPROVABLE = query(":partition", "total - refund");
+  /** The same rows as {@link #FIXED}. The parameter has it labelled. */
+  static final String WITH_PARAMETER = query(":partition", "total - refund");
+
+  /** The same rows again. The limit drops none, and has it run once for each day. */
+  static final String PER_PARTITION = WITH_PARAMETER + "LIMIT 1000\n";
+
+  /** Each day's figures for the week that it ends. */
+  static final String SEVEN_DAYS =
+      WITH_PARAMETER.replace(
+          "WHERE", "WHERE day BETWEEN date_sub(:partition, 6) AND :partition AND");
+
+  /** The same rows as {@link #SEVEN_DAYS}, as an expert would write the year: days first. */
+  static final String SEVEN_DAYS_BY_HAND =
+      """
+      SELECT day, country, CAST(sum(revenue) OVER week AS DECIMAL(18,2)) AS revenue, sum(orders) OVER week AS orders,
+             CAST(round(sum(revenue) OVER week / sum(orders) OVER week, 6) AS DECIMAL(12,2)) AS average_order
+      FROM (SELECT day, country, CAST(sum(total - refund) AS DECIMAL(14,2)) AS revenue, count(*) AS orders
+            FROM orders WHERE status <> 'cancelled' GROUP BY 1, 2)
+      WINDOW week AS (PARTITION BY country ORDER BY day RANGE 6 PRECEDING)
+      """;
 
   private Workload() {}
 
@@ -51,8 +69,9 @@ final class Workload {
           state = state
           sources.orders { path = orders, time-column = day }
           tables.revenue { path = revenue, partition-column = day, key = [day, country], sql = \"""%s\""" }
+          %s
         }
         """
-        .formatted(sql);
+        .formatted(sql, sql.equals(SEVEN_DAYS) ? "tables.revenue.reads.orders.before = 6d" : "");
   }
 }

@@ -152,7 +152,7 @@ class CalendarTest {
                 .run(days("01-01", "01-02").batchSize(batchSize))
                 .table("revenue")
                 .evaluation())
-        .isEqualTo(Evaluation.PER_PARTITION);
+        .isEqualTo(Evaluation.SPAN);
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=7", "01-02=7");
   }
 

@@ -142,11 +142,13 @@ class ConvergenceTest {
     useQuery();
   }
 
-  /** The limit drops no row, and sends the query down the per-partition path. */
+  /**
+   * A limit drops no row. With an order the query is labelled, and without it runs per partition.
+   */
   private void useQuery() {
     warehouse.sql(
         "SELECT day, sum(amount * %d) AS total FROM orders WHERE amount %% %d != 0 GROUP BY day%s"
-            .formatted(times, modulus, any(List.of("", " LIMIT 9"))));
+            .formatted(times, modulus, any(List.of("", " LIMIT 9", " ORDER BY day LIMIT 9"))));
   }
 
   private void writeAsAnotherJob() {

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
+import dev.backfill.rows.Layout;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.testing.AnalystQueries;
 import dev.backfill.testing.AnalystQueries.Example;
 import dev.backfill.testing.ShopData;
 import dev.backfill.testing.ShopData.Source;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -34,29 +37,45 @@ class AnalystQueriesTest {
   void anOrdinaryQueryIsAcceptedAndGivesWhatPlainJavaComputes(Example example) {
     Query query = Shop.query(example.sql(), ZONE);
     Map<String, Reads> reads = Shop.reads(example.reads());
-    List<Source> sources =
-        ShopData.SOURCES.stream().filter(source -> query.reads().contains(source.name())).toList();
-    Analysis analysis =
-        query.analyse(
-            sources.stream().map(source -> shape(source, reads)).toList(),
-            new OutputShape("day", null, Grain.DAY, ZONE, false));
+    List<Source> sources = sourcesOf(query);
+    Analysis analysis = analyse(example);
     assertThat(analysis.warnings()).hasSize(example.warns() ? 1 : 0);
 
-    List<List<Partition>> batches =
-        analysis.obstacle() == null ? List.of(DAYS) : DAYS.stream().map(List::of).toList();
-    Stream<String> rows =
-        batches.stream()
-            .flatMap(
-                batch ->
-                    query
-                        .evaluate(cut(sources, reads, batch), batch.get(0))
-                        .collectAsList()
-                        .stream()
-                        .filter(
-                            row ->
-                                !analysis.dropsStrayRows()
-                                    || row.get(0).toString().equals(batch.get(0).id())))
-            .map(row -> row.mkString(" "));
+    Stream<Row> found;
+    if (analysis.batching() instanceof Batching.Labelled) {
+      Labels labels = new Labels(DAYS);
+      Map<String, Dataset<Row>> inputs = cut(sources, reads, DAYS);
+      sources.stream()
+          .filter(source -> source.timeColumn() != null)
+          .forEach(
+              source ->
+                  inputs.compute(
+                      source.name(),
+                      (name, rows) ->
+                          labels.pair(rows, time(source), model(source, reads)::windowOf)));
+      Dataset<Row> labelled = query.evaluate(inputs, labels);
+      found =
+          (analysis.dropsStrayRows()
+                  ? labelled.where("unix_seconds(timestamp(day)) = " + Layout.PARTITION)
+                  : labelled)
+              .drop(Layout.PARTITION).collectAsList().stream();
+    } else {
+      List<List<Partition>> batches =
+          analysis.obstacle() == null ? List.of(DAYS) : DAYS.stream().map(List::of).toList();
+      found =
+          batches.stream()
+              .flatMap(
+                  batch ->
+                      query
+                          .evaluate(cut(sources, reads, batch), batch.get(0))
+                          .collectAsList()
+                          .stream()
+                          .filter(
+                              row ->
+                                  !analysis.dropsStrayRows()
+                                      || row.get(0).toString().equals(batch.get(0).id())));
+    }
+    Stream<String> rows = found.map(row -> row.mkString(" "));
     assertThat(rows)
         .isNotEmpty()
         .containsExactlyInAnyOrderElementsOf(
@@ -64,6 +83,38 @@ class AnalystQueriesTest {
                 .map(day -> day.start().toLocalDate())
                 .flatMap(day -> example.answer().apply(day).map(row -> day + " " + row))
                 .toList());
+  }
+
+  @Test
+  void allButThoseThatReadAllOfHistoryRunAsOneQuery() {
+    assertThat(
+            AnalystQueries.all().stream()
+                .flatMap(example -> Stream.ofNullable(analyse(example).obstacle())))
+        .containsExactly(
+            "the unbounded window of orders",
+            "the unbounded window of orders",
+            "the unbounded window of rates");
+  }
+
+  private static Analysis analyse(Example example) {
+    Query query = Shop.query(example.sql(), ZONE);
+    return query.analyse(
+        sourcesOf(query).stream()
+            .map(source -> shape(source, Shop.reads(example.reads())))
+            .toList(),
+        new OutputShape("day", null, Grain.DAY, ZONE, false));
+  }
+
+  private static List<Source> sourcesOf(Query query) {
+    return ShopData.SOURCES.stream()
+        .filter(source -> query.reads().contains(source.name()))
+        .toList();
+  }
+
+  private static InputModel model(Source source, Map<String, Reads> reads) {
+    Reads reach = reads.getOrDefault(source.name(), Reads.OWN_WINDOW);
+    return new InputModel(
+        source.name(), InputModel.Role.SOURCE, time(source).resolution(), reach, true, null);
   }
 
   private static InputShape shape(Source source, Map<String, Reads> reads) {
@@ -87,12 +138,7 @@ class AnalystQueriesTest {
     for (Source source : sources) {
       Dataset<Row> rows = Shop.session(ZONE).createDataFrame(source.rows(), source.schema());
       if (source.timeColumn() != null) {
-        TimeColumn time = time(source);
-        Reads reach = reads.getOrDefault(source.name(), Reads.OWN_WINDOW);
-        InputModel input =
-            new InputModel(
-                source.name(), InputModel.Role.SOURCE, time.resolution(), reach, true, null);
-        rows = rows.where(time.withinSql(input.windowsOf(batch)));
+        rows = rows.where(time(source).withinSql(model(source, reads).windowsOf(batch)));
       }
       inputs.put(source.name(), rows);
     }

@@ -8,7 +8,7 @@ import java.util.Random;
 /**
  * Writes random queries in which every relation has a time {@code d}, a key {@code k} and a value
  * {@code v}. Most choices keep partitions apart and some do not, so that many queries lie one step
- * from being provable. None depends on the order of rows.
+ * from being provable. Others use what only labelling can batch. None depends on the order of rows.
  */
 final class RandomQueries {
   private final Random random;
@@ -24,8 +24,9 @@ final class RandomQueries {
   static String generate(long seed, Grain grain) {
     RandomQueries queries = new RandomQueries(seed, grain);
     String body = queries.relation(1 + queries.random.nextInt(3));
+    String time = queries.mostly("date_trunc('%s', d)".formatted(grain), ":window_start");
     return (queries.ctes.isEmpty() ? "" : "WITH " + String.join(", ", queries.ctes) + " ")
-        + "SELECT date_trunc('%s', d) d, k, v FROM (%s)".formatted(grain, body);
+        + "SELECT %s d, k, v FROM (%s)".formatted(time, body);
   }
 
   private String relation(int depth) {
@@ -33,7 +34,7 @@ final class RandomQueries {
       return source();
     }
     String rows = "(" + relation(depth - 1) + ")";
-    return switch (random.nextInt(13)) {
+    return switch (random.nextInt(20)) {
       case 0 -> "SELECT %s d, k, v + 1 v FROM %s WHERE v %% 5 > 0".formatted(time("d"), rows);
       case 1, 2 -> aggregate(rows);
       case 3 -> groupingSets(rows);
@@ -45,10 +46,17 @@ final class RandomQueries {
       case 8, 9 ->
           setOperation(
               rows, "(" + mostly(relation(random.nextInt(depth)), "SELECT d, k, v FROM dim") + ")");
-      case 10 -> subquery(rows);
+      case 10, 12, 13 -> subquery(rows);
+      case 14 -> withoutGroups(rows);
+      case 15 -> withParameters(rows);
+      case 16 -> spine(rows);
+      case 17 -> asOf(rows);
+      case 18 -> acrossTime(rows);
       case 11 ->
           any(
                   "SELECT * FROM %s ORDER BY v, k, d LIMIT 3",
+                  "SELECT d, k, v * 2 v FROM %s r ORDER BY r.v + 1 DESC, k NULLS LAST, d LIMIT 2 OFFSET 1",
+                  "SELECT * FROM %s ORDER BY k DESC, v, d OFFSET 2",
                   "SELECT * FROM %s ORDER BY v",
                   "SELECT d, k, e v FROM %s LATERAL VIEW explode(array(v, 1)) t AS e",
                   "SELECT DISTINCT d, k, v %% 2 v FROM %s")
@@ -79,9 +87,11 @@ final class RandomQueries {
             "other d, k, v FROM stamped",
             "CAST(week AS TIMESTAMP) d, k, v FROM weekly",
             "ts d, k, v FROM widened",
+            "ts d, k, v FROM widened",
+            "CAST(day AS TIMESTAMP) d, k, v FROM ahead",
             daily);
     return "SELECT "
-        + (random.nextInt(16) == 0 ? doubtful : grain == Grain.HOUR ? fine : any(fine, daily));
+        + (random.nextInt(5) == 0 ? doubtful : grain == Grain.HOUR ? fine : any(fine, daily));
   }
 
   private String aggregate(String rows) {
@@ -158,12 +168,102 @@ final class RandomQueries {
   }
 
   private String subquery(String rows) {
+    String other = any("dim", "(" + source() + ")", "(" + relation(1) + ")");
     String test =
         any(
-            "v > (SELECT avg(v) FROM %s)",
-            "v IN (SELECT v FROM %s)", "NOT EXISTS (SELECT 1 FROM %s s WHERE s.v = r.v + 1)");
-    return "SELECT * FROM %s r WHERE %s"
-        .formatted(rows, test.formatted(any("dim", "(" + source() + ")")));
+                "v > (SELECT avg(v) FROM %s)",
+                "v > (SELECT count(*) FROM %s WHERE d >= :window_start)",
+                "k <=> (SELECT k FROM %s ORDER BY v, k LIMIT 1)",
+                "v > (SELECT max(v) FROM %s WHERE k = 1 GROUP BY k)",
+                "v IN (SELECT v FROM %s)",
+                "k IN (SELECT max(k) FROM %s)",
+                "(k, v %% 2) IN (SELECT k, v %% 2 FROM %s)",
+                "nvl(k, 0) NOT IN (SELECT nvl(k, 1) FROM %s WHERE v > 5)",
+                "k NOT IN (SELECT k FROM %s WHERE v > 5)",
+                "EXISTS (SELECT 1 FROM %s WHERE v > 7)",
+                "NOT EXISTS (SELECT 1 FROM %s s WHERE s.v = r.v + 1)",
+                "EXISTS (SELECT 1 FROM %s s WHERE s.k = r.k AND s.d < r.d AND s.d < :window_end)",
+                "(SELECT count(*) FROM %s s WHERE s.k = r.k) < 2",
+                "v >= (SELECT max(v) FROM %s s WHERE s.k <=> r.k AND s.d <= r.d)")
+            .formatted(other);
+    return switch (random.nextInt(7)) {
+      case 0 ->
+          "SELECT d, k, CASE WHEN %s THEN 1 WHEN (%1$s) IS NULL THEN 2 END v FROM %s r"
+              .formatted(test, rows);
+      case 1 -> "SELECT * FROM %s r WHERE v = 3 OR %s".formatted(rows, test);
+      case 2 ->
+          any(
+                  "SELECT max(d) d, k, sum(v) - (SELECT count(*) FROM %2$s) v FROM %1$s GROUP BY k",
+                  "SELECT max(d) d, 1 k, sum(v - (SELECT min(v) FROM %2$s)) v FROM %1$s",
+                  "SELECT max(d) d, k, sum(v) v FROM %s GROUP BY k HAVING count(*) > (SELECT min(v) FROM %s)",
+                  "SELECT r.d, r.k, n v FROM %s r, LATERAL (SELECT count(*) n FROM %s s WHERE s.k = r.k)")
+              .formatted(rows, other);
+      default -> "SELECT * FROM %s r WHERE %s".formatted(rows, test);
+    };
+  }
+
+  private String withoutGroups(String rows) {
+    return "SELECT %s d, %s k, %s v FROM %s%s"
+        .formatted(
+            any("max(d)", ":window_start", "nvl(min(d), :window_end)"),
+            any("min(k)", "count(DISTINCT k)", "size(collect_set(k))", "7"),
+            any(
+                "count(*)",
+                "sum(v)",
+                "nvl(sum(v), -1) + count(v)",
+                "count_if(d >= :window_start)",
+                "count(DISTINCT v) FILTER (WHERE k > 0)"),
+            rows,
+            any("", "", " WHERE v > 7", " HAVING count(*) < 4"));
+  }
+
+  private String withParameters(String rows) {
+    return any(
+            "SELECT * FROM %s WHERE d >= :window_start AND d < :window_end",
+            "SELECT * FROM %s WHERE d BETWEEN :window_start AND :window_end OR v < 2",
+            "SELECT * FROM %s WHERE to_date(d) = to_date(:partition)",
+            "SELECT d, k, v + dayofyear(:partition) + hour(:window_end) v FROM %s",
+            "SELECT d, k, (unix_seconds(:window_end) - unix_seconds(d)) DIV 60 v FROM %s",
+            "SELECT CAST(:partition AS TIMESTAMP) d, k, sum(v) v FROM %s GROUP BY 1, 2",
+            "SELECT :window_start d, 2 k, count(*) v FROM %s GROUP BY ALL",
+            "SELECT :window_start d, k, sum(v) v FROM %s GROUP BY ROLLUP (k)",
+            "SELECT a.d, b.k, a.v FROM %s a LEFT JOIN dim b ON a.k = b.k AND b.d < :window_end",
+            "SELECT a.d, b.k, a.v FROM %s a JOIN (SELECT * FROM dim WHERE d < :window_end) b USING (k)",
+            "SELECT d, k, v FROM %s UNION ALL SELECT :window_end, 1, 2")
+        .formatted(rows);
+  }
+
+  private String spine(String rows) {
+    String step = grain == Grain.HOUR ? "30 MINUTES" : grain == Grain.DAY ? "12 HOURS" : "20 DAYS";
+    return ("SELECT s.t d, max(k) k, count(v) v FROM %s s %s JOIN %s r"
+            + " ON r.d >= s.t AND r.d < s.t + INTERVAL %s GROUP BY 1")
+        .formatted(
+            any(
+                    "(SELECT explode(sequence(:window_start, :window_end, INTERVAL %s)) t)",
+                    "(SELECT col t FROM explode(sequence(:window_start, :window_end, INTERVAL %s)))")
+                .formatted(step),
+            any("LEFT", "LEFT", "FULL", "INNER"),
+            rows,
+            step);
+  }
+
+  private String asOf(String rows) {
+    return ("SELECT d, k, v FROM (SELECT a.d, a.k, a.v + nvl(b.v, 0) v,"
+            + " rank() OVER (PARTITION BY a.d, a.k, a.v ORDER BY b.d DESC) n"
+            + " FROM %s a LEFT JOIN %s b ON a.k = b.k AND b.d <= a.d) WHERE n = 1")
+        .formatted(rows, any("dim", "(SELECT ts d, k, v FROM widened)", "(" + source() + ")"));
+  }
+
+  private String acrossTime(String rows) {
+    return "SELECT d, k, %s v FROM %s"
+        .formatted(
+            any(
+                "100 * v DIV (1 + abs(sum(v) OVER ()))",
+                "sum(v) OVER (ORDER BY d, k, v ROWS 2 PRECEDING)",
+                "lag(v, 1, -1) OVER (PARTITION BY k ORDER BY d, v)",
+                "row_number() OVER (ORDER BY v, k, d) + count(*) OVER (PARTITION BY k)",
+                "count(*) OVER (ORDER BY d RANGE BETWEEN INTERVAL 30 MINUTES PRECEDING AND CURRENT ROW)"),
+            rows);
   }
 
   /** A TIMESTAMP made from another. */

@@ -8,8 +8,10 @@ import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -80,17 +82,17 @@ final class Shop {
   private Shop() {}
 
   static SparkSession session(ZoneId zone) {
-    return SESSIONS.computeIfAbsent(
-        zone,
-        key -> {
-          SparkSession spark = SharedSpark.session().newSession();
-          spark.conf().set("spark.sql.ansi.enabled", "true");
-          spark.conf().set("spark.sql.session.timeZone", zone.getId());
-          spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
-          // Compiling costs more than it saves on a handful of rows.
-          spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
-          return spark;
-        });
+    return SESSIONS.computeIfAbsent(zone, Shop::newSession);
+  }
+
+  static SparkSession newSession(ZoneId zone) {
+    SparkSession spark = SharedSpark.session().newSession();
+    spark.conf().set("spark.sql.ansi.enabled", "true");
+    spark.conf().set("spark.sql.session.timeZone", zone.getId());
+    spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
+    // Compiling costs more than it saves on a handful of rows.
+    spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
+    return spark;
   }
 
   static Query query(String sql) {
@@ -128,6 +130,17 @@ final class Shop {
             .map(input -> reading(input, reads, output.grain()))
             .toList(),
         output);
+  }
+
+  /** What stands in the span proof's way, or null. */
+  static String unproved(Query query, OutputShape output) {
+    EmptyInputs probes = new EmptyInputs(INPUTS);
+    SparkSession spark = session(output.zone());
+    Partition any = Partition.containing(Instant.EPOCH, output.grain(), output.zone());
+    CatalystNode root = CatalystNode.analysed(query.evaluate(probes.frames(spark), any));
+    return spark
+        .withActive(() -> SpanProof.obstacle(new AnalysedPlan(root, probes), output))
+        .orElse(null);
   }
 
   static Map<String, Reads> reads(String hocon) {

@@ -11,8 +11,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SpanProofTest {
   private static final String NOT_THE_TIME =
       "a partition column that is not the time column or a truncation of it";
-  private static final String[] ALL_STATED =
-      Shop.INPUTS.stream().map(InputShape::name).toArray(String[]::new);
 
   @ParameterizedTest
   @ValueSource(
@@ -45,7 +43,7 @@ class SpanProofTest {
         "SELECT day d, amount FROM refunds WHERE amount < 0"
       })
   void provesAnOrdinaryDailyQuery(String sql) {
-    assertThat(Shop.analyse(sql).obstacle()).isNull();
+    assertThat(Shop.analyse(sql).batching()).isEqualTo(new Batching.Proved());
   }
 
   @ParameterizedTest
@@ -56,8 +54,6 @@ class SpanProofTest {
           """
       a LIMIT | SELECT day d FROM refunds ORDER BY amount LIMIT 3
       an OFFSET | SELECT day d FROM refunds ORDER BY amount OFFSET 3
-      the parameter :partition | SELECT :partition d, count(*) n FROM orders
-      the parameter :window_end | SELECT day d FROM refunds WHERE day < :window_end
       no input with a time column | SELECT since d FROM countries
       the widened window of history | SELECT day d FROM history
       the months of targets, which do not fit into days | SELECT day d FROM refunds JOIN targets ON trunc(day, 'MM') = month
@@ -83,8 +79,7 @@ class SpanProofTest {
       a UNION without the time column in the same position of every branch | SELECT ts d, shipped FROM orders UNION ALL SELECT shipped, ts FROM orders
       """)
   void namesWhatStandsInTheWay(String obstacle, String sql) {
-    assertThat(Shop.analyse(Shop.query(sql), Shop.daily(), ALL_STATED).obstacle())
-        .isEqualTo(obstacle);
+    assertThat(Shop.unproved(Shop.query(sql), Shop.daily())).isEqualTo(obstacle);
   }
 
   @ParameterizedTest
@@ -105,7 +100,8 @@ class SpanProofTest {
         "WITH f AS (SELECT to_date(ts) a, day b FROM orders FULL JOIN refunds ON day = to_date(ts)) SELECT coalesce(x.a, y.b) d FROM f x JOIN f y ON nvl(x.a, x.b) = nvl(y.a, y.b)"
       })
   void doesNotTrustAPartitionColumnThatCanNameAnotherPartition(String sql) {
-    assertThat(Shop.analyse(sql).obstacle()).matches(NOT_THE_TIME + "|a UNION without.*");
+    assertThat(Shop.unproved(Shop.query(sql), Shop.daily()))
+        .matches(NOT_THE_TIME + "|a UNION without.*");
   }
 
   @ParameterizedTest
@@ -138,8 +134,7 @@ class SpanProofTest {
   void followsTimeThroughGrainsZonesAndFormats(
       boolean proved, Grain grain, ZoneId zone, String format, String sql) {
     String obstacle =
-        Shop.analyse(Shop.query(sql, zone), new OutputShape("d", format, grain, zone, false))
-            .obstacle();
+        Shop.unproved(Shop.query(sql, zone), new OutputShape("d", format, grain, zone, false));
     assertThat(obstacle == null).as(obstacle).isEqualTo(proved);
   }
 }

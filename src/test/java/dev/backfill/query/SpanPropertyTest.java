@@ -2,12 +2,15 @@ package dev.backfill.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.backfill.session.Background;
 import dev.backfill.time.Grain;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -31,34 +34,49 @@ class SpanPropertyTest {
               "2024-04-07T00:00")); // Clocks go back by half an hour.
 
   @Test
-  void aProvedQueryGivesTheSameRowsBothWays() {
-    assertThat(cases(0, 12).filter(Case::isProved).filter(Case::agreesOnSomeRows).count())
-        .as("proved, of 12")
-        .isGreaterThanOrEqualTo(3);
+  void aBatchGivesWhatEachOfItsPartitionsGivesAlone() {
+    Map<String, Long> ways = check(0, 16);
+    assertThat(ways.get("labelled")).as("%s", ways).isGreaterThanOrEqualTo(5);
+    assertThat(ways).containsKey("proved");
+  }
+
+  /** {@code -Dqueries=10000} searches further, and {@code -DfirstSeed} elsewhere. */
+  @Test
+  @Tag("slow")
+  void soDoManyMore() {
+    int count = Integer.getInteger("queries", 160);
+    Map<String, Long> ways = check(Integer.getInteger("firstSeed", 16), count);
+    System.out.println(ways);
+    assertThat(ways.get("labelled")).as("%s", ways).isGreaterThanOrEqualTo(count / 2);
+    assertThat(ways.get("proved")).as("%s", ways).isGreaterThanOrEqualTo(count / 20);
   }
 
   @Test
   @Tag("slow")
-  void provedQueriesGiveTheSameRowsBothWaysAndManyOthersDoNot() {
-    Map<Boolean, List<Case>> byProof =
-        cases(0, 40).collect(Collectors.partitioningBy(Case::isProved));
-    assertThat(byProof.get(true).stream().filter(Case::agreesOnSomeRows).count())
-        .as("proved, of 40")
-        .isGreaterThanOrEqualTo(10);
-    List<Case> others = byProof.get(false);
-    assertThat(others.stream().filter(Case::differs).count())
-        .as("differing, of %d", others.size())
+  void withoutTheirLabelsManyOfTheQueriesGiveOtherRows() {
+    List<Case> labelled =
+        cases(0, 24)
+            .filter(one -> one.batching().orElse(null) instanceof Batching.Labelled)
+            .toList();
+    assertThat(labelled.stream().filter(Case::differsAsSpan).count())
+        .as("differing, of %d", labelled.size())
         .isPositive()
-        .isGreaterThanOrEqualTo(others.size() / 3);
+        .isGreaterThanOrEqualTo(labelled.size() / 3);
   }
 
-  /** {@code -Dqueries=5000} searches further. */
-  @Test
-  @Tag("slow")
-  void soDoManyMoreProvedQueries() {
-    int count = Integer.getInteger("queries", 600);
-    long agreeing = cases(40, count).filter(Case::isProved).filter(Case::agreesOnSomeRows).count();
-    assertThat(agreeing).as("proved, of %d", count).isGreaterThanOrEqualTo(count / 5);
+  private static Map<String, Long> check(int firstSeed, int count) {
+    SoftAssertions failures = new SoftAssertions();
+    Map<String, Long> ways = new ConcurrentSkipListMap<>();
+    Background.forEach(
+        cases(firstSeed, count).toList(),
+        2,
+        one ->
+            failures
+                .assertThatCode(() -> ways.merge(one.check(), 1L, Long::sum))
+                .as("seed %d, %s: %s", one.seed(), one.scene(), one.sql())
+                .doesNotThrowAnyException());
+    failures.assertAll();
+    return ways;
   }
 
   private static Stream<Case> cases(int firstSeed, int count) {
@@ -66,26 +84,33 @@ class SpanPropertyTest {
         .mapToObj(
             seed -> {
               SpanScene scene = SCENES.get(seed % SCENES.size());
-              return new Case(
-                  seed, scene, scene.query(RandomQueries.generate(seed, scene.grain())));
+              return new Case(seed, scene, RandomQueries.generate(seed, scene.grain()));
             });
   }
 
-  private record Case(int seed, SpanScene scene, Query query) {
-    boolean isProved() {
-      return scene.proves(query);
+  private record Case(int seed, SpanScene scene, String sql) {
+    Optional<Batching> batching() {
+      return scene.batching(scene.query(sql));
     }
 
-    /** Fails if the two ways disagree. False if both give nothing, which shows little. */
-    boolean agreesOnSomeRows() {
-      List<String> span = scene.asSpan(query);
-      assertThat(span)
-          .as("seed %d, %s: %s", seed, scene, query.text())
-          .isEqualTo(scene.perPartition(query));
-      return !span.isEmpty();
+    /** Fails if the two ways disagree, and tells which way the batch took. */
+    String check() {
+      Query query = scene.query(sql);
+      Batching batching = scene.batching(query).orElse(null);
+      if (batching == null) {
+        return "refused";
+      } else if (batching instanceof Batching.PerPartition each) {
+        return "per partition, because of " + each.obstacle();
+      }
+      boolean proved = batching instanceof Batching.Proved;
+      List<String> alone = scene.perPartition(query);
+      assertThat(proved ? scene.asSpan(query) : scene.labelled(query)).isEqualTo(alone);
+      assertThat(!batching.needsInputRows() || scene.givesNothingFromNothing(query)).isTrue();
+      return (proved ? "proved" : "labelled") + (alone.isEmpty() ? ", with no rows" : "");
     }
 
-    boolean differs() {
+    boolean differsAsSpan() {
+      Query query = scene.query(sql);
       return !scene.asSpan(query).equals(scene.perPartition(query));
     }
   }

@@ -7,8 +7,8 @@ import dev.backfill.config.Reads;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Reach;
 import dev.backfill.time.TimeColumn;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -17,16 +17,19 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Three neighbouring partitions, and inputs with every form of time column that have rows in and
- * around them.
+ * A batch of four partitions with a gap before the last, and inputs with every form of time column
+ * that have rows in and around them. Each input has no rows in one of the four.
  */
 final class SpanScene {
   private static final StructType EVENTS =
@@ -47,6 +50,7 @@ final class SpanScene {
               "date_format(ts, 'MM') m",
               "day(ts) dd",
               "hour(ts) h"),
+          new Source("ahead", Grain.DAY, null, "day", "to_date(ts) day"),
           new Source("dated", Grain.DAY, null, "day", "to_date(ts) day"),
           new Source(
               "numbered", Grain.DAY, "yyyyMMdd", "n", "CAST(date_format(ts, 'yyyyMMdd') AS INT) n"),
@@ -63,32 +67,61 @@ final class SpanScene {
   private final ZoneId zone;
   private final List<Partition> partitions;
   private final Map<String, InputShape> shapes = new HashMap<>();
+  private final Labels labels;
+  private final SparkSession spark;
   private final Map<String, Dataset<Row>> frames = new HashMap<>();
+  private final Map<List<Object>, Dataset<Row>> cuts = new ConcurrentHashMap<>();
 
   SpanScene(Grain grain, String zoneName, String start) {
     this.grain = grain;
     this.zone = ZoneId.of(zoneName);
+    this.spark = Shop.newSession(zone);
+    // Most of a small query's time would go into starting jobs.
+    spark.conf().set("spark.sql.autoBroadcastJoinThreshold", "-1");
+    spark.conf().set("spark.sql.maxSinglePartitionBytes", Long.MAX_VALUE);
+    spark.conf().set("spark.sql.leafNodeDefaultParallelism", "1");
     Partition first =
         Partition.containing(LocalDateTime.parse(start).atZone(zone).toInstant(), grain, zone);
-    this.partitions = Stream.iterate(first, Partition::next).limit(3).toList();
+    List<Partition> five = Stream.iterate(first, Partition::next).limit(5).toList();
+    this.partitions = List.of(five.get(0), five.get(1), five.get(2), five.get(4));
+    this.labels = new Labels(partitions);
     Random random = new Random(1);
     for (Source source : SOURCES) {
       Dataset<Row> rows =
-          events(random)
+          events(random, partitions.get(2 + random.nextInt(2)))
               .selectExpr(
                   Stream.concat(source.select().stream(), Stream.of("k", "v"))
                       .toArray(String[]::new));
-      TimeShape time =
+      Reads reach = reachOf(source.name());
+      add(
+          source.name(),
+          rows,
           new TimeShape(
               List.of(source.timeColumns().split(",", -1)),
               source.format(),
               source.resolution(),
               false,
-              Reads.OWN_WINDOW,
-              source.name().equals("widened"));
-      add(source.name(), rows, time);
+              reach,
+              !reach.equals(Reads.OWN_WINDOW) || !source.resolution().nestsIn(grain)));
     }
-    add("dim", events(random).where("v < 4").selectExpr("ts d", "k", "v"), null);
+    add("dim", events(random, partitions.get(3)).where("v < 4").selectExpr("ts d", "k", "v"), null);
+  }
+
+  private Reads reachOf(String source) {
+    Reach some =
+        Reach.parse(
+                switch (grain) {
+                  case HOUR -> "2h";
+                  case DAY -> "30h";
+                  case WEEK -> "10d";
+                  default -> "1mo";
+                })
+            .orElseThrow();
+    return switch (source) {
+      case "widened" -> new Reads(some, Reach.NONE);
+      case "ahead" -> new Reads(Reach.NONE, some);
+      default -> Reads.OWN_WINDOW;
+    };
   }
 
   Grain grain() {
@@ -96,32 +129,47 @@ final class SpanScene {
   }
 
   Query query(String sql) {
-    return Shop.query(sql, zone);
+    return Query.ofSql(spark, "revenue", sql, "sql/revenue.sql", 1, Map.of());
   }
 
-  /** False also of a query that is refused for reaching outside its window. */
-  boolean proves(Query query) {
+  /** Empty for a query that is refused for reaching outside its window. */
+  Optional<Batching> batching(Query query) {
     try {
-      return query
+      return Optional.of(
+          query
               .analyse(
                   query.reads().stream().map(shapes::get).toList(),
                   new OutputShape("d", null, grain, zone, false))
-              .obstacle()
-          == null;
+              .batching());
     } catch (BackfillException refusal) {
       assertThat(refusal).hasMessageContaining("outside its window");
-      return false;
+      return Optional.empty();
     }
   }
 
   /** The query's rows over all partitions at once, each filed under the partition that it names. */
   List<String> asSpan(Query query) {
-    return rows(query, partitions.get(0).window().span(partitions.get(2).window())).stream()
+    return rows(query, partitions).stream()
         .map(
             row ->
-                (row.isNullAt(0) ? null : Partition.containing(row.getInstant(0), grain, zone))
-                    + " "
-                    + row)
+                filed(
+                    row.isNullAt(0) ? null : Partition.containing(row.getInstant(0), grain, zone),
+                    row))
+        .sorted()
+        .toList();
+  }
+
+  /** The labelled query's rows, each filed under its label. */
+  List<String> labelled(Query query) {
+    Map<String, Dataset<Row>> inputs = new HashMap<>();
+    query.reads().forEach(name -> inputs.put(name, paired(name)));
+    return query.evaluate(inputs, labels).collectAsList().stream()
+        .map(
+            row ->
+                filed(
+                    Partition.containing(
+                        Instant.ofEpochSecond(Long.parseLong(row.getString(3))), grain, zone),
+                    row))
         .sorted()
         .toList();
   }
@@ -130,9 +178,16 @@ final class SpanScene {
   List<String> perPartition(Query query) {
     return partitions.stream()
         .flatMap(
-            partition -> rows(query, partition.window()).stream().map(row -> partition + " " + row))
+            partition -> rows(query, List.of(partition)).stream().map(row -> filed(partition, row)))
         .sorted()
         .toList();
+  }
+
+  /** Whether a partition whose windows hold no rows gives none. */
+  boolean givesNothingFromNothing(Query query) {
+    Map<String, Dataset<Row>> inputs = new HashMap<>();
+    query.reads().forEach(name -> inputs.put(name, cut(name, List.of())));
+    return query.evaluate(inputs, partitions.get(0)).collectAsList().isEmpty();
   }
 
   @Override
@@ -140,26 +195,43 @@ final class SpanScene {
     return grain.label() + "s in " + zone;
   }
 
-  private List<Row> rows(Query query, Window window) {
-    Map<String, Dataset<Row>> inputs = new HashMap<>();
-    query.reads().forEach(name -> inputs.put(name, cut(name, window)));
-    return query.evaluate(inputs, partitions.get(0)).collectAsList();
+  private static String filed(Partition partition, Row row) {
+    return partition + " " + row.get(0) + " " + row.get(1) + " " + row.get(2);
   }
 
-  private Dataset<Row> cut(String name, Window window) {
-    Dataset<Row> rows = frames.get(name);
+  private List<Row> rows(Query query, List<Partition> some) {
+    Map<String, Dataset<Row>> inputs = new HashMap<>();
+    query.reads().forEach(name -> inputs.put(name, cut(name, some)));
+    return query.evaluate(inputs, some.get(0)).collectAsList();
+  }
+
+  private Dataset<Row> paired(String name) {
+    Dataset<Row> rows = cut(name, partitions);
     TimeShape time = shapes.get(name).time();
-    if (time == null) {
-      return rows;
-    }
-    Window reach =
-        time.widened()
-            ? Partition.containing(window.start(), grain, zone).previous().window().span(window)
-            : window;
-    TimeColumn column =
-        TimeColumns.in(rows.schema(), time.columns(), time.format(), zone, name, "time-format");
-    return rows.where(
-        column.withinSql(Windows.of(List.of(reach.widenedTo(time.resolution(), zone)))));
+    return time == null
+        ? rows
+        : cuts.computeIfAbsent(
+            List.of(name), key -> labels.pair(rows, column(name), time::windowOf));
+  }
+
+  private Dataset<Row> cut(String name, List<Partition> some) {
+    TimeShape time = shapes.get(name).time();
+    return cuts.computeIfAbsent(
+        List.of(name, some),
+        key -> {
+          Dataset<Row> rows = frames.get(name);
+          if (time != null) {
+            Windows windows = Windows.of(some.stream().map(time::windowOf).toList());
+            rows = rows.where(column(name).withinSql(windows));
+          }
+          return spark.createDataFrame(rows.collectAsList(), rows.schema()).coalesce(1);
+        });
+  }
+
+  private TimeColumn column(String name) {
+    InputShape input = shapes.get(name);
+    return TimeColumns.in(
+        input.schema(), input.time().columns(), input.time().format(), zone, name, "time-format");
   }
 
   private void add(String name, Dataset<Row> rows, TimeShape time) {
@@ -168,10 +240,11 @@ final class SpanScene {
   }
 
   /** Rows at both edges of each partition and inside it. */
-  private Dataset<Row> events(Random random) {
+  private Dataset<Row> events(Random random, Partition empty) {
     List<Instant> times = new ArrayList<>();
     Stream.iterate(partitions.get(0).previous(), Partition::next)
-        .limit(5)
+        .limit(7)
+        .filter(partition -> !partition.equals(empty))
         .map(Partition::window)
         .forEach(
             window -> {
@@ -190,6 +263,6 @@ final class SpanScene {
                         random.nextInt(8) == 0 ? null : random.nextInt(3),
                         random.nextInt(10)))
             .toList();
-    return Shop.session(zone).createDataFrame(rows, EVENTS);
+    return spark.createDataFrame(rows, EVENTS);
   }
 }

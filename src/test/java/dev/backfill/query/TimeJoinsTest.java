@@ -38,7 +38,8 @@ class TimeJoinsTest {
             "would lose matches between orders and refunds",
             "reads.refunds { after = 30d }",
             "sql/revenue.sql");
-    assertThat(Shop.analyse(query, Shop.daily(), "refunds").obstacle()).isNotNull();
+    assertThat(Shop.analyse(query, Shop.daily(), "refunds").batching())
+        .isNotInstanceOf(Batching.Proved.class);
   }
 
   @ParameterizedTest
@@ -87,7 +88,7 @@ class TimeJoinsTest {
         Shop.query(ORDERS + "JOIN refunds r ON id = r.order_id\nJOIN parcels p ON id = p.order_id");
     assertThatThrownBy(() -> Shop.analyse(query, Shop.daily(), "refunds"))
         .hasMessageContainingAll("between orders and parcels", "sql/revenue.sql:2");
-    assertThat(Shop.analyse(query, Shop.daily(), "orders").obstacle())
-        .isEqualTo("a join without equal time columns");
+    assertThat(Shop.analyse(query, Shop.daily(), "orders").batching())
+        .isInstanceOf(Batching.Labelled.class);
   }
 }

@@ -92,7 +92,7 @@ public final class AnalystQueries {
             "",
             """
             SELECT :partition AS day, count_if(hour(ordered_at) < 12),
-                   sum(CASE WHEN ordered_at < :window_start + INTERVAL 6 HOURS THEN total ELSE 0 END)
+                   sum(CASE WHEN ordered_at < :window_start + INTERVAL 6 HOURS THEN total ELSE 0 END) AS early
             FROM orders WHERE ordered_at >= :partition AND ordered_at < date_add(:partition, 1)
             """,
             day ->
