@@ -265,7 +265,7 @@ public final class BackfillService {
   /** Runs a command that takes {@code dryRun}, if its dry run still shows what the caller saw. */
   private static Completion previewed(
       Caller caller, String what, boolean dryRun, Function<Boolean, Completion> command) {
-    Seen.require(caller.seen(), () -> Seen.stampOf(command.apply(true).result()), what);
+    Seen.require(caller.seen(), () -> Seen.stampOfDryRun(command.apply(true).result()), what);
     return command.apply(dryRun);
   }
 

@@ -74,6 +74,9 @@ final class PublishStage {
     BoundPlan bound = binder.withoutWork(id, staged);
     Map<String, NavigableSet<Partition>> reloaded =
         StageReview.reloadedRollups(header, bound, progress.ledger());
+    if (reloaded.isEmpty()) {
+      StageReview.requireChecksPass(header, bound);
+    }
     List<String> notes = new ArrayList<>();
     reloaded.forEach(
         (table, partitions) ->
@@ -87,6 +90,8 @@ final class PublishStage {
       notes.add("It must first be approved by " + approved.wanted() + ".");
     }
     if (dryRun) {
+      // Other rows can have the same totals.
+      notes.add("The stage's fingerprint is " + approved.stamp().substring(0, 12) + ".");
       List<TableResult> tables = new ArrayList<>();
       for (TablePlan table : work(bound, table -> bound.stage().unpublished(table).keySet())) {
         Map<Partition, Evidence> known = bound.stage().evidence(bound.tables().get(table.table()));
@@ -125,6 +130,7 @@ final class PublishStage {
       }
       // A table that was selected, and not only followed, has other rows than were approved.
       approvals.of(id).require();
+      StageReview.requireChecksPass(header, bound);
     }
     Plan plan =
         new Plan(id, work(bound, table -> bound.stage().unpublished(table).keySet()), notes);

@@ -22,7 +22,7 @@ record SetFlags(List<String> flags) {
   private static final Pattern MAY_MOVE_A_TABLE =
       Pattern.compile("vars\\b.*|tables(\\.[^.]+(\\.path|\\.table)?)?");
   private static final Pattern ONLY_FOR_QUERIES =
-      Pattern.compile("(vars|sources)\\b.*|tables\\.[^.]+\\.(sql|class|checks|reads)\\b.*");
+      Pattern.compile("(vars|sources|views)\\b.*|tables\\.[^.]+\\.(sql|class|checks|reads)\\b.*");
 
   SetFlags overriddenBy(List<String> others) {
     Map<String, String> byKey = new LinkedHashMap<>();

@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Impact;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
+import dev.backfill.api.Status;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.compute.TableChecks;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -101,6 +104,35 @@ final class StageReview {
       }
     }
     return reloaded;
+  }
+
+  /** Holds the staged rows to today's checks, which may be stricter than those that they passed. */
+  static void requireChecksPass(Header header, BoundPlan bound) {
+    for (BoundTable table : bound.tables().all()) {
+      Map<Partition, Impact> impacts = new TreeMap<>();
+      bound
+          .stage()
+          .evidence(table)
+          .forEach((partition, staged) -> impacts.put(partition, staged.impact()));
+      Map<Partition, List<String>> findings =
+          impacts.isEmpty()
+              ? Map.of()
+              : new TableChecks(bound.tables(), table, header.request())
+                  .findings(bound.stage().rows(table), impacts);
+      if (!findings.isEmpty()) {
+        throw new BackfillException(
+            Status.CHECK_FAILED,
+            "Cannot publish " + header.id() + ".",
+            "%s of %s would fail the table's checks as they are now. %s"
+                .formatted(
+                    Partition.fold(findings.keySet()),
+                    table.name(),
+                    String.join(" ", findings.values().iterator().next())),
+            "correct the query and stage it with: resume %1$s. Or waive the check with: resume %1$s --accept-check NAME."
+                .formatted(header.id()),
+            null);
+      }
+    }
   }
 
   /**

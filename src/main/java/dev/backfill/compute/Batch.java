@@ -28,7 +28,9 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * Partitions that are computed together and go into one commit: their rows, and what became of
@@ -164,6 +166,19 @@ public final class Batch implements AutoCloseable {
   /** Where a partial backfill keeps rows that the query does not give. */
   public List<Partition> incomplete() {
     return sound().stream().filter(incomplete::contains).toList();
+  }
+
+  /** By column, the partitions whose old or new rows have no sum in it. */
+  public Map<String, Set<Partition>> notFinite() {
+    Map<String, Set<Partition>> found = new TreeMap<>();
+    summaries.forEach(
+        (partition, fresh) ->
+            Stream.of(fresh, stored().of(partition))
+                .flatMap(summary -> summary.notFinite().stream())
+                .forEach(
+                    column ->
+                        found.computeIfAbsent(column, key -> new TreeSet<>()).add(partition)));
+    return found;
   }
 
   public long strayRows() {

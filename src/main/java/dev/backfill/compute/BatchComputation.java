@@ -1,30 +1,23 @@
 package dev.backfill.compute;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.backfill.api.Impact;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
-import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
 import dev.backfill.query.Batching;
-import dev.backfill.rows.Layout;
 import dev.backfill.rows.Summary;
 import dev.backfill.time.Partition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -135,7 +128,11 @@ final class BatchComputation {
                     () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
               });
       Map<Partition, List<String>> findings =
-          impacts.isEmpty() ? Map.of() : check(output, impacts, readings);
+          new TableChecks(tables, table, request)
+              .findings(
+                  QueryOutput.rows(batch.scratch(), output.pieces(), table.layout()),
+                  impacts,
+                  readings);
       batch.add(output, readings);
       expired.forEach((partition, text) -> batch.fail(partition, Status.FAILED, text));
       findings.forEach(
@@ -158,27 +155,5 @@ final class BatchComputation {
       }
       return output;
     }
-  }
-
-  private Map<Partition, List<String>> check(
-      QueryOutput output, Map<Partition, Impact> impacts, InputReadings readings) {
-    Layout layout = table.layout();
-    List<Partition> partitions = List.copyOf(impacts.keySet());
-    Dataset<Row> rows = QueryOutput.rows(batch.scratch(), output.pieces(), layout);
-    return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
-        .check(
-            layout.cut(rows, partitions),
-            impacts,
-            name ->
-                requireNonNull(table.sqlChecks().get(name))
-                    .violations(
-                        partitions,
-                        layout,
-                        some -> {
-                          Map<String, Dataset<Row>> inputs =
-                              readings.cut(table.checkInputs(), some);
-                          inputs.put(table.name(), layout.cut(rows, some));
-                          return inputs;
-                        }));
   }
 }

@@ -212,6 +212,8 @@ final class BackfillPage {
             .put("notes", dryRun.result().notes())
             .put(
                 "seen",
-                dryRun.result().status() == Status.PLANNED ? Seen.stampOf(dryRun.result()) : null);
+                dryRun.result().status() == Status.PLANNED
+                    ? Seen.stampOfDryRun(dryRun.result())
+                    : null);
   }
 }

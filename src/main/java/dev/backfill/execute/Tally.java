@@ -163,6 +163,13 @@ final class Tally {
                 incomplete
                     .computeIfAbsent(batch.table().name(), name -> new ArrayList<>())
                     .add(partition));
+    batch
+        .notFinite()
+        .forEach(
+            (column, partitions) ->
+                note(
+                    "%s: the sum of %s leaves out the old or the new rows of %s, which hold a NaN or an infinity."
+                        .formatted(batch.table().name(), column, Partition.fold(partitions))));
     strayRows.merge(batch.table().name(), batch.strayRows(), Long::sum);
     batch
         .rowsWithoutTime()

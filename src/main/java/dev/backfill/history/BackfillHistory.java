@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.StringUtils;
 
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
@@ -102,7 +103,7 @@ public final class BackfillHistory {
     return new BackfillDetails(
         summary(header, progress.efforts()),
         explainer.explain(
-            new Result(header.id(), status, tables, List.of()), header, this::range, inquiry),
+            new Result(header.id(), status, tables, flagsNote()), header, this::range, inquiry),
         entries.keySet().stream().map(this::facts).toList(),
         header.request().acceptedChecks(),
         undoable ? "undo " + header.id() + where : null,
@@ -134,7 +135,20 @@ public final class BackfillHistory {
       throw Inquiry.needsOneTable(entries.keySet());
     }
     return explainer.explain(
-        new Result(header.id(), Status.PLANNED, tables, List.of()), header, this::range, inquiry);
+        new Result(header.id(), Status.PLANNED, tables, flagsNote()), header, this::range, inquiry);
+  }
+
+  /** They can change the numbers, or lift a rule, while the SQL's text stays the same. */
+  private List<String> flagsNote() {
+    List<String> flags = header.setup().overrides();
+    return flags.isEmpty()
+        ? List.of()
+        : List.of(
+            flags.stream()
+                .map(
+                    flag ->
+                        "--set " + StringUtils.abbreviate(StringUtils.normalizeSpace(flag), 200))
+                .collect(joining(" ", "It was given ", "")));
   }
 
   /** Its own entries and, for what it skipped, the records of that time. */

@@ -37,14 +37,23 @@ final class RangeEvidence {
         partition -> {
           Optional<Evidence> staged =
               ledger.staged(table.name(), partition, header.id()).map(Entry::requireEvidence);
-          Optional<Evidence> written =
-              ledger.lastWrite(table.name(), partition).map(Entry::requireEvidence);
           return staged.or(
               () ->
-                  computed.containsKey(partition.id())
-                      ? written
-                      : written.map(RangeEvidence::kept));
+                  ledger
+                      .lastWrite(table.name(), partition)
+                      .map(
+                          written ->
+                              computed.containsKey(partition.id()) || isEarlierPart(written, header)
+                                  ? written.requireEvidence()
+                                  : kept(written.requireEvidence())));
         });
+  }
+
+  /**
+   * A resumed backfill tells of all its work. Scheduled runs that share an id each tell their own.
+   */
+  private static boolean isEarlierPart(Entry written, Header header) {
+    return written.backfillId().equals(header.id()) && header.kind() != Header.Kind.SCHEDULED;
   }
 
   static Map<Partition, Evidence> of(

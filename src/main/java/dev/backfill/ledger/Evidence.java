@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param logic the table's fingerprint; for an undone partition, that of the rows put back, or ""
  * @param asOf the clock of the run
- * @param open a window had not ended by then
+ * @param open a window had not ended by then, or a partial backfill came before the first load
  * @param targetStamp a snapshot of the table at which it held {@code digest}; when staged, {@code
  *     replaced}
  * @param remainder present where a partial backfill left rows that the query does not give

@@ -141,7 +141,7 @@ public record Header(
         id, kind, state, user, startedAt, request, scope, tables, undoes, setup, all, beforeUndo);
   }
 
-  /** Taken up again as the draft says. The reason, every waiver and a stage's range stay. */
+  /** Taken up again as the draft says. The reason, waived checks and a stage's range stay. */
   Header continuedAs(Header draft) {
     Request.Builder merged = draft.request.toBuilder();
     request.acceptedChecks().forEach(merged::acceptCheck);

@@ -21,6 +21,11 @@ public final class Seen {
     return DigestUtils.sha256Hex(text.toString()).substring(0, 32);
   }
 
+  /** Its notes count too: they tell one staging from the next. */
+  public static String stampOfDryRun(Result dryRun) {
+    return stampOf(dryRun, dryRun.notes().toArray(String[]::new));
+  }
+
   /** {@code seen} is null where nothing was previewed, and {@code now} is then not asked. */
   public static void require(@Nullable String seen, Supplier<String> now, String what) {
     if (seen != null && !seen.equals(now.get())) {

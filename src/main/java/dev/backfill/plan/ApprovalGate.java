@@ -17,6 +17,7 @@ import java.util.function.Predicate;
 
 /** Which partitions of a table with {@code approval.required} may change only through a stage. */
 final class ApprovalGate {
+  private final List<TableModel> tables;
   private final Ledger ledger;
   private final Observations observed;
   private final Request request;
@@ -26,6 +27,7 @@ final class ApprovalGate {
   private final Map<String, NavigableSet<Partition>> changedOnPurpose = new HashMap<>();
 
   ApprovalGate(List<TableModel> tables, Ledger ledger, Observations observed, Request request) {
+    this.tables = tables;
     this.ledger = ledger;
     this.observed = observed;
     this.request = request;
@@ -73,6 +75,34 @@ final class ApprovalGate {
     // What another job built is as finished to its readers, and was made by another logic.
     found.addAll(unrecorded.isEmpty() ? Set.of() : observed.holdingRows(table.name(), unrecorded));
     changedOnPurpose.put(table.name(), found);
-    return table.spec().approval().required() ? found : new TreeSet<>();
+    if (table.spec().approval().required()) {
+      return found;
+    }
+    // Were only the guarded reader left alone, it would take the change as late data next time.
+    NavigableSet<Partition> closed = new TreeSet<>(found);
+    closed.removeIf(
+        partition -> !request.selection().isScheduled() || !reachesGuarded(table, partition));
+    return closed;
+  }
+
+  /** Whether a finished partition of a guarded table reads this one, directly or through others. */
+  private boolean reachesGuarded(TableModel table, Partition partition) {
+    Map<String, NavigableSet<Partition>> reached = new HashMap<>();
+    reached.put(table.name(), new TreeSet<>(Set.of(partition)));
+    for (TableModel later : tables.subList(tables.indexOf(table) + 1, tables.size())) {
+      NavigableSet<Partition> readers = ledger.known(later);
+      readers.removeIf(Lineage.readsAnyOf(later, reached).negate());
+      readers.removeIf(
+          reader ->
+              ledger
+                  .lastWrite(later.name(), reader)
+                  .filter(entry -> !entry.requireEvidence().open())
+                  .isEmpty());
+      if (later.spec().approval().required() && !readers.isEmpty()) {
+        return true;
+      }
+      reached.put(later.name(), readers);
+    }
+    return false;
   }
 }

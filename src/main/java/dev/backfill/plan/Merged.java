@@ -53,7 +53,7 @@ public final class Merged {
         first.id(),
         byKey(first.tables(), second.tables(), TablePlan::table, Merged::table),
         byKey(first.notes(), second.notes(), note -> note, (one, same) -> one),
-        first.unapproved());
+        byKey(first.unapproved(), second.unapproved(), why -> why, (one, same) -> one));
   }
 
   private static TableResult table(TableResult one, TableResult other) {

@@ -244,6 +244,7 @@ final class StatusText {
     fact(screen, "To undo", details.undoCommand());
     ResultText.tables(screen, details.result());
     ImpactText.print(screen, details.result());
+    screen.notes(details.result().notes());
   }
 
   private static void fact(TextLines screen, String label, @Nullable String value) {

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -71,10 +72,15 @@ public final class Summaries {
   public static Summary read(Row row, Layout layout, StructType schema) {
     int at = row.fieldIndex("digest");
     Digest digest = Digests.read(row.getStruct(at));
+    List<StructField> columns = summed(layout, schema);
     return new Summary(
         digest,
-        new Totals(digest.rows(), sumsIn(row, at + 2, summed(layout, schema))),
-        row.getLong(at + 1));
+        new Totals(digest.rows(), sumsIn(row, at + 2, columns)),
+        row.getLong(at + 1),
+        IntStream.range(0, columns.size())
+            .filter(i -> row.get(at + 2 + i) instanceof Double sum && !Double.isFinite(sum))
+            .mapToObj(i -> columns.get(i).name())
+            .toList());
   }
 
   /** The columns' sums, which stand in a row from {@code first} on. */

@@ -91,7 +91,8 @@ class SetFlagsTest {
   void anUndoFindsTheTableByItsFlagsButComputesWithoutTheLogicThatItTakesBack() {
     assertThat(
             pipelines()
-                .toFindTables(ranWith("vars.rate=2", "tables.t.path=x"), false)
+                .toFindTables(
+                    ranWith("vars.rate=2", "views.fx.sql=SELECT 1", "tables.t.path=x"), false)
                 .flags()
                 .flags())
         .containsExactly("tables.t.path=x");

@@ -43,7 +43,8 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
 
   static Summary summaryOf(List<Long> rows) {
     long hash = rows.stream().mapToLong(row -> new SplittableRandom(row).nextLong()).sum();
-    return new Summary(new Digest(rows.size(), hash), new Totals(rows.size(), Map.of()), 0);
+    return new Summary(
+        new Digest(rows.size(), hash), new Totals(rows.size(), Map.of()), 0, List.of());
   }
 
   void append(int day, long row) {

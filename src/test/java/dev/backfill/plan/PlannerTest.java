@@ -213,6 +213,22 @@ class PlannerTest {
   }
 
   @Test
+  void theScheduledRunHoldsNewLogicThatWouldReachAGuardedRollupLater() {
+    built(1, 2, 3);
+    rolling = 5;
+    logic = "new";
+    overwritten.addAll(List.of("d 2024-01-04", "d 2024-01-05"));
+    assertThat(work(plan(Request.builder()))).contains("d1 logic-changed");
+
+    rollupGuarded = true;
+    Plan plan = plan(Request.builder());
+    assertThat(work(plan)).containsExactly("d4 missing", "d5 missing", "m1 input-changed");
+    assertThat(plan.unapproved()).isEmpty();
+    assertThat(plan.notes())
+        .anyMatch(note -> note.startsWith("d: 2024-01-01") && note.contains("needs approval"));
+  }
+
+  @Test
   void theScheduledRunLeavesWhatIsClaimedOrUndone() {
     built(1, 2, 3);
     rolling = 5;

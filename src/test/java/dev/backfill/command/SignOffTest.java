@@ -1,0 +1,85 @@
+package dev.backfill.command;
+
+import static dev.backfill.testing.Warehouse.days;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Impact;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.ledger.Seen;
+import dev.backfill.testing.Operator;
+import dev.backfill.testing.Warehouse;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What someone is shown before they sign off is what is true. */
+@Tag("slow")
+class SignOffTest {
+  @TempDir Path folder;
+
+  @Test
+  void aCheckThatIsAddedAfterStagingStopsThePublishUntilItIsWaived() {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    warehouse.run(days("01-01", "01-03").id("fix").stage());
+
+    warehouse.set("tables.revenue.checks.accepted-values.total = [10, 30]");
+    assertThatThrownBy(() -> warehouse.engine().publish("fix"))
+        .isInstanceOfSatisfying(
+            BackfillException.class, e -> assertThat(e.status()).isEqualTo(Status.CHECK_FAILED))
+        .hasMessageContainingAll("2024-01-02 of revenue", "accepted-values");
+    assertThat(folder.resolve("revenue")).doesNotExist();
+
+    warehouse.engine().resume("fix", it -> it.toBuilder().acceptCheck("accepted-values").build());
+    warehouse.engine().publish("fix");
+    assertThat(warehouse.rows("revenue")).hasSize(3);
+  }
+
+  @Test
+  void aStagesFlagsAreShownAndOtherRowsWithTheSameTotalsAreNotWhatWasSeen() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("vars.place = DE")
+            .sql("SELECT day, :place AS place, sum(amount) AS total FROM orders GROUP BY day");
+    warehouse.run(days("01-01", "01-01").id("fix").stage());
+    String seen = stampOfPublish(warehouse.engine());
+    assertThat(stampOfPublish(warehouse.engine())).isEqualTo(seen);
+
+    warehouse.with("vars.place=FR").engine().resume("fix");
+    Operator approver = warehouse.with().engine();
+    assertThat(stampOfPublish(approver)).isNotEqualTo(seen);
+    assertThat(approver.describe("fix").result().notes())
+        .contains("It was given --set vars.place=FR");
+    assertThat(approver.diffOf("fix").notes()).contains("It was given --set vars.place=FR");
+  }
+
+  private static String stampOfPublish(Operator operator) {
+    return Seen.stampOfDryRun(
+        operator.service().publish(operator.caller(), "fix", null, true).result());
+  }
+
+  @Test
+  void aResumedBackfillTellsOfItsWholeChange() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(Warehouse.DOUBLED_SQL);
+    warehouse.attempt(days("01-01", "01-03").id("fix").maxPartitions(2));
+    Result resumed =
+        warehouse.engine().resume("fix", it -> it.toBuilder().maxPartitions(9).build());
+    Impact total = resumed.table("revenue").total();
+    assertThat(total.before().sums().get("total")).isEqualByComparingTo("60");
+    assertThat(total.after().sums().get("total")).isEqualByComparingTo("120");
+  }
+
+  @Test
+  void aSumThatANaNSpoilsIsNamed() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .sql("SELECT day, IF(amount = 20, double('NaN'), amount) AS total FROM orders");
+    assertThat(warehouse.engine().diff(days("01-01", "01-03").build()).notes())
+        .singleElement()
+        .asString()
+        .contains("the sum of total leaves out", "2024-01-02,", "NaN");
+  }
+}
