@@ -122,7 +122,9 @@ final class Catalyst {
                 i ->
                     i < arguments.size()
                         ? ClassUtils.isAssignable(arguments.get(i).getClass(), types[i], true)
-                        : defaultOf(owner, method.getName(), i).isPresent());
+                        : defaultOf(owner, method.getName(), i)
+                            .filter(value -> types[i].isAssignableFrom(value.getReturnType()))
+                            .isPresent());
   }
 
   private static Optional<Method> defaultOf(Object owner, String method, int index) {

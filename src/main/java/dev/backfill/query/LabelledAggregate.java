@@ -1,9 +1,12 @@
 package dev.backfill.query;
 
 import static dev.backfill.query.Catalyst.plus;
+import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -32,7 +35,41 @@ final class LabelledAggregate {
     step.nodes("aggregateExpressions").forEach(this::collectFunctions);
   }
 
-  LabelledPlan over(LabelledPlan rows) {
+  LabelledPlan plan() {
+    boolean addsUp =
+        Stream.concat(keys.stream(), functions.stream()).noneMatch(labelling::varies)
+            && functions.stream().map(LabelledAggregate::valueOf).allMatch(PartialSums::canTake);
+    return UnpairedRows.of(step.node("child"), labelling)
+        .filter(rows -> addsUp)
+        .map(this::fromPartialSums)
+        .orElseGet(() -> over(labelling.of(step.node("child"))));
+  }
+
+  /** A seven-day window then repeats each day's sums seven times, and not its rows. */
+  private LabelledPlan fromPartialSums(UnpairedRows rows) {
+    PartialSums sums = new PartialSums();
+    Map<String, CatalystNode> merged = new HashMap<>();
+    functions.forEach(function -> merged.put(function.id(), sums.merged(valueOf(function))));
+    CatalystNode partial =
+        Catalyst.plan(
+            "Aggregate",
+            Stream.concat(keys.stream().map(LabelledAggregate::valueOf), rows.carried().stream())
+                .toList(),
+            Stream.of(keys, rows.carried(), sums.columns()).flatMap(List::stream).toList(),
+            rows.plan());
+    CatalystNode total =
+        Catalyst.plan(
+            "Aggregate",
+            step.nodes("groupingExpressions").stream()
+                .map(key -> fromParts(key, UnaryOperator.identity()))
+                .toList(),
+            columns(value -> requireNonNull(merged.get(value.id()))),
+            partial);
+    return new LabelledAggregate(labelling, expressions, total)
+        .over(rows.pair(partial, expressions));
+  }
+
+  private LabelledPlan over(LabelledPlan rows) {
     LabelledPlan bound =
         expressions.bind(
             Catalyst.plan(

@@ -95,7 +95,7 @@ final class Labelling {
       case "Project" -> expressions.select(step.nodes("projectList"), below(step));
       case "Filter", "Sort", "Generate", "LateralJoin" ->
           expressions.bind(step, below(step)).select(step.output());
-      case "Aggregate" -> new LabelledAggregate(this, expressions, step).over(below(step));
+      case "Aggregate" -> new LabelledAggregate(this, expressions, step).plan();
       case "Expand" -> expand(step);
       case "Window" -> window(step);
       case "Join" -> join(step);

@@ -35,6 +35,7 @@ public record Labels(List<Partition> partitions) {
 
   private static final String MARK = "backfill labelled input";
   private static final String STRETCH = "_backfill_stretch";
+  private static final String ROWS_STRETCH = "_backfill_rows_stretch";
 
   /** The rows, once for each label. The label is hidden, so that {@code *} does not select it. */
   public Dataset<Row> pair(
@@ -72,7 +73,10 @@ public record Labels(List<Partition> partitions) {
                     .add(STRETCH, DataTypes.LongType, false)
                     .add(COLUMN, DataTypes.LongType, false));
     Column stretch = lookUp(time, bounds, LongStream.range(0, bounds.length).toArray());
-    return hidingLabel(rows.join(broadcast(table), stretch.equalTo(col(STRETCH))), rows);
+    return hidingLabel(
+        rows.select(col("*"), stretch.as(ROWS_STRETCH))
+            .join(broadcast(table), col(ROWS_STRETCH).equalTo(col(STRETCH))),
+        rows);
   }
 
   /** {@code labelled} has the label as its last column. */

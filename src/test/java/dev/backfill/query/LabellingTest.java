@@ -64,6 +64,30 @@ class LabellingTest {
     assertThat(Shop.analyse(sql).batching()).isEqualTo(new Batching.Labelled(true));
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      true  | SELECT :partition d, count(*) k, sum(v) v FROM widened
+      true  | SELECT :partition d, k, avg(v) v FROM ahead WHERE day BETWEEN :partition AND date_add(:partition, 1) AND v > 0 GROUP BY 1, 2
+      true  | SELECT to_date(ts) d, count_if(a.v > 3) k, avg(CAST(a.v / 7 AS DECIMAL(12, 2))) v FROM widened a JOIN dim USING (k) GROUP BY 1
+      true  | SELECT :partition d, max(k) FILTER (WHERE v > 7) k, sum(CAST(v AS DECIMAL(38, 2))) v FROM ahead WHERE day = :partition
+      false | SELECT :partition d, count(*) k, avg(CAST(v / 7 AS DECIMAL(11, 2))) v FROM widened
+      false | SELECT :partition d, count(*) k, try_sum(IF(v = 9, 9223372036854775807, v)) v FROM widened
+      true  | SELECT :partition d, session_window.start k, count(*) v FROM widened GROUP BY session_window(ts, '9 hours'), k
+      false | SELECT :partition d, count(DISTINCT k) k, sum(v) v FROM widened
+      false | SELECT :partition d, count(*) k, sum(v) v FROM widened WHERE ts >= :window_start
+      """)
+  void aWidenedInputIsSummedBeforeItIsRepeatedWhereThatIsExact(boolean summedFirst, String sql) {
+    Query query = BERLIN.query(sql);
+    assertThat(
+            CatalystNode.analysed(BERLIN.labelledFrame(query)).tree().stream()
+                .anyMatch(node -> node.is("Alias") && node.text("name").equals("partial")))
+        .isEqualTo(summedFirst);
+    assertThat(BERLIN.labelled(query)).isNotEmpty().isEqualTo(BERLIN.perPartition(query));
+  }
+
   /** Shapes that {@link RandomQueries} does not write. */
   @ParameterizedTest
   @ValueSource(

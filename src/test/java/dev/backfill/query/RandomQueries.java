@@ -34,7 +34,7 @@ final class RandomQueries {
       return source();
     }
     String rows = "(" + relation(depth - 1) + ")";
-    return switch (random.nextInt(20)) {
+    return switch (random.nextInt(22)) {
       case 0 -> "SELECT %s d, k, v + 1 v FROM %s WHERE v %% 5 > 0".formatted(time("d"), rows);
       case 1, 2 -> aggregate(rows);
       case 3 -> groupingSets(rows);
@@ -48,6 +48,7 @@ final class RandomQueries {
               rows, "(" + mostly(relation(random.nextInt(depth)), "SELECT d, k, v FROM dim") + ")");
       case 10, 12, 13 -> subquery(rows);
       case 14 -> withoutGroups(rows);
+      case 19, 20 -> rolling();
       case 15 -> withParameters(rows);
       case 16 -> spine(rows);
       case 17 -> asOf(rows);
@@ -215,6 +216,40 @@ final class RandomQueries {
                 "count(DISTINCT v) FILTER (WHERE k > 0)"),
             rows,
             any("", "", " WHERE v > 7", " HAVING count(*) < 4"));
+  }
+
+  private String rolling() {
+    String rows =
+        any(
+            "(SELECT ts d, k, v FROM widened)",
+            "(SELECT CAST(day AS TIMESTAMP) d, k, v FROM ahead)");
+    return "SELECT %s v FROM %s WHERE %s %s"
+        .formatted(
+            "%s, CAST(%s AS BIGINT)"
+                .formatted(
+                    any("max(d) d, min(k) k", ":window_start d, count(k) k"),
+                    any(
+                        "sum(v)",
+                        "count(*)",
+                        "1000 * avg(v)",
+                        "1000000 * avg(CAST(v / 7 AS DECIMAL(14, 2)))",
+                        "1000000 * avg(CAST(v / 7 AS DECIMAL(6, 2)))",
+                        "100 * sum(CAST(v / 7 AS DECIMAL(6, 2))) FILTER (WHERE k > 0)",
+                        "count_if(v > 4) - count(k, v)",
+                        "count(DISTINCT v)",
+                        "sum(v + day(:partition))")),
+            any(
+                    "%s",
+                    "(SELECT a.d, b.k, a.v FROM %s a LEFT JOIN dim b ON a.v = b.v)",
+                    "(SELECT a.d, b.k, b.v FROM %s a RIGHT JOIN dim b ON a.v = b.v)",
+                    "(SELECT d, k, v + 1 v FROM %s WHERE to_date(d) <> date_add(:partition, 1))")
+                .formatted(rows),
+            any(
+                "v > 2",
+                "to_date(d) BETWEEN date_sub(:partition, 1) AND :window_end AND v < 8",
+                "(to_date(d) = to_date(:partition) OR v > 6)",
+                "d >= :window_start"),
+            any("", "GROUP BY k", "GROUP BY to_date(d), v % 2"));
   }
 
   private String withParameters(String rows) {

@@ -159,11 +159,15 @@ final class SpanScene {
         .toList();
   }
 
-  /** The labelled query's rows, each filed under its label. */
-  List<String> labelled(Query query) {
+  Dataset<Row> labelledFrame(Query query) {
     Map<String, Dataset<Row>> inputs = new HashMap<>();
     query.reads().forEach(name -> inputs.put(name, paired(name)));
-    return query.evaluate(inputs, labels).collectAsList().stream()
+    return query.evaluate(inputs, labels);
+  }
+
+  /** The labelled query's rows, each filed under its label. */
+  List<String> labelled(Query query) {
+    return labelledFrame(query).collectAsList().stream()
         .map(
             row ->
                 filed(
