@@ -18,6 +18,7 @@ import dev.backfill.history.Inquiry;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
+import dev.backfill.session.Engine;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -62,9 +63,9 @@ public final class Backfill {
         new BackfillService(
             load.andThen(pipeline -> pipeline.in(environment)),
             overrides,
-            pipeline -> spark,
+            pipeline -> Engine.of(spark),
             Clock.systemUTC());
-    S3Access.check(spark, service.pipeline())
+    S3Access.check(Engine.of(spark), service.pipeline())
         .forEach(warning -> caller().listener().on(new Event.Note(warning)));
   }
 

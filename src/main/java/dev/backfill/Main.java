@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
+import dev.backfill.session.Engine;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -40,10 +41,16 @@ public final class Main {
       Sessions.open();
     }
 
+    Engine engine =
+        Engine.onDemand(
+            Sessions::open,
+            platform == Platform.OWN_PROCESS
+                ? Sessions.standby(System.getProperties()).orElse(null)
+                : null);
     Host host =
         new Host(
-            Sessions::open,
-            pipeline -> S3Access.check(Sessions.open(), pipeline),
+            engine,
+            pipeline -> S3Access.check(engine, pipeline),
             System.getenv(),
             Clock.systemUTC(),
             out,

@@ -6,6 +6,7 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.io.FileAccess;
 import dev.backfill.session.Databricks;
+import dev.backfill.session.Engine;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,6 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
 /** Readies a session for S3, and tells where two writers could lose a commit. */
@@ -28,10 +28,11 @@ final class S3Access {
   private S3Access() {}
 
   /** Delta reads its log store from the context's settings, so it is chosen before Spark starts. */
-  static Map<String, String> logStoreSettings(SparkConf given) {
+  static Map<String, String> logStoreSettings(Map<String, String> given) {
     Map<String, String> settings = new TreeMap<>();
     for (String scheme : SCHEMES) {
-      if (logStore(given, scheme).isEmpty() && ConditionalLogStore.isSupportedByHadoop()) {
+      if (logStore(key -> given.getOrDefault(key, ""), scheme).isEmpty()
+          && ConditionalLogStore.isSupportedByHadoop()) {
         settings.put(logStoreKey(scheme), OUR_STORE);
       }
     }
@@ -40,52 +41,52 @@ final class S3Access {
 
   /** Hands {@code s3://} to S3A, unless the platform serves it already. */
   static void serveS3Scheme(SparkSession spark) {
-    if (Databricks.hosts(spark)) {
-      return;
+    if (!Databricks.hosts(spark)) {
+      serveS3Scheme(spark.sparkContext().hadoopConfiguration());
     }
-    Configuration hadoop = spark.sparkContext().hadoopConfiguration();
+  }
+
+  static void serveS3Scheme(Configuration hadoop) {
     if (hadoop.get("fs.s3.impl") == null && !isServed("s3", hadoop)) {
       hadoop.set("fs.s3.impl", hadoop.get("fs.s3a.impl"));
     }
   }
 
   /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
-  static List<String> check(SparkSession spark, Pipeline pipeline) {
+  static List<String> check(Engine engine, Pipeline pipeline) {
     // Databricks has its own file system and its own safe log store.
-    if (Databricks.hosts(spark)) {
+    if (engine.isDatabricks()) {
       return List.of();
     }
-    Configuration hadoop = spark.sessionState().newHadoopConf();
     List<String> written =
         Stream.concat(
                 Stream.of(pipeline.state()),
                 pipeline.tables().values().stream()
                     .map(TableSpec::location)
-                    .filter(location -> !isIceberg(spark, pipeline, location))
-                    .map(location -> folder(spark, location)))
+                    .filter(location -> !isIceberg(engine, pipeline, location))
+                    .map(location -> folder(engine, location)))
             .toList();
     Stream<String> read =
         pipeline.sources().values().stream().map(source -> source.location().toString());
     buckets(Stream.concat(written.stream(), read))
-        .forEach(bucket -> requireConnector(bucket, hadoop));
+        .forEach(bucket -> requireConnector(bucket, engine.hadoop()));
     return Stream.concat(
-            buckets(written.stream())
-                .flatMap(
-                    bucket -> commitRisk(bucket, spark.sparkContext().getConf(), hadoop).stream()),
+            buckets(written.stream()).flatMap(bucket -> commitRisk(bucket, engine).stream()),
             pipeline.tables().values().stream()
                 .map(table -> table.location().qualifier())
+                .filter(catalog -> !catalog.isEmpty())
                 .distinct()
-                .flatMap(catalog -> catalogRisk(spark, pipeline, catalog).stream()))
+                .flatMap(catalog -> catalogRisk(engine.session(), pipeline, catalog).stream()))
         .toList();
   }
 
   /** There, the catalog decides whose commit counts, and no log store. */
-  private static boolean isIceberg(SparkSession spark, Pipeline pipeline, Location location) {
+  private static boolean isIceberg(Engine engine, Pipeline pipeline, Location location) {
     String catalog = location.qualifier();
     return location.table() != null
         && (location.format() == Location.Format.ICEBERG
             || pipeline.catalogs().containsKey(catalog)
-            || spark.conf().get(CATALOG + catalog, "").contains("iceberg"));
+            || engine.session().conf().get(CATALOG + catalog, "").contains("iceberg"));
   }
 
   private static Optional<String> catalogRisk(
@@ -110,10 +111,10 @@ final class S3Access {
         .findFirst();
   }
 
-  private static Optional<String> commitRisk(String bucket, SparkConf conf, Configuration hadoop) {
+  private static Optional<String> commitRisk(String bucket, Engine engine) {
     String scheme = schemeOf(bucket);
     Optional<String> store =
-        logStore(conf, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
+        logStore(engine::setting, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
     if (store.isPresent() && !store.get().equals(OUR_STORE)) {
       return Optional.empty();
     }
@@ -121,7 +122,7 @@ final class S3Access {
         "Commits to "
             + bucket
             + " can be lost if another job writes the same table at the same time.";
-    if (!new FileAccess(hadoop).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
+    if (!new FileAccess(engine.hadoop()).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
       return Optional.of(
           risk
               + "\n  Cause: this file system cannot create a file conditionally."
@@ -159,11 +160,11 @@ final class S3Access {
   }
 
   /** Delta takes each key with or without its {@code spark.} prefix. */
-  private static Optional<String> logStore(SparkConf conf, String scheme) {
+  private static Optional<String> logStore(UnaryOperator<String> setting, String scheme) {
     return Stream.of("spark.delta.logStore.class", logStoreKey(scheme))
         .flatMap(key -> Stream.of(key, key.substring("spark.".length())))
-        .filter(conf::contains)
-        .map(conf::get)
+        .map(setting)
+        .filter(name -> !name.isEmpty())
         .findFirst();
   }
 
@@ -172,11 +173,12 @@ final class S3Access {
   }
 
   /** Where a table's files are, or for a new catalog table, the warehouse that will hold them. */
-  private static String folder(SparkSession spark, Location location) {
+  private static String folder(Engine engine, Location location) {
     String name = location.table();
     if (name == null) {
       return location.toString();
     }
+    SparkSession spark = engine.session();
     // tableExists parses the name, so nothing but a name reaches the statement.
     if (!spark.catalog().tableExists(name)) {
       return spark.conf().get("spark.sql.warehouse.dir");

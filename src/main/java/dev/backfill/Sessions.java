@@ -1,12 +1,17 @@
 package dev.backfill;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.backfill.api.BackfillException;
+import dev.backfill.session.Standby;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.spark.SparkConf;
@@ -16,6 +21,10 @@ import org.apache.spark.sql.SparkSession;
 final class Sessions {
   private static final String EXTENSIONS = "spark.sql.extensions";
   private static final String DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+
+  private static final Pattern ACTS_AT_START =
+      Pattern.compile(
+          "spark\\.(kerberos\\..*|yarn\\.keytab|plugins|databricks\\.clusterUsageTags\\..*|remote)");
 
   private Sessions() {}
 
@@ -30,6 +39,23 @@ final class Sessions {
     SparkSession spark = existing().orElseGet(Sessions::create);
     S3Access.serveS3Scheme(spark);
     return spark;
+  }
+
+  /**
+   * What {@link #open} would make of the system properties. Empty where more may happen as Spark
+   * starts: a login, a plug-in, or the refusal for want of Delta.
+   */
+  static Optional<Standby> standby(Properties system) {
+    Map<String, String> settings = new TreeMap<>();
+    system.stringPropertyNames().stream()
+        .filter(key -> key.startsWith("spark."))
+        .forEach(key -> settings.put(key, system.getProperty(key)));
+    if (!isOnClassPath(DELTA_EXTENSION)
+        || settings.keySet().stream().anyMatch(ACTS_AT_START.asMatchPredicate())) {
+      return Optional.empty();
+    }
+    settings.putAll(additionsTo(settings));
+    return Optional.of(new Standby(settings, S3Access::serveS3Scheme));
   }
 
   private static SparkSession create() {
@@ -63,17 +89,22 @@ final class Sessions {
 
   /** The settings that a new session needs besides those that the user or the platform gave. */
   static Map<String, String> additionsTo(SparkConf given) {
+    return additionsTo(
+        Stream.of(given.getAll()).collect(toMap(setting -> setting._1(), setting -> setting._2())));
+  }
+
+  private static Map<String, String> additionsTo(Map<String, String> given) {
     Map<String, String> settings = new TreeMap<>();
     settings.put("spark.app.name", "backfill");
     settings.put(
         "spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
-    if (isLocal(given.get("spark.master", "local"))) {
+    if (isLocal(given.getOrDefault("spark.master", "local"))) {
       settings.putAll(LocalSettings.forCores(Runtime.getRuntime().availableProcessors()));
     }
     settings.putAll(S3Access.logStoreSettings(given));
-    settings.keySet().removeIf(given::contains);
+    settings.keySet().removeIf(given::containsKey);
 
-    String extensions = given.get(EXTENSIONS, "");
+    String extensions = given.getOrDefault(EXTENSIONS, "");
     if (!extensions.contains(DELTA_EXTENSION)) {
       settings.put(
           EXTENSIONS, extensions.isBlank() ? DELTA_EXTENSION : extensions + "," + DELTA_EXTENSION);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
@@ -38,7 +39,8 @@ class S3AccessTest {
 
       assertThat(
               S3Access.check(
-                  spark, pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
+                  Engine.of(spark),
+                  pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
           .singleElement()
           .asString()
           .contains("can be lost", "cannot create a file conditionally", "Hadoop 3.4.2");
@@ -49,7 +51,8 @@ class S3AccessTest {
   void aNewCatalogTableInALocalWarehouseGetsNone() {
     assertThat(
             S3Access.check(
-                SharedSpark.session(), pipeline("/state", "table = \"default.not_yet_there\"")))
+                Engine.of(SharedSpark.session()),
+                pipeline("/state", "table = \"default.not_yet_there\"")))
         .isEmpty();
   }
 
@@ -68,7 +71,7 @@ class S3AccessTest {
 
     assertThat(
             S3Access.check(
-                SharedSpark.session(),
+                Engine.of(SharedSpark.session()),
                 PipelineLoader.load("/p.conf", location -> text, List.of(), Map.of())))
         .hasSize(warnings);
   }
@@ -80,7 +83,9 @@ class S3AccessTest {
       spark.conf().set("fs.s3a.impl", "org.example.Absent");
 
       assertThatThrownBy(
-              () -> S3Access.check(spark, pipeline(bucket.uri("state"), "path = \"/revenue\"")))
+              () ->
+                  S3Access.check(
+                      Engine.of(spark), pipeline(bucket.uri("state"), "path = \"/revenue\"")))
           .isInstanceOf(BackfillException.class)
           .hasMessageContainingAll("hadoop-aws", "BACKFILL_S3=1");
     }

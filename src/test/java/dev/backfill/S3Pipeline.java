@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;
 import java.io.IOException;
@@ -105,8 +106,8 @@ final class S3Pipeline implements AutoCloseable {
     S3Access.serveS3Scheme(spark);
     Host host =
         new Host(
-            () -> spark,
-            pipeline -> S3Access.check(spark, pipeline),
+            Engine.of(spark),
+            pipeline -> S3Access.check(Engine.of(spark), pipeline),
             Map.of(),
             Clock.systemUTC(),
             out,

@@ -12,6 +12,8 @@ import dev.backfill.plan.BackfillIds;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
 import dev.backfill.session.Background;
+import dev.backfill.session.Engine;
+import dev.backfill.session.SparkNeeded;
 import dev.backfill.source.Sources;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
@@ -22,11 +24,17 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
-/** Ties a pipeline to its data, and has the planner plan a request against that. Writes nothing. */
+/**
+ * Ties a pipeline to its data, and has the planner plan a request against that. Writes nothing but
+ * what {@link #remember} keeps.
+ */
 public final class Binder {
-  private final SparkSession spark;
+  private final Engine engine;
+  private final Memory memory;
   private final Pipeline pipeline;
   private final FileAccess files;
   private final TableFormat format;
@@ -34,9 +42,11 @@ public final class Binder {
   private final ProgressStore progress;
   private final RunClock clock;
   private final Listener listener;
+  private @Nullable Runnable keepLast;
 
   public Binder(
-      SparkSession spark,
+      Engine engine,
+      Memory memory,
       Pipeline pipeline,
       FileAccess files,
       TableFormat format,
@@ -44,7 +54,8 @@ public final class Binder {
       ProgressStore progress,
       RunClock clock,
       Listener listener) {
-    this.spark = spark;
+    this.engine = engine;
+    this.memory = memory;
     this.pipeline = pipeline;
     this.files = files;
     this.format = format;
@@ -54,13 +65,40 @@ public final class Binder {
     this.listener = listener;
   }
 
+  /**
+   * Answers a question about the tables that a selection involves: without Spark if that can be
+   * done, and else by asking it once more.
+   */
+  public <T> T ask(Selection selection, Function<KnownTables, T> question) {
+    return askRecalled(selection, question).orElseGet(() -> question.apply(tables(selection)));
+  }
+
+  private <T> Optional<T> askRecalled(Selection selection, Function<KnownTables, T> question) {
+    try {
+      return memory
+          .recall(
+              selection, () -> new LogicNames(folders.fingerprintAliases().all(), progress::ledger))
+          .map(question);
+    } catch (SparkNeeded e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Lets later commands do without Spark, if this one has bound tables. It never fails. */
+  public void remember() {
+    if (keepLast != null) {
+      keepLast.run();
+      keepLast = null;
+    }
+  }
+
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
     return tables(selection, Tolerance.NONE, storage());
   }
 
   private Storage storage() {
-    return Storage.of(new Sources(spark, files, format, pipeline.zone()), format);
+    return Storage.of(new Sources(engine.session(), files, format, pipeline.zone()), format);
   }
 
   /** For a look at the rows of one table, whose columns need not be the stored ones. */
@@ -75,6 +113,7 @@ public final class Binder {
   }
 
   private BoundTables tables(Selection selection, Tolerance tolerance, Storage storage) {
+    SparkSession spark = engine.session();
     // The ledger is needed next, and is slow to load too.
     CompletableFuture<Ledger> first = Background.start(progress::ledger);
     Supplier<Ledger> ledger =
@@ -83,15 +122,18 @@ public final class Binder {
           return progress.ledger();
         };
     try {
-      return new TablesBinder(
-              spark,
-              pipeline,
-              storage,
-              clock.now(),
-              new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first)),
-              ledger,
-              tolerance)
-          .bind(new ParsedPipeline(spark, pipeline), selection);
+      BoundTables tables =
+          new TablesBinder(
+                  spark,
+                  pipeline,
+                  storage,
+                  clock.now(),
+                  new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first)),
+                  ledger,
+                  tolerance)
+              .bind(new ParsedPipeline(spark, pipeline), selection);
+      keepLast = () -> memory.keep(tables, () -> tables(selection, tolerance, storage()));
+      return tables;
     } finally {
       Background.await(first);
     }
@@ -105,12 +147,12 @@ public final class Binder {
         storage());
   }
 
-  public ChangeObserver observer(BoundTables tables) {
+  public ChangeObserver observer(KnownTables tables) {
     return new ChangeObserver(pipeline, progress, clock.clock(), listener, this::stage, tables);
   }
 
   public Stage stage(String id) {
-    return new Stage(spark, format, folders, progress, id);
+    return new Stage(engine.session(), format, folders, progress, id);
   }
 
   /**
@@ -118,18 +160,40 @@ public final class Binder {
    */
   public BoundPlan plan(Request request) {
     BoundTables tables = tablesToRun(request);
-    String id =
-        Optional.ofNullable(request.id())
-            .or(
-                () ->
-                    BackfillIds.unfinished(
-                        progress.ledger(), request, header -> fits(header, tables)))
-            .orElseGet(
-                () ->
-                    BackfillIds.fresh(
-                        request.selection().isScheduled() ? "scheduled" : "run",
-                        clock.time().atZone(pipeline.zone())));
-    return planned(bound(request, tables, id), Planner::plan);
+    return planned(bound(request, tables, idOf(request, tables)), Planner::plan);
+  }
+
+  /** The same plan, without Spark if that can be done. */
+  public Outlook outlook(Request request) {
+    return recalledOutlook(request).orElseGet(() -> plan(request).outlook());
+  }
+
+  /** The same plan, only if it can be made without Spark. */
+  public Optional<Outlook> recalledOutlook(Request request) {
+    return askRecalled(
+        request.selection(),
+        tables -> {
+          String id = idOf(request, tables);
+          // Its staged rows would lie over the tables' own.
+          if (request.stage() && progress.ledger().header(id).isPresent()) {
+            throw new SparkNeeded();
+          }
+          ChangeObserver observer = observer(tables);
+          return new Outlook(
+              tables, observer, checked(request, tables, observer, id, Planner::plan));
+        });
+  }
+
+  private String idOf(Request request, KnownTables tables) {
+    return Optional.ofNullable(request.id())
+        .or(
+            () ->
+                BackfillIds.unfinished(progress.ledger(), request, header -> fits(header, tables)))
+        .orElseGet(
+            () ->
+                BackfillIds.fresh(
+                    request.selection().isScheduled() ? "scheduled" : "run",
+                    clock.time().atZone(pipeline.zone())));
   }
 
   /** A backfill on record, over the partitions that it was given when it began. */
@@ -146,13 +210,11 @@ public final class Binder {
   }
 
   public Planner planner(BoundPlan bound) {
-    return new Planner(
-        bound.tables().models(),
-        progress.ledger(),
-        bound.observer(),
-        clock.now(),
-        bound.request(),
-        bound.plan().id());
+    return planner(bound.request(), bound.tables(), bound.observer(), bound.plan().id());
+  }
+
+  private Planner planner(Request request, KnownTables tables, ChangeObserver observer, String id) {
+    return new Planner(tables.models(), progress.ledger(), observer, clock.now(), request, id);
   }
 
   private BoundPlan bound(Request request, BoundTables tables, String id) {
@@ -165,20 +227,28 @@ public final class Binder {
   }
 
   private BoundPlan planned(BoundPlan bound, Function<Planner, Plan> planning) {
-    PlanChecks.requireKnownWaivers(pipeline, bound.request());
-    Plan plan = PlanChecks.checked(planning.apply(planner(bound)), bound.tables(), bound.request());
+    Plan plan =
+        checked(bound.request(), bound.tables(), bound.observer(), bound.plan().id(), planning);
     return new BoundPlan(bound.request(), bound.tables(), bound.observer(), bound.stage(), plan);
   }
 
-  private static boolean fits(Header header, BoundTables tables) {
-    return tables.all().stream()
+  private Plan checked(
+      Request request,
+      KnownTables tables,
+      ChangeObserver observer,
+      String id,
+      Function<Planner, Plan> planning) {
+    PlanChecks.requireKnownWaivers(pipeline, request);
+    return PlanChecks.checked(
+        planning.apply(planner(request, tables, observer, id)), tables, request);
+  }
+
+  private static boolean fits(Header header, KnownTables tables) {
+    return tables.models().stream()
             .allMatch(
                 table ->
-                    header
-                        .tables()
-                        .getOrDefault(table.name(), table.logic())
-                        .fingerprint()
-                        .equals(table.model().logic()))
+                    Stream.ofNullable(header.tables().get(table.name()))
+                        .allMatch(logic -> logic.fingerprint().equals(table.logic())))
         && header.setup().admits(tables.identities(header.tables().keySet()));
   }
 }

@@ -3,7 +3,6 @@ package dev.backfill.bind;
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
-import dev.backfill.ledger.Seen;
 import dev.backfill.ledger.Setup;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
@@ -27,13 +26,13 @@ public record BoundPlan(
     return tables.newAliases();
   }
 
-  /** Changes with the work, with any table's logic and with where it is written. */
+  public Outlook outlook() {
+    return new Outlook(tables, observer, plan);
+  }
+
+  /** See {@link Outlook#stamp}. */
   public String stamp() {
-    return Seen.stampOf(
-        plan.asResult(),
-        tables.all().stream()
-            .map(table -> table.model().logic() + table.spec().location())
-            .toArray(String[]::new));
+    return outlook().stamp();
   }
 
   /** The backfill that this plan asks for. */

@@ -15,8 +15,10 @@ import dev.backfill.source.PlainInput;
 import dev.backfill.source.TableInput;
 import dev.backfill.source.WholeInput;
 import dev.backfill.state.FingerprintAliases.Alias;
+import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
+import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -31,11 +33,14 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** The tables that a selection involves, upstream first, and their inputs. */
-public final class BoundTables {
+public final class BoundTables implements KnownTables {
   private final SparkSession spark;
   private final Pipeline pipeline;
+  private final ParsedPipeline parsed;
+  private final Map<String, Snapshot> firstSeen;
   private final Function<SourceSpec, Input> sources;
   private final Map<String, BoundTable> tables;
   private final Map<String, Production> production;
@@ -48,8 +53,10 @@ public final class BoundTables {
   BoundTables(
       SparkSession spark,
       Pipeline pipeline,
+      ParsedPipeline parsed,
       Function<SourceSpec, Input> sources,
       Map<String, BoundTable> tables,
+      Map<String, Snapshot> firstSeen,
       Map<String, Production> production,
       Map<String, BackfillException> unbound,
       List<Alias> newAliases) {
@@ -60,6 +67,32 @@ public final class BoundTables {
     this.production = production;
     this.unbound = unbound;
     this.newAliases = newAliases;
+    this.parsed = parsed;
+    this.firstSeen = firstSeen;
+  }
+
+  @Override
+  public BoundTables bound() {
+    return this;
+  }
+
+  ParsedPipeline parsed() {
+    return parsed;
+  }
+
+  /** A table as it was before its query was bound to it, if it existed. */
+  Optional<Snapshot> firstSeen(String table) {
+    return Optional.ofNullable(firstSeen.get(table));
+  }
+
+  @Override
+  public List<String> warnings(String table) {
+    return get(table).analysis().warnings();
+  }
+
+  @Override
+  public @Nullable TimeColumn timeOf(String table) {
+    return get(table).layout().time();
   }
 
   /** See {@link LogicNames#added}. */
@@ -88,7 +121,8 @@ public final class BoundTables {
         .toList();
   }
 
-  Map<String, TableIdentity> identities(Collection<String> tableNames) {
+  @Override
+  public Map<String, TableIdentity> identities(Collection<String> tableNames) {
     Map<String, TableIdentity> identities = new TreeMap<>();
     tableNames.stream()
         .filter(tables::containsKey)
@@ -100,6 +134,7 @@ public final class BoundTables {
     return List.copyOf(tables.values());
   }
 
+  @Override
   public List<TableModel> models() {
     return all().stream().map(BoundTable::model).toList();
   }
@@ -128,10 +163,9 @@ public final class BoundTables {
     return Optional.ofNullable(production.get(table.name())).flatMap(Production::schema);
   }
 
-  /** An input as a table reads it. */
+  @Override
   public Input input(InputModel model) {
-    Input input = input(model.name());
-    return model.isWindowed() || input.time() == null ? input : new WholeInput(input);
+    return WholeInput.asReadBy(model, input(model.name()));
   }
 
   /** A source as it was pinned, or a table as it is now. */
@@ -165,6 +199,11 @@ public final class BoundTables {
   private synchronized Input overProduction(Input own, BoundTable table) {
     Production original = production.get(table.name());
     return original == null ? own : original.beneath(own, table);
+  }
+
+  @Override
+  public Input published(String table) {
+    return published(get(table));
   }
 
   /** The stored rows in the columns that the table is going to have. */

@@ -21,6 +21,7 @@ import dev.backfill.plan.Observations;
 import dev.backfill.plan.TableModel;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.session.SparkNeeded;
 import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
@@ -62,7 +63,7 @@ public final class ChangeObserver implements Observations {
   private final Clock clock;
   private final Listener listener;
   private final Function<String, Stage> stages;
-  private final BoundTables tables;
+  private final KnownTables tables;
   private final Map<Entry, Entry> confirmations = new LinkedHashMap<>();
   private final Map<String, Optional<Window>> extents = new HashMap<>();
 
@@ -72,7 +73,7 @@ public final class ChangeObserver implements Observations {
       Clock clock,
       Listener listener,
       Function<String, Stage> stages,
-      BoundTables tables) {
+      KnownTables tables) {
     this.pipeline = pipeline;
     this.progress = progress;
     this.clock = clock;
@@ -91,12 +92,11 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Map<Partition, Reason> changes(TableModel model, Map<Partition, Evidence> finished) {
-    BoundTable table = tables.get(model.name());
     Map<String, Input> inputs = inputsOf(model);
     Set<Partition> scanned = new HashSet<>();
     Map<Partition, Reason> changes =
         changedInputs(model, model.inputs(), inputs, finished, scanned);
-    Input target = tables.published(table);
+    Input target = tables.published(model.name());
     List<Partition> suspects =
         finished.entrySet().stream()
             .filter(
@@ -107,6 +107,7 @@ public final class ChangeObserver implements Observations {
             .map(Map.Entry::getKey)
             .toList();
     if (!suspects.isEmpty()) {
+      BoundTable table = tables.bound().get(model.name());
       boolean rebuild = table.awaitsRebuild();
       Summaries stored =
           Summaries.of(table.layout().cut(target.rows(Windows.ALL), suspects), table.layout());
@@ -156,7 +157,7 @@ public final class ChangeObserver implements Observations {
   @Override
   public Map<Partition, Reason> changesSinceStaging(
       TableModel model, Map<Partition, Evidence> staged, String backfillId) {
-    BoundTable table = tables.get(model.name());
+    BoundTable table = tables.bound().get(model.name());
     Map<Partition, Reason> changes =
         changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>());
     StoredRows stored = table.stored(staged.keySet());
@@ -229,6 +230,8 @@ public final class ChangeObserver implements Observations {
               partition ->
                   !profile.digest(read.windowOf(partition)).equals(recorded.get(partition)))
           .toList();
+    } catch (SparkNeeded e) {
+      throw e;
     } catch (Exception e) {
       // When unsure, recompute: that also finds the partitions whose rows cannot be read.
       listener.on(
@@ -277,7 +280,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Optional<Window> storedExtent(String name) {
-    BoundTable table = tables.get(name);
+    BoundTable table = tables.bound().get(name);
     return extents.computeIfAbsent(
         name,
         key ->
@@ -297,7 +300,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Set<Partition> holdingRows(String name, Collection<Partition> partitions) {
-    StoredRows stored = tables.get(name).stored(partitions);
+    StoredRows stored = tables.bound().get(name).stored(partitions);
     return partitions.stream()
         .filter(partition -> !stored.of(partition).isEmpty())
         .collect(toSet());
@@ -305,7 +308,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Optional<Instant> firstTimestamp(String source) {
-    Input input = tables.input(source);
+    Input input = tables.bound().input(source);
     try {
       return extents
           .computeIfAbsent(
@@ -326,7 +329,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Windows matching(String name, String predicate) {
-    Input input = tables.input(name);
+    Input input = tables.bound().input(name);
     TimeColumn time = input.time();
     try {
       Dataset<Row> matches = input.rows(Windows.ALL).where(predicate);

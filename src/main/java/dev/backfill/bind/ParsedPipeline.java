@@ -99,14 +99,26 @@ final class ParsedPipeline {
 
   /** See {@link Lineage#involved}. */
   List<Table> involved(Selection selection) {
-    Map<String, Set<String>> checksRead = new LinkedHashMap<>();
-    tables.forEach((name, table) -> checksRead.put(name, table.checksRead()));
-    return Lineage.involved(reads, checksRead, selection).stream()
+    return Lineage.involved(reads, checksRead(), selection).stream()
         .map(name -> requireNonNull(tables.get(name)))
         .toList();
   }
 
   Set<String> named(Selection selection) {
     return Lineage.named(reads, selection);
+  }
+
+  Map<String, Set<String>> reads() {
+    return reads;
+  }
+
+  Map<String, Set<String>> checksRead() {
+    Map<String, Set<String>> checksRead = new LinkedHashMap<>();
+    tables.forEach((name, table) -> checksRead.put(name, table.checksRead()));
+    return checksRead;
+  }
+
+  Set<String> allReadsOf(String table) {
+    return requireNonNull(tables.get(table)).allReads();
   }
 }

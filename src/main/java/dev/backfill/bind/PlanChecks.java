@@ -7,6 +7,7 @@ import dev.backfill.api.Request;
 import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
 import dev.backfill.plan.Plan;
+import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Counts;
 import dev.backfill.rows.SafeCast;
@@ -23,42 +24,59 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses a plan that could not be carried out exactly, before anything is written. */
 final class PlanChecks {
   private PlanChecks() {}
 
   /** The plan, with notes on its queries, the tables it rebuilds and the rows it cannot reach. */
-  static Plan checked(Plan plan, BoundTables tables, Request request) {
+  static Plan checked(Plan plan, KnownTables tables, Request request) {
+    // Tables are not recalled where these have anything to say.
+    Optional<BoundTables> bound =
+        tables instanceof BoundTables all ? Optional.of(all) : Optional.empty();
     List<String> notes = new ArrayList<>(plan.notes());
-    notes.addAll(tables.unboundInWords());
+    bound.ifPresent(all -> notes.addAll(all.unboundInWords()));
     Map<String, List<Partition>> selections =
         plan.tables().stream().collect(toMap(TablePlan::table, TablePlan::selected));
-    for (BoundTable table : tables.all()) {
-      List<Partition> selected = selections.getOrDefault(table.name(), List.of());
-      requireRowsToAmend(table, tables);
-      lackingInProduction(table, tables).ifPresent(notes::add);
-      requireDistinctValues(table, selected);
-      notes.addAll(table.analysis().warnings());
-      if (!table.analysis().functions().isEmpty()
-          && tables.newAliases().stream().anyMatch(alias -> alias.table().equals(table.name()))) {
-        notes.add(
-            "%s: its older records do not say how its SQL functions were defined, so they are taken to be unchanged. If one has changed, run with --force."
-                .formatted(table.name()));
-      }
-      if (table.awaitsRebuild()) {
-        requireRebuildable(table, selected, request);
-        notes.add(
-            "%s is rebuilt under new columns, in one commit: %s."
-                .formatted(table.name(), table.shape().rebuildCause()));
-        table.target().latest().orElseThrow().lostInRebuild(table.shape()).stream()
-            .map(loss -> "In the rebuilt %s, %s.".formatted(table.name(), loss))
-            .forEach(notes::add);
+    for (TableModel model : tables.models()) {
+      String name = model.name();
+      List<Partition> selected = selections.getOrDefault(name, List.of());
+      bound.ifPresent(
+          all -> {
+            requireRowsToAmend(all.get(name), all);
+            lackingInProduction(all.get(name), all).ifPresent(notes::add);
+          });
+      requireDistinctValues(model, tables.timeOf(name), selected);
+      notes.addAll(tables.warnings(name));
+      bound.flatMap(all -> assumedFunctions(all.get(name), all)).ifPresent(notes::add);
+      if (bound.isPresent() && bound.get().get(name).awaitsRebuild()) {
+        notes.addAll(rebuild(bound.get().get(name), selected, request));
       } else if (request.selection().full() && !selected.isEmpty()) {
-        rowsOfNoPartition(table).ifPresent(notes::add);
+        rowsOfNoPartition(tables.bound().get(name)).ifPresent(notes::add);
       }
     }
     return new Plan(plan.id(), plan.tables(), notes, plan.unapproved());
+  }
+
+  private static Optional<String> assumedFunctions(BoundTable table, BoundTables tables) {
+    return table.analysis().functions().isEmpty()
+            || tables.newAliases().stream().noneMatch(alias -> alias.table().equals(table.name()))
+        ? Optional.empty()
+        : Optional.of(
+            "%s: its older records do not say how its SQL functions were defined, so they are taken to be unchanged. If one has changed, run with --force."
+                .formatted(table.name()));
+  }
+
+  private static List<String> rebuild(BoundTable table, List<Partition> selected, Request request) {
+    requireRebuildable(table, selected, request);
+    return Stream.concat(
+            Stream.of(
+                "%s is rebuilt under new columns, in one commit: %s."
+                    .formatted(table.name(), table.shape().rebuildCause())),
+            table.target().latest().orElseThrow().lostInRebuild(table.shape()).stream()
+                .map(loss -> "In the rebuilt %s, %s.".formatted(table.name(), loss)))
+        .toList();
   }
 
   private static void requireRowsToAmend(BoundTable table, BoundTables tables) {
@@ -121,11 +139,9 @@ final class PlanChecks {
     }
   }
 
-  private static void requireDistinctValues(BoundTable table, List<Partition> partitions) {
-    TimeColumn time = table.layout().time();
-    if (time == null
-        || table.model().grain() != Grain.HOUR
-        || time.kind() == TimeColumn.Kind.TIMESTAMP) {
+  private static void requireDistinctValues(
+      TableModel table, @Nullable TimeColumn time, List<Partition> partitions) {
+    if (time == null || table.grain() != Grain.HOUR || time.kind() == TimeColumn.Kind.TIMESTAMP) {
       return;
     }
     TimeFormat format = time.format();

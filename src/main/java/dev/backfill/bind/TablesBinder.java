@@ -10,10 +10,10 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.session.Background;
+import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -46,6 +46,7 @@ final class TablesBinder {
   private final Tolerance tolerance;
   private final Map<String, BoundTable> tables = new LinkedHashMap<>();
   private final Map<String, Production> production = new ConcurrentHashMap<>();
+  private final Map<String, Snapshot> firstSeen = new ConcurrentHashMap<>();
   private final Map<String, BackfillException> brokenSources = new ConcurrentHashMap<>();
   private final Map<String, BackfillException> unbound = new LinkedHashMap<>();
 
@@ -71,7 +72,7 @@ final class TablesBinder {
     Map<String, StoredTable> targets = new HashMap<>();
     involved.forEach(
         table -> targets.put(table.spec().name(), storage.tables().apply(table.spec())));
-    load(involved, targets.values());
+    load(involved, targets);
 
     for (ParsedPipeline.Table table : involved) {
       String name = table.spec().name();
@@ -108,18 +109,28 @@ final class TablesBinder {
       throw unbound.values().iterator().next();
     }
     return new BoundTables(
-        spark, pipeline, storage.sources(), tables, production, unbound, names.added());
+        spark,
+        pipeline,
+        parsed,
+        storage.sources(),
+        tables,
+        firstSeen,
+        production,
+        unbound,
+        names.added());
   }
 
   /** Loading a table's log is slow, so sources and tables load side by side. */
-  private void load(List<ParsedPipeline.Table> involved, Collection<StoredTable> targets) {
+  private void load(List<ParsedPipeline.Table> involved, Map<String, StoredTable> targets) {
     Set<String> read =
         involved.stream().flatMap(table -> table.allReads().stream()).collect(toSet());
     List<Runnable> loads = new ArrayList<>();
     pipeline.sources().values().stream()
         .filter(source -> read.contains(source.name()))
         .forEach(source -> loads.add(() -> open(source)));
-    targets.forEach(target -> loads.add(target::latest));
+    targets.forEach(
+        (name, target) ->
+            loads.add(() -> target.latest().ifPresent(pin -> firstSeen.put(name, pin))));
     for (ParsedPipeline.Table table : involved) {
       Location original = table.spec().production();
       if (original != null) {

@@ -1,7 +1,5 @@
 package dev.backfill.cli;
 
-import java.util.function.Supplier;
-import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,7 +27,7 @@ abstract class BaseCommand {
   /** Refuses flags that do not go together, before anything is read. */
   void validate() {}
 
-  abstract Reply answer(Host host, Supplier<SparkSession> spark, CommandOutput out);
+  abstract Reply answer(Host host, CommandOutput out);
 
   /** A suggested command with the flags that it needs to act on the same pipeline. */
   String inFull(String next) {

@@ -4,10 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.report.Terminal;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.ParameterException;
@@ -19,8 +16,7 @@ public final class Cli {
 
   /** Runs one command and returns its exit code. It neither exits nor stops Spark. */
   public static int execute(String[] args, Host host) {
-    Supplier<SparkSession> spark = once(host.spark());
-    FlagFiles locations = new FlagFiles(spark);
+    FlagFiles locations = new FlagFiles(host.engine());
     ParseResult parsed;
     try {
       parsed = read(args);
@@ -43,7 +39,7 @@ public final class Cli {
     CommandOutput output = new CommandOutput(host, command.get().output, locations);
     try {
       output.begin();
-      Reply reply = command.get().answer(host, spark, output);
+      Reply reply = command.get().answer(host, output);
       int exitCode = output.answer(reply);
       for (String next : reply.next()) {
         output.log(
@@ -109,19 +105,5 @@ public final class Cli {
   private static boolean asksForHelp(ParseResult parsed) {
     return parsed.asCommandLineList().stream()
         .anyMatch(line -> line.isUsageHelpRequested() || line.isVersionHelpRequested());
-  }
-
-  private static Supplier<SparkSession> once(Supplier<SparkSession> start) {
-    return new Supplier<>() {
-      private @Nullable SparkSession session;
-
-      @Override
-      public SparkSession get() {
-        if (session == null) {
-          session = start.get();
-        }
-        return session;
-      }
-    };
   }
 }

@@ -6,8 +6,6 @@ import dev.backfill.console.Startup;
 import dev.backfill.session.Background;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
-import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,10 +33,10 @@ final class ConsoleCommand extends BaseCommand {
   String address = "127.0.0.1";
 
   @Override
-  Reply answer(Host host, Supplier<SparkSession> spark, CommandOutput out) {
+  Reply answer(Host host, CommandOutput out) {
     Startup startup =
         new Startup(
-            Invocation.loader(pipeline, true, host, spark, out),
+            Invocation.loader(pipeline, true, host, out),
             Caller.userIn(host.environment()),
             pipeline.asOf,
             command -> host.program() + " " + command + " " + pipeline.asTyped(command),

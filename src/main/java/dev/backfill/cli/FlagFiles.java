@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -12,10 +13,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.SparkSession;
 
 /**
  * The files that flags name. A plain path is on the driver's own disk and needs no Spark; a URI
@@ -24,10 +22,10 @@ import org.apache.spark.sql.SparkSession;
 final class FlagFiles {
   private static final Pattern REMOTE = Pattern.compile("(?i)(?!file:)[a-z][a-z0-9+.-]*:/.*");
 
-  private final Supplier<SparkSession> spark;
+  private final Engine engine;
 
-  FlagFiles(Supplier<SparkSession> spark) {
-    this.spark = spark;
+  FlagFiles(Engine engine) {
+    this.engine = engine;
   }
 
   String read(String location) {
@@ -71,7 +69,7 @@ final class FlagFiles {
 
   /** Whether Spark takes a path without a scheme for one on this machine, and not on HDFS. */
   boolean plainPathsAreLocal() {
-    return hadoop().get("fs.defaultFS", "file:").startsWith("file:");
+    return engine.defaultFileSystem().startsWith("file:");
   }
 
   private static Writer localWriter(Path file) {
@@ -104,10 +102,6 @@ final class FlagFiles {
   }
 
   private FileAccess storage() {
-    return new FileAccess(hadoop());
-  }
-
-  private Configuration hadoop() {
-    return spark.get().sessionState().newHadoopConf();
+    return new FileAccess(engine::fileSystemOf);
   }
 }

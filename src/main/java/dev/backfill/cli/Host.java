@@ -1,25 +1,24 @@
 package dev.backfill.cli;
 
 import dev.backfill.config.Pipeline;
+import dev.backfill.session.Engine;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import org.apache.spark.sql.SparkSession;
 
 /**
  * What the command line takes from the process that runs it.
  *
- * @param spark asked only when a command needs it, and at most once
+ * @param engine starts Spark only when a command needs it
  * @param prepare readies the session for the pipeline's locations, and returns warnings for stderr
  * @param terminal whether a person watches the output, which then has colour and a progress bar
  * @param stopRequested asked between batches
  */
 public record Host(
-    Supplier<SparkSession> spark,
+    Engine engine,
     Function<Pipeline, List<String>> prepare,
     Map<String, String> environment,
     Clock clock,
@@ -33,7 +32,7 @@ public record Host(
   }
 
   public Host printingTo(PrintWriter otherOut) {
-    return new Host(spark, prepare, environment, clock, otherOut, err, terminal, stopRequested);
+    return new Host(engine, prepare, environment, clock, otherOut, err, terminal, stopRequested);
   }
 
   /** The environment may hold secrets. */

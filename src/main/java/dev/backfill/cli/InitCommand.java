@@ -11,10 +11,8 @@ import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
-import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -31,7 +29,7 @@ final class InitCommand extends BaseCommand {
   String folder = "";
 
   @Override
-  Reply answer(Host host, Supplier<SparkSession> spark, CommandOutput out) {
+  Reply answer(Host host, CommandOutput out) {
     if (folder.contains("://")) {
       throw BackfillException.refused(
           "Cannot write a project to " + folder + ".",
@@ -48,7 +46,7 @@ final class InitCommand extends BaseCommand {
     }
     // Recent orders, so that the first run is short and the scheduled run has days to catch up.
     LocalDate today = LocalDate.ofInstant(host.clock().instant(), ZoneOffset.UTC);
-    FlagFiles files = new FlagFiles(spark);
+    FlagFiles files = new FlagFiles(host.engine());
     FILES.stream()
         .filter(name -> !Files.exists(place(name)))
         .forEach(

@@ -6,38 +6,32 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Listener;
 import dev.backfill.report.Listeners;
+import dev.backfill.session.Engine;
 import dev.backfill.time.Dates;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.spark.sql.SparkSession;
 
 /** What a command works with once its pipeline is loaded. */
 record Invocation(BackfillService service, Caller caller, FlagFiles files) {
   static Invocation open(
-      PipelineFlags flags,
-      boolean touchesStorage,
-      Host host,
-      Supplier<SparkSession> spark,
-      CommandOutput output) {
-    BackfillService service = loader(flags, touchesStorage, host, spark, output).get();
+      PipelineFlags flags, boolean touchesStorage, Host host, CommandOutput output) {
+
+    BackfillService service = loader(flags, touchesStorage, host, output).get();
     Listener listener = Listeners.withWebhook(output.progress(), service.pipeline());
     return new Invocation(
         service,
         new Caller(Caller.userIn(host.environment()), listener, host.stopRequested(), flags.asOf),
-        new FlagFiles(spark));
+        new FlagFiles(host.engine()));
   }
 
   /** Reads the pipeline file anew each time that it is asked. */
   static Supplier<BackfillService> loader(
-      PipelineFlags flags,
-      boolean touchesStorage,
-      Host host,
-      Supplier<SparkSession> spark,
-      CommandOutput output) {
-    FlagFiles files = new FlagFiles(spark);
+      PipelineFlags flags, boolean touchesStorage, Host host, CommandOutput output) {
+
+    FlagFiles files = new FlagFiles(host.engine());
     Function<List<String>, Pipeline> load =
         overrides -> {
           Pipeline pipeline =
@@ -54,18 +48,18 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
               : pipeline;
         };
     Set<String> warned = ConcurrentHashMap.newKeySet();
-    Function<Pipeline, SparkSession> session =
+    Function<Pipeline, Engine> engine =
         pipeline -> {
           if (touchesStorage) {
             host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
           }
-          return spark.get();
+          return host.engine();
         };
     return () ->
         new BackfillService(
             load.andThen(pipeline -> pipeline.in(flags.environment)),
             flags.overrides,
-            session,
+            engine,
             host.clock());
   }
 }

@@ -1,7 +1,5 @@
 package dev.backfill.cli;
 
-import java.util.function.Supplier;
-import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Mixin;
 
 /** A command that works on a pipeline. */
@@ -16,8 +14,8 @@ abstract class PipelineCommand extends BaseCommand {
   abstract Reply execute(Invocation call);
 
   @Override
-  final Reply answer(Host host, Supplier<SparkSession> spark, CommandOutput out) {
-    return execute(Invocation.open(pipeline, touchesStorage(), host, spark, out));
+  final Reply answer(Host host, CommandOutput out) {
+    return execute(Invocation.open(pipeline, touchesStorage(), host, out));
   }
 
   @Override

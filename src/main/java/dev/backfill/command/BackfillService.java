@@ -25,6 +25,7 @@ import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Seen;
 import dev.backfill.plan.Plan;
+import dev.backfill.session.Engine;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -33,7 +34,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,22 +45,22 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BackfillService {
   private final Pipelines pipelines;
-  private final Function<Pipeline, SparkSession> spark;
+  private final Function<Pipeline, Engine> engine;
   private final Clock clock;
 
   /**
    * Loads the pipeline, and starts nothing.
    *
    * @param load reads the pipeline file with some {@code --set} flags
-   * @param spark asked when a call needs a session that can reach the pipeline's locations
+   * @param engine asked at each call for a Spark that can reach the pipeline's locations
    */
   public BackfillService(
       Function<List<String>, Pipeline> load,
       List<String> overrides,
-      Function<Pipeline, SparkSession> spark,
+      Function<Pipeline, Engine> engine,
       Clock clock) {
     this.pipelines = new Pipelines(load, overrides);
-    this.spark = spark;
+    this.engine = engine;
     this.clock = clock;
   }
 
@@ -91,7 +91,7 @@ public final class BackfillService {
 
   public Completion run(Caller caller, Request request) {
     try {
-      return call(
+      return write(
           caller,
           wiring -> {
             Pacer pacer = wiring.pacer(request.pace());
@@ -147,7 +147,7 @@ public final class BackfillService {
    */
   public Completion resume(
       Caller caller, @Nullable String id, UnaryOperator<Request> adjust, @Nullable String reason) {
-    return call(
+    return write(
         caller,
         wiring -> {
           Header header =
@@ -292,6 +292,8 @@ public final class BackfillService {
    */
   public Supplier<Records> watch(Caller caller) {
     Wiring wiring = wire(pipelines.given(), caller);
+    // Its reads come from any thread, so Spark starts on this one.
+    wiring.startSpark();
     RecordReader reader = wiring.records();
     return () -> wiring.call(same -> reader.read());
   }
@@ -377,7 +379,7 @@ public final class BackfillService {
 
   /** Queues a backfill for the next scheduled run, and returns its id. */
   public String request(Caller caller, Request request) {
-    return call(
+    return write(
         caller,
         wiring ->
             wiring
@@ -403,6 +405,11 @@ public final class BackfillService {
     return wire(pipelines.given(), caller).call(command);
   }
 
+  /** For a command that may write state even when it finds nothing to do. */
+  private <T> T write(Caller caller, Function<Wiring, T> command) {
+    return wire(pipelines.given(), caller).mayWrite().call(command);
+  }
+
   /** Runs a command on the pipeline that a backfill recorded, if its tables are still the same. */
   private <T> T actOn(
       Header header, Pipelines.Loaded recorded, Wiring current, Function<Wiring, T> command) {
@@ -416,7 +423,7 @@ public final class BackfillService {
 
   private Wiring wire(Pipelines.Loaded loaded, Caller caller) {
     return new Wiring(
-        spark.apply(loaded.pipeline()),
+        engine.apply(loaded.pipeline()),
         loaded.pipeline(),
         loaded.flags(),
         pipelines.relocated(loaded),

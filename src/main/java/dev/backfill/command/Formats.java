@@ -4,13 +4,17 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
+import dev.backfill.session.SparkNeeded;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
+import dev.backfill.table.TableLogs;
 import dev.backfill.table.delta.DeltaFormat;
+import dev.backfill.table.delta.DeltaLogs;
 import dev.backfill.table.iceberg.IcebergFormat;
+import java.io.UncheckedIOException;
 import java.util.Optional;
-import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,18 +24,43 @@ final class Formats implements TableFormat {
   private static final String ICEBERG_CATALOG = "org.apache.iceberg.spark.SparkCatalog";
 
   private final Pipeline pipeline;
-  private final DeltaFormat delta;
-  private final @Nullable IcebergFormat iceberg;
+  private final Engine engine;
+  private final Engine base;
+  private final FileAccess files;
+  private final boolean hasIceberg =
+      Formats.class.getClassLoader().getResource(ICEBERG_CATALOG.replace('.', '/') + ".class")
+          != null;
+  private @Nullable IcebergFormat icebergFormat;
 
-  /** {@code base} is the caller's session. */
-  Formats(SparkSession spark, SparkSession base, FileAccess files, Pipeline pipeline) {
+  /** {@code base} has the caller's session. */
+  Formats(Engine engine, Engine base, FileAccess files, Pipeline pipeline) {
+    this.engine = engine;
+    this.base = base;
+    this.files = files;
     this.pipeline = pipeline;
-    delta = new DeltaFormat(spark, files);
-    iceberg =
-        Formats.class.getClassLoader().getResource(ICEBERG_CATALOG.replace('.', '/') + ".class")
-                == null
-            ? null
-            : new IcebergFormat(spark, base, pipeline);
+  }
+
+  TableLogs logs() {
+    return new DeltaLogs(files);
+  }
+
+  /** Absent while the table does not exist. It starts Spark only if the log leaves doubt. */
+  Optional<String> tableId(Location location) {
+    try {
+      if (engine.isAsleep()) {
+        return logs().tableId(location);
+      }
+    } catch (SparkNeeded | UncheckedIOException e) {
+      // Spark knows, or says what is wrong.
+    }
+    return table(location).latest().map(Snapshot::tableId);
+  }
+
+  private synchronized @Nullable IcebergFormat iceberg() {
+    if (icebergFormat == null && hasIceberg) {
+      icebergFormat = new IcebergFormat(engine.session(), base.session(), pipeline);
+    }
+    return icebergFormat;
   }
 
   @Override
@@ -50,6 +79,8 @@ final class Formats implements TableFormat {
   }
 
   private TableFormat of(Location location) {
+    IcebergFormat iceberg = iceberg();
+    DeltaFormat delta = new DeltaFormat(engine.session(), files);
     if (location.table() == null) {
       return delta;
     }

@@ -3,6 +3,7 @@ package dev.backfill.command;
 import dev.backfill.api.Request;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.Outlook;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.history.Estimates;
 import dev.backfill.history.Preview;
@@ -17,11 +18,14 @@ import java.util.function.Supplier;
 
 /** {@code plan}: what {@code run} would do, and how long that would take. */
 final class PlanBackfill {
+  /** About what binding takes in a new JVM. A run pays that, even where its plan did not. */
+  private static final Duration BINDING = Duration.ofSeconds(5);
+
   private final Binder binder;
-  private final BatchComputer computer;
+  private final Supplier<BatchComputer> computer;
   private final ProgressStore progress;
 
-  PlanBackfill(Binder binder, BatchComputer computer, ProgressStore progress) {
+  PlanBackfill(Binder binder, Supplier<BatchComputer> computer, ProgressStore progress) {
     this.binder = binder;
     this.computer = computer;
     this.progress = progress;
@@ -30,8 +34,9 @@ final class PlanBackfill {
   /** {@code queued} gives the plan of each request that a scheduled run would serve. */
   Preview preview(Request request, boolean trial, Supplier<List<Plan>> queued) {
     long began = System.nanoTime();
-    BoundPlan bound = binder.plan(request);
-    Plan plan = queued.get().stream().reduce(bound.plan(), Merged::of);
+    BoundPlan toTry = trial ? binder.plan(request) : null;
+    Outlook outlook = toTry == null ? binder.outlook(request) : toTry.outlook();
+    Plan plan = queued.get().stream().reduce(outlook.plan(), Merged::of);
     plan =
         Merged.of(
             plan,
@@ -41,12 +46,14 @@ final class PlanBackfill {
                 plan.unapproved().stream()
                     .map(why -> why + " Only a run with --stage will be accepted.")
                     .toList()));
-    Duration startUp = Duration.ofNanos(System.nanoTime() - began);
+    Duration startUp =
+        Duration.ofNanos(System.nanoTime() - began)
+            .plus(outlook.isRecalled() ? BINDING : Duration.ZERO);
     Optional<Preview.Estimate> estimate =
-        trial
-            ? Estimates.fromTrial(computer, bound, startUp)
-            : Estimates.fromRecord(progress.ledger(), bound.tables().models(), plan, startUp);
-    return new Preview(plan, estimate.orElse(null), bound.stamp());
+        toTry != null
+            ? Estimates.fromTrial(computer.get(), toTry, startUp)
+            : Estimates.fromRecord(progress.ledger(), outlook.tables().models(), plan, startUp);
+    return new Preview(plan, estimate.orElse(null), outlook.stamp());
   }
 
   /** What {@code resume} would do. */

@@ -9,7 +9,7 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.bind.Binder;
-import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.Outlook;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
@@ -22,6 +22,7 @@ import dev.backfill.ledger.Setup;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.BackfillIds;
+import dev.backfill.plan.TablePlan;
 import dev.backfill.state.ProgressStore;
 import java.time.Clock;
 import java.time.ZonedDateTime;
@@ -67,11 +68,14 @@ final class RequestQueue {
           "pass --start and --end, --dates or --full.");
     }
     // Planned now, so that a mistake is refused now, and not in the night.
-    BoundPlan bound = binder.plan(request);
-    Seen.require(seen, bound::stamp, "queue this plan");
-    bound.plan().requireNoApproval();
+    Outlook outlook = binder.outlook(request);
+    Seen.require(seen, outlook::stamp, "queue this plan");
+    outlook.plan().requireNoApproval();
     Map<String, TableIdentity> tables =
-        new TreeMap<>(bound.draft(Header.Kind.REQUEST, act, setup).setup().tables());
+        new TreeMap<>(
+            outlook
+                .tables()
+                .identities(outlook.plan().tables().stream().map(TablePlan::table).toList()));
     tables.replaceAll(
         (name, table) -> new TableIdentity(table.location(), table.fromState(), null));
     String id =

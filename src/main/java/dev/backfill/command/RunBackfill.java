@@ -5,6 +5,8 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.ChangeObserver;
+import dev.backfill.bind.Outlook;
 import dev.backfill.event.Action;
 import dev.backfill.execute.Completion;
 import dev.backfill.execute.Launcher;
@@ -17,16 +19,18 @@ import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Seen;
 import dev.backfill.ledger.Setup;
 import dev.backfill.ledger.Transition;
+import dev.backfill.plan.Plan;
 import dev.backfill.state.FingerprintAliases;
 import dev.backfill.state.ProgressStore;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** {@code run} and {@code resume}: plans a backfill, and takes it through its batches. */
 final class RunBackfill {
   private final Binder binder;
   private final Launcher launcher;
-  private final PlanRunner runner;
+  private final Supplier<PlanRunner> runner;
   private final ProgressStore progress;
   private final FingerprintAliases aliases;
   private final Setup setup;
@@ -34,7 +38,7 @@ final class RunBackfill {
   RunBackfill(
       Binder binder,
       Launcher launcher,
-      PlanRunner runner,
+      Supplier<PlanRunner> runner,
       ProgressStore progress,
       FingerprintAliases aliases,
       Setup setup) {
@@ -47,21 +51,37 @@ final class RunBackfill {
   }
 
   Completion run(Request request, Act act, Pacer pacer, @Nullable String seen) {
+    Outlook idle =
+        binder.recalledOutlook(request).filter(outlook -> isIdle(outlook.plan())).orElse(null);
+    if (idle != null) {
+      Seen.require(seen, idle::stamp, "run this plan");
+      return launcher.idle(
+          Action.of(request), idle.plan(), confirmations(request, idle.observer()), false);
+    }
     BoundPlan bound = binder.plan(request);
     Seen.require(seen, bound::stamp, "run this plan");
     bound.newAliases().forEach(aliases::add);
-    Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
-    if (bound.plan().size() == 0
-        && (earlier == null || !(earlier.isOpen() || earlier.state() == Header.State.QUEUED))) {
+    if (isIdle(bound.plan())) {
       return launcher.idle(
           Action.of(request),
           bound.plan(),
-          confirmations(bound),
+          confirmations(bound.request(), bound.observer()),
           !bound.tables().unbound().isEmpty());
     }
     Header.Kind kind =
         request.selection().isScheduled() ? Header.Kind.SCHEDULED : Header.Kind.MANUAL;
+    Header earlier = progress.ledger().header(bound.plan().id()).orElse(null);
     return launch(bound, Lifecycle.Command.RUN, earlier, kind, act, pacer);
+  }
+
+  /** Whether there is no work, and no backfill to close. */
+  private boolean isIdle(Plan plan) {
+    return plan.size() == 0
+        && progress
+            .ledger()
+            .header(plan.id())
+            .filter(earlier -> earlier.isOpen() || earlier.state() == Header.State.QUEUED)
+            .isEmpty();
   }
 
   /** {@code request} is the recorded one, with another pace or more waivers. */
@@ -104,12 +124,12 @@ final class RunBackfill {
             bound.plan(),
             Transition.run(command, earlier, bound.draft(kind, act, setup), act),
             bound.request().reason(),
-            confirmations(bound)),
-        attempt -> runner.run(bound, attempt, pacer));
+            confirmations(bound.request(), bound.observer())),
+        attempt -> runner.get().run(bound, attempt, pacer));
   }
 
   /** What a staged run finds true holds only with its staged rows in place. */
-  private static Map<Entry, Entry> confirmations(BoundPlan bound) {
-    return bound.request().stage() ? Map.of() : bound.observer().confirmations();
+  private static Map<Entry, Entry> confirmations(Request request, ChangeObserver observer) {
+    return request.stage() ? Map.of() : observer.confirmations();
   }
 }

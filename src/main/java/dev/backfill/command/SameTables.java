@@ -6,19 +6,17 @@ import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.state.ProgressStore;
-import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
-import dev.backfill.table.TableFormat;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** Refuses to act on a backfill through a pipeline whose tables are not the ones that it wrote. */
 final class SameTables {
   private final Pipeline pipeline;
-  private final TableFormat format;
+  private final Formats format;
   private final ProgressStore progress;
 
-  SameTables(Pipeline pipeline, TableFormat format, ProgressStore progress) {
+  SameTables(Pipeline pipeline, Formats format, ProgressStore progress) {
     this.pipeline = pipeline;
     this.format = format;
     this.progress = progress;
@@ -27,16 +25,14 @@ final class SameTables {
   void require(Header header) {
     Map<String, TableIdentity> found = new TreeMap<>();
     for (TableSpec spec : pipeline.tables().values()) {
-      StoredTable table = format.table(spec.location());
+
       if (header.setup().tables().containsKey(spec.name())) {
         found.put(
             spec.name(),
             TableIdentity.of(
-                spec.location(),
-                pipeline.state(),
-                table.latest().map(Snapshot::tableId).orElse(null)));
+                spec.location(), pipeline.state(), format.tableId(spec.location()).orElse(null)));
       } else if (header.tables().containsKey(spec.name())) {
-        requireItsSnapshot(header, spec, table);
+        requireItsSnapshot(header, spec, format.table(spec.location()));
       }
     }
     header.setup().requireSame(header.id(), found);

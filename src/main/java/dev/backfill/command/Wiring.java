@@ -9,6 +9,7 @@ import dev.backfill.api.Status;
 import dev.backfill.bind.Arrivals;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.DeclaredBinder;
+import dev.backfill.bind.Memory;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
@@ -31,11 +32,11 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.session.Engine;
 import dev.backfill.session.PinnedSession;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateFolders;
 import dev.backfill.table.Replacement;
-import dev.backfill.table.TableFormat;
 import dev.backfill.time.Dates;
 import dev.backfill.time.RunClock;
 import java.time.Clock;
@@ -56,20 +57,23 @@ final class Wiring {
   private final Caller caller;
   private final Listener listener;
   private final RunClock clock;
-  private final SparkSession base;
-  private final SparkSession spark;
-  private final TableFormat format;
+  private final Engine base;
+  private final Engine engine;
+  private final Formats format;
   private final StateFolders folders;
   private final ProgressTable progress;
   private final Binder binder;
-  private final BatchComputer computer;
-  private final BatchRunner batches;
-  private final PlanRunner runner;
   private final Explainer explainer;
   private final Launcher launcher;
+  private @Nullable Workers workers;
+  private boolean mayWrite;
+  private boolean beganAsleep;
+
+  /** The parts that cannot be built without a session. */
+  private record Workers(BatchComputer computer, BatchRunner batches, PlanRunner runner) {}
 
   Wiring(
-      SparkSession base,
+      Engine base,
       Pipeline pipeline,
       SetFlags flags,
       Set<String> relocated,
@@ -85,26 +89,28 @@ final class Wiring {
         new RunClock(
             time.withZone(pipeline.zone()),
             asOf == null ? time.instant() : Dates.parse(asOf, pipeline.zone(), "--as-of").start());
-    spark = PinnedSession.from(base, pipeline.zone());
-    FileAccess files = new FileAccess(spark.sessionState().newHadoopConf());
-    format = new Formats(spark, base, files, pipeline);
-    folders = new StateFolders(spark, files, pipeline.state());
+    engine = base.derived(this::pinned);
+    FileAccess files = new FileAccess(engine::fileSystemOf);
+    format = new Formats(engine, base, files, pipeline);
+    folders = new StateFolders(engine, files, pipeline.state());
     progress =
         new ProgressTable(
-            PinnedSession.forFewRows(base, ZoneOffset.UTC),
+            engine.derived(own -> PinnedSession.forFewRows(base.session(), ZoneOffset.UTC)),
             files,
             pipeline.state(),
             locations(table -> true),
             locations(relocated::contains));
-    binder = new Binder(spark, pipeline, files, format, folders, progress, clock, listener);
-    computer = new BatchComputer(spark, pipeline, progress, listener);
-    batches = new BatchRunner(computer, folders, progress, clock, listener);
-    runner =
-        new PlanRunner(
-            batches,
+    binder =
+        new Binder(
+            engine,
+            new Memory(engine, pipeline, files, format.logs(), folders),
+            pipeline,
+            files,
+            format,
+            folders,
             progress,
-            new Arrivals(pipeline, clock),
-            spark.sparkContext().defaultParallelism());
+            clock,
+            listener);
     explainer = new Explainer(pipeline, format, folders, progress);
     launcher =
         new Launcher(
@@ -116,21 +122,90 @@ final class Wiring {
             explainer::afterCommand);
   }
 
+  private SparkSession pinned(SparkSession callers) {
+    SparkSession own = PinnedSession.from(callers, pipeline.zone());
+    if (beganAsleep) {
+      SparkSession.setActiveSession(own);
+    }
+    return own;
+  }
+
+  private Workers workers() {
+    if (workers == null) {
+      SparkSession spark = engine.session();
+      BatchComputer computer = new BatchComputer(spark, pipeline, progress, listener);
+      BatchRunner batches = new BatchRunner(computer, folders, progress, clock, listener);
+      workers =
+          new Workers(
+              computer,
+              batches,
+              new PlanRunner(
+                  batches,
+                  progress,
+                  new Arrivals(pipeline, clock),
+                  spark.sparkContext().defaultParallelism()));
+    }
+    return workers;
+  }
+
   private Map<String, String> locations(Predicate<String> wanted) {
     return pipeline.tables().values().stream()
         .filter(table -> wanted.test(table.name()))
         .collect(Collectors.toMap(TableSpec::name, table -> table.location().canonical()));
   }
 
-  /** Runs a command in this call's own session, and leaves the caller's job label as it was. */
+  /** Lets the call renew the state's caches, even if it appends nothing. */
+  Wiring mayWrite() {
+    mayWrite = true;
+    return this;
+  }
+
+  void startSpark() {
+    engine.session();
+  }
+
+  /**
+   * Runs a command in this call's own session, and leaves the caller's job label as it was. Spark
+   * takes some settings, such as the Java type of a timestamp, from the active session, so ours is
+   * that from the moment at which it exists.
+   */
   <T> T call(Function<Wiring, T> command) {
+    if (beganAsleep) {
+      return command.apply(this);
+    }
+    if (engine.isAsleep()) {
+      beganAsleep = true;
+      try {
+        return leavingCaches(command);
+      } finally {
+        beganAsleep = false;
+        if (!engine.isAsleep()) {
+          SparkSession.setActiveSession(base.session());
+          base.session().sparkContext().setJobDescription(null);
+        }
+      }
+    }
+    SparkSession spark = engine.session();
     String callersLabel = spark.sparkContext().getLocalProperty("spark.job.description");
     try {
-      // Spark takes some settings, such as the Java type of a timestamp, from the active session.
-      return spark.withActive(() -> command.apply(this));
+      return spark.withActive(() -> leavingCaches(command));
     } finally {
-      progress.saveCache();
       spark.sparkContext().setJobDescription(callersLabel);
+    }
+  }
+
+  private <T> T leavingCaches(Function<Wiring, T> command) {
+    boolean ended = false;
+    try {
+      T answer = command.apply(this);
+      ended = true;
+      if (mayWrite || progress.hasAppended()) {
+        binder.remember();
+      }
+      return answer;
+    } finally {
+      // A refusal promises that nothing was written.
+      progress.saveCache(mayWrite && ended);
     }
   }
 
@@ -155,12 +230,17 @@ final class Wiring {
   }
 
   PlanBackfill plan() {
-    return new PlanBackfill(binder, computer, progress);
+    return new PlanBackfill(binder, () -> workers().computer(), progress);
   }
 
   RunBackfill run() {
     return new RunBackfill(
-        binder, launcher, runner, progress, folders.fingerprintAliases(), flags.toRecord(pipeline));
+        binder,
+        launcher,
+        () -> workers().runner(),
+        progress,
+        folders.fingerprintAliases(),
+        flags.toRecord(pipeline));
   }
 
   RequestQueue queue() {
@@ -175,7 +255,13 @@ final class Wiring {
 
   PublishStage publish() {
     return new PublishStage(
-        binder, launcher, runner, batches, progress, pacer(Pace.DEFAULT), approve());
+        binder,
+        launcher,
+        workers().runner(),
+        workers().batches(),
+        progress,
+        pacer(Pace.DEFAULT),
+        approve());
   }
 
   ApproveStage approve() {
@@ -199,16 +285,16 @@ final class Wiring {
             format,
             folders,
             binder,
-            (work, attempt) -> runner.run(work, attempt, pacer(request.pace()))));
+            (work, attempt) -> workers().runner().run(work, attempt, pacer(request.pace()))));
   }
 
   DiffSelection diff() {
-    return new DiffSelection(pipeline, binder, computer, folders, progress);
+    return new DiffSelection(pipeline, binder, workers().computer(), folders, progress);
   }
 
   /** In a session of its own, tuned for a handful of rows. */
   <T> T checkProject(Function<CheckProject, T> command) {
-    SparkSession small = PinnedSession.forFewRows(spark, pipeline.zone());
+    SparkSession small = PinnedSession.forFewRows(engine.session(), pipeline.zone());
     FileAccess files = new FileAccess(small.sessionState().newHadoopConf());
     return small.withActive(
         () ->
@@ -220,7 +306,7 @@ final class Wiring {
                         small,
                         pipeline,
                         files,
-                        new Formats(small, base, files, pipeline),
+                        new Formats(Engine.of(small), base, files, pipeline),
                         clock.now()))));
   }
 
@@ -262,7 +348,7 @@ final class Wiring {
   }
 
   VerifyRows verify() {
-    return new VerifyRows(binder, computer, folders);
+    return new VerifyRows(binder, workers().computer(), folders);
   }
 
   CancelBackfill cancel() {

@@ -28,6 +28,22 @@ public record SourceSpec(
     @Nullable String dateOrder,
     @Nullable Character decimalSeparator,
     int maxConnections) {
+  public SourceSpec withOptions(Map<String, String> newOptions) {
+    return new SourceSpec(
+        name,
+        format,
+        location,
+        schema,
+        timeColumns,
+        timeFormat,
+        retention,
+        arrivesWithin,
+        newOptions,
+        dateOrder,
+        decimalSeparator,
+        maxConnections);
+  }
+
   /** Options may hold secrets. */
   @Override
   public String toString() {

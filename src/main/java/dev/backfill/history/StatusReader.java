@@ -3,7 +3,7 @@ package dev.backfill.history;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
 import dev.backfill.bind.Binder;
-import dev.backfill.bind.BoundTables;
+import dev.backfill.bind.KnownTables;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
@@ -40,7 +40,10 @@ public final class StatusReader {
     // refused.
     Selection everything =
         new Selection(null, null, List.of(), List.of(), true, null, names, false);
-    BoundTables tables = binder.tables(everything);
+    return binder.ask(everything, tables -> overview(tables, everything));
+  }
+
+  private Overview overview(KnownTables tables, Selection everything) {
     Ledger ledger = progress.ledger();
     Staleness staleness = new Staleness(ledger, binder.observer(tables));
     Set<String> named = Lineage.named(tables.models(), everything);

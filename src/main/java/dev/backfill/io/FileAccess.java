@@ -13,6 +13,9 @@ import java.io.Writer;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -20,10 +23,19 @@ import org.apache.hadoop.fs.Path;
 
 /** Files at any Hadoop URI. I/O errors surface as {@link UncheckedIOException}. */
 public final class FileAccess {
-  private final Configuration hadoop;
+  private final FileSystems fileSystems;
 
   public FileAccess(Configuration hadoop) {
-    this.hadoop = hadoop;
+    this(path -> path.getFileSystem(hadoop));
+  }
+
+  public FileAccess(FileSystems fileSystems) {
+    this.fileSystems = fileSystems;
+  }
+
+  /** Finds the file system that holds a path. */
+  public interface FileSystems {
+    FileSystem of(Path path) throws IOException;
   }
 
   /** Work on the file system that holds a path. */
@@ -34,7 +46,7 @@ public final class FileAccess {
   public <T> T at(String uri, Io<T> io) {
     try {
       Path path = new Path(uri);
-      return io.apply(path.getFileSystem(hadoop), path);
+      return io.apply(fileSystems.of(path), path);
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }
@@ -47,6 +59,33 @@ public final class FileAccess {
           try (InputStream in = fileSystem.open(path)) {
             return new String(in.readAllBytes(), UTF_8);
           }
+        });
+  }
+
+  /** The content of a gzip file; empty if that is absent, torn or out of reach. */
+  public Optional<byte[]> readCopy(String uri) {
+    try {
+      return at(
+          uri,
+          (fileSystem, path) -> {
+            try (InputStream raw = fileSystem.open(path);
+                InputStream in = new GZIPInputStream(raw, 1 << 16)) {
+              return Optional.of(in.readAllBytes());
+            }
+          });
+    } catch (UncheckedIOException e) {
+      return Optional.empty();
+    }
+  }
+
+  public void writeCopy(String uri, byte[] content) {
+    at(
+        uri,
+        (fileSystem, path) -> {
+          try (OutputStream out = new GZIPOutputStream(fileSystem.create(path, true), 1 << 16)) {
+            out.write(content);
+          }
+          return path;
         });
   }
 

@@ -6,17 +6,13 @@ import dev.backfill.source.FileListing.DataFile;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
@@ -30,8 +26,8 @@ final class FileInput implements Input {
   private final boolean costly;
   private final List<DataFile> undated = new ArrayList<>();
   private final NavigableMap<Instant, List<DataFile>> dated = new TreeMap<>();
-  private final Map<Instant, Long> datedHashes = new HashMap<>();
-  private final long undatedHash;
+  private final FileStamps stamps;
+  private final @Nullable FileListing listing;
   private final int count;
   private final long bytes;
 
@@ -45,7 +41,9 @@ final class FileInput implements Input {
     }
   }
 
+  /** {@code listing} is given where it alone decides the files and their columns. */
   FileInput(
+      @Nullable FileListing listing,
       List<DataFile> files,
       StructType schema,
       @Nullable TimeColumn time,
@@ -67,8 +65,14 @@ final class FileInput implements Input {
           .orElse(undated)
           .add(file);
     }
-    dated.forEach((start, unit) -> datedHashes.put(start, hash(unit)));
-    this.undatedHash = hash(undated);
+    this.stamps = FileStamps.of(undated, dated);
+    this.listing = listing;
+  }
+
+  @Override
+  public Optional<InputMemo> memo() {
+    return Optional.ofNullable(listing)
+        .map(all -> new InputMemo(types(), time, null, new InputMemo.OfFiles(all.hash(), stamps)));
   }
 
   @Override
@@ -102,16 +106,12 @@ final class FileInput implements Input {
 
   @Override
   public String stamp(Window window) {
-    long inWindow =
-        dated.subMap(window.start(), window.end()).keySet().stream()
-            .mapToLong(start -> datedHashes.getOrDefault(start, 0L))
-            .sum();
-    return "files:" + Long.toHexString(undatedHash + inWindow);
+    return stamps.stamp(window);
   }
 
   @Override
   public boolean mayHaveChanged(String stamp, Window window) {
-    return !stamp.equals(stamp(window));
+    return stamps.mayHaveChanged(stamp, window);
   }
 
   @Override
@@ -132,16 +132,5 @@ final class FileInput implements Input {
   @Override
   public OptionalLong bytes() {
     return OptionalLong.of(bytes);
-  }
-
-  private static long hash(List<DataFile> files) {
-    return files.stream()
-        .mapToLong(
-            file ->
-                ByteBuffer.wrap(
-                        DigestUtils.sha256(
-                            file.relativePath() + "\n" + file.size() + "\n" + file.modified()))
-                    .getLong())
-        .sum();
   }
 }

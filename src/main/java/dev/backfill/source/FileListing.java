@@ -1,5 +1,6 @@
 package dev.backfill.source;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.BackfillException;
@@ -7,8 +8,10 @@ import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -18,6 +21,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.GlobFilter;
@@ -47,6 +51,24 @@ record FileListing(Path top, List<DataFile> files) {
 
   static FileListing of(FileAccess storage, SourceSpec spec, String location) {
     return storage.at(location, (fileSystem, path) -> list(fileSystem, path, spec));
+  }
+
+  /** Whether a streaming job's log lies in the top folder, and is not to be ignored. */
+  boolean hasStreamLog(FileAccess storage, SourceSpec spec) {
+    return !"ignore".equalsIgnoreCase(spec.options().get("streamLog"))
+        && storage.exists(top + "/_spark_metadata");
+  }
+
+  /** Changes with any file's path, size or modification time. */
+  String hash() {
+    MessageDigest hash = DigestUtils.getSha256Digest();
+    hash.update(top.toString().getBytes(UTF_8));
+    files.forEach(
+        file ->
+            hash.update(
+                ("\0" + file.path() + "\0" + file.size() + "\0" + file.modified())
+                    .getBytes(UTF_8)));
+    return HexFormat.of().formatHex(hash.digest());
   }
 
   FileListing only(Predicate<DataFile> kept) {

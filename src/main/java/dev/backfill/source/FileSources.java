@@ -25,18 +25,25 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Lists a source's files, and pairs them with the reader of their format. */
 record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
 
   FileInput open(SourceSpec spec, String path) {
-    FileListing listing = committed(FileListing.of(storage, spec, path), spec, path);
+    FileListing all = FileListing.of(storage, spec, path);
+    boolean isStreamed = all.hasStreamLog(storage, spec);
+    FileListing listing = isStreamed ? committed(all, spec, path) : all;
+    // The other formats' options can name further files, such as a schema.
+    FileListing decisive =
+        !isStreamed && spec.format().matches("csv|json|parquet|orc") ? all : null;
     if (spec.format().equals("csv") || spec.format().equals("json")) {
-      return text(spec, listing);
+      return text(spec, listing, decisive);
     }
     if (SparkFiles.FORMATS.contains(spec.format())) {
       SparkFiles reader = new SparkFiles(spark, spec, listing, zone);
       return new FileInput(
+          decisive,
           reader.files(),
           reader.schema(),
           Sources.timeOf(reader.schema(), spec, zone),
@@ -48,6 +55,7 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
         Sources.wantedColumns(
             spark.read().format(spec.format()).options(spec.options()).load(path), spec);
     return new FileInput(
+        null,
         listing.files(),
         rows.schema(),
         Sources.timeOf(rows.schema(), spec, zone),
@@ -62,9 +70,7 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
         !spec.format().matches("csv|json")
             && new Path(path).getName().equals(listing.top().getName());
     String choice = spec.options().getOrDefault("streamLog", asSpark ? "follow" : "");
-    if (choice.equalsIgnoreCase("ignore") || !storage.exists(listing.top() + "/_spark_metadata")) {
-      return listing;
-    }
+
     // By name, since the log holds whole paths and the folder may have been moved.
     Set<String> logged =
         Arrays.stream(spark.read().text(listing.top().toString()).inputFiles())
@@ -83,7 +89,7 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
     return listing.only(isLogged);
   }
 
-  private FileInput text(SourceSpec spec, FileListing listing) {
+  private FileInput text(SourceSpec spec, FileListing listing, @Nullable FileListing decisive) {
     StructType schema = StructType.fromDDL(requireNonNull(spec.schema()));
     TimeColumn time = Sources.timeOf(schema, spec, zone);
     TextReader reader =
@@ -110,7 +116,12 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
                         .isPresent())
             .files();
     return new FileInput(
-        files, schema, time, (chosen, windows) -> reader.read(textFiles(chosen), windows), true);
+        decisive,
+        files,
+        schema,
+        time,
+        (chosen, windows) -> reader.read(textFiles(chosen), windows),
+        true);
   }
 
   private static List<TextFile> textFiles(List<DataFile> files) {

@@ -1,7 +1,6 @@
 package dev.backfill.source;
 
 import dev.backfill.time.TimeColumn;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -11,8 +10,17 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A source or an upstream table, pinned: it shows the same rows for as long as it is held. */
-public interface Input {
+public interface Input extends Stamps {
   StructType schema();
+
+  default ColumnTypes types() {
+    return ColumnTypes.of(schema());
+  }
+
+  /** What a later command needs to observe it without Spark, where that can be done. */
+  default Optional<InputMemo> memo() {
+    return Optional.empty();
+  }
 
   /** Absent when it is always read whole. */
   @Nullable TimeColumn time();
@@ -31,22 +39,6 @@ public interface Input {
    */
   default Optional<Dataset<Row>> rowsToDigest(Windows windows) {
     return Optional.empty();
-  }
-
-  /** Names the state of the rows in a window, without reading them. */
-  String stamp(Window window);
-
-  /** False only if the window's rows are certainly those that the stamp was taken of. */
-  boolean mayHaveChanged(String stamp, Window window);
-
-  /** Whether a stamp that still holds must be renewed now, or could soon no longer be judged. */
-  default boolean isFading(String stamp, Window window) {
-    return false;
-  }
-
-  /** Whether its history shows that a column has changed its type since the stamp was taken. */
-  default boolean wasRetypedSince(String stamp) {
-    return false;
   }
 
   /** The pinned state in words. */

@@ -2,13 +2,8 @@ package dev.backfill.source;
 
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.InputMark;
-import dev.backfill.rows.Digests;
 import dev.backfill.time.Window;
-import java.nio.ByteBuffer;
-import java.util.Locale;
 import java.util.stream.IntStream;
-import org.apache.commons.codec.digest.DigestUtils;
-import org.apache.spark.sql.types.StructField;
 
 /**
  * An input's column types, as a signature that is short enough to record for every partition: the
@@ -22,11 +17,11 @@ public final class InputTypes {
 
   public InputTypes(Input input) {
     this.input = input;
-    this.holdsVariant = Digests.holdsVariant(input.schema());
-    StructField[] fields = input.schema().fields();
-    sums = new long[fields.length + 1];
-    for (int i = 0; i < fields.length; i++) {
-      sums[i + 1] = sums[i] + hash(fields[i]);
+    ColumnTypes types = input.types();
+    this.holdsVariant = types.holdsVariant();
+    sums = new long[types.hashes().size() + 1];
+    for (int i = 0; i < types.hashes().size(); i++) {
+      sums[i + 1] = sums[i] + types.hashes().get(i);
     }
     signature = without(0, 0);
   }
@@ -64,12 +59,5 @@ public final class InputTypes {
   private String without(int first, int count) {
     int all = sums.length - 1;
     return (all - count) + ":" + Long.toHexString(sums[all] - sums[first + count] + sums[first]);
-  }
-
-  private static long hash(StructField field) {
-    return ByteBuffer.wrap(
-            DigestUtils.sha256(
-                (field.name() + " " + field.dataType().catalogString()).toLowerCase(Locale.ROOT)))
-        .getLong();
   }
 }

@@ -3,10 +3,10 @@ package dev.backfill.source;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;
-import dev.backfill.time.Grain;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
@@ -24,7 +24,7 @@ public final class TableInput implements Input {
   private final Dataset<Row> rows;
   private final @Nullable TimeColumn time;
   private final @Nullable TimeColumn storedTime;
-  private Snapshot.@Nullable Changes changes;
+  private final TableStamps stamps;
 
   /** {@code columns} chooses and casts those that queries see. */
   public TableInput(
@@ -34,6 +34,16 @@ public final class TableInput implements Input {
     this.rows = columns.apply(snapshot.rows());
     this.time = time;
     this.storedTime = time == null ? null : asStored(time, snapshot.rows());
+    this.stamps = new TableStamps(snapshot.id(), snapshot::changes, time, storedTime);
+  }
+
+  @Override
+  public Optional<InputMemo> memo() {
+    return snapshot
+        .landmark()
+        .map(
+            landmark ->
+                new InputMemo(types(), time, new InputMemo.OfTable(landmark, storedTime), null));
   }
 
   @Override
@@ -71,7 +81,7 @@ public final class TableInput implements Input {
 
   @Override
   public String stamp(Window window) {
-    return changes().stamp(inStoredTime(window)).orElse(snapshot.id());
+    return stamps.stamp(window);
   }
 
   public boolean isAt(Snapshot other) {
@@ -80,35 +90,17 @@ public final class TableInput implements Input {
 
   @Override
   public boolean mayHaveChanged(String stamp, Window window) {
-    if (!stamp.isEmpty() && stamp.equals(snapshot.id())) {
-      return false;
-    }
-
-    return changes().touch(stamp, inStoredTime(window));
+    return stamps.mayHaveChanged(stamp, window);
   }
 
   @Override
   public boolean isFading(String stamp, Window window) {
-    return changes().outdate(stamp, inStoredTime(window));
-  }
-
-  /** A cast between dates and times may move a row, but only within its day. */
-  private Window inStoredTime(Window window) {
-    return time == null || time.equals(storedTime)
-        ? window
-        : window.widenedTo(Grain.DAY, time.zone());
+    return stamps.isFading(stamp, window);
   }
 
   @Override
   public boolean wasRetypedSince(String stamp) {
-    return changes().retype(stamp);
-  }
-
-  private synchronized Snapshot.Changes changes() {
-    if (changes == null) {
-      changes = snapshot.changes(storedTime);
-    }
-    return changes;
+    return stamps.wasRetypedSince(stamp);
   }
 
   /** The history shows values in the type that the table stores, whatever type queries see. */

@@ -1,5 +1,6 @@
 package dev.backfill.source;
 
+import dev.backfill.plan.InputModel;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
@@ -13,9 +14,19 @@ import org.jspecify.annotations.Nullable;
  * An input that has a time, as a whole table reads it: every row, also those whose time is NULL.
  */
 public record WholeInput(Input input) implements Input {
+  /** The input as a table reads it. */
+  public static Input asReadBy(InputModel model, Input input) {
+    return model.isWindowed() || input.time() == null ? input : new WholeInput(input);
+  }
+
   @Override
   public StructType schema() {
     return input.schema();
+  }
+
+  @Override
+  public ColumnTypes types() {
+    return input.types();
   }
 
   @Override

@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The progress table's rows that still bear on the ledger. Kept in a file, they spare the next
@@ -19,20 +17,24 @@ import java.util.zip.GZIPOutputStream;
  * that it names.
  */
 final class ProgressCache {
+  private static final String FILE = "/progress-recap.bin.gz";
+
   private final FileAccess storage;
-  private final String path;
+  private final String state;
   private final Ledger ledger = new Ledger();
   private final Map<String, String> locations;
-  private final Map<List<String>, ProgressLine> lines = new LinkedHashMap<>();
+  private final Map<List<String>, ProgressLine> added = new LinkedHashMap<>();
+  private List<ProgressLine> loaded = List.of();
+  private @Nullable Efforts efforts = Efforts.of(Map.of());
   private long sequence;
 
-  /** The file's content. */
+  /** The recap as earlier releases wrote it. */
   record Copy(int formatVersion, String stamp, List<ProgressLine> lines) {}
 
   ProgressCache(FileAccess storage, String state, Map<String, String> locations) {
     this.storage = storage;
     this.locations = locations;
-    this.path = state + "/progress-recap.json.gz";
+    this.state = state;
   }
 
   Ledger ledger() {
@@ -44,50 +46,83 @@ final class ProgressCache {
     return sequence;
   }
 
-  void add(ProgressLine line) {
+  /** Absent where only the table can tell them. */
+  Optional<Map<String, ProgressTable.Effort>> efforts() {
+    return Optional.ofNullable(efforts).map(known -> Map.copyOf(known.totals()));
+  }
+
+  /** Takes the efforts that the table shows at this very sequence. */
+  void setEfforts(Map<String, ProgressTable.Effort> totals) {
+    efforts = Efforts.of(totals);
+  }
+
+  /** Takes all lines of the next append. */
+  void addAppend(List<ProgressLine> lines) {
+    lines.forEach(this::add);
+    if (efforts != null
+        && !efforts.add(lines.stream().flatMap(line -> Stream.ofNullable(line.entry())).toList())) {
+      efforts = null;
+    }
+  }
+
+  /** Takes the last line of a subject from the table, where others may have been passed over. */
+  void addLatest(ProgressLine line) {
+    add(line);
+    efforts = null;
+  }
+
+  private void add(ProgressLine line) {
     line.addTo(ledger, locations);
     List<String> subject = line.subject();
-    lines.remove(subject);
-    lines.put(subject, line);
+    added.remove(subject);
+    added.put(subject, line);
     sequence = line.sequence();
   }
 
   /** False if the file is absent, torn or of another commit. */
   boolean load(String stamp) {
-    Copy copy;
-    try {
-      copy =
-          StateJson.read(
-              storage.<String>at(
-                  path,
-                  (fileSystem, file) -> {
-                    try (InputStream in = new GZIPInputStream(fileSystem.open(file))) {
-                      return new String(in.readAllBytes(), UTF_8);
-                    }
-                  }),
-              Copy.class);
-    } catch (UncheckedIOException e) {
+    Recap recap = stamp.isEmpty() ? null : read(stamp).orElse(null);
+    if (recap == null) {
       return false;
     }
-    boolean current =
-        copy.formatVersion() == StateJson.FORMAT_VERSION
-            && !stamp.isEmpty()
-            && copy.stamp().equals(stamp);
-    if (current) {
-      copy.lines().forEach(this::add);
+    loaded = recap.lines();
+    efforts = recap.efforts();
+    for (ProgressLine line : loaded) {
+      line.addTo(ledger, locations);
+      sequence = line.sequence();
     }
-    return current;
+    return true;
+  }
+
+  private Optional<Recap> read(String stamp) {
+    try {
+      return storage
+          .readCopy(state + FILE)
+          .flatMap(bytes -> RecapReader.read(bytes, stamp))
+          .or(
+              () ->
+                  storage
+                      .readCopy(state + "/progress-recap.json.gz")
+                      .map(bytes -> StateJson.read(new String(bytes, UTF_8), Copy.class))
+                      .filter(
+                          copy ->
+                              copy.formatVersion() == StateJson.FORMAT_VERSION
+                                  && copy.stamp().equals(stamp))
+                      .map(copy -> new Recap(stamp, copy.lines(), null)));
+    } catch (RuntimeException e) {
+      return Optional.empty();
+    }
   }
 
   void save(String stamp) {
-    storage.at(
-        path,
-        (fileSystem, file) -> {
-          try (OutputStream out = new GZIPOutputStream(fileSystem.create(file, true))) {
-            StateJson.write(
-                new Copy(StateJson.FORMAT_VERSION, stamp, List.copyOf(lines.values())), out);
-          }
-          return file;
-        });
+    List<ProgressLine> lines =
+        Stream.concat(
+                loaded.stream().filter(line -> !added.containsKey(line.subject())),
+                added.values().stream())
+            .toList();
+    storage.writeCopy(
+        state + FILE,
+        RecapWriter.write(
+            new Recap(stamp, lines, efforts == null ? null : efforts.toKeep(ledger))));
   }
 }

@@ -13,15 +13,28 @@ import java.time.Instant;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** The progress table's columns, and entries and headers as its rows. */
 final class ProgressRows {
+  /** Not from DDL, whose parser takes a second to load. */
   static final StructType SCHEMA =
-      StructType.fromDDL(
-          "backfill_id STRING, table_name STRING, partition STRING, status STRING, reason STRING, started_at TIMESTAMP, completed_at TIMESTAMP,"
-              + " error_message STRING, row_count BIGINT, detail STRING, sequence BIGINT, format_version INT, location STRING");
+      new StructType()
+          .add("backfill_id", DataTypes.StringType)
+          .add("table_name", DataTypes.StringType)
+          .add("partition", DataTypes.StringType)
+          .add("status", DataTypes.StringType)
+          .add("reason", DataTypes.StringType)
+          .add("started_at", DataTypes.TimestampType)
+          .add("completed_at", DataTypes.TimestampType)
+          .add("error_message", DataTypes.StringType)
+          .add("row_count", DataTypes.LongType)
+          .add("detail", DataTypes.StringType)
+          .add("sequence", DataTypes.LongType)
+          .add("format_version", DataTypes.IntegerType)
+          .add("location", DataTypes.StringType);
 
   private ProgressRows() {}
 

@@ -8,6 +8,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.session.Engine;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;
@@ -25,7 +26,6 @@ import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,16 +34,17 @@ import org.jspecify.annotations.Nullable;
 public final class ProgressTable implements ProgressStore {
   private static final int APPENDS_BETWEEN_COMPACTIONS = 50;
 
-  private final SparkSession spark;
+  private final Engine engine;
   private final FileAccess storage;
   private final String path;
   private final CommitLog log;
-  private final NumberedAppends appends;
+
   private final ProgressCache cache;
   private final Map<String, String> relocated;
   private @Nullable DeltaSnapshot pin;
   private long version = -1;
   private boolean appended;
+  private boolean outgrewRecap;
 
   /** A backfill's size and the time spent in its batches. */
   public record Effort(long partitions, long failed, Duration took) {}
@@ -53,18 +54,17 @@ public final class ProgressTable implements ProgressStore {
    * @param relocated the same for the tables that {@code --set} has put there
    */
   public ProgressTable(
-      SparkSession spark,
+      Engine engine,
       FileAccess storage,
       String state,
       Map<String, String> locations,
       Map<String, String> relocated) {
     this.relocated = relocated;
-    this.spark = spark;
+    this.engine = engine;
     this.storage = storage;
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
-    this.appends =
-        new NumberedAppends(spark, storage, path, ProgressRows.SCHEMA, "backfill-progress");
+
     this.cache = new ProgressCache(storage, state, locations);
   }
 
@@ -76,8 +76,14 @@ public final class ProgressTable implements ProgressStore {
       version = latest;
     } else if (latest != version) {
       rows().ifPresent(this::catchUp);
+      outgrewRecap = true;
     }
     return cache.ledger();
+  }
+
+  /** Whether anything was appended since the cache was saved. */
+  public boolean hasAppended() {
+    return appended;
   }
 
   /** The number of the last append that {@link #ledger} has seen. */
@@ -85,12 +91,23 @@ public final class ProgressTable implements ProgressStore {
     return cache.sequence();
   }
 
-  /** Ends a command. After one that appended, the next starts without reading the table. */
-  public void saveCache() {
-    if (appended) {
+  /**
+   * Ends a command, so that the next starts without reading the table.
+   *
+   * @param mayWrite whether it is one that writes state, even if it has appended nothing
+   */
+  public void saveCache(boolean mayWrite) {
+    // Efforts are worth a Spark job only where they may spare a later command Spark's start.
+    boolean mends = engine.standby().isPresent() && !engine.isAsleep() && version >= 0;
+    if (appended || (mayWrite && mends && (outgrewRecap || cache.efforts().isEmpty()))) {
       try {
         ledger();
+        if (mends) {
+          efforts();
+        }
         cache.save(log.stamp(version));
+        appended = false;
+        outgrewRecap = false;
       } catch (Exception e) {
         // The work is on record, and the next command reads the table instead.
       }
@@ -110,7 +127,7 @@ public final class ProgressTable implements ProgressStore {
                 .collectAsList());
     rows.forEach(row -> StateJson.requireKnownFormat(row.getInt(11), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
-    rows.forEach(row -> cache.add(ProgressRows.line(row)));
+    rows.forEach(row -> cache.addLatest(ProgressRows.line(row)));
     version = requireNonNull(pin).version();
   }
 
@@ -140,7 +157,7 @@ public final class ProgressTable implements ProgressStore {
     }
     long sequence = cache.sequence() + 1;
     version = landed;
-    ProgressLine.of(sequence, decided.get(0), relocated).forEach(cache::add);
+    cache.addAppend(ProgressLine.of(sequence, decided.get(0), relocated));
     compactIfDue();
     return sequence;
   }
@@ -152,13 +169,17 @@ public final class ProgressTable implements ProgressStore {
         ProgressLine.of(next, append, relocated).stream()
             .map(line -> ProgressRows.of(line, now))
             .toList();
-    appends.append(rows, next, version, tag);
+    appends().append(rows, next, version, tag);
+  }
+
+  private NumberedAppends appends() {
+    return new NumberedAppends(engine, storage, path, ProgressRows.SCHEMA, "backfill-progress");
   }
 
   private void compactIfDue() {
     if (cache.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
       try {
-        appends.compact();
+        appends().compact();
       } catch (Exception e) {
         // Small files only slow a read, and the next compaction takes them.
       }
@@ -209,7 +230,24 @@ public final class ProgressTable implements ProgressStore {
     return standing;
   }
 
+  /** As of the last {@link #ledger}, or later. */
   public Map<String, Effort> efforts() {
+    if (version < 0) {
+      ledger();
+    }
+    return cache
+        .efforts()
+        .orElseGet(
+            () -> {
+              Map<String, Effort> efforts = effortsInTable();
+              if (pin != null && pin.version() == version) {
+                cache.setEfforts(efforts);
+              }
+              return efforts;
+            });
+  }
+
+  private Map<String, Effort> effortsInTable() {
     Map<String, Effort> efforts = new HashMap<>();
     rows()
         .ifPresent(
@@ -255,7 +293,7 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private Optional<Dataset<Row>> rows() {
-    pin = DeltaSnapshot.latest(spark, storage, path, pin).orElse(null);
+    pin = DeltaSnapshot.latest(engine.session(), storage, path, pin).orElse(null);
     return Optional.ofNullable(pin).map(held -> ProgressRows.inTodaysColumns(held.rows()));
   }
 }

@@ -9,8 +9,6 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.backfill.api.BackfillException;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 
 /** The JSON of stored records. A record component's name is part of the state format. */
@@ -40,10 +38,6 @@ public final class StateJson {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  public static void write(Object value, OutputStream out) throws IOException {
-    MAPPER.writeValue(out, value);
   }
 
   public static <T> T read(String json, Class<T> type) {

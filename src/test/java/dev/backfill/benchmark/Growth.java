@@ -5,6 +5,7 @@ import static dev.backfill.benchmark.Benchmark.median;
 import dev.backfill.Main;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Header;
+import dev.backfill.session.Engine;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.SharedSpark;
@@ -80,7 +81,7 @@ public final class Growth {
   void recordAsManyBackfills(int appends, int each) {
     ProgressTable progress =
         new ProgressTable(
-            SharedSpark.session(),
+            Engine.of(SharedSpark.session()),
             new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration()),
             warehouse.path("state"),
             Map.of(),

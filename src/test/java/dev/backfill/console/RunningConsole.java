@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.session.Background;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.PrintWriter;
@@ -29,7 +30,7 @@ final class RunningConsole implements AutoCloseable {
     warehouse.save();
     Host host =
         new Host(
-            SharedSpark::session,
+            Engine.onDemand(SharedSpark::session, null),
             pipeline -> List.of(),
             Map.of("BACKFILL_USER", "ops"),
             Clock.systemUTC(),

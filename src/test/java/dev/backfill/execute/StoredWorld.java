@@ -3,6 +3,7 @@ package dev.backfill.execute;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.session.Engine;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;
@@ -47,7 +48,7 @@ final class StoredWorld implements World {
     FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     progress =
         new ProgressTable(
-            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
+            Engine.of(SharedSpark.session()), files, warehouse.path("state"), Map.of(), Map.of());
   }
 
   private Operator at(String table, Listener listener) {

@@ -16,6 +16,7 @@ import dev.backfill.event.Listener;
 import dev.backfill.sample.SampleData.Event;
 import dev.backfill.sample.SampleData.Order;
 import dev.backfill.sample.SampleData.Session;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
@@ -210,7 +211,7 @@ class RecipesTest {
                     flags,
                     Map.of("BACKFILL_WAREHOUSE", warehouse.toString())),
             List.of(overrides),
-            loaded -> spark,
+            loaded -> Engine.of(spark),
             Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC)),
         new Caller("test", Listener.SILENT, () -> false, null));
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.Backfills;
 import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.SharedSpark;
@@ -30,7 +31,7 @@ class ProgressTableTest {
   @Test
   void aRecapThatIsOldTornOrAbsentChangesNoPlan() throws IOException {
     Warehouse warehouse = Warehouse.threeDays(folder);
-    Path recap = folder.resolve("state/progress-recap.json.gz");
+    Path recap = folder.resolve("state/progress-recap.bin.gz");
     warehouse.run(days("01-01", "01-01"));
     byte[] old = Files.readAllBytes(recap);
     warehouse.run(days("01-02", "01-02"));
@@ -73,7 +74,7 @@ class ProgressTableTest {
     FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     ProgressTable progress =
         new ProgressTable(
-            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
+            Engine.of(SharedSpark.session()), files, warehouse.path("state"), Map.of(), Map.of());
     progress.apply(Backfills.queue("first"));
     warehouse.query(
         "INSERT INTO @state/progress (backfill_id, status, detail, sequence, format_version) SELECT backfill_id, status, detail, 49, format_version FROM @state/progress");

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
+import dev.backfill.session.Engine;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -69,7 +70,7 @@ public final class Shell {
         Cli.execute(
             args,
             new Host(
-                spark,
+                Engine.onDemand(spark, null),
                 pipeline -> List.of(),
                 environment,
                 Clock.systemUTC(),

@@ -11,6 +11,7 @@ import dev.backfill.command.Caller;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
 import dev.backfill.table.delta.CommitLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -186,7 +187,7 @@ public final class Warehouse {
                 PipelineLoader.load(path("pipeline.conf"), location -> file, flags, Map.of())
                     .in(environment),
             overrides,
-            pipeline -> spark,
+            pipeline -> Engine.of(spark),
             clock);
     return new Operator(service, new Caller(user, listener, stop, asOf));
   }

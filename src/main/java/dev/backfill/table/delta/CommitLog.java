@@ -18,7 +18,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
 
@@ -26,10 +25,6 @@ import org.apache.commons.codec.digest.DigestUtils;
  * A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals.
  */
 public final class CommitLog implements DeltaHistory {
-  private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
-
-  private static final Pattern CHECKPOINT_FILE =
-      Pattern.compile("\\d{20}\\.checkpoint\\..*(parquet|json)");
 
   private final FileAccess storage;
   private final String folder;
@@ -41,12 +36,11 @@ public final class CommitLog implements DeltaHistory {
 
   @Override
   public long latestVersion() {
-    return storage.list(folder).stream()
-        .map(file -> file.getPath().getName())
-        .filter(COMMIT_FILE.asMatchPredicate())
-        .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
-        .max()
-        .orElse(-1);
+    return listing().latestVersion();
+  }
+
+  LogListing listing() {
+    return LogListing.of(storage.list(folder));
   }
 
   /** The version with a hash of its commit's file. */
@@ -108,14 +102,28 @@ public final class CommitLog implements DeltaHistory {
     return found.stream().findFirst();
   }
 
+  /** A commit's stamp, unless it is gone or sets the table's metadata or protocol. */
+  Optional<String> stampIfOnlyRows(long version) {
+    List<String> redefinitions = new ArrayList<>();
+    return read(
+            version,
+            line -> {
+              JsonNode action = Json.parse(line);
+              if (action.has("metaData") || action.has("protocol")) {
+                redefinitions.add(line);
+              }
+            })
+        .filter(hash -> redefinitions.isEmpty())
+        .map(hash -> version + ":" + hash);
+  }
+
   /** The files of each checkpoint, by its version. */
   Map<Long, List<String>> checkpoints() {
-    return storage.list(folder).stream()
-        .map(file -> file.getPath().getName())
-        .filter(CHECKPOINT_FILE.asMatchPredicate())
+    return listing()
+        .checkpoints()
         .collect(
             Collectors.groupingBy(
-                name -> Long.parseLong(name.substring(0, 20)),
+                LogListing::versionOf,
                 Collectors.mapping(name -> folder + "/" + name, Collectors.toList())));
   }
 

@@ -4,6 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.session.Databricks;
+import dev.backfill.table.Landmark;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;
@@ -216,8 +217,25 @@ public final class DeltaSnapshot implements Snapshot {
       return (since, window) ->
           !kept.computeIfAbsent(since, key -> named.history().keptItsRows(since, version));
     }
-    return new LogChanges(
-        files().history(), version, mapsColumns() ? null : time, scan.schema(), this::columnsAt);
+    return new LogChanges(files().history(), version, mapsColumns() ? null : time, this::columnsAt);
+  }
+
+  @Override
+  public Optional<Landmark> landmark() {
+    if (!(route instanceof ByPath files)) {
+      return Optional.empty();
+    }
+    LogListing listing = files.history().listing();
+    boolean isRigid = sessions.isInDoubt() && !timestampPartitionColumns().isEmpty();
+    return DeltaLogs.newest(files.history(), listing, stamp, isRigid)
+        .map(
+            newest ->
+                new Landmark(
+                    newest,
+                    tableId(),
+                    listing.footing(listing.latestVersion()),
+                    mapsColumns(),
+                    isRigid));
   }
 
   /** Empty where that version is gone, or where a mapped column may have taken another's name. */
@@ -225,7 +243,7 @@ public final class DeltaSnapshot implements Snapshot {
     try {
       return mapsColumns()
           ? Optional.empty()
-          : Optional.of(at(sessions.ofPipeline(), earlier).schema());
+          : Optional.of((earlier == version ? scan : at(sessions.ofPipeline(), earlier)).schema());
     } catch (Exception e) {
       return Optional.empty();
     }

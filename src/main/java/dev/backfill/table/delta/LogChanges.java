@@ -42,7 +42,7 @@ final class LogChanges implements Snapshot.Changes {
   private final CommitLog log;
   private final long version;
   private final @Nullable TimeColumn time;
-  private final StructType columns;
+
   private final LongFunction<Optional<StructType>> columnsAt;
   private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
   private final Map<String, Windows> afterStamp = new HashMap<>();
@@ -50,15 +50,14 @@ final class LogChanges implements Snapshot.Changes {
 
   /**
    * @param time without it, every change is a change to all
-   * @param columnsAt those of an earlier version, where they can be told
+   * @param columnsAt those of this version or an earlier one, where they can be told
    */
   LogChanges(
       CommitLog log,
       long version,
       @Nullable TimeColumn time,
-      StructType columns,
       LongFunction<Optional<StructType>> columnsAt) {
-    this.columns = columns;
+
     this.columnsAt = columnsAt;
     this.log = log;
     this.version = version;
@@ -82,7 +81,9 @@ final class LogChanges implements Snapshot.Changes {
         .flatMap(earlier -> Arrays.stream(earlier.fields()))
         .anyMatch(
             old ->
-                SafeCast.field(columns, old.name())
+                columnsAt
+                    .apply(version)
+                    .flatMap(columns -> SafeCast.field(columns, old.name()))
                     .filter(today -> !SafeCast.isSame(today.dataType(), old.dataType()))
                     .isPresent());
   }
@@ -119,7 +120,10 @@ final class LogChanges implements Snapshot.Changes {
     boolean schemaMayDiffer =
         !metadata.isEmpty()
             && Collections.disjoint(operations, HARMLESS_METADATA)
-            && columnsAt.apply(commit - 1).filter(columns::equals).isEmpty();
+            && columnsAt
+                .apply(commit - 1)
+                .filter(earlier -> Optional.of(earlier).equals(columnsAt.apply(version)))
+                .isEmpty();
     return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
   }
 

@@ -3,7 +3,7 @@ package dev.backfill.table.delta;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Databricks;
+import dev.backfill.session.Engine;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,7 +20,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -39,7 +38,7 @@ public final class NumberedAppends {
   /** On a local disk, a log store excludes only the writers that share its instance. */
   private static final Map<String, Object> LOCKS = new ConcurrentHashMap<>();
 
-  private final SparkSession spark;
+  private final Engine engine;
   private final String path;
   private final CommitLog log;
   private final StructType columns;
@@ -48,8 +47,8 @@ public final class NumberedAppends {
 
   /** {@code columns} has a BIGINT {@code sequence}, which holds each row's number. */
   public NumberedAppends(
-      SparkSession spark, FileAccess storage, String path, StructType columns, String writerId) {
-    this.spark = spark;
+      Engine engine, FileAccess storage, String path, StructType columns, String writerId) {
+    this.engine = engine;
     this.path = path;
     this.log = new CommitLog(storage, path);
     this.columns = columns;
@@ -64,7 +63,7 @@ public final class NumberedAppends {
    */
   public void append(List<Row> rows, long number, long after, String token) {
     Optional<LogWriter> writer =
-        Databricks.hosts(spark) || !mayFollow(after) ? Optional.empty() : LogWriter.at(spark, path);
+        engine.isDatabricks() || !mayFollow(after) ? Optional.empty() : LogWriter.at(engine, path);
     synchronized (lock) {
       if (writer.isEmpty()) {
         appendByDelta(rows, number, after, token);
@@ -82,7 +81,7 @@ public final class NumberedAppends {
 
   public void compact() {
     synchronized (lock) {
-      DeltaTable.forPath(spark, path).optimize().executeCompaction();
+      DeltaTable.forPath(engine.session(), path).optimize().executeCompaction();
     }
   }
 
@@ -108,7 +107,7 @@ public final class NumberedAppends {
 
   private Map<String, JsonNode> written(List<Row> rows, long number, long after, String token)
       throws IOException {
-    Configuration hadoop = spark.sessionState().newHadoopConf();
+    Configuration hadoop = engine.hadoop();
     String name = "part-" + UUID.randomUUID() + ".snappy.parquet";
     long size = ParquetRows.write(rows, columns, new Path(path, name), hadoop);
     long now = Instant.now().toEpochMilli();
@@ -163,7 +162,8 @@ public final class NumberedAppends {
   }
 
   private void appendByDelta(List<Row> rows, long number, long after, String token) {
-    spark
+    engine
+        .session()
         .createDataFrame(rows, columns)
         .coalesce(1 + rows.size() / 50_000)
         .write()

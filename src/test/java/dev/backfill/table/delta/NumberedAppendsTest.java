@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
@@ -35,7 +36,7 @@ class NumberedAppendsTest {
     SparkSession spark = SharedSpark.session();
     appends =
         new NumberedAppends(
-            spark,
+            Engine.of(spark),
             new FileAccess(spark.sessionState().newHadoopConf()),
             warehouse.path("t"),
             COLUMNS,

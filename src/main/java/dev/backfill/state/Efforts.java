@@ -1,0 +1,73 @@
+package dev.backfill.state;
+
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.state.ProgressTable.Effort;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Each backfill's effort, kept up append by append.
+ *
+ * @param failedByPartition by backfill, whether each partition that it reached failed at last. It
+ *     is kept only while the backfill is open.
+ */
+record Efforts(Map<String, Effort> totals, Map<String, Map<String, Boolean>> failedByPartition) {
+  private static final Set<Entry.Kind> NO_WORK =
+      Set.of(Entry.Kind.PENDING, Entry.Kind.CONFIRMED, Entry.Kind.SKIPPED);
+
+  static Efforts of(Map<String, Effort> totals) {
+    return new Efforts(new HashMap<>(totals), new HashMap<>());
+  }
+
+  /** Takes in one append. False if it continues a backfill whose partitions are no longer known. */
+  boolean add(List<Entry> entries) {
+    Map<String, List<Entry>> work =
+        entries.stream()
+            .filter(entry -> !NO_WORK.contains(entry.kind()))
+            .collect(Collectors.groupingBy(Entry::backfillId));
+    if (work.keySet().stream()
+        .anyMatch(id -> totals.containsKey(id) && !failedByPartition.containsKey(id))) {
+      return false;
+    }
+    work.forEach(this::add);
+    return true;
+  }
+
+  private void add(String id, List<Entry> batch) {
+    Map<String, Boolean> failed = failedByPartition.computeIfAbsent(id, key -> new HashMap<>());
+    batch.forEach(
+        entry ->
+            failed.put(
+                entry.table() + " " + entry.partition(),
+                entry.kind() == Entry.Kind.FAILED || entry.kind() == Entry.Kind.STAGE_FAILED));
+    long millis =
+        batch.stream()
+            .flatMap(
+                entry ->
+                    Stream.ofNullable(entry.completedAt())
+                        .map(end -> end.toEpochMilli() - entry.startedAt().toEpochMilli()))
+            .max(Long::compare)
+            .orElse(0L);
+    Effort before = totals.get(id);
+    totals.put(
+        id,
+        new Effort(
+            failed.size(),
+            Collections.frequency(failed.values(), true),
+            (before == null ? Duration.ZERO : before.took()).plusMillis(millis)));
+  }
+
+  Efforts toKeep(Ledger ledger) {
+    Map<String, Map<String, Boolean>> open = new HashMap<>(failedByPartition);
+    open.keySet().removeIf(id -> ledger.header(id).filter(Header::isOpen).isEmpty());
+    return new Efforts(totals, open);
+  }
+}
