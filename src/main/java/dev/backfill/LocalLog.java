@@ -3,7 +3,9 @@ package dev.backfill;
 import static java.util.Objects.requireNonNull;
 
 import java.net.URISyntaxException;
+import java.net.URL;
 import java.util.stream.Stream;
+import org.apache.logging.log4j.core.LoggerContext;
 import org.apache.logging.log4j.core.config.Configurator;
 
 /**
@@ -21,9 +23,18 @@ final class LocalLog {
       return;
     }
     System.setProperty("backfill.log.level", verbose ? "info" : "off");
+    URL file = requireNonNull(LocalLog.class.getResource("local-log4j2.properties"));
+    // Spares Log4j its search for a file, unless spark-submit has started it already.
+    System.setProperty("log4j2.configurationFile", file.toString());
     try {
-      Configurator.reconfigure(
-          requireNonNull(LocalLog.class.getResource("local-log4j2.properties")).toURI());
+      if (!file.toURI()
+          .equals(
+              LoggerContext.getContext(false)
+                  .getConfiguration()
+                  .getConfigurationSource()
+                  .getURI())) {
+        Configurator.reconfigure(file.toURI());
+      }
     } catch (URISyntaxException e) {
       throw new IllegalStateException(e);
     }

@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
+import java.util.Optional;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
@@ -30,8 +31,8 @@ public final class Main {
     StopSignals signals = new StopSignals(err);
     Platform platform =
         Platform.detect(System.getenv(), System.getProperties(), Sessions.existing().isPresent());
+    Preload preload = platform == Platform.OWN_PROCESS ? new Preload(verbose) : null;
     if (platform == Platform.OWN_PROCESS) {
-      LocalLog.configure(verbose);
       signals.install();
       // Delta prints to stdout now and then, which would break --json.
       System.setOut(System.err);
@@ -42,11 +43,7 @@ public final class Main {
     }
 
     Engine engine =
-        Engine.onDemand(
-            Sessions::open,
-            platform == Platform.OWN_PROCESS
-                ? Sessions.standby(System.getProperties()).orElse(null)
-                : null);
+        preload == null ? Engine.onDemand(Sessions::open, Optional::empty) : preload.engine();
     Host host =
         new Host(
             engine,
@@ -61,7 +58,9 @@ public final class Main {
     out.flush();
     err.flush();
 
-    if (platform == Platform.OWN_PROCESS) {
+    if (preload != null) {
+      // Log4j complains if the JVM ends while it starts.
+      preload.await();
       Sessions.existing().ifPresent(SparkSession::stop);
       System.exit(code);
     }

@@ -3,10 +3,16 @@ package dev.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.io.FileAccess;
+import dev.backfill.session.Engine;
+import dev.backfill.session.Standby;
 import dev.backfill.testing.S3Gateway.Call;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class S3BackfillTest {
@@ -39,6 +45,44 @@ class S3BackfillTest {
       assertThat(calls.stream().flatMap(IamPolicy::needs))
           .isNotEmpty()
           .allMatch(new IamPolicy()::allows);
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void withoutSparkTheBucketIsReachedAndCommittedToAsWithIt() throws IOException {
+    try (S3Pipeline pipeline = new S3Pipeline("s3")) {
+      Properties system = new Properties();
+      system.putAll(pipeline.bucket.sparkSettings());
+      Optional<Standby> standby = Sessions.standby(system);
+      Engine asleep =
+          Engine.onDemand(
+              () -> {
+                throw new AssertionError("Spark was started");
+              },
+              () -> standby);
+      Function<String, String> withSpark =
+          words -> pipeline.succeed(Engine.onDemand(() -> pipeline.spark, asleep::standby), words);
+      String days = " --start 2024-01-01 --end 2024-01-06";
+      withSpark.apply("run" + days);
+      pipeline.bucket.gateway().drain();
+
+      assertThat(pipeline.succeed(asleep, "run" + days))
+          .contains("Nothing to do")
+          .doesNotContain("can be lost");
+      pipeline.succeed(asleep, "request --force" + days);
+
+      List<Call> calls = pipeline.bucket.gateway().drain();
+      assertThat(calls)
+          .filteredOn(call -> call.isCommitTo("progress"))
+          .singleElement()
+          .matches(call -> call.hasHeader("if-none-match"));
+      assertThat(calls.stream().flatMap(IamPolicy::needs)).allMatch(new IamPolicy()::allows);
+
+      new FileAccess(pipeline.bucket.hadoop())
+          .writeText(
+              pipeline.bucket.uri("raw/orders/late.csv"), "day,country,total\n2024-01-02,FR,1");
+      assertThat(withSpark.apply("plan" + days)).contains("input-changed");
     }
   }
 }

@@ -101,13 +101,17 @@ final class S3Pipeline implements AutoCloseable {
 
   /** Runs a command with this JVM as the driver, expects success, and returns what it printed. */
   String succeed(String words) {
+    return succeed(Engine.of(spark), words);
+  }
+
+  String succeed(Engine engine, String words) {
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text, true);
     S3Access.serveS3Scheme(spark);
     Host host =
         new Host(
-            Engine.of(spark),
-            pipeline -> S3Access.check(Engine.of(spark), pipeline),
+            engine,
+            pipeline -> S3Access.check(engine, pipeline),
             Map.of(),
             Clock.systemUTC(),
             out,

@@ -1,8 +1,13 @@
 package dev.backfill;
 
+import dev.backfill.session.Engine;
+import dev.backfill.session.Standby;
 import dev.backfill.testing.GovernedFileSystem;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Properties;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
@@ -37,5 +42,19 @@ public final class TestSessions {
   /** With nothing changed for small data, for the benchmark's baselines. */
   public static SparkSession asTheJobDoes() {
     return Sessions.open();
+  }
+
+  /** An engine that has yet to ask for a session, and that tells when it does. */
+  public static Engine asleep(SparkSession spark, Runnable onStart) {
+    Properties system = new Properties();
+    Stream.of(spark.sparkContext().getConf().getAll())
+        .forEach(setting -> system.put(setting._1(), setting._2()));
+    Optional<Standby> standby = Sessions.standby(system);
+    return Engine.onDemand(
+        () -> {
+          onStart.run();
+          return spark;
+        },
+        () -> standby);
   }
 }

@@ -3,8 +3,10 @@ package dev.backfill.bind;
 import dev.backfill.api.Selection;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Header;
 import dev.backfill.session.Engine;
 import dev.backfill.state.StateFolders;
+import dev.backfill.state.StateJson;
 import dev.backfill.table.TableLogs;
 import java.io.IOException;
 import java.util.List;
@@ -30,6 +32,11 @@ public final class Memory {
     this.files = files;
     this.logs = logs;
     this.cache = new BindingCache(files, folders.bindings());
+  }
+
+  /** Readies the reading of a binding and of the ledger. */
+  public static void preload() {
+    StateJson.prepare(BindingCache.Copy.class, Header.class);
   }
 
   /** Empty at the least doubt. Whatever is wrong, binding with Spark then finds it and says so. */

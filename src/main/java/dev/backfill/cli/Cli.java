@@ -61,8 +61,13 @@ public final class Cli {
   }
 
   static CommandLine commandLine() {
-    return new CommandLine(new RootCommand())
-        .setExpandAtFiles(false)
+    return commandLine(RootCommand.COMMANDS);
+  }
+
+  private static CommandLine commandLine(List<Class<? extends BaseCommand>> commands) {
+    CommandLine root = new CommandLine(new RootCommand());
+    commands.forEach(root::addSubcommand);
+    return root.setExpandAtFiles(false)
         .setInterpolateVariables(false)
         .setPosixClusteredShortOptionsAllowed(false)
         .setOptionsCaseInsensitive(true)
@@ -73,6 +78,29 @@ public final class Cli {
 
   static ParseResult read(String... args) {
     Usage.refuseEmptyValues(List.of(args));
+    ParseResult parsed = asItsOwnCommand(args).orElseGet(() -> amongAllCommands(args));
+    parsed.subcommands().forEach(Usage::refuseRepeats);
+    commandOf(parsed).ifPresent(BaseCommand::validate);
+    return parsed;
+  }
+
+  /** Building all commands takes half a second, and only help and mistakes speak of the others. */
+  private static Optional<ParseResult> asItsOwnCommand(String[] args) {
+    try {
+      return RootCommand.COMMANDS.stream()
+          .filter(
+              type ->
+                  args.length > 0
+                      && type.getAnnotation(CommandLine.Command.class).name().equals(args[0]))
+          .findFirst()
+          .map(type -> commandLine(List.of(type)).parseArgs(args))
+          .filter(parsed -> !asksForHelp(parsed));
+    } catch (ParameterException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static ParseResult amongAllCommands(String[] args) {
     CommandLine root = commandLine();
     ParseResult parsed;
     try {
@@ -83,8 +111,6 @@ public final class Cli {
     if (!parsed.hasSubcommand() && !asksForHelp(parsed)) {
       throw Usage.noCommand(root);
     }
-    parsed.subcommands().forEach(Usage::refuseRepeats);
-    commandOf(parsed).ifPresent(BaseCommand::validate);
     return parsed;
   }
 

@@ -2,6 +2,7 @@ package dev.backfill.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
@@ -16,26 +17,6 @@ import picocli.CommandLine.Option;
     commandListHeading = "%nCommands:%n",
     description =
         "Make a range of a Delta or Iceberg table's history equal to what its query gives.",
-    subcommands = {
-      RunCommand.class,
-      PlanCommand.class,
-      ResumeCommand.class,
-      StatusCommand.class,
-      DiffCommand.class,
-      ApproveCommand.class,
-      PublishCommand.class,
-      UndoCommand.class,
-      VerifyCommand.class,
-      RequestCommand.class,
-      CancelCommand.class,
-      ReportCommand.class,
-      CleanCommand.class,
-      InitCommand.class,
-      ValidateCommand.class,
-      TestCommand.class,
-      ShowCommand.class,
-      ConsoleCommand.class
-    },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:done, or stopped by a pace limit",
@@ -54,6 +35,27 @@ import picocli.CommandLine.Option;
       "Each command lists its flags with --help."
     })
 final class RootCommand {
+  static final List<Class<? extends BaseCommand>> COMMANDS =
+      List.of(
+          RunCommand.class,
+          PlanCommand.class,
+          ResumeCommand.class,
+          StatusCommand.class,
+          DiffCommand.class,
+          ApproveCommand.class,
+          PublishCommand.class,
+          UndoCommand.class,
+          VerifyCommand.class,
+          RequestCommand.class,
+          CancelCommand.class,
+          ReportCommand.class,
+          CleanCommand.class,
+          InitCommand.class,
+          ValidateCommand.class,
+          TestCommand.class,
+          ShowCommand.class,
+          ConsoleCommand.class);
+
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,

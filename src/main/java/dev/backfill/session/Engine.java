@@ -17,23 +17,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine {
   private final Supplier<SparkSession> start;
-  private final @Nullable Standby standby;
+  private final Supplier<Optional<Standby>> standby;
   private final AtomicBoolean started;
   private @Nullable SparkSession session;
   private volatile @Nullable Configuration forFiles;
 
-  private Engine(Supplier<SparkSession> start, @Nullable Standby standby, AtomicBoolean started) {
+  private Engine(
+      Supplier<SparkSession> start, Supplier<Optional<Standby>> standby, AtomicBoolean started) {
     this.start = start;
     this.standby = standby;
     this.started = started;
   }
 
   public static Engine of(SparkSession running) {
-    return onDemand(() -> running, null);
+    return onDemand(() -> running, Optional::empty);
   }
 
   /** Without a standby, any use starts the session. */
-  public static Engine onDemand(Supplier<SparkSession> start, @Nullable Standby standby) {
+  public static Engine onDemand(Supplier<SparkSession> start, Supplier<Optional<Standby>> standby) {
     return new Engine(start, standby, new AtomicBoolean());
   }
 
@@ -52,7 +53,7 @@ public final class Engine {
 
   /** Present where commands can do without Spark, also once this one has started it. */
   public Optional<Standby> standby() {
-    return Optional.ofNullable(standby);
+    return standby.get();
   }
 
   /** Whether Spark has not started, and need not for settings and files. */

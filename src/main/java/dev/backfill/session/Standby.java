@@ -45,7 +45,7 @@ public final class Standby {
     return whole;
   }
 
-  String defaultFileSystem() {
+  public String defaultFileSystem() {
     return plain().get(FileSystem.FS_DEFAULT_NAME_KEY);
   }
 

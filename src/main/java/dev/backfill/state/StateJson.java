@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.backfill.api.BackfillException;
 import java.io.UncheckedIOException;
+import java.util.stream.Stream;
 
 /** The JSON of stored records. A record component's name is part of the state format. */
 public final class StateJson {
@@ -31,6 +32,12 @@ public final class StateJson {
           .build();
 
   private StateJson() {}
+
+  /** Builds the readers of some types ahead of their use. */
+  public static void prepare(Class<?>... types) {
+    Stream.concat(Stream.of(types), Stream.of(StoredForms.StoredRequest.class))
+        .forEach(MAPPER::readerFor);
+  }
 
   public static String write(Object value) {
     try {

@@ -14,6 +14,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -30,7 +31,7 @@ final class RunningConsole implements AutoCloseable {
     warehouse.save();
     Host host =
         new Host(
-            Engine.onDemand(SharedSpark::session, null),
+            Engine.onDemand(SharedSpark::session, Optional::empty),
             pipeline -> List.of(),
             Map.of("BACKFILL_USER", "ops"),
             Clock.systemUTC(),

@@ -13,6 +13,7 @@ import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -70,7 +71,7 @@ public final class Shell {
         Cli.execute(
             args,
             new Host(
-                Engine.onDemand(spark, null),
+                Engine.onDemand(spark, Optional::empty),
                 pipeline -> List.of(),
                 environment,
                 Clock.systemUTC(),

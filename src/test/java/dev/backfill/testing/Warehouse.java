@@ -3,6 +3,7 @@ package dev.backfill.testing;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.backfill.TestSessions;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
@@ -53,6 +54,7 @@ public final class Warehouse {
   private List<String> overrides = List.of();
   private Listener listener = Listener.SILENT;
   private BooleanSupplier stop = () -> false;
+  private Runnable onStart = Boolean.getBoolean("asleep") ? () -> {} : null;
 
   public Warehouse(Path folder) {
     this(folder, Home.DELTA_BY_PATH);
@@ -116,6 +118,11 @@ public final class Warehouse {
     return copy;
   }
 
+  /** Another handle, whose commands are given the same flags. */
+  public Warehouse again() {
+    return with(overrides.toArray(String[]::new));
+  }
+
   /** Adds a line to the pipeline file's {@code backfill} block; a later one wins. */
   public Warehouse set(String hocon) {
     settings.add(hocon);
@@ -138,6 +145,12 @@ public final class Warehouse {
 
   public Warehouse session(SparkSession session) {
     spark = session;
+    return this;
+  }
+
+  /** Each command then begins without a session, as in a process of its own. */
+  public Warehouse whenSparkStarts(Runnable action) {
+    onStart = action;
     return this;
   }
 
@@ -181,13 +194,14 @@ public final class Warehouse {
 
   public Operator engine() {
     String file = file();
+    Engine engine = onStart == null ? Engine.of(spark) : TestSessions.asleep(spark, onStart);
     BackfillService service =
         new BackfillService(
             flags ->
                 PipelineLoader.load(path("pipeline.conf"), location -> file, flags, Map.of())
                     .in(environment),
             overrides,
-            pipeline -> Engine.of(spark),
+            pipeline -> engine,
             clock);
     return new Operator(service, new Caller(user, listener, stop, asOf));
   }

@@ -1,0 +1,137 @@
+package dev.backfill.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.backfill.api.Impact;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Totals;
+import dev.backfill.io.FileAccess;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.state.ProgressTable.Effort;
+import dev.backfill.testing.Backfills;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RecapTest {
+  private static final Instant START = Instant.parse("1969-12-31T23:59:59.123456789Z");
+  private static final Evidence EVIDENCE =
+      new Evidence(
+          "logic",
+          Map.of(
+              "orders",
+                  new InputMark(
+                      "1:a", "Delta version 1", new Digest(2, -3, 4L), List.of(-5L, 6L), "2:b"),
+              "rates", new InputMark("", "größer", null, List.of(), null)),
+          START,
+          true,
+          "7:c",
+          new Digest(8, Long.MIN_VALUE, Long.MAX_VALUE),
+          new Digest(9, 10),
+          new Impact(Totals.NONE, new Totals(11, Map.of("total", new BigDecimal("-12.300")))),
+          new Evidence.Remainder("--columns total", Reason.LOGIC_CHANGED));
+  private static final List<ProgressLine> LINES =
+      List.of(
+          new ProgressLine(1, Backfills.queue("first").applyTo(new Ledger()).get(0), null, null),
+          new ProgressLine(
+              2,
+              null,
+              new Entry(
+                  "first",
+                  "revenue",
+                  "2024-01-01",
+                  Entry.Kind.PENDING,
+                  null,
+                  START,
+                  null,
+                  null,
+                  null),
+              null),
+          new ProgressLine(
+              300,
+              null,
+              new Entry(
+                  "first",
+                  "revenue",
+                  "2024-01-02",
+                  Entry.Kind.SUCCESS,
+                  Reason.FORCED,
+                  START,
+                  START.plusSeconds(1),
+                  "an error",
+                  EVIDENCE),
+              "/elsewhere"));
+
+  @Test
+  void everyPartOfALineComesBackAsItWasWritten() {
+    Recap recap =
+        new Recap(
+            "3:d",
+            LINES,
+            new Efforts(
+                Map.of("first", new Effort(2, 1, Duration.ofMillis(7))),
+                Map.of("first", Map.of("revenue 2024-01-01", true))));
+    byte[] bytes = RecapWriter.write(recap);
+
+    assertThat(RecapReader.read(bytes, "3:d")).get().usingRecursiveComparison().isEqualTo(recap);
+    assertThat(RecapReader.read(bytes, "4:e")).isEmpty();
+  }
+
+  @Test
+  void theJsonRecapOfAnEarlierReleaseIsReadButTellsNoEfforts(@TempDir Path folder) {
+    FileAccess files = new FileAccess(new Configuration());
+    files.writeCopy(
+        folder + "/progress-recap.json.gz",
+        "{\"formatVersion\":2,\"stamp\":\"3:d\",\"lines\":%s}"
+            .formatted(StateJson.write(LINES))
+            .getBytes(UTF_8));
+    ProgressCache cache = new ProgressCache(files, folder.toString(), Map.of());
+
+    assertThat(cache.load("4:e")).isFalse();
+    assertThat(cache.load("3:d")).isTrue();
+    assertThat(cache.sequence()).isEqualTo(300);
+    assertThat(cache.ledger().header("first")).isPresent();
+    assertThat(cache.efforts()).isEmpty();
+  }
+
+  @Test
+  void aPartitionCountsOnceAsItEndedAndEachBatchByItsLongestEntry() {
+    Efforts efforts = Efforts.of(Map.of());
+
+    efforts.add(
+        List.of(
+            entry("01", Entry.Kind.FAILED, 5),
+            entry("02", Entry.Kind.FAILED, 3),
+            entry("03", Entry.Kind.SKIPPED, 9)));
+    efforts.add(List.of(entry("01", Entry.Kind.SUCCESS, 2)));
+
+    assertThat(efforts.totals())
+        .isEqualTo(Map.of("first", new Effort(2, 1, Duration.ofSeconds(7))));
+    assertThat(efforts.toKeep(new Ledger()).add(List.of(entry("02", Entry.Kind.SUCCESS, 1))))
+        .isFalse();
+  }
+
+  private static Entry entry(String day, Entry.Kind kind, int seconds) {
+    return new Entry(
+        "first",
+        "revenue",
+        "2024-01-" + day,
+        kind,
+        null,
+        START,
+        START.plusSeconds(seconds),
+        null,
+        null);
+  }
+}
