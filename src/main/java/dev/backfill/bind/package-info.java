@@ -1,5 +1,5 @@
 /**
  * Ties a pipeline to its data: analysed tables, pinned inputs, and the changes that the planner
- * asks about. It only reads.
+ * asks about. It writes nothing but its own cache.
  */
 package dev.backfill.bind;

@@ -1,5 +1,5 @@
 /**
- * The Spark session with pinned settings, job labels and threads. It never changes the caller's
- * session.
+ * The Spark session with its late start, pinned settings, job labels and threads. It never changes
+ * the caller's session.
  */
 package dev.backfill.session;

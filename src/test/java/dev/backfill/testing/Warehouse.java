@@ -54,7 +54,7 @@ public final class Warehouse {
   private List<String> overrides = List.of();
   private Listener listener = Listener.SILENT;
   private BooleanSupplier stop = () -> false;
-  private Runnable onStart = Boolean.getBoolean("asleep") ? () -> {} : null;
+  private Runnable onStart;
 
   public Warehouse(Path folder) {
     this(folder, Home.DELTA_BY_PATH);
@@ -112,6 +112,7 @@ public final class Warehouse {
   /** Another handle on the same tables, with settings of its own. */
   public Warehouse copy() {
     Warehouse copy = new Warehouse(folder, home);
+    copy.settings.clear();
     copy.settings.addAll(settings);
     copy.asOf = asOf;
     copy.environment = environment;
