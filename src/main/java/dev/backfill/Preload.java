@@ -22,7 +22,7 @@ final class Preload {
               return Sessions.standby(System.getProperties()).filter(Preload::isUsable);
             },
             Preload::start);
-    CompletableFuture.runAsync(Memory::preload, Preload::start);
+    start(Memory::preload);
   }
 
   /** Neither Spark nor Hadoop is touched before the log is set up. */
