@@ -124,8 +124,9 @@ final class LabelledExpressions {
 
   private CatalystNode correlated(CatalystNode subquery, CatalystNode label) {
     return Catalyst.call(
-        Catalyst.call(subquery, "withNewPlan", ofOuterLabel(subquery.node("plan"), label)),
-        "withNewOuterAttrs",
+        subquery,
+        "copy",
+        ofOuterLabel(subquery.node("plan"), label),
         plus(subquery.nodes("outerAttrs"), label));
   }
 

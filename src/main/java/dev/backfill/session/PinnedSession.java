@@ -1,9 +1,14 @@
 package dev.backfill.session;
 
+import static java.util.stream.Collectors.joining;
+
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Tuple2;
@@ -15,6 +20,8 @@ import scala.Tuple2;
  */
 public final class PinnedSession {
   private static final String ZONE = "spark.sql.session.timeZone";
+  private static final String EXCLUDED_RULES = "spark.sql.optimizer.excludedRules";
+  private static final String OPTIMIZER = "org.apache.spark.sql.catalyst.optimizer.";
 
   /** Where the default differs between Spark's versions, or is not what the job needs. */
   private static final Map<String, String> PINNED =
@@ -90,6 +97,12 @@ public final class PinnedSession {
             });
     PINNED.forEach(settings::setConfString);
     settings.setConfString(ZONE, zone.getId());
+    settings.setConfString(
+        EXCLUDED_RULES,
+        Stream.concat(
+                faultyRules(base.version()).stream().map(rule -> OPTIMIZER + rule),
+                Stream.of(base.conf().get(EXCLUDED_RULES, "")).filter(rules -> !rules.isBlank()))
+            .collect(joining(",")));
     if (!base.catalog().currentCatalog().equals(own.catalog().currentCatalog())
         || !base.catalog().currentDatabase().equals(own.catalog().currentDatabase())) {
       own.catalog().setCurrentCatalog(base.catalog().currentCatalog());
@@ -119,6 +132,19 @@ public final class PinnedSession {
 
   public static ZoneId zoneOf(SparkSession session) {
     return ZoneId.of(session.conf().get(ZONE), ZoneId.SHORT_IDS);
+  }
+
+  /** Optimisations that were seen to change an answer. */
+  private static List<String> faultyRules(String sparkVersion) {
+    // These put the join of an IN subquery between a LIMIT and its ORDER BY.
+    List<String> rules =
+        new ArrayList<>(
+            List.of("PushProjectionThroughLimit", "PushProjectionThroughLimitAndOffset"));
+    if (sparkVersion.startsWith("3.")) {
+      // It makes a correlated count(*) of an empty input NULL.
+      rules.add("PropagateEmptyRelation");
+    }
+    return rules;
   }
 
   /** What no session can change, and what belongs to a file system or plug-in, passes too. */

@@ -97,6 +97,7 @@ class LabellingTest {
         "SELECT :partition d, ':partition' k, count(*) v /* :window_end */ FROM dated",
         "SELECT : partition d, 1 k, 2 v",
         "SELECT d, k, v FROM dim",
+        "SELECT :partition d, k, v IN (SELECT v FROM dim) v FROM (SELECT * FROM dated ORDER BY v DESC, k LIMIT 2)",
         "SELECT :partition d, min(v) k, sum(DISTINCT v) + count(DISTINCT k) v FROM dated",
         "SELECT :partition d, median(v) k, nvl(stddev_pop(v) > 0, false) v FROM dated",
         "SELECT :partition d, to_json(sort_array(collect_list(v))) k, bool_and(v > 0) v FROM dated",

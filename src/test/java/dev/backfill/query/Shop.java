@@ -6,6 +6,7 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
+import dev.backfill.session.PinnedSession;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -86,10 +87,7 @@ final class Shop {
   }
 
   static SparkSession newSession(ZoneId zone) {
-    SparkSession spark = SharedSpark.session().newSession();
-    spark.conf().set("spark.sql.ansi.enabled", "true");
-    spark.conf().set("spark.sql.session.timeZone", zone.getId());
-    spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", "true");
+    SparkSession spark = PinnedSession.from(SharedSpark.session(), zone);
     // Compiling costs more than it saves on a handful of rows.
     spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
     return spark;

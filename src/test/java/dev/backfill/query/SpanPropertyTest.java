@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -65,17 +64,22 @@ class SpanPropertyTest {
   }
 
   private static Map<String, Long> check(int firstSeed, int count) {
-    SoftAssertions failures = new SoftAssertions();
     Map<String, Long> ways = new ConcurrentSkipListMap<>();
     Background.forEach(
         cases(firstSeed, count).toList(),
         2,
-        one ->
-            failures
-                .assertThatCode(() -> ways.merge(one.check(), 1L, Long::sum))
-                .as("seed %d, %s: %s", one.seed(), one.scene(), one.sql())
-                .doesNotThrowAnyException());
-    failures.assertAll();
+        one -> {
+          try {
+            ways.merge(one.check(), 1L, Long::sum);
+          } catch (Exception | AssertionError e) {
+            // A long run goes on, and shows each failure as it comes.
+            System.out.println(one + "\n" + e);
+            throw new AssertionError(one.toString(), e);
+          }
+          if (one.seed() % 500 == 0) {
+            System.out.println("At seed " + one.seed() + ": " + ways);
+          }
+        });
     return ways;
   }
 
