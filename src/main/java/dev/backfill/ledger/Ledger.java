@@ -13,6 +13,7 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,9 @@ public final class Ledger {
 
   private final Map<String, Map<String, Slot>> slots = new HashMap<>();
   private final Map<String, Header> headers = new LinkedHashMap<>();
+
+  /** Parsing and sorting ten years of hours is slow, and one command asks several times. */
+  private final Map<List<Object>, NavigableSet<Partition>> known = new ConcurrentHashMap<>();
 
   private static final class Slot {
     @Nullable Entry success;
@@ -44,8 +48,9 @@ public final class Ledger {
   public void add(long sequence, Entry entry) {
     Slot slot =
         slots
-            .computeIfAbsent(entry.table(), table -> new HashMap<>())
+            .computeIfAbsent(entry.table(), table -> new LinkedHashMap<>())
             .computeIfAbsent(entry.partition(), partition -> new Slot());
+    known.clear();
     if (entry.kind() != Entry.Kind.CONFIRMED
         && slot.claim != null
         && slot.claim.backfillId().equals(entry.backfillId())) {
@@ -236,6 +241,15 @@ public final class Ledger {
 
   /** The table's partitions that have any record under its present grain. */
   public NavigableSet<Partition> known(Partitioned table) {
+    return new TreeSet<>(sorted(table));
+  }
+
+  private NavigableSet<Partition> sorted(Partitioned table) {
+    return known.computeIfAbsent(
+        List.of(table.name(), table.grain(), table.zone()), key -> parsed(table));
+  }
+
+  private NavigableSet<Partition> parsed(Partitioned table) {
     return slots.getOrDefault(table.name(), Map.of()).keySet().stream()
         .flatMap(id -> Partition.fromId(id, table.grain(), table.zone()).stream())
         .collect(Collectors.toCollection(TreeSet::new));
@@ -252,7 +266,7 @@ public final class Ledger {
   }
 
   public Optional<Partition> lastProcessed(Partitioned table) {
-    return known(table).descendingSet().stream()
+    return sorted(table).descendingSet().stream()
         .filter(partition -> lastSuccess(table.name(), partition).isPresent())
         .findFirst();
   }

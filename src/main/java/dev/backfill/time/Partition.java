@@ -90,7 +90,7 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
 
   @Override
   public int compareTo(Partition other) {
-    return start.toInstant().compareTo(other.start.toInstant());
+    return Long.compare(start.toEpochSecond(), other.start.toEpochSecond());
   }
 
   @Override
