@@ -95,6 +95,9 @@ class WithoutSparkTest {
 
     for (Runnable change :
         List.<Runnable>of(
+            () ->
+                warehouse.query(
+                    "ALTER TABLE @orders SET TBLPROPERTIES ('delta.appendOnly' = true)"),
             () -> warehouse.query("ALTER TABLE @orders ADD COLUMN note STRING"),
             () -> warehouse.append("revenue", totals("01-02=5"), "day"),
             () -> {
@@ -192,6 +195,9 @@ class WithoutSparkTest {
     counting(warehouse).run(fix);
 
     assertThat(outcomes(counting(warehouse).plan(fix))).containsOnly(Outcome.SKIPPED);
+    assertThatThrownBy(
+            () -> neverStarting(warehouse).plan(days("01-03", "01-03").stage().id("fix")))
+        .hasMessage("Spark was started");
     assertThat(neverStarting(warehouse).user("second").engine().approve("fix"))
         .startsWith("fix is approved");
     counting(warehouse).engine().publish("fix");
@@ -213,12 +219,26 @@ class WithoutSparkTest {
       built(
           warehouse.sql(
               "SELECT day, sum(without_spark(amount)) AS total FROM orders GROUP BY day"));
+      assertThat(outcomes(counting(warehouse).plan(ALL))).containsOnly(Outcome.SKIPPED);
       warehouse.query("CREATE OR REPLACE FUNCTION without_spark(x INT) RETURNS INT RETURN 2 * x");
 
       assertThat(outcomes(counting(warehouse).plan(ALL))).containsOnly(Outcome.PENDING);
     } finally {
       warehouse.query("DROP FUNCTION without_spark");
     }
+  }
+
+  @Tag("slow")
+  @Test
+  void aTableThatARivalCreatesIsBoundAnew() {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    counting(warehouse).engine().request(days("01-01", "01-01").build());
+    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
+
+    warehouse.append("revenue", "SELECT DATE '2024-01-01' AS day, 'x' AS other", "day");
+
+    assertThatThrownBy(() -> counting(warehouse).plan(ALL))
+        .hasMessageContaining("a column other that the query lacks");
   }
 
   private Warehouse built(Warehouse warehouse) {
