@@ -75,7 +75,7 @@ final class BatchSizer {
   }
 
   /** Labelling repeats a row for each partition that sees it, at worst a whole input's too. */
-  private static double copiesOf(InputModel input, List<Partition> work) {
+  static double copiesOf(InputModel input, List<Partition> work) {
     Partition any = work.get(0);
     return input.isWindowed()
         ? Partition.overlapping(input.windowOf(any), any.grain(), any.start().getZone()).count()

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.rows.Layout;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -34,7 +33,7 @@ final class Labelling {
   private final SparkSession spark;
   private final Labels labels;
   private final LabelledExpressions expressions;
-  private final Map<Object, Boolean> varying = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Boolean> varying = new IdentityHashMap<>();
   private boolean needsInputRows = true;
 
   Labelling(SparkSession spark, Labels labels) {

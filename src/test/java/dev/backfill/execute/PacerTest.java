@@ -4,13 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
+import dev.backfill.config.Reads;
 import dev.backfill.event.Listener;
+import dev.backfill.plan.InputModel;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Reach;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,5 +67,21 @@ class PacerTest {
     BatchSizer asked = new BatchSizer(7, true, 365, OptionalLong.empty(), 8);
     asked.observe(7, Duration.ofHours(1));
     assertThat(asked.next()).isEqualTo(7);
+  }
+
+  @Test
+  void aLabelledInputCountsOnceForEachPartitionThatSeesIt() {
+    Partition first = Partition.containing(Instant.EPOCH, Grain.DAY, ZoneOffset.UTC);
+    List<Partition> month = Stream.iterate(first, Partition::next).limit(31).toList();
+    Reads week = new Reads(Reach.parse("6d").orElseThrow(), Reach.NONE);
+    InputModel.Role source = InputModel.Role.SOURCE;
+    assertThat(
+            BatchSizer.copiesOf(
+                new InputModel("orders", source, Grain.DAY, week, true, null), month))
+        .isEqualTo(7);
+    assertThat(
+            BatchSizer.copiesOf(
+                new InputModel("places", source, null, Reads.OWN_WINDOW, true, null), month))
+        .isEqualTo(31);
   }
 }
