@@ -64,7 +64,7 @@ class S3BackfillTest {
       Function<String, String> withSpark =
           words -> pipeline.succeed(Engine.onDemand(() -> pipeline.spark, asleep::standby), words);
       String days = " --start 2024-01-01 --end 2024-01-06";
-      withSpark.apply("run" + days);
+      assertThat(withSpark.apply("run" + days)).doesNotContain("Nothing to do");
       pipeline.bucket.gateway().drain();
 
       assertThat(pipeline.succeed(asleep, "run" + days))

@@ -83,7 +83,10 @@ public final class Backups {
     Dataset<Row> rows = stored.rows();
     if (rows != null && count > 0) {
       Dataset<Row> cut = stored.layout().cut(rows, items.keySet());
-      (count <= ROWS_IN_ONE_FILE ? cut.repartition(1) : cut).write().parquet(pathOf(name));
+      (count <= ROWS_IN_ONE_FILE ? cut.repartition(1) : cut)
+          .write()
+          .options(Scratch.NO_MARKER)
+          .parquet(pathOf(name));
     }
     Snapshot snapshot = stored.snapshot();
     StructType schema =
