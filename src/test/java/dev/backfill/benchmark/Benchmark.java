@@ -14,12 +14,16 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Times backfill against a hand-written statement (A) and a hand-written loop (B).
+ * Times backfill against hand-written statements (A, D and W) and a hand-written loop (B).
  * docs/performance.md has the method.
  */
 public final class Benchmark {
   private static final int LOOP_DAYS = 12;
   private static final int LOOP_DAYS_TO_WARM_UP = 4;
+
+  private static final long MOST_ORDERS_FOR_EVERY_QUERY = 50_000_000;
+  private static final String LATE_ROW = "one late row";
+  private static final String SEVEN_DAYS = "a seven-day window";
 
   private final Bench bench;
   private final Map<String, List<Double>> seconds = new LinkedHashMap<>();
@@ -32,30 +36,42 @@ public final class Benchmark {
   /** Takes a folder, the number of orders and the number of rounds. */
   public static void main(String[] args) throws Exception {
     Benchmark benchmark = new Benchmark(new Bench(Path.of(args[0], args[1]), "6g"));
+    boolean everyQuery = Long.parseLong(args[1]) <= MOST_ORDERS_FOR_EVERY_QUERY;
     benchmark.prepare(args[1]);
     for (int round = 1; round <= Integer.parseInt(args[2]); round++) {
       benchmark.round(round);
+      if (everyQuery) {
+        benchmark.labelledRound(round);
+      }
+    }
+    if (everyQuery) {
+      benchmark.backfill(
+          "a query that runs per partition",
+          "buggy",
+          Workload.PER_PARTITION,
+          Workload.DAYS,
+          "written/A-1");
     }
     benchmark.bench.job("compare", benchmark.pairsToCompare.toArray(String[]::new));
     benchmark.print();
+    if (everyQuery) {
+      benchmark.printLoop();
+    }
   }
 
-  /** The states that timed runs start from. They are kept for the next benchmark of this size. */
+  /** The states that timed runs start from. Only the orders are kept for another build. */
   private void prepare(String rows) throws Exception {
     if (!bench.has("generated")) {
       bench.job("generate", rows);
       bench.save("generated");
     }
-    if (!bench.has("late")) {
-      bench.restore("generated");
-      bench.backfill(Workload.BUGGY);
-      bench.save("buggy");
-      bench.backfill(Workload.FIXED);
-      bench.save("fixed");
-      bench.job("late-row");
-      bench.save("late");
-    }
-    bench.restore("late");
+    bench.restore("generated");
+    bench.backfill(Workload.BUGGY);
+    bench.save("buggy");
+    bench.backfill(Workload.FIXED);
+    bench.save("fixed");
+    bench.job("late-row");
+    bench.save("late");
     bench.job("statement");
     bench.keep("A-late");
   }
@@ -64,24 +80,23 @@ public final class Benchmark {
     bench.restore("buggy");
     note("A", bench.job("statement"));
     String statement = bench.keep("A-" + round);
-    bench.restore("buggy");
-    note("A for one day alone", bench.job("one-day"));
     backfill("a fix that changes all days", "buggy", Workload.FIXED, Workload.DAYS, statement);
-    backfill("one late row", "late", Workload.FIXED, 1, "written/A-late");
-    backfill("nothing to do", "fixed", Workload.FIXED, 0, statement);
-    backfill("a query with :partition", "buggy", Workload.WITH_PARAMETER, Workload.DAYS, statement);
     bench.restore("buggy");
-    note("A for a seven-day window", bench.job("seven-days"));
-    String weeks = bench.keep("A-weeks-" + round);
-    backfill("a seven-day window", "buggy", Workload.SEVEN_DAYS, Workload.DAYS, weeks);
-    if (round == 1) {
-      backfill(
-          "a query that runs per partition",
-          "buggy",
-          Workload.PER_PARTITION,
-          Workload.DAYS,
-          statement);
-    }
+    note("D", bench.job("one-day"));
+    backfill(LATE_ROW, "late", Workload.FIXED, 1, "written/A-late");
+    backfill("nothing to do", "fixed", Workload.FIXED, 0, statement);
+  }
+
+  private void labelledRound(int round) throws Exception {
+    backfill(
+        "a query with :partition",
+        "buggy",
+        Workload.WITH_PARAMETER,
+        Workload.DAYS,
+        "written/A-" + round);
+    bench.restore("buggy");
+    note("W", bench.job("seven-days"));
+    backfill(SEVEN_DAYS, "buggy", Workload.SEVEN_DAYS, Workload.DAYS, bench.keep("W-" + round));
   }
 
   private void backfill(String work, String from, String sql, int written, String sameAs)
@@ -114,28 +129,33 @@ public final class Benchmark {
     System.err.printf(Locale.ROOT, "%s: %.1f s%n", work, took);
   }
 
-  private void print() throws Exception {
+  private void print() {
     System.out.println(
-        "| work | median | against A, the median of the rounds' ratios | least and greatest |\n|---|---|---|---|");
+        "| work | median | the median of the rounds' ratios | least and greatest |\n|---|---|---|---|");
     seconds.forEach(
         (work, times) -> {
+          String base = Map.of(LATE_ROW, "D", SEVEN_DAYS, "W").getOrDefault(work, "A");
           List<Double> ratios =
               IntStream.range(0, times.size())
-                  .mapToObj(round -> times.get(round) / seconds.get("A").get(round))
+                  .mapToObj(round -> times.get(round) / seconds.get(base).get(round))
                   .toList();
           System.out.printf(
               Locale.ROOT,
-              "| %s | %.1f s | %.2f | %.2f to %.2f |%n",
+              "| %s | %.1f s | %.2f x %s | %.2f to %.2f |%n",
               work,
               median(times),
               median(ratios),
+              base,
               Collections.min(ratios),
               Collections.max(ratios));
         });
+  }
+
+  private void printLoop() throws Exception {
     double loop = extrapolatedLoop();
     System.out.printf(
         Locale.ROOT,
-        "| B, extrapolated from %d days of one run | %.0f s | %.1f | |%n",
+        "| B, extrapolated from %d days of one run | %.0f s | %.1f x A | |%n",
         LOOP_DAYS,
         loop,
         loop / median(seconds.get("A")));

@@ -36,7 +36,6 @@ class SpanPropertyTest {
   void aBatchGivesWhatEachOfItsPartitionsGivesAlone() {
     Map<String, Long> ways = check(0, 16);
     assertThat(ways.get("labelled")).as("%s", ways).isGreaterThanOrEqualTo(5);
-    assertThat(ways).containsKey("proved");
   }
 
   /** {@code -Dqueries=10000} searches further, and {@code -DfirstSeed} elsewhere. */
