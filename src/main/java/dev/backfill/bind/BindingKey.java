@@ -35,6 +35,8 @@ final class BindingKey {
   private static final Pattern BEARS_ON_BINDING =
       Pattern.compile("spark\\.(sql|databricks|delta)\\..*");
 
+  private static @Nullable List<String> firstSeen;
+
   private BindingKey() {}
 
   static String of(Pipeline pipeline, Map<String, String> settings) throws IOException {
@@ -54,7 +56,7 @@ final class BindingKey {
     return DigestUtils.sha256Hex(
         describe(
             List.of(
-                build(),
+                buildAsFirstSeen(),
                 libraries(),
                 withoutSecrets(relevant),
                 pipeline.zone(),
@@ -98,6 +100,14 @@ final class BindingKey {
     } catch (ReflectiveOperationException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  /** The jar may be replaced during a long run, whose binding is still the old code's. */
+  private static synchronized List<String> buildAsFirstSeen() throws IOException {
+    if (firstSeen == null) {
+      firstSeen = build();
+    }
+    return firstSeen;
   }
 
   /** The checksums of the jar's entries or, in a folder of classes, their sizes and times. */

@@ -22,6 +22,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 final class Catalyst {
   private static final String SQL = "org.apache.spark.sql.";
 
+  private static final String OWN = "_backfill_";
+
   private Catalyst() {}
 
   static CatalystNode plan(String kind, Object... arguments) {
@@ -41,9 +43,9 @@ final class Catalyst {
     return new CatalystNode(scalaObject(SQL + "catalyst." + name));
   }
 
-  /** A new column. */
+  /** A new column. Spark has rules that match columns by name, so it must not have a user's. */
   static CatalystNode named(CatalystNode value, String name) {
-    return expression("Alias", value, name);
+    return expression("Alias", value, name.startsWith(OWN) ? name : OWN + name);
   }
 
   static CatalystNode join(

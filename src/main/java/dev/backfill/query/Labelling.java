@@ -75,7 +75,8 @@ final class Labelling {
   /** One row for each label. */
   LabelledPlan everyLabel() {
     needsInputRows = false;
-    return LabelledPlan.of(CatalystNode.analysed(spark.range(labels.partitions().size()).toDF()));
+    return LabelledPlan.of(
+        CatalystNode.analysed(spark.range(labels.partitions().size()).toDF(Labels.COLUMN)));
   }
 
   /** The step's own columns, and the label last. */

@@ -37,7 +37,10 @@ enum TimeParameter {
 
   /** The parameter whose stand-in this expression is. */
   static Optional<TimeParameter> at(CatalystNode node) {
-    if (!node.is("Cast") || !node.node("child").is("RaiseError")) {
+    // The user's own raise_error may have a stand-in inside its message.
+    if (!node.is("Cast")
+        || !node.node("child").is("RaiseError")
+        || node.tree().stream().filter(part -> part.is("RaiseError")).count() > 1) {
       return Optional.empty();
     }
     return node.tree().stream()

@@ -59,7 +59,7 @@ public final class Benchmark {
     }
   }
 
-  /** The states that timed runs start from. Only the orders are kept for another build. */
+  /** The state that timed runs start from. Only the orders are kept for another build. */
   private void prepare(String rows) throws Exception {
     if (!bench.has("generated")) {
       bench.job("generate", rows);
@@ -68,7 +68,10 @@ public final class Benchmark {
     bench.restore("generated");
     bench.backfill(Workload.BUGGY);
     bench.save("buggy");
-    bench.backfill(Workload.FIXED);
+  }
+
+  /** From the fixed table. */
+  private void prepareLateRow() throws Exception {
     bench.save("fixed");
     bench.job("late-row");
     bench.save("late");
@@ -81,6 +84,9 @@ public final class Benchmark {
     note("A", bench.job("statement"));
     String statement = bench.keep("A-" + round);
     backfill("a fix that changes all days", "buggy", Workload.FIXED, Workload.DAYS, statement);
+    if (round == 1) {
+      prepareLateRow();
+    }
     bench.restore("buggy");
     note("D", bench.job("one-day"));
     backfill(LATE_ROW, "late", Workload.FIXED, 1, "written/A-late");

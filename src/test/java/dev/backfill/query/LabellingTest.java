@@ -1,6 +1,7 @@
 package dev.backfill.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.time.Grain;
 import java.time.ZoneId;
@@ -83,9 +84,17 @@ class LabellingTest {
     Query query = BERLIN.query(sql);
     assertThat(
             CatalystNode.analysed(BERLIN.labelledFrame(query)).tree().stream()
-                .anyMatch(node -> node.is("Alias") && node.text("name").equals("partial")))
+                .anyMatch(node -> node.is("Alias") && node.text("name").endsWith("partial")))
         .isEqualTo(summedFirst);
     assertThat(BERLIN.labelled(query)).isNotEmpty().isEqualTo(BERLIN.perPartition(query));
+  }
+
+  @Test
+  void anErrorThatQuotesAParameterIsStillAnError() {
+    Query query =
+        BERLIN.query(
+            "SELECT :partition d, k, IF(v < 0, day, raise_error(concat('Bad: ', :partition))) v FROM dated");
+    assertThatThrownBy(() -> BERLIN.labelled(query)).hasMessageContaining("Bad: 2024-0");
   }
 
   /** Shapes that {@link RandomQueries} does not write. */
@@ -97,6 +106,7 @@ class LabellingTest {
         "SELECT :partition d, ':partition' k, count(*) v /* :window_end */ FROM dated",
         "SELECT : partition d, 1 k, 2 v",
         "SELECT d, k, v FROM dim",
+        "WITH m AS (SELECT day d, k, v value FROM dated) SELECT * FROM m WHERE value > (SELECT min(value) FROM m) EXCEPT SELECT * FROM m WHERE value > 5 + (SELECT min(value) FROM m)",
         "SELECT :partition d, k, v IN (SELECT v FROM dim) v FROM (SELECT * FROM dated ORDER BY v DESC, k LIMIT 2)",
         "SELECT :partition d, min(v) k, sum(DISTINCT v) + count(DISTINCT k) v FROM dated",
         "SELECT :partition d, median(v) k, nvl(stddev_pop(v) > 0, false) v FROM dated",

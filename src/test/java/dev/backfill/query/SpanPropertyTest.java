@@ -6,6 +6,7 @@ import dev.backfill.session.Background;
 import dev.backfill.time.Grain;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
@@ -14,6 +15,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SpanPropertyTest {
+  private static final String FALLS_BACK =
+      "per partition, after Spark failed on the labelled query";
   private static final List<SpanScene> SCENES =
       List.of(
           new SpanScene(
@@ -47,6 +50,7 @@ class SpanPropertyTest {
     System.out.println(ways);
     assertThat(ways.get("labelled")).as("%s", ways).isGreaterThanOrEqualTo(count / 2);
     assertThat(ways.get("proved")).as("%s", ways).isGreaterThanOrEqualTo(count / 20);
+    assertThat(ways.getOrDefault(FALLS_BACK, 0L)).isLessThanOrEqualTo(count / 500);
   }
 
   @Test
@@ -107,7 +111,16 @@ class SpanPropertyTest {
       }
       boolean proved = batching instanceof Batching.Proved;
       List<String> alone = scene.perPartition(query);
-      assertThat(proved ? scene.asSpan(query) : scene.labelled(query)).isEqualTo(alone);
+      List<String> together;
+      try {
+        together = proved ? scene.asSpan(query) : scene.labelled(query);
+      } catch (NoSuchElementException e) {
+        // Spark's optimiser trips over a correlated subquery that it moves into a UNION.
+        assertThat(e).hasMessageContaining("key not found");
+        assertThat(sql).contains("UNION");
+        return FALLS_BACK;
+      }
+      assertThat(together).isEqualTo(alone);
       assertThat(!batching.needsInputRows() || scene.givesNothingFromNothing(query)).isTrue();
       return (proved ? "proved" : "labelled") + (alone.isEmpty() ? ", with no rows" : "");
     }
