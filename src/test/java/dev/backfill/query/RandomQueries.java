@@ -263,7 +263,7 @@ final class RandomQueries {
             "SELECT :window_start d, 2 k, count(*) v FROM %s GROUP BY ALL",
             "SELECT :window_start d, k, sum(v) v FROM %s GROUP BY ROLLUP (k)",
             "SELECT a.d, b.k, a.v FROM %s a LEFT JOIN dim b ON a.k = b.k AND b.d < :window_end",
-            "SELECT a.d, b.k, a.v FROM %s a JOIN (SELECT * FROM dim WHERE d < :window_end) b USING (k)",
+            "SELECT a.d, b.k, a.v FROM %s a JOIN (SELECT * FROM dim WHERE d < :window_end) b ON a.k = b.k",
             "SELECT d, k, v FROM %s UNION ALL SELECT :window_end, 1, 2")
         .formatted(rows);
   }
