@@ -15,6 +15,7 @@ import dev.backfill.rows.Summary;
 import dev.backfill.session.Background;
 import dev.backfill.state.Scratch;
 import dev.backfill.table.Replacement;
+import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
 import dev.backfill.time.Partition;
@@ -30,7 +31,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Partitions that are computed together and go into one commit: their rows, and what became of
@@ -40,19 +43,20 @@ public final class Batch implements AutoCloseable {
   private final BoundTable table;
   private final Scratch scratch;
   private final Ledger ledger;
-  private final CompletableFuture<StoredRows> stored;
+  private final Supplier<StoredRows> readStored;
   private final List<String> pieces = new ArrayList<>();
   private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
   private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
   private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
   private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
   private final Set<Partition> incomplete = new HashSet<>();
+  private @Nullable CompletableFuture<StoredRows> stored;
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
   public record Failure(Status status, String message) {}
 
-  /** Starts to read the stored rows beside the computation. */
+  /** Pins the stored rows, so that a write during the computation is noticed. */
   Batch(
       BoundTable table,
       StoredTable baseline,
@@ -62,8 +66,8 @@ public final class Batch implements AutoCloseable {
     this.ledger = ledger;
     this.table = table;
     this.scratch = scratch;
-    this.stored =
-        Background.start(() -> StoredRows.hold(baseline, table.spec(), table.layout(), partitions));
+    Snapshot snapshot = baseline.latest().orElse(null);
+    this.readStored = () -> StoredRows.hold(snapshot, table.spec(), table.layout(), partitions);
   }
 
   public BoundTable table() {
@@ -74,8 +78,15 @@ public final class Batch implements AutoCloseable {
     return scratch;
   }
 
-  public StoredRows stored() {
-    return Background.await(stored);
+  public synchronized StoredRows stored() {
+    startReadingStored();
+    return Background.await(requireNonNull(stored));
+  }
+
+  synchronized void startReadingStored() {
+    if (stored == null) {
+      stored = Background.start(readStored);
+    }
   }
 
   void add(QueryOutput output, InputReadings readings) {
@@ -190,7 +201,9 @@ public final class Batch implements AutoCloseable {
   }
 
   @Override
-  public void close() {
-    stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
+  public synchronized void close() {
+    if (stored != null) {
+      stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
+    }
   }
 }

@@ -27,23 +27,25 @@ public record StoredRows(
   /** {@code planned} stands in for the layout of a table that does not exist. */
   public static StoredRows read(
       StoredTable table, TableSpec spec, Layout planned, Collection<Partition> partitions) {
-    return read(table, spec, planned, partitions, false);
+    return read(table.latest().orElse(null), spec, planned, partitions, false);
   }
 
   /** As {@link #read}, but many small files stay cached for the backup, until {@link #release}. */
   public static StoredRows hold(
-      StoredTable table, TableSpec spec, Layout planned, Collection<Partition> partitions) {
+      @Nullable Snapshot snapshot,
+      TableSpec spec,
+      Layout planned,
+      Collection<Partition> partitions) {
     return read(
-        table, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
+        snapshot, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
   }
 
   private static StoredRows read(
-      StoredTable table,
+      @Nullable Snapshot snapshot,
       TableSpec spec,
       Layout planned,
       Collection<Partition> partitions,
       boolean mayHold) {
-    Snapshot snapshot = table.latest().orElse(null);
     if (snapshot == null) {
       return new StoredRows(null, planned, new Summaries(Map.of()), null);
     }
