@@ -35,22 +35,18 @@ final class Memorizer {
   /** {@code again} binds the same tables anew, for when the command has created or altered one. */
   Optional<Binding> of(BoundTables bound, Supplier<BoundTables> again) {
     return sourcesOf(bound)
-        .flatMap(
-            sources ->
-                tablesOf(bound)
-                    .map(tables -> binding(bound, tables, sources))
-                    .or(() -> asItStands(again.get())))
+        .flatMap(sources -> asItStands(bound, sources).or(() -> asItStands(again.get())))
         .filter(this::holdsNoSecret);
   }
 
   private Optional<Binding> asItStands(BoundTables bound) {
-    return sourcesOf(bound)
-        .flatMap(sources -> tablesOf(bound).map(tables -> binding(bound, tables, sources)));
+    return sourcesOf(bound).flatMap(sources -> asItStands(bound, sources));
   }
 
-  private Binding binding(
-      BoundTables bound, Map<String, Binding.Table> tables, Map<String, InputMemo> sources) {
-    return new Binding(key, bound.parsed().reads(), bound.parsed().checksRead(), tables, sources);
+  private Optional<Binding> asItStands(BoundTables bound, Map<String, InputMemo> sources) {
+    ParsedPipeline parsed = bound.parsed();
+    return tablesOf(bound)
+        .map(tables -> new Binding(key, parsed.reads(), parsed.checksRead(), tables, sources));
   }
 
   /** Empty where binding again would not help either. */

@@ -6,6 +6,8 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +27,8 @@ final class ApprovalGate {
 
   /** By table, guarded or not: what reads these partitions is changed on purpose too. */
   private final Map<String, NavigableSet<Partition>> changedOnPurpose = new HashMap<>();
+
+  private final Map<String, Windows> readByGuarded = new HashMap<>();
 
   ApprovalGate(List<TableModel> tables, Ledger ledger, Observations observed, Request request) {
     this.tables = tables;
@@ -81,28 +85,38 @@ final class ApprovalGate {
     // Were only the guarded reader left alone, it would take the change as late data next time.
     NavigableSet<Partition> closed = new TreeSet<>(found);
     closed.removeIf(
-        partition -> !request.selection().isScheduled() || !reachesGuarded(table, partition));
+        partition ->
+            !request.selection().isScheduled()
+                || !readByGuarded(table).overlaps(partition.window()));
     return closed;
   }
 
-  /** Whether a finished partition of a guarded table reads this one, directly or through others. */
-  private boolean reachesGuarded(TableModel table, Partition partition) {
-    Map<String, NavigableSet<Partition>> reached = new HashMap<>();
-    reached.put(table.name(), new TreeSet<>(Set.of(partition)));
-    for (TableModel later : tables.subList(tables.indexOf(table) + 1, tables.size())) {
-      NavigableSet<Partition> readers = ledger.known(later);
-      readers.removeIf(Lineage.readsAnyOf(later, reached).negate());
-      readers.removeIf(
-          reader ->
-              ledger
-                  .lastWrite(later.name(), reader)
-                  .filter(entry -> !entry.requireEvidence().open())
-                  .isEmpty());
-      if (later.spec().approval().required() && !readers.isEmpty()) {
-        return true;
-      }
-      reached.put(later.name(), readers);
+  /** Its times that finished partitions of guarded tables read, directly or through others. */
+  private Windows readByGuarded(TableModel table) {
+    Windows known = readByGuarded.get(table.name());
+    if (known != null) {
+      return known;
     }
-    return false;
+    List<Window> read = new ArrayList<>();
+    for (TableModel later : tables.subList(tables.indexOf(table) + 1, tables.size())) {
+      for (InputModel input : later.tableInputs()) {
+        if (input.name().equals(table.name())) {
+          Windows guarded = later.spec().approval().required() ? Windows.ALL : readByGuarded(later);
+          ledger.known(later).stream()
+              .filter(reader -> guarded.overlaps(reader.window()) && isFinished(later, reader))
+              .forEach(reader -> read.add(input.windowOf(reader)));
+        }
+      }
+    }
+    Windows all = Windows.of(read);
+    readByGuarded.put(table.name(), all);
+    return all;
+  }
+
+  private boolean isFinished(TableModel table, Partition partition) {
+    return ledger
+        .lastWrite(table.name(), partition)
+        .filter(entry -> !entry.requireEvidence().open())
+        .isPresent();
   }
 }

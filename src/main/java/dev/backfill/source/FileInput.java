@@ -19,7 +19,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A fixed list of files. Their paths, sizes and modification times tell what changed. */
-final class FileInput implements Input {
+final class FileInput implements StampedInput {
   private final StructType schema;
   private final @Nullable TimeColumn time;
   private final Reader reader;
@@ -105,13 +105,8 @@ final class FileInput implements Input {
   }
 
   @Override
-  public String stamp(Window window) {
-    return stamps.stamp(window);
-  }
-
-  @Override
-  public boolean mayHaveChanged(String stamp, Window window) {
-    return stamps.mayHaveChanged(stamp, window);
+  public Stamps stamps() {
+    return stamps;
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.backfill.source;
 
 import dev.backfill.session.SparkNeeded;
 import dev.backfill.time.TimeColumn;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -11,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An input that was opened without Spark. It has all of an input but its rows and their schema. */
 public record RecalledInput(ColumnTypes types, @Nullable TimeColumn time, Stamps stamps)
-    implements Input {
+    implements StampedInput {
   @Override
   public StructType schema() {
     throw new SparkNeeded();
@@ -25,25 +24,5 @@ public record RecalledInput(ColumnTypes types, @Nullable TimeColumn time, Stamps
   @Override
   public String version() {
     throw new SparkNeeded();
-  }
-
-  @Override
-  public String stamp(Window window) {
-    return stamps.stamp(window);
-  }
-
-  @Override
-  public boolean mayHaveChanged(String stamp, Window window) {
-    return stamps.mayHaveChanged(stamp, window);
-  }
-
-  @Override
-  public boolean isFading(String stamp, Window window) {
-    return stamps.isFading(stamp, window);
-  }
-
-  @Override
-  public boolean wasRetypedSince(String stamp) {
-    return stamps.wasRetypedSince(stamp);
   }
 }

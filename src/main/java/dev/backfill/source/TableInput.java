@@ -4,7 +4,6 @@ import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;
 import dev.backfill.time.TimeColumn;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -18,7 +17,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A table at one snapshot. Its history tells what changed. */
-public final class TableInput implements Input {
+public final class TableInput implements StampedInput {
   private final Snapshot snapshot;
   private final UnaryOperator<Dataset<Row>> columns;
   private final Dataset<Row> rows;
@@ -80,27 +79,12 @@ public final class TableInput implements Input {
   }
 
   @Override
-  public String stamp(Window window) {
-    return stamps.stamp(window);
+  public Stamps stamps() {
+    return stamps;
   }
 
   public boolean isAt(Snapshot other) {
     return snapshot.id().equals(other.id());
-  }
-
-  @Override
-  public boolean mayHaveChanged(String stamp, Window window) {
-    return stamps.mayHaveChanged(stamp, window);
-  }
-
-  @Override
-  public boolean isFading(String stamp, Window window) {
-    return stamps.isFading(stamp, window);
-  }
-
-  @Override
-  public boolean wasRetypedSince(String stamp) {
-    return stamps.wasRetypedSince(stamp);
   }
 
   /** The history shows values in the type that the table stores, whatever type queries see. */
