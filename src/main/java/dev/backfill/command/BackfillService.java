@@ -59,9 +59,18 @@ public final class BackfillService {
       List<String> overrides,
       Function<Pipeline, Engine> engine,
       Clock clock) {
-    this.pipelines = new Pipelines(load, overrides);
+    this(new Pipelines(load, overrides), engine, clock);
+  }
+
+  private BackfillService(Pipelines pipelines, Function<Pipeline, Engine> engine, Clock clock) {
+    this.pipelines = pipelines;
     this.engine = engine;
     this.clock = clock;
+  }
+
+  /** For a caller that serves many backfills: the flags that each recorded win over its own. */
+  public BackfillService withFlagsAsDefaults() {
+    return new BackfillService(pipelines.asDefaults(), engine, clock);
   }
 
   public Pipeline pipeline() {

@@ -17,29 +17,39 @@ import java.util.stream.Collectors;
 final class Pipelines {
   private final Function<List<String>, Pipeline> load;
   private final Loaded given;
+  private final boolean recordedFlagsWin;
 
   /** A pipeline with the flags that it was loaded with. */
   record Loaded(Pipeline pipeline, SetFlags flags) {}
 
   Pipelines(Function<List<String>, Pipeline> load, List<String> overrides) {
+    this(load, new Loaded(load.apply(overrides), new SetFlags(List.copyOf(overrides))), false);
+  }
+
+  private Pipelines(Function<List<String>, Pipeline> load, Loaded given, boolean recordedFlagsWin) {
     this.load = load;
-    this.given = new Loaded(load.apply(overrides), new SetFlags(List.copyOf(overrides)));
+    this.given = given;
+    this.recordedFlagsWin = recordedFlagsWin;
+  }
+
+  /** For flags that were not given with any one backfill in mind. */
+  Pipelines asDefaults() {
+    return new Pipelines(load, given, true);
   }
 
   Loaded given() {
     return given;
   }
 
-  /** The backfill's recorded flags, with the given ones on top. */
+  /** With the backfill's recorded flags as well as the given ones. */
   Loaded toContinue(Header header) {
     given.flags().requireSecretsOf(header, given.pipeline());
-    return reload(header, recorded(header).overriddenBy(given.flags().flags()));
+    return reload(header, withGiven(recorded(header)));
   }
 
   /** A request's flags win over those of the scheduled run that serves it. */
   Loaded toServe(Header queued) {
-    given.flags().requireSecretsOf(queued, given.pipeline());
-    return reload(queued, given.flags().overriddenBy(queued.setup().overrides()));
+    return asDefaults().toContinue(queued);
   }
 
   /**
@@ -49,8 +59,8 @@ final class Pipelines {
    *     same without them: an undo must not recompute a rollup with what it takes back
    */
   Loaded toFindTables(Header header, boolean withItsLogic) {
-    SetFlags whole = recorded(header).overriddenBy(given.flags().flags());
-    SetFlags bare = recorded(header).withoutQueries().overriddenBy(given.flags().flags());
+    SetFlags whole = withGiven(recorded(header));
+    SetFlags bare = withGiven(recorded(header).withoutQueries());
     Optional<Loaded> withLogic = attempt(whole);
     return attempt(bare)
         .filter(
@@ -83,6 +93,12 @@ final class Pipelines {
                     .isEmpty())
         .map(TableSpec::name)
         .collect(Collectors.toSet());
+  }
+
+  private SetFlags withGiven(SetFlags recorded) {
+    return recordedFlagsWin
+        ? given.flags().overriddenBy(recorded.flags())
+        : recorded.overriddenBy(given.flags().flags());
   }
 
   private static SetFlags recorded(Header header) {

@@ -89,7 +89,7 @@ final class Jobs implements AutoCloseable {
   private Job.Ending run(
       Job job, Visit visit, BiFunction<BackfillService, Caller, Job.Ending> action) {
     try {
-      BackfillService service = startup.load().get();
+      BackfillService service = startup.service();
       Listener notes =
           event -> {
             if (event instanceof Event.Note note) {

@@ -25,6 +25,11 @@ public record Startup(
     Clock clock,
     Consumer<String> log) {
 
+  /** On the pipeline file as it is now. */
+  BackfillService service() {
+    return load.get().withFlagsAsDefaults();
+  }
+
   /** For a call that only reads. */
   Caller reader() {
     return new Caller(user, Listener.SILENT, () -> false, asOf);

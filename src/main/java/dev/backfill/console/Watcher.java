@@ -42,7 +42,7 @@ final class Watcher implements AutoCloseable {
 
   Watcher(Startup startup) {
     this.startup = startup;
-    BackfillService service = startup.load().get();
+    BackfillService service = startup.service();
     reader = service.watch(startup.reader());
     known = new Known(service, 0, reader.get(), null);
     lastVisit = startup.clock().instant();
@@ -77,7 +77,7 @@ final class Watcher implements AutoCloseable {
   synchronized Known refresh() {
     Known before = known;
     try {
-      BackfillService service = startup.load().get();
+      BackfillService service = startup.service();
       if (service.pipeline().equals(before.pipeline())) {
         known = new Known(before.service(), before.edition(), reader.get(), null);
       } else {

@@ -145,6 +145,26 @@ class ConsoleTest {
     }
   }
 
+  @Tag("slow")
+  @Test
+  void aRequestsFlagsWinOverTheConsolesOwn() throws IOException {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("vars.factor = 1")
+            .sql("SELECT day, sum(amount * :factor) AS total FROM orders GROUP BY day");
+    warehouse
+        .with("vars.factor=3")
+        .engine()
+        .request(Warehouse.days("01-01", "01-01").id("asked").build());
+    try (RunningConsole console = new RunningConsole(warehouse, "--set", "vars.factor=2")) {
+      ConsoleClient user = ConsoleClient.signedIn(console.address());
+      String resume = "/backfills/asked/resume";
+      user.post(resume, user.await(resume, "id=\"confirm\"").form(resume));
+      user.await("/backfills/asked", "Backfill asked succeeded.");
+    }
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=30");
+  }
+
   @Test
   void aThirdRunMustWaitAndClosingStopsTheOthers() {
     Pipeline pipeline = Models.pipeline("tables.t { path = t, grain = none, sql = x }");

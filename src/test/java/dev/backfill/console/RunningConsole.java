@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.lang3.ArrayUtils;
 
 /** The {@code console} command on a thread of this process, over {@link Sales}. Its user is ops. */
 final class RunningConsole implements AutoCloseable {
@@ -26,7 +27,7 @@ final class RunningConsole implements AutoCloseable {
   private final AtomicBoolean stop = new AtomicBoolean();
   private final CompletableFuture<Integer> exitCode;
 
-  RunningConsole(Warehouse warehouse) {
+  RunningConsole(Warehouse warehouse, String... flags) {
     this.warehouse = warehouse;
     warehouse.save();
     Host host =
@@ -43,9 +44,11 @@ final class RunningConsole implements AutoCloseable {
         Background.start(
             () ->
                 Cli.execute(
-                    new String[] {
-                      "console", "--port", "0", "--config", warehouse.path("pipeline.conf")
-                    },
+                    ArrayUtils.addAll(
+                        new String[] {
+                          "console", "--port", "0", "--config", warehouse.path("pipeline.conf")
+                        },
+                        flags),
                     host));
     while (!out.toString().endsWith("\n") && !exitCode.isDone()) {
       Background.pause(Duration.ofMillis(50));
