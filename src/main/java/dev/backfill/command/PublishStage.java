@@ -9,6 +9,7 @@ import dev.backfill.api.TableResult;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
 import dev.backfill.execute.BatchRunner;
 import dev.backfill.execute.Completion;
@@ -39,6 +40,7 @@ import java.util.function.Function;
  * {@code publish}: moves a stage into its tables, one commit each, once all of it is still true.
  */
 final class PublishStage {
+  private final Pipeline pipeline;
   private final Binder binder;
   private final Launcher launcher;
   private final PlanRunner runner;
@@ -48,6 +50,7 @@ final class PublishStage {
   private final ApproveStage approvals;
 
   PublishStage(
+      Pipeline pipeline,
       Binder binder,
       Launcher launcher,
       PlanRunner runner,
@@ -55,6 +58,7 @@ final class PublishStage {
       ProgressStore progress,
       Pacer pacer,
       ApproveStage approvals) {
+    this.pipeline = pipeline;
     this.approvals = approvals;
     this.binder = binder;
     this.launcher = launcher;
@@ -75,7 +79,7 @@ final class PublishStage {
     Map<String, NavigableSet<Partition>> reloaded =
         StageReview.reloadedRollups(header, bound, progress.ledger());
     if (reloaded.isEmpty()) {
-      StageReview.requireChecksPass(header, bound);
+      StageReview.requireChecksPass(pipeline, header, bound);
     }
     List<String> notes = new ArrayList<>();
     reloaded.forEach(
@@ -130,7 +134,7 @@ final class PublishStage {
       }
       // A table that was selected, and not only followed, has other rows than were approved.
       approvals.of(id).require();
-      StageReview.requireChecksPass(header, bound);
+      StageReview.requireChecksPass(pipeline, header, bound);
     }
     Plan plan =
         new Plan(id, work(bound, table -> bound.stage().unpublished(table).keySet()), notes);

@@ -11,6 +11,7 @@ import dev.backfill.api.Status;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.compute.TableChecks;
+import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -107,17 +108,17 @@ final class StageReview {
   }
 
   /** Holds the staged rows to today's checks, which may be stricter than those that they passed. */
-  static void requireChecksPass(Header header, BoundPlan bound) {
+  static void requireChecksPass(Pipeline pipeline, Header header, BoundPlan bound) {
     for (BoundTable table : bound.tables().all()) {
       Map<Partition, Impact> impacts = new TreeMap<>();
       bound
           .stage()
           .evidence(table)
           .forEach((partition, staged) -> impacts.put(partition, staged.impact()));
-      Map<Partition, List<String>> findings =
+      Map<Partition, String> findings =
           impacts.isEmpty()
               ? Map.of()
-              : new TableChecks(bound.tables(), table, header.request())
+              : new TableChecks(pipeline, bound.tables(), table, header.request())
                   .findings(bound.stage().rows(table), impacts);
       if (!findings.isEmpty()) {
         throw new BackfillException(
@@ -127,7 +128,7 @@ final class StageReview {
                 .formatted(
                     Partition.fold(findings.keySet()),
                     table.name(),
-                    String.join(" ", findings.values().iterator().next())),
+                    findings.values().iterator().next()),
             "correct the query and stage it with: resume %1$s. Or waive the check with: resume %1$s --accept-check NAME."
                 .formatted(header.id()),
             null);

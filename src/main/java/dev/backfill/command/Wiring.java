@@ -255,6 +255,7 @@ final class Wiring {
 
   PublishStage publish() {
     return new PublishStage(
+        pipeline,
         binder,
         launcher,
         workers().runner(),

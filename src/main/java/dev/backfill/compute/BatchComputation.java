@@ -127,17 +127,15 @@ final class BatchComputation {
                     text -> expired.put(partition, text),
                     () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
               });
-      Map<Partition, List<String>> findings =
-          new TableChecks(tables, table, request)
+      Map<Partition, String> findings =
+          new TableChecks(pipeline, tables, table, request)
               .findings(
                   QueryOutput.rows(batch.scratch(), output.pieces(), table.layout()),
                   impacts,
                   readings);
       batch.add(output, readings);
       expired.forEach((partition, text) -> batch.fail(partition, Status.FAILED, text));
-      findings.forEach(
-          (partition, texts) ->
-              batch.fail(partition, Status.CHECK_FAILED, pipeline.redact(String.join(" ", texts))));
+      findings.forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
     }
   }
 
@@ -145,7 +143,7 @@ final class BatchComputation {
   private QueryOutput labelledOrEach(Evaluator evaluator, List<Partition> partitions) {
     try {
       return evaluator.labelled(partitions);
-    } catch (Exception | StackOverflowError e) {
+    } catch (Exception | LinkageError | StackOverflowError e) {
       QueryOutput output = evaluator.each(partitions, request.pace());
       if (output.errors().isEmpty()) {
         listener.on(

@@ -7,32 +7,36 @@ import dev.backfill.api.Request;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.check.Checker;
+import dev.backfill.config.Pipeline;
 import dev.backfill.rows.Layout;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** Holds new rows to those of their table's checks that a request has not waived. */
-public record TableChecks(BoundTables tables, BoundTable table, Request request) {
-  /** What the checks say of each partition that fails them. */
-  public Map<Partition, List<String>> findings(Dataset<Row> rows, Map<Partition, Impact> impacts) {
+public record TableChecks(
+    Pipeline pipeline, BoundTables tables, BoundTable table, Request request) {
+  /** What the checks say of each partition that fails them, without secrets. */
+  public Map<Partition, String> findings(Dataset<Row> rows, Map<Partition, Impact> impacts) {
     try (InputReadings readings =
         new InputReadings(tables, table.model(), List.copyOf(impacts.keySet()))) {
       return findings(rows, impacts, readings);
     }
   }
 
-  Map<Partition, List<String>> findings(
+  Map<Partition, String> findings(
       Dataset<Row> rows, Map<Partition, Impact> impacts, InputReadings readings) {
     if (impacts.isEmpty()) {
       return Map.of();
     }
     Layout layout = table.layout();
     List<Partition> partitions = List.copyOf(impacts.keySet());
-    return new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
+    Map<Partition, String> findings = new TreeMap<>();
+    new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
         .check(
             layout.cut(rows, partitions),
             impacts,
@@ -46,6 +50,10 @@ public record TableChecks(BoundTables tables, BoundTable table, Request request)
                               readings.cut(table.checkInputs(), some);
                           inputs.put(table.name(), layout.cut(rows, some));
                           return inputs;
-                        }));
+                        }))
+        .forEach(
+            (partition, texts) ->
+                findings.put(partition, pipeline.redact(String.join(" ", texts))));
+    return findings;
   }
 }

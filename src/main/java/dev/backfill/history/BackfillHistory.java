@@ -19,6 +19,7 @@ import dev.backfill.ledger.Lifecycle;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.time.Partition;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** What a past or staged backfill did, from the progress table. */
@@ -52,20 +54,24 @@ public final class BackfillHistory {
         .forEach(
             table -> entries.put(table, new TreeMap<>(Comparator.comparing(Partition::sortKeyOf))));
     for (Entry entry : progress.entriesOf(header.id())) {
-      // Keeps each partition's last entry, except that a later claim or skip does not hide a write.
       entries
           .getOrDefault(entry.table(), new HashMap<>())
-          .merge(
-              entry.partition(),
-              entry,
-              (earlier, later) ->
-                  earlier.evidence() != null
-                          && (later.kind() == Entry.Kind.PENDING
-                              || later.kind() == Entry.Kind.SKIPPED)
-                      ? earlier
-                      : later);
+          .merge(entry.partition(), entry, BackfillHistory::toShow);
     }
     entries.values().removeIf(Map::isEmpty);
+  }
+
+  /** The later entry, unless it would hide rows that the backfill has written. */
+  private static Entry toShow(Entry earlier, Entry later) {
+    if (earlier.evidence() == null) {
+      return later;
+    }
+    return switch (later.kind()) {
+      case PENDING, SKIPPED -> earlier;
+      case FAILED ->
+          earlier.kind() == Entry.Kind.STAGED ? later : earlier.followedBy(later.error());
+      default -> later;
+    };
   }
 
   static BackfillSummary summary(Header header, Map<String, ProgressTable.Effort> efforts) {
@@ -96,6 +102,7 @@ public final class BackfillHistory {
           case STAGED -> Status.STAGED;
           default ->
               tables.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0)
+                      || !failedAfterWriting().isEmpty()
                   ? Status.FAILED
                   : Status.INCOMPLETE;
         };
@@ -103,7 +110,7 @@ public final class BackfillHistory {
     return new BackfillDetails(
         summary(header, progress.efforts()),
         explainer.explain(
-            new Result(header.id(), status, tables, flagsNote()), header, this::range, inquiry),
+            new Result(header.id(), status, tables, notes()), header, this::range, inquiry),
         entries.keySet().stream().map(this::facts).toList(),
         header.request().acceptedChecks(),
         undoable ? "undo " + header.id() + where : null,
@@ -135,7 +142,31 @@ public final class BackfillHistory {
       throw Inquiry.needsOneTable(entries.keySet());
     }
     return explainer.explain(
-        new Result(header.id(), Status.PLANNED, tables, flagsNote()), header, this::range, inquiry);
+        new Result(header.id(), Status.PLANNED, tables, notes()), header, this::range, inquiry);
+  }
+
+  private List<String> notes() {
+    return Stream.concat(failedAfterWriting().stream(), flagsNote().stream()).toList();
+  }
+
+  private List<String> failedAfterWriting() {
+    List<String> notes = new ArrayList<>();
+    for (String table : entries.keySet()) {
+      List<Entry> failed =
+          entriesOf(table).stream()
+              .filter(entry -> entry.evidence() != null && entry.error() != null)
+              .toList();
+      if (!failed.isEmpty()) {
+        notes.add(
+            "%s: a later attempt failed for %s%s; the figures are of what was written before. %s"
+                .formatted(
+                    table,
+                    failed.get(0).partition(),
+                    failed.size() > 1 ? " and " + (failed.size() - 1) + " more" : "",
+                    failed.get(0).error()));
+      }
+    }
+    return notes;
   }
 
   /** They can change the numbers, or lift a rule, while the SQL's text stays the same. */
@@ -199,7 +230,7 @@ public final class BackfillHistory {
                       pairsRows && evidence != null && evidence.outcome() == Outcome.UNCHANGED
                           ? RowChanges.NONE
                           : null,
-                      entry.error());
+                      outcome == Outcome.FAILED ? entry.error() : null);
                 })
             .toList());
   }

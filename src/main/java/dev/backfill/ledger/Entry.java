@@ -40,6 +40,12 @@ public record Entry(
     return requireNonNull(evidence);
   }
 
+  /** For showing a write together with the failure of a later attempt. */
+  public Entry followedBy(@Nullable String failure) {
+    return new Entry(
+        backfillId, table, partition, kind, reason, startedAt, completedAt, failure, evidence);
+  }
+
   public Entry confirmed(Evidence newer, Instant now) {
     return new Entry(
         backfillId, table, partition, Kind.CONFIRMED, reason, startedAt, now, null, newer);

@@ -39,6 +39,20 @@ class SignOffTest {
   }
 
   @Test
+  void aCheckThatStopsThePublishQuotesNoSecret() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("console.proxy-secret = open-sesame-for-the-proxy, console.user-header = X-User")
+            .sql("SELECT day, 'open-sesame-for-the-proxy' AS salt FROM orders");
+    warehouse.run(days("01-01", "01-01").id("fix").stage());
+
+    warehouse.set("tables.revenue.checks.accepted-values.salt = [none]");
+    assertThatThrownBy(() -> warehouse.engine().publish("fix"))
+        .hasMessageContaining("***")
+        .hasMessageNotContaining("open-sesame");
+  }
+
+  @Test
   void aStagesFlagsAreShownAndOtherRowsWithTheSameTotalsAreNotWhatWasSeen() {
     Warehouse warehouse =
         Warehouse.threeDays(folder)
@@ -70,6 +84,40 @@ class SignOffTest {
     Impact total = resumed.table("revenue").total();
     assertThat(total.before().sums().get("total")).isEqualByComparingTo("60");
     assertThat(total.after().sums().get("total")).isEqualByComparingTo("120");
+  }
+
+  @Test
+  void aLaterFailureDoesNotHideWhatTheBackfillWrote() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(Warehouse.DOUBLED_SQL);
+    warehouse.run(days("01-01", "01-01").id("fix"));
+    warehouse.addOrders("01-01=1");
+    warehouse.set("tables.revenue.checks.accepted-values.total = [20]");
+    assertThat(warehouse.attempt(days("01-01", "01-01").id("fix")).status())
+        .isEqualTo(Status.CHECK_FAILED);
+
+    Result diff = warehouse.engine().diffOf("fix");
+    assertThat(diff.table("revenue").total().before().sums().get("total"))
+        .isEqualByComparingTo("10");
+    assertThat(diff.table("revenue").total().after().sums().get("total"))
+        .isEqualByComparingTo("20");
+    assertThat(diff.notes()).singleElement().asString().contains("2024-01-01", "accepted-values");
+    assertThat(warehouse.engine().describe("fix").result().status()).isEqualTo(Status.FAILED);
+  }
+
+  @Test
+  void aStageThatIsGivenAnotherTablePublishesBoth() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set(
+                "tables.doubled { path = doubled, partition-column = day, sql = \""
+                    + Warehouse.DOUBLED_SQL
+                    + "\" }");
+    warehouse.run(days("01-01", "01-01").tables("revenue").id("fix").stage());
+    warehouse.run(days("01-02", "01-02").tables("doubled").id("fix").stage());
+
+    warehouse.engine().publish("fix");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10");
+    assertThat(warehouse.rows("doubled")).containsExactly("01-02=40");
   }
 
   @Test
