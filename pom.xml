@@ -38,6 +38,8 @@
 
     <!-- Tests tagged "slow" or "acceptance" are left to .ci/run. -->
     <excludedGroups>slow,acceptance</excludedGroups>
+    <!-- The quick JIT compiler suits short tests; give 4 for a long search. -->
+    <test.jit>1</test.jit>
   </properties>
 
   <dependencies>
@@ -312,7 +314,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>@submit-scripts/lib/jvm.options -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m</argLine>
+          <argLine>@submit-scripts/lib/jvm.options -Xmx3g -XX:TieredStopAtLevel=${test.jit} -XX:ReservedCodeCacheSize=512m</argLine>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

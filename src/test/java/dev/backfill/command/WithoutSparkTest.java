@@ -11,6 +11,7 @@ import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.api.Transformation;
 import dev.backfill.history.BackfillSummary;
 import dev.backfill.history.Overview;
 import dev.backfill.testing.SharedSpark;
@@ -21,8 +22,11 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -225,6 +229,33 @@ class WithoutSparkTest {
       assertThat(outcomes(counting(warehouse).plan(ALL))).containsOnly(Outcome.PENDING);
     } finally {
       warehouse.query("DROP FUNCTION without_spark");
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void aClassOrAnEnvironmentIsAlwaysBoundBySpark() {
+    Warehouse warehouse = Warehouse.threeDays(folder).set("environments.dev.root = dev");
+    assertThat(isAnsweredWithoutSpark(built(warehouse.in("dev")))).isFalse();
+
+    warehouse.set("tables.revenue { sql = null, class = \"" + Revenue.class.getName() + "\" }");
+    assertThat(isAnsweredWithoutSpark(built(warehouse))).isFalse();
+  }
+
+  public static final class Revenue implements Transformation {
+    @Override
+    public Set<String> reads() {
+      return Set.of("orders");
+    }
+
+    @Override
+    public String version() {
+      return "1";
+    }
+
+    @Override
+    public Dataset<Row> apply(Context context) {
+      return context.input("orders").groupBy("day").sum("amount").toDF("day", "total");
     }
   }
 
