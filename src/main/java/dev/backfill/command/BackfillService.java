@@ -73,6 +73,11 @@ public final class BackfillService {
     return new BackfillService(pipelines.asDefaults(), engine, clock);
   }
 
+  /** The {@code --set} flags that a command needs, lest this service's override the backfill's. */
+  public String flagsToRepeat(Header backfill) {
+    return pipelines.given().flags().contradictedBy(backfill.setup().overrides());
+  }
+
   public Pipeline pipeline() {
     return pipelines.given().pipeline();
   }
@@ -143,12 +148,10 @@ public final class BackfillService {
             pipelines.toServe(queued),
             wiring,
             recorded -> recorded.run().serve(queued, act, pacer));
-    // Whoever goes on with this run's flags must not override the request's.
-    String itsFlags = pipelines.given().flags().contradictedBy(queued.setup().overrides());
     return new Completion(
         served.result(),
         served.action(),
-        served.next().stream().map(next -> next + itsFlags).toList());
+        served.next().stream().map(next -> next + flagsToRepeat(queued)).toList());
   }
 
   /**

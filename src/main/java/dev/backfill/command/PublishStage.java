@@ -81,7 +81,7 @@ final class PublishStage {
     if (reloaded.isEmpty()) {
       StageReview.requireChecksPass(pipeline, header, bound);
     }
-    List<String> notes = new ArrayList<>();
+    List<String> notes = new ArrayList<>(StageReview.gaps(header, bound, progress.ledger()));
     reloaded.forEach(
         (table, partitions) ->
             notes.add(

@@ -23,6 +23,7 @@ import dev.backfill.table.StoredRows;
 import dev.backfill.time.Dates;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,6 +48,15 @@ final class StageReview {
         .tables()
         .forEach(
             (name, logic) -> {
+              if (!header.request().selection().tables().isEmpty()
+                  && bound.tables().models().stream()
+                      .noneMatch(table -> table.name().equals(name))) {
+                throw refused(
+                    header,
+                    "it holds %s, which its last run did not select".formatted(name),
+                    "repeat run --stage --id %s with a --table for each of %s"
+                        .formatted(header.id(), String.join(", ", header.tables().keySet())));
+              }
               if (bound.tables().models().stream()
                   .noneMatch(
                       table ->
@@ -105,6 +115,30 @@ final class StageReview {
       }
     }
     return reloaded;
+  }
+
+  /** A run under the stage's id with other dates completes it without what was left before. */
+  static List<String> gaps(Header header, BoundPlan bound, Ledger ledger) {
+    List<String> notes = new ArrayList<>();
+    for (TableModel table : bound.tables().models()) {
+      List<Partition> left =
+          table
+              .partitionsIn(Windows.of(header.scope().getOrDefault(table.name(), List.of())))
+              .filter(partition -> ledger.staged(table.name(), partition, header.id()).isEmpty())
+              .filter(
+                  partition ->
+                      ledger
+                          .finished(table.name(), partition)
+                          .filter(done -> done.requireEvidence().logic().equals(table.logic()))
+                          .isEmpty())
+              .toList();
+      if (!left.isEmpty()) {
+        notes.add(
+            "%s: %s is in the range and out of date, but was not staged, so it is left as it is."
+                .formatted(table.name(), Partition.fold(left)));
+      }
+    }
+    return notes;
   }
 
   /** Holds the staged rows to today's checks, which may be stricter than those that they passed. */

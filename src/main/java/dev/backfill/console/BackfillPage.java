@@ -145,7 +145,7 @@ final class BackfillPage {
             known.pipeline(),
             () -> known.service().planRest(startup.reader(), id));
     View view =
-        new View("confirm", "Resume " + id, "resume " + id)
+        new View("confirm", "Resume " + id, command("resume", header))
             .await(answer, "Working out what is left to do.")
             .put("id", id)
             .put("action", "resume")
@@ -158,6 +158,10 @@ final class BackfillPage {
     return preview == null
         ? view
         : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
+  }
+
+  private String command(String action, Header header) {
+    return action + " " + id + known.service().flagsToRepeat(header);
   }
 
   private Figures figures() {
@@ -195,7 +199,7 @@ final class BackfillPage {
                     ? known.service().publish(startup.reader(), id, null, true)
                     : known.service().undo(startup.reader(), id, false, null, true));
     View view =
-        new View("confirm", StringUtils.capitalize(action) + " " + id, action + " " + id)
+        new View("confirm", StringUtils.capitalize(action) + " " + id, command(action, header))
             .await(answer, "Working out what this would change.")
             .put("id", id)
             .put("action", action)

@@ -68,7 +68,7 @@ public final class BackfillHistory {
     }
     return switch (later.kind()) {
       case PENDING, SKIPPED -> earlier;
-      case FAILED ->
+      case FAILED, STAGE_FAILED ->
           earlier.kind() == Entry.Kind.STAGED ? later : earlier.followedBy(later.error());
       default -> later;
     };

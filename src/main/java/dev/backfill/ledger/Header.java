@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.backfill.api.Evaluation;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Request;
-import dev.backfill.api.Selection;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
@@ -13,8 +12,6 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -144,16 +141,15 @@ public record Header(
         id, kind, state, user, startedAt, request, scope, tables, undoes, setup, all, beforeUndo);
   }
 
-  /** Taken up again as the draft says. The reason, waived checks and what is staged stay. */
+  /** Taken up again as the draft says. The reason, waived checks and a stage's range stay. */
   Header continuedAs(Header draft) {
-    boolean isOpenStage = isOpen() && request.stage();
-    Request.Builder merged =
-        (isOpenStage ? withOwnTables(draft.request) : draft.request).toBuilder();
+    Request.Builder merged = draft.request.toBuilder();
     request.acceptedChecks().forEach(merged::acceptCheck);
     if (draft.request.reason() == null && request.reason() != null) {
       merged.reason(request.reason());
     }
-    Map<String, List<Window>> range = new LinkedHashMap<>(isOpenStage ? scope : Map.of());
+    Map<String, List<Window>> range =
+        new LinkedHashMap<>(isOpen() && request.stage() ? scope : Map.of());
     draft.scope.forEach(
         (table, added) ->
             range.merge(
@@ -173,36 +169,6 @@ public record Header(
         setup.continuedAs(draft.setup),
         acts,
         null);
-  }
-
-  /** {@code publish} takes the recorded selection's tables, which must be all that were staged. */
-  private Request withOwnTables(Request later) {
-    Selection own = request.selection();
-    Selection asked = later.selection();
-    Set<String> both = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    both.addAll(asked.tables());
-    boolean hasMore = both.addAll(own.tables());
-    return new Request(
-        new Selection(
-            asked.start(),
-            asked.end(),
-            asked.dates(),
-            asked.exclude(),
-            asked.full(),
-            asked.affectedBy(),
-            own.tables().isEmpty() || asked.tables().isEmpty()
-                ? List.of()
-                : hasMore ? List.copyOf(both) : asked.tables(),
-            own.downstream() || asked.downstream(),
-            asked.where(),
-            asked.columns()),
-        later.pace(),
-        later.id(),
-        later.reason(),
-        later.force(),
-        later.stage(),
-        later.allowEmpty(),
-        later.acceptedChecks());
   }
 
   /** Its claims and staged partitions still count. */

@@ -105,7 +105,7 @@ class SignOffTest {
   }
 
   @Test
-  void aStageThatIsGivenAnotherTablePublishesBoth() {
+  void aStageThatWasGivenAnotherTableSaysHowToPublishBoth() {
     Warehouse warehouse =
         Warehouse.threeDays(folder)
             .set(
@@ -114,10 +114,27 @@ class SignOffTest {
                     + "\" }");
     warehouse.run(days("01-01", "01-01").tables("revenue").id("fix").stage());
     warehouse.run(days("01-02", "01-02").tables("doubled").id("fix").stage());
+    assertThatThrownBy(() -> warehouse.engine().publish("fix"))
+        .hasMessageContainingAll("it holds revenue", "a --table for each of revenue, doubled");
 
+    warehouse.run(days("01-02", "01-02").tables("revenue", "doubled").id("fix").stage());
     warehouse.engine().publish("fix");
-    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20");
     assertThat(warehouse.rows("doubled")).containsExactly("01-02=40");
+  }
+
+  @Test
+  void aPublishNamesWhatAnEarlierRunOfTheStageLeftUndone() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder).set("tables.revenue.checks.accepted-values.total = [20, 30]");
+    warehouse.attempt(days("01-01", "01-02").id("fix").stage());
+    warehouse.run(days("01-03", "01-03").id("fix").stage());
+
+    assertThat(warehouse.engine().publish("fix").notes())
+        .singleElement()
+        .asString()
+        .contains("2024-01-01..2024-01-02", "was not staged");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-03=30");
   }
 
   @Test

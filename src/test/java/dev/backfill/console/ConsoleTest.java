@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import org.apache.commons.text.StringEscapeUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -159,7 +160,11 @@ class ConsoleTest {
     try (RunningConsole console = new RunningConsole(warehouse, "--set", "vars.factor=2")) {
       ConsoleClient user = ConsoleClient.signedIn(console.address());
       String resume = "/backfills/asked/resume";
-      user.post(resume, user.await(resume, "id=\"confirm\"").form(resume));
+      ConsoleClient.Reply page = user.await(resume, "id=\"confirm\"");
+      assertThat(StringEscapeUtils.unescapeHtml4(page.body()))
+          .contains("vars.factor=3")
+          .doesNotContain("vars.factor=2");
+      user.post(resume, page.form(resume));
       user.await("/backfills/asked", "Backfill asked succeeded.");
     }
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=30");
