@@ -15,7 +15,6 @@ import dev.backfill.rows.Summary;
 import dev.backfill.session.Background;
 import dev.backfill.state.Scratch;
 import dev.backfill.table.Replacement;
-import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
 import dev.backfill.time.Partition;
@@ -31,9 +30,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Partitions that are computed together and go into one commit: their rows, and what became of
@@ -43,20 +40,19 @@ public final class Batch implements AutoCloseable {
   private final BoundTable table;
   private final Scratch scratch;
   private final Ledger ledger;
-  private final Supplier<StoredRows> readStored;
+  private final CompletableFuture<StoredRows> stored;
   private final List<String> pieces = new ArrayList<>();
   private final NavigableMap<Partition, Summary> summaries = new TreeMap<>();
   private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
   private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
   private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
   private final Set<Partition> incomplete = new HashSet<>();
-  private @Nullable CompletableFuture<StoredRows> stored;
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
   public record Failure(Status status, String message) {}
 
-  /** Pins the stored rows, so that a write during the computation is noticed. */
+  /** Starts to read the stored rows beside the computation. */
   Batch(
       BoundTable table,
       StoredTable baseline,
@@ -66,8 +62,8 @@ public final class Batch implements AutoCloseable {
     this.ledger = ledger;
     this.table = table;
     this.scratch = scratch;
-    Snapshot snapshot = baseline.latest().orElse(null);
-    this.readStored = () -> StoredRows.hold(snapshot, table.spec(), table.layout(), partitions);
+    this.stored =
+        Background.start(() -> StoredRows.hold(baseline, table.spec(), table.layout(), partitions));
   }
 
   public BoundTable table() {
@@ -78,15 +74,8 @@ public final class Batch implements AutoCloseable {
     return scratch;
   }
 
-  public synchronized StoredRows stored() {
-    startReadingStored();
-    return Background.await(requireNonNull(stored));
-  }
-
-  synchronized void startReadingStored() {
-    if (stored == null) {
-      stored = Background.start(readStored);
-    }
+  public StoredRows stored() {
+    return Background.await(stored);
   }
 
   void add(QueryOutput output, InputReadings readings) {
@@ -201,9 +190,7 @@ public final class Batch implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
-    if (stored != null) {
-      stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
-    }
+  public void close() {
+    stored.thenAccept(StoredRows::release).exceptionally(unread -> null).join();
   }
 }

@@ -52,10 +52,6 @@ public final class BatchComputer {
     ExpiryGuard guard = new ExpiryGuard(ledger, tables, table.model(), cameOutEmpty);
     Batch batch = new Batch(table, tables.baseline(table), partitions, scratch, ledger);
     try {
-      // On two cores it is quicker afterwards, when the query has had Delta's code compiled.
-      if (spark.sparkContext().defaultParallelism() > 2) {
-        batch.startReadingStored();
-      }
       new BatchComputation(spark, pipeline, listener, tables, request, batch, guard)
           .fill(partitions);
       return batch;

@@ -27,25 +27,23 @@ public record StoredRows(
   /** {@code planned} stands in for the layout of a table that does not exist. */
   public static StoredRows read(
       StoredTable table, TableSpec spec, Layout planned, Collection<Partition> partitions) {
-    return read(table.latest().orElse(null), spec, planned, partitions, false);
+    return read(table, spec, planned, partitions, false);
   }
 
   /** As {@link #read}, but many small files stay cached for the backup, until {@link #release}. */
   public static StoredRows hold(
-      @Nullable Snapshot snapshot,
-      TableSpec spec,
-      Layout planned,
-      Collection<Partition> partitions) {
+      StoredTable table, TableSpec spec, Layout planned, Collection<Partition> partitions) {
     return read(
-        snapshot, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
+        table, spec, planned, partitions, spec.backup() && partitions.size() >= MANY_PARTITIONS);
   }
 
   private static StoredRows read(
-      @Nullable Snapshot snapshot,
+      StoredTable table,
       TableSpec spec,
       Layout planned,
       Collection<Partition> partitions,
       boolean mayHold) {
+    Snapshot snapshot = table.latest().orElse(null);
     if (snapshot == null) {
       return new StoredRows(null, planned, new Summaries(Map.of()), null);
     }
