@@ -3,10 +3,12 @@ package dev.backfill;
 import static dev.backfill.testing.Rows.work;
 import static dev.backfill.testing.Warehouse.days;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.backfill.api.Request;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Shell;
 import dev.backfill.testing.Warehouse;
@@ -101,6 +103,45 @@ class StoredStateTest {
     }
     assertThat(warehouse.rows("revenue"))
         .containsExactly("01-01=10", "01-02=20", "02-01=60", "03-01=80", "03-02=100", "04-01=120");
+  }
+
+  /**
+   * In release-bf8e339.zip, {@code fix} doubled January, {@code waiting} is staged, {@code half}
+   * has done one of two days, and {@code queued} is a request. That release ran the query on each
+   * day alone.
+   */
+  @Tag("slow")
+  @Test
+  void theSecondReleasesStateNeedsOneLineAndThenRecomputesNothing() throws IOException {
+    unpack("src/test/resources/release-bf8e339.zip");
+    Warehouse warehouse =
+        new Warehouse(folder)
+            .set("sources.orders { table = second_orders, time-column = day }")
+            .set("tables.revenue { path = revenue, partition-column = day }")
+            .sql(
+                "SELECT day, sum(sum(amount * 2)) OVER (ORDER BY day) AS total FROM orders GROUP BY day")
+            .set(Warehouse.MONTHLY)
+            .asOf("2024-03-03");
+    warehouse.query(
+        "CREATE TABLE second_orders USING delta LOCATION " + Sql.text(warehouse.path("orders")));
+    assertThatThrownBy(() -> warehouse.plan(days("01-01", "01-02")))
+        .hasMessageContaining("reads.orders = partition");
+
+    warehouse.set("tables.revenue.reads.orders = partition");
+
+    assertThat(work(warehouse.plan(days("01-01", "01-02")))).isEmpty();
+    assertThat(
+            work(
+                warehouse
+                    .engine()
+                    .resume("half", request -> request.toBuilder().maxPartitions(9).build())))
+        .containsExactly("03-02 written missing");
+    warehouse.engine().publish("waiting");
+    assertThat(work(warehouse.run(Request.builder()))).containsExactly("01-03 written missing");
+    warehouse.engine().undo("fix");
+    assertThat(warehouse.rows("revenue"))
+        .containsExactly("01-01=10", "01-02=20", "01-03=6", "02-01=60", "03-01=80", "03-02=100");
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=36", "02-01=60", "03-01=180");
   }
 
   /** A later release may add fields, and nothing else. */

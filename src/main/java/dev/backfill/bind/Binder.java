@@ -139,11 +139,11 @@ public final class Binder {
     }
   }
 
-  /** A broken source must not cost the scheduled run its other tables. */
+  /** A broken source or a refused query must not cost the scheduled run its other tables. */
   private BoundTables tablesToRun(Request request) {
     return tables(
         request.selection(),
-        request.selection().isScheduled() ? Tolerance.BROKEN_SOURCES : Tolerance.NONE,
+        request.selection().isScheduled() ? Tolerance.WHILE_ANY_IS_LEFT : Tolerance.NONE,
         storage());
   }
 

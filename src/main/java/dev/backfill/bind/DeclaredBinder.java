@@ -68,8 +68,8 @@ public final class DeclaredBinder {
   public List<BackfillException> faultsOfViews(BoundTables tables) {
     List<BackfillException> faults = new ArrayList<>();
     for (String name : pipeline.views().keySet()) {
-      Query view = parsed.view(name);
       try {
+        Query view = parsed.view(name);
         if (Collections.disjoint(view.reads(), tables.unbound().keySet())) {
           view.evaluate(
               view.reads().stream()

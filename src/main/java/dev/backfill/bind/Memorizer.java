@@ -51,7 +51,9 @@ final class Memorizer {
 
   /** Empty where binding again would not help either. */
   private Optional<Map<String, InputMemo>> sourcesOf(BoundTables bound) {
-    if (!bound.unbound().isEmpty() || !bound.all().stream().allMatch(Memorizer::hasKey)) {
+    if (!bound.unbound().isEmpty()
+        || !bound.parsed().isWhole()
+        || !bound.all().stream().allMatch(Memorizer::hasKey)) {
       return Optional.empty();
     }
     Map<String, InputMemo> memos = new TreeMap<>();

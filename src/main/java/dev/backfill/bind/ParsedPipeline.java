@@ -24,6 +24,7 @@ final class ParsedPipeline {
   private final Views views;
   private final Map<String, Table> tables = new LinkedHashMap<>();
   private final Map<String, Set<String>> reads = new LinkedHashMap<>();
+  private final Map<String, BackfillException> faults = new LinkedHashMap<>();
 
   /**
    * @param spec with each window that was stated for a view moved to that view's inputs
@@ -41,18 +42,51 @@ final class ParsedPipeline {
   ParsedPipeline(SparkSession spark, Pipeline pipeline) {
     views = new Views(spark, pipeline.views(), pipeline.vars());
     for (TableSpec spec : pipeline.tables().values()) {
-      Query query = views.queryOf(spec.name(), spec.logic());
-      Map<String, Query> checks = new LinkedHashMap<>();
-      spec.checks()
-          .sql()
-          .forEach(
-              (name, logic) ->
-                  checks.put(
-                      name,
-                      views.queryOf("the check %s of %s".formatted(name, spec.name()), logic)));
-      tables.put(spec.name(), new Table(spec.withReads(windowsOf(spec, pipeline)), query, checks));
-      reads.put(spec.name(), query.reads());
+      try {
+        parse(spec, pipeline);
+      } catch (BackfillException e) {
+        faults.put(spec.name(), e);
+        reads.put(spec.name(), Set.of());
+      }
     }
+  }
+
+  /** Refuses a pipeline in which any table or view cannot be parsed. */
+  void requireAll() {
+    views.requireAll();
+    if (!faults.isEmpty()) {
+      throw faults.values().iterator().next();
+    }
+  }
+
+  /** Whether {@link #requireAll} passes. */
+  boolean isWhole() {
+    try {
+      requireAll();
+      return true;
+    } catch (BackfillException e) {
+      return false;
+    }
+  }
+
+  /** Why those of the involved tables that cannot be parsed cannot. What they read is not known. */
+  Map<String, BackfillException> faults(Selection selection) {
+    Map<String, BackfillException> involved = new LinkedHashMap<>(faults);
+    involved.keySet().retainAll(Lineage.involved(reads, checksRead(), selection));
+    return involved;
+  }
+
+  private void parse(TableSpec spec, Pipeline pipeline) {
+    Query query = views.queryOf(spec.name(), spec.logic());
+    Map<String, Query> checks = new LinkedHashMap<>();
+    spec.checks()
+        .sql()
+        .forEach(
+            (name, logic) ->
+                checks.put(
+                    name, views.queryOf("the check %s of %s".formatted(name, spec.name()), logic)));
+    tables.put(spec.name(), new Table(spec.withReads(windowsOf(spec, pipeline)), query, checks));
+    reads.put(spec.name(), query.reads());
   }
 
   private Map<String, Reads> windowsOf(TableSpec spec, Pipeline pipeline) {
@@ -100,7 +134,7 @@ final class ParsedPipeline {
   /** See {@link Lineage#involved}. */
   List<Table> involved(Selection selection) {
     return Lineage.involved(reads, checksRead(), selection).stream()
-        .map(name -> requireNonNull(tables.get(name)))
+        .flatMap(name -> Stream.ofNullable(tables.get(name)))
         .toList();
   }
 

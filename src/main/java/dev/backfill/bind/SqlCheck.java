@@ -58,7 +58,7 @@ public record SqlCheck(Query query, boolean spans) {
     }
     try {
       return new SqlCheck(
-          query, query.analyse(inputs, output).batching() instanceof Batching.Proved);
+          query, query.analyse(inputs, output).batching().equals(new Batching.Proved(true)));
     } catch (BackfillException e) {
       // What a table may not store, such as two columns of one name, a check may return.
       return new SqlCheck(query, false);

@@ -23,6 +23,8 @@ import dev.backfill.rows.Measures;
 import dev.backfill.source.Input;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.TimeFormat;
@@ -53,7 +55,7 @@ final class TableBinder {
   private final TableSpec spec;
 
   /** An input's window, and what the analysis needs of it. */
-  private record Bound(InputModel model, InputShape shape) {}
+  private record Bound(InputModel model, InputShape shape, boolean isWallClock) {}
 
   TableBinder(
       SparkSession spark,
@@ -95,7 +97,17 @@ final class TableBinder {
         TableShape.of(spec, pipeline.zone(), analysis.schema(), stored, selection.isEverything());
     target.requireWritable(shape);
     Checker.requireColumns(spec, shape.layout());
-    List<InputModel> models = inputs.stream().map(Bound::model).toList();
+    List<InputModel> models =
+        inputs.stream()
+            .map(
+                input ->
+                    input.isWallClock()
+                            && spec.grain() != Grain.HOUR
+                            && analysis.proved().contains(input.model().name())
+                            && Partition.everSkipsMidnight(pipeline.zone())
+                        ? input.model().withSkippedTimes()
+                        : input.model())
+            .toList();
     String obstacle =
         query.reads().contains(spec.name())
             ? "it reads its own earlier partitions"
@@ -164,7 +176,9 @@ final class TableBinder {
       if (!read.equals(spec.name())) {
         checkInputs.put(read, bound.model());
       }
-      shapes.add(new InputShape(read, bound.shape().schema(), bound.shape().time(), true));
+      shapes.add(
+          new InputShape(
+              read, bound.shape().schema(), bound.shape().time(), bound.model().isWindowed()));
     }
     TimeFormat format = layout.time() == null ? null : layout.time().format();
     return SqlCheck.analyse(
@@ -208,11 +222,14 @@ final class TableBinder {
                   .collect(joining(", "))
               + ".");
     }
-    if (spec.isWhole() && source.retention() != null) {
+    if ((spec.isWhole() || reach.equals(Reads.ALL)) && source.retention() != null) {
       throw BackfillException.refused(
           "Cannot use the query of " + spec.name() + ".",
-          "with grain = none it reads all of %s, which keeps its rows for only %s, so older ones would drop out unnoticed."
-              .formatted(name, source.retention()),
+          "with %s it reads all of %s, which keeps its rows for only %s, so older ones would drop out unnoticed."
+              .formatted(
+                  spec.isWhole() ? "grain = none" : "reads." + name + " = all",
+                  name,
+                  source.retention()),
           "read a table that keeps them (docs/recipes.md has a snapshot) or, if only what is left is meant, declare that source again without retention.");
     }
     Input input = sources.apply(source);
@@ -263,7 +280,7 @@ final class TableBinder {
   private Bound bound(String name, StructType schema, @Nullable TimeColumn time, InputModel model) {
     TimeFormat format = time == null ? null : time.format();
     TimeShape timeShape =
-        time == null
+        time == null || model.readsAll()
             ? null
             : new TimeShape(
                 time.columns(),
@@ -273,6 +290,8 @@ final class TableBinder {
                 model.reach(),
                 model.isWidenedFor(spec.grain()));
     return new Bound(
-        model, new InputShape(name, schema, timeShape, spec.reads().containsKey(name)));
+        model,
+        new InputShape(name, schema, timeShape, spec.reads().containsKey(name)),
+        time != null && time.isWallClock() && model.role() == InputModel.Role.SOURCE);
   }
 }

@@ -32,8 +32,8 @@ final class TablesBinder {
   /** Which failures cost only the table at fault, and those that need it. */
   enum Tolerance {
     NONE,
-    /** A source that cannot be opened, or on which a query that has run before no longer works. */
-    BROKEN_SOURCES,
+    /** Any, as long as one of the selected tables is left. */
+    WHILE_ANY_IS_LEFT,
     ALL
   }
 
@@ -68,6 +68,10 @@ final class TablesBinder {
   }
 
   BoundTables bind(ParsedPipeline parsed, Selection selection) {
+    if (tolerance == Tolerance.NONE) {
+      parsed.requireAll();
+    }
+    unbound.putAll(parsed.faults(selection));
     List<ParsedPipeline.Table> involved = parsed.involved(selection);
     Map<String, StoredTable> targets = new HashMap<>();
     involved.forEach(
@@ -171,8 +175,7 @@ final class TablesBinder {
         tables.put(name, binding.get());
         return;
       } catch (BackfillException e) {
-        if (tolerance == Tolerance.NONE
-            || (tolerance == Tolerance.BROKEN_SOURCES && !hasRun(table))) {
+        if (tolerance == Tolerance.NONE) {
           throw e;
         }
         failure = e;
@@ -180,12 +183,6 @@ final class TablesBinder {
     }
     tables.remove(name);
     unbound.put(name, failure);
-  }
-
-  private boolean hasRun(ParsedPipeline.Table table) {
-    return ledger.get().headers().stream()
-        .flatMap(header -> Stream.ofNullable(header.tables().get(table.spec().name())))
-        .anyMatch(logic -> logic.text().equals(table.query().text()));
   }
 
   private TableBinder binder(ParsedPipeline.Table table) {

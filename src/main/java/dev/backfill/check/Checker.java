@@ -12,11 +12,13 @@ import dev.backfill.rows.Counts;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
 import dev.backfill.rows.SafeCast;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -57,6 +59,7 @@ public final class Checker {
   private void requireColumns() {
     spec.key().forEach(column -> field("key", column));
     spec.checks().notNull().forEach(column -> field("checks.not-null", column));
+    spec.checks().unique().forEach(column -> field("checks.unique", column));
     spec.checks().acceptedValues().forEach(this::isAccepted);
     for (String column : spec.checks().maxChange().keySet()) {
       if (!(field("checks.max-change", column).dataType() instanceof NumericType)) {
@@ -74,11 +77,18 @@ public final class Checker {
     List<String> names = new ArrayList<>();
     new TreeMap<>(
             Map.of(
-                "key", !spec.key().isEmpty(),
-                "not-null", !checks.notNull().isEmpty(),
-                "max-change", !checks.maxChange().isEmpty(),
-                "min-rows", checks.minRows() > 0,
-                "accepted-values", !checks.acceptedValues().isEmpty()))
+                "key",
+                !spec.key().isEmpty(),
+                "not-null",
+                !checks.notNull().isEmpty(),
+                "unique",
+                !checks.unique().isEmpty(),
+                "max-change",
+                !checks.maxChange().isEmpty(),
+                "min-rows",
+                checks.minRows() > 0,
+                "accepted-values",
+                !checks.acceptedValues().isEmpty()))
         .forEach(
             (name, isSet) -> {
               if (isSet) {
@@ -171,6 +181,37 @@ public final class Checker {
                 violations
                     .apply(name)
                     .forEach(found -> report(name, "its query returns rows", found, fail)));
+    return failures;
+  }
+
+  /** Whether {@link #checkUnique} has anything to do. */
+  public boolean checksUnique() {
+    return applies("unique") && !spec.checks().unique().isEmpty();
+  }
+
+  /** The partitions with a row whose {@code unique} columns come again anywhere in the table. */
+  public Map<Partition, String> checkUnique(Dataset<Row> table, Collection<Partition> partitions) {
+    Column[] key =
+        spec.checks().unique().stream().map(name -> col(Sql.name(name))).toArray(Column[]::new);
+    Column holders = functions.collect_set(layout.partitionOfRow()).as("holders");
+    Dataset<Row> repeated =
+        table
+            .groupBy(functions.struct(key).as("key"))
+            .agg(expr("count(*) AS n"), holders)
+            .where("n > 1")
+            .selectExpr(
+                "key.*",
+                "n AS `rows with it`",
+                layout.time() == null
+                    ? "'all' AS `in`"
+                    : "transform(sort_array(holders), start -> date_format(timestamp_seconds(start), '%s')) AS `in`"
+                        .formatted(
+                            layout.grain() == Grain.HOUR ? "yyyy-MM-dd HH:mm" : "yyyy-MM-dd"),
+                "explode(holders) AS " + Layout.PARTITION);
+    Map<Partition, String> failures = new TreeMap<>();
+    report(
+        "unique", "repeated " + String.join(", ", spec.checks().unique()), repeated, failures::put);
+    failures.keySet().retainAll(Set.copyOf(partitions));
     return failures;
   }
 

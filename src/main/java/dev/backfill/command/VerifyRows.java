@@ -48,6 +48,7 @@ final class VerifyRows {
     BoundPlan bound = binder.withoutWork("verify", request);
     Map<String, NavigableSet<Partition>> selected = binder.planner(bound).selectedOrFinished();
     List<TableResult> results = new ArrayList<>();
+    List<String> notes = new ArrayList<>();
     for (BoundTable table : bound.tables().all()) {
       List<Partition> partitions =
           List.copyOf(selected.getOrDefault(table.name(), new TreeSet<>()));
@@ -60,7 +61,9 @@ final class VerifyRows {
                     .map(partitions::get)
                     .toList();
         try (Scratch scratch = folders.scratch("verify")) {
-          results.add(computer.verify(bound.tables(), table, sample, request, scratch, tolerance));
+          results.add(
+              computer.verify(
+                  bound.tables(), table, sample, request, scratch, tolerance, notes::add));
         }
       }
     }
@@ -71,7 +74,6 @@ final class VerifyRows {
           "select some with --start and --end.");
     }
     boolean differs = results.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0);
-    return new Result(
-        "verify", differs ? Status.CHECK_FAILED : Status.SUCCEEDED, results, List.of());
+    return new Result("verify", differs ? Status.CHECK_FAILED : Status.SUCCEEDED, results, notes);
   }
 }

@@ -77,6 +77,23 @@ final class BatchComputation {
         size = 1;
       }
     }
+    checkUnique();
+  }
+
+  /** A partition that fails keeps its old rows, which the others are then held against. */
+  private void checkUnique() {
+    TableChecks checks = new TableChecks(pipeline, tables, table, request);
+    for (int failed = -1;
+        failed < batch.failures().size()
+            && (batch.failures().isEmpty() || request.pace().continueOnFailure()); ) {
+      failed = batch.failures().size();
+      List<Partition> sound = batch.sound();
+      if (!sound.isEmpty() && !table.spec().checks().unique().isEmpty()) {
+        checks
+            .repeats(batch.replacement(sound).rows(), sound)
+            .forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
+      }
+    }
   }
 
   private boolean mayGoOn() {
@@ -88,8 +105,10 @@ final class BatchComputation {
     try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
       readings.profile(batching.needsInputRows());
       Evaluator evaluator = new Evaluator(spark, pipeline, table, batch.scratch(), readings);
+      evaluator.requireRowsInTheirDay(partitions);
       QueryOutput computed =
-          partitions.size() == 1 || batching instanceof Batching.PerPartition
+          (partitions.size() == 1 && !(batching instanceof Batching.Proved))
+                  || batching instanceof Batching.PerPartition
               ? evaluator.each(partitions, request.pace())
               : batching instanceof Batching.Proved
                   ? evaluator.span(partitions)

@@ -1,13 +1,18 @@
 package dev.backfill.compute;
 
+import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.Pace;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.Errors;
+import dev.backfill.plan.InputModel;
+import dev.backfill.query.Batching;
 import dev.backfill.query.Labels;
+import dev.backfill.query.RowDay;
 import dev.backfill.rows.Counts;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
@@ -17,6 +22,8 @@ import dev.backfill.session.Background;
 import dev.backfill.session.JobLabels;
 import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Windows;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -94,9 +101,47 @@ final class Evaluator {
   }
 
   private String evaluate(List<Partition> partitions, Column mark) {
-    return scratch.put(
-        rowsOf(table, readings.cut(table.model().inputs(), partitions), partitions.get(0))
-            .withColumn(Layout.PARTITION, mark.cast("string")));
+    List<InputModel> inputs = table.model().inputs();
+    Dataset<Row> rows = rowsOf(table, readings.cut(inputs, partitions), partitions.get(0));
+    TimeColumn time = layout.time();
+    // Only where it is needed, since the test costs a little for every row.
+    if (time != null
+        && table.batching() instanceof Batching.Proved proved
+        && (!proved.needsInputRows() || inputs.stream().anyMatch(InputModel::seesSkippedTimes))) {
+      rows = rows.where(time.withinOrTimelessSql(Windows.covering(partitions)));
+    }
+    return scratch.put(rows.withColumn(Layout.PARTITION, mark.cast("string")));
+  }
+
+  /** Fails the partitions that hold an input row which the query would file under another. */
+  void requireRowsInTheirDay(List<Partition> partitions) {
+    for (RowDay day : table.analysis().rowDays()) {
+      InputModel input =
+          table.model().inputs().stream()
+              .filter(one -> one.name().equals(day.input()))
+              .findFirst()
+              .orElseThrow();
+      String column = "_backfill_day";
+      Dataset<Row> rows =
+          day.addTo(
+                  requireNonNull(readings.cut(List.of(input), partitions).get(input.name())),
+                  column)
+              .select(
+                  col(column).as(table.spec().partitionColumn()),
+                  expr(readings.timeOf(input).unitSql(layout.grain())).as(Layout.PARTITION));
+      for (Row group :
+          layout
+              .conform(rows, col(Layout.PARTITION))
+              .groupBy(col(Layout.PARTITION), layout.partitionOfRow().as("found"))
+              .count()
+              .where(col(Layout.PARTITION).notEqual(col("found")))
+              .orderBy("found")
+              .collectAsList()) {
+        errors.putIfAbsent(
+            layout.partitionAt(group.getLong(0)),
+            strayRows(table, layout.partitionAt(group.getLong(1)), group.getLong(2)));
+      }
+    }
   }
 
   /** The query's rows in the table's columns, from inputs that are cut to their windows. */
@@ -127,7 +172,20 @@ final class Evaluator {
             .collectAsList()) {
       Partition found = group.isNullAt(0) ? null : layout.partitionAt(group.getLong(0));
       Partition owner = group.isNullAt(1) ? found : layout.partitionAt(group.getLong(1));
-      if (owner == null || !summaries.containsKey(owner)) {
+      if (owner == null) {
+        // Each partition's own query would have given these rows.
+        evaluated.forEach(
+            partition ->
+                misplacement(
+                        table,
+                        partition,
+                        null,
+                        Summaries.read(group, layout, layout.schema()).digest().rows(),
+                        0)
+                    .ifPresent(fault -> errors.put(partition, fault)));
+        continue;
+      }
+      if (!summaries.containsKey(owner)) {
         throw new IllegalStateException("The query gave rows outside its partitions.");
       }
       Summary summary = Summaries.read(group, layout, layout.schema());
@@ -157,14 +215,17 @@ final class Evaluator {
     if (!found.equals(owner)) {
       return table.analysis().dropsStrayRows()
           ? Optional.empty()
-          : Optional.of(
-              "The query gave %s of another partition, %s. Take %s from the input's time, or from :partition, or use reads to widen the input that it comes from."
-                  .formatted(Counts.rows(rows), found, column));
+          : Optional.of(strayRows(table, found, rows));
     }
     return offStart == 0
         ? Optional.empty()
         : Optional.of(
             "The query gave %s whose %s is not the start of its %s. Truncate it, or choose a finer grain."
                 .formatted(Counts.rows(offStart), column, owner.grain().label()));
+  }
+
+  private static String strayRows(BoundTable table, Partition found, long rows) {
+    return "The query gave %s of another partition, %s. Take %s from the input's time or from :partition. Or let each partition see the rows that belong to it, with reads.INPUT = all or a window in reads."
+        .formatted(Counts.rows(rows), found, table.spec().partitionColumn());
   }
 }

@@ -59,8 +59,8 @@ final class InputReadings implements AutoCloseable {
   Map<String, Dataset<Row>> labelled(Labels labels) {
     Map<String, Dataset<Row>> frames = cut(table.inputs(), partitions);
     for (InputModel model : table.inputs()) {
-      if (model.isWindowed()) {
-        TimeColumn time = requireNonNull(input(model).time());
+      if (model.isWindowed() && !model.readsAll()) {
+        TimeColumn time = timeOf(model);
         frames.computeIfPresent(
             model.name(), (name, rows) -> labels.pair(rows, time, model::windowOf));
       }
@@ -105,6 +105,7 @@ final class InputReadings implements AutoCloseable {
   private boolean showsInResult(InputModel model) {
     return !needsDigest(model)
         && !model.isWidenedFor(table.grain())
+        && !model.seesSkippedTimes()
         && Grain.DAY.compareTo(table.grain()) >= 0
         && table.inputs().stream().filter(InputModel::isWindowed).count() == 1;
   }
@@ -112,6 +113,10 @@ final class InputReadings implements AutoCloseable {
   /** Only a source that is laid out by time tells from its stamp alone which partitions changed. */
   private boolean needsDigest(InputModel model) {
     Input input = input(model);
+    if (model.readsAll() && model.role() == InputModel.Role.SOURCE) {
+      // Any change concerns every partition, so a second reading of all its rows would seldom pay.
+      return input.isCostly() || input.stamp(Window.ALL).isEmpty();
+    }
     return model.role() != InputModel.Role.SOURCE
         || !model.isWindowed()
         || model.isUnbounded()
@@ -161,13 +166,22 @@ final class InputReadings implements AutoCloseable {
         .toList();
   }
 
+  TimeColumn timeOf(InputModel model) {
+    return requireNonNull(input(model).time());
+  }
+
   boolean hasRows(InputModel model, Window window) {
     return !requireNonNull(profiles.get(model.name())).unitsIn(window).isEmpty();
   }
 
   Map<String, Long> rowsWithoutTime() {
     Map<String, Long> counts = new TreeMap<>();
-    profiles.forEach((name, profile) -> counts.put(name, profile.rowsWithoutTime()));
+    table.inputs().stream()
+        .filter(model -> !model.readsAll())
+        .forEach(
+            model ->
+                counts.put(
+                    model.name(), requireNonNull(profiles.get(model.name())).rowsWithoutTime()));
     return counts;
   }
 

@@ -10,6 +10,8 @@ import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
 import dev.backfill.rows.Layout;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,8 +26,38 @@ public record TableChecks(
   public Map<Partition, String> findings(Dataset<Row> rows, Map<Partition, Impact> impacts) {
     try (InputReadings readings =
         new InputReadings(tables, table.model(), List.copyOf(impacts.keySet()))) {
-      return findings(rows, impacts, readings);
+      Map<Partition, String> findings = new TreeMap<>(findings(rows, impacts, readings));
+      repeats(rows, impacts.keySet()).forEach(findings::putIfAbsent);
+      return findings;
     }
+  }
+
+  /**
+   * What {@code unique} says of the table as it would be stored with these partitions' new rows.
+   */
+  Map<Partition, String> repeats(Dataset<Row> rows, Collection<Partition> partitions) {
+    if (partitions.isEmpty() || !checker().checksUnique()) {
+      return Map.of();
+    }
+    Map<Partition, String> findings =
+        checker()
+            .checkUnique(
+                table
+                    .layout()
+                    .overlay(
+                        tables.input(table.name()).rows(Windows.ALL),
+                        Windows.covering(partitions),
+                        rows),
+                partitions);
+    findings.replaceAll(
+        (partition, text) ->
+            pipeline.redact(text)
+                + ". If a row has moved, recompute both of its partitions in one batch.");
+    return findings;
+  }
+
+  private Checker checker() {
+    return new Checker(table.spec(), table.layout(), Set.copyOf(request.acceptedChecks()));
   }
 
   Map<Partition, String> findings(
@@ -36,7 +68,7 @@ public record TableChecks(
     Layout layout = table.layout();
     List<Partition> partitions = List.copyOf(impacts.keySet());
     Map<Partition, String> findings = new TreeMap<>();
-    new Checker(table.spec(), layout, Set.copyOf(request.acceptedChecks()))
+    checker()
         .check(
             layout.cut(rows, partitions),
             impacts,

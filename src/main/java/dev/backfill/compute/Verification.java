@@ -1,5 +1,7 @@
 package dev.backfill.compute;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.backfill.api.Evaluation;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
@@ -63,6 +65,28 @@ final class Verification {
               error));
     }
     return new TableResult(table.name(), layout.grain().label(), Evaluation.PER_PARTITION, results);
+  }
+
+  /** The result with one more error in some partitions. */
+  static TableResult failing(TableResult result, Set<Partition> partitions, String error) {
+    Set<String> ids = partitions.stream().map(Partition::id).collect(toSet());
+    return new TableResult(
+        result.name(),
+        result.grain(),
+        result.evaluation(),
+        result.partitions().stream()
+            .map(
+                one ->
+                    ids.contains(one.partition())
+                        ? new PartitionResult(
+                            one.partition(),
+                            Outcome.FAILED,
+                            null,
+                            one.impact(),
+                            null,
+                            one.error() == null ? error : one.error() + " " + error)
+                        : one)
+            .toList());
   }
 
   private static String difference(BoundTable table) {

@@ -7,6 +7,7 @@ import java.util.Map;
 /**
  * A table's {@code checks}.
  *
+ * @param unique the columns that together tell the rows of the whole table apart
  * @param maxChange by column, as a fraction: 0.2 for 20%
  * @param minRows 0 for no such check
  * @param acceptedValues by column, as written
@@ -14,9 +15,11 @@ import java.util.Map;
  */
 public record Checks(
     List<String> notNull,
+    List<String> unique,
     Map<String, BigDecimal> maxChange,
     int minRows,
     Map<String, List<String>> acceptedValues,
     Map<String, Logic> sql) {
-  public static final Checks NONE = new Checks(List.of(), Map.of(), 0, Map.of(), Map.of());
+  public static final Checks NONE =
+      new Checks(List.of(), List.of(), Map.of(), 0, Map.of(), Map.of());
 }

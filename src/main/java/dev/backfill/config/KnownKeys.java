@@ -71,7 +71,7 @@ final class KnownKeys {
   static final List<String> ENVIRONMENT = List.of("root");
   static final List<String> READS = List.of("before", "after");
   static final List<String> CHECKS =
-      List.of("not-null", "max-change", "min-rows", "accepted-values", "sql");
+      List.of("not-null", "unique", "max-change", "min-rows", "accepted-values", "sql");
 
   private KnownKeys() {}
 }

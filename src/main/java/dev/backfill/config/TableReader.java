@@ -1,6 +1,7 @@
 package dev.backfill.config;
 
 import com.typesafe.config.ConfigList;
+import com.typesafe.config.ConfigObject;
 import dev.backfill.api.BackfillException;
 import dev.backfill.time.Dates;
 import dev.backfill.time.Grain;
@@ -113,21 +114,35 @@ final class TableReader {
     Map<String, Reads> reads = new LinkedHashMap<>();
     for (String key : all.keys()) {
       String input = key.toLowerCase(Locale.ROOT);
-      Section window = all.section(key).allowing(KnownKeys.READS);
       if (!inputs.contains(input)) {
         all.problem(
             key,
             "names no view, no table with partitions and no source with a time-column"
                 + Spelling.hint(input, new TreeSet<>(inputs)));
-      } else if (window.keys().isEmpty()) {
-        all.problem(key, "needs before or after, as in { before = 6d }");
       }
-      reads.put(
-          input,
-          new Reads(
-              window.reach("before").orElse(Reach.NONE), window.reach("after").orElse(Reach.NONE)));
+      reads.put(input, window(all, key));
     }
     return Collections.unmodifiableMap(reads);
+  }
+
+  private static Reads window(Section reads, String input) {
+    if (!(reads.value(input) instanceof ConfigObject)) {
+      return reads
+          .parsed(
+              input,
+              word ->
+                  Optional.ofNullable(
+                      Map.of("all", Reads.ALL, "partition", Reads.OWN_WINDOW)
+                          .get(word.toLowerCase(Locale.ROOT))),
+              "all, partition, or a window such as { before = 6d }")
+          .orElse(Reads.OWN_WINDOW);
+    }
+    Section window = reads.section(input).allowing(KnownKeys.READS);
+    if (window.keys().isEmpty()) {
+      reads.problem(input, "needs before or after, as in { before = 6d }");
+    }
+    return new Reads(
+        window.reach("before").orElse(Reach.NONE), window.reach("after").orElse(Reach.NONE));
   }
 
   private Checks checks() {
@@ -161,6 +176,7 @@ final class TableReader {
     }
     return new Checks(
         checks.names("not-null"),
+        checks.names("unique"),
         Collections.unmodifiableMap(maxChange),
         checks.count("min-rows", 0).orElse(0),
         Collections.unmodifiableMap(accepted),

@@ -49,7 +49,10 @@ final class BatchSizer {
   static BatchSizer of(
       BoundTables tables, BoundTable table, Pace pace, List<Partition> partitions, int cores) {
     int work = partitions.size();
-    int asked = table.model().readsItself() ? 1 : pace.batchSize();
+    // Each batch would read all of the input, or all of the table, again.
+    boolean atOnce = table.model().readsAll() || !table.spec().checks().unique().isEmpty();
+    int asked =
+        table.model().readsItself() ? 1 : pace.batchSize() == 0 && atOnce ? work : pace.batchSize();
     OptionalLong bytes =
         asked > 0 || work <= 1 ? OptionalLong.empty() : bytesOf(tables, table, partitions);
     return new BatchSizer(asked, table.model().obstacle() == null, work, bytes, cores);
@@ -77,7 +80,7 @@ final class BatchSizer {
   /** Labelling repeats a row for each partition that sees it, at worst a whole input's too. */
   static double copiesOf(InputModel input, List<Partition> work) {
     Partition any = work.get(0);
-    return input.isWindowed()
+    return input.isWindowed() && !input.readsAll()
         ? Partition.overlapping(input.windowOf(any), any.grain(), any.start().getZone()).count()
         : work.size();
   }

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * An input as one table reads it.
  *
  * @param resolution the finest unit that its rows tell; absent when it is read whole
+ * @param seesSkippedTimes where clocks jump over midnight, a skipped wall-clock time may count to
+ *     either day, so both partitions see both. Only for an input whose further rows are harmless.
  */
 public record InputModel(
     String name,
@@ -24,7 +26,18 @@ public record InputModel(
     @Nullable Grain resolution,
     Reads reach,
     boolean tellsChanges,
-    @Nullable Reach retention) {
+    @Nullable Reach retention,
+    boolean seesSkippedTimes) {
+
+  public InputModel(
+      String name,
+      Role role,
+      @Nullable Grain resolution,
+      Reads reach,
+      boolean tellsChanges,
+      @Nullable Reach retention) {
+    this(name, role, resolution, reach, tellsChanges, retention, false);
+  }
 
   /** What the input is to the table. */
   public enum Role {
@@ -36,6 +49,15 @@ public record InputModel(
 
   public boolean isWindowed() {
     return resolution != null;
+  }
+
+  /** Whether the table says {@code reads.x = all}. */
+  public boolean readsAll() {
+    return reach.equals(Reads.ALL);
+  }
+
+  public InputModel withSkippedTimes() {
+    return new InputModel(name, role, resolution, reach, tellsChanges, retention, true);
   }
 
   /** Whether a partition sees rows of this input from outside its own time. */
@@ -52,8 +74,15 @@ public record InputModel(
     }
     Instant end =
         role == Role.SELF ? partition.start().toInstant() : reach.after().after(partition.end());
-    return new Window(reach.before().before(partition.start()), end)
-        .widenedTo(resolution, partition.start().getZone());
+    Window window =
+        new Window(reach.before().before(partition.start()), end)
+            .widenedTo(resolution, partition.start().getZone());
+    if (seesSkippedTimes && partition.startsAfterSkippedTimes()) {
+      window = window.span(partition.previous().window());
+    }
+    return seesSkippedTimes && partition.next().startsAfterSkippedTimes()
+        ? window.span(partition.next().window())
+        : window;
   }
 
   /** Whether the partition's window reaches back further than the source keeps its rows. */
@@ -89,14 +118,16 @@ public record InputModel(
     String window =
         resolution == null
             ? "whole"
-            : role == Role.SELF
-                ? reach.before() + " before its " + grain.label()
-                : (resolution.nestsIn(grain)
-                        ? "its "
-                        : "each " + resolution.label() + " that overlaps its ")
-                    + grain.label()
-                    + before
-                    + after;
+            : readsAll()
+                ? "all of its history"
+                : role == Role.SELF
+                    ? reach.before() + " before its " + grain.label()
+                    : (resolution.nestsIn(grain)
+                            ? "its "
+                            : "each " + resolution.label() + " that overlaps its ")
+                        + grain.label()
+                        + before
+                        + after;
     return new TablePlan.InputPlan(name, window, role != Role.SOURCE, tellsChanges);
   }
 }

@@ -170,14 +170,15 @@ public final class Planner {
   }
 
   private NavigableSet<Partition> due(TableModel table, Partition lastProcessed) {
-    NavigableSet<Partition> due = new Schedule(ledger, table, now).due(lastProcessed);
-    if (table.spec().rolling() == TableSpec.ROLLING_ALL) {
+    Schedule schedule = new Schedule(ledger, table, now);
+    NavigableSet<Partition> due = schedule.due(lastProcessed);
+    if (table.spec().rolling() == TableSpec.ROLLING_ALL || table.readsAll()) {
       table.inputs().stream()
-          .filter(input -> !input.tellsChanges())
+          .filter(input -> !input.tellsChanges() && !input.readsAll())
           .forEach(
               input ->
                   notes.add(
-                      "%s: rolling = all cannot see late rows in %s, which does not tell of changes. A number of partitions would."
+                      "%s: the scheduled run cannot see late rows in %s, which does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
                           .formatted(table.name(), input.name())));
       reasonsOf(table, ledger.known(table))
           .forEach(
@@ -186,6 +187,11 @@ public final class Planner {
                   due.add(partition);
                 }
               });
+      ledger.known(table).stream().filter(schedule::mustRevisit).forEach(due::add);
+      // A row that has moved would count twice if the partition that it left stayed behind.
+      if (table.readsAll() && !reasonsOf(table, due).isEmpty()) {
+        ledger.known(table).stream().filter(schedule::isUndoneLoad).forEach(due::add);
+      }
     }
     return due;
   }
@@ -268,7 +274,8 @@ public final class Planner {
               !table.admits(partition, now)
                   || (!partition.isWhole() && excluded.covers(partition.window())));
       partitions.addAll(
-          input.isWindowed() || table.isWhole()
+          (input.isWindowed() && !(input.readsAll() && request.selection().isScheduled()))
+                  || table.isWhole()
               ? readers
               : readersOfWholeTable(table, input, readers));
     }
@@ -279,12 +286,17 @@ public final class Planner {
       TableModel table, InputModel input, Set<Partition> readers) {
     boolean mayChange = !planned.getOrDefault(input.name(), new TreeSet<>()).isEmpty();
     if (request.selection().isScheduled()) {
-      if (!mayChange || table.spec().rolling() != TableSpec.ROLLING_ALL) {
+      if (!mayChange || (table.spec().rolling() != TableSpec.ROLLING_ALL && !table.readsAll())) {
         return List.of();
       }
       Set<Partition> stale = reasonsOf(table, readers).keySet();
       return readers.stream()
-          .filter(partition -> !stale.contains(partition) && isRedoable(table, partition))
+          .filter(
+              partition ->
+                  (!stale.contains(partition)
+                          || (table.readsAll()
+                              && new Schedule(ledger, table, now).isUndoneLoad(partition)))
+                      && isRedoable(table, partition))
           .toList();
     }
     Windows dates = selector.typedDates();

@@ -122,12 +122,18 @@ final class Schedule {
     return ledger
         .settled(table.name(), partition)
         .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
-        .filter(
-            entry ->
-                !(followsWork
-                    && (entry.requireEvidence().digest().rows() == 0
-                        || entry.requireEvidence().logic().equals(table.logic()))))
+        .filter(entry -> !((followsWork || table.readsAll()) && isUndoneLoad(partition)))
         .map(entry -> "undone (select it to recompute it)");
+  }
+
+  /** Whether it is undone, and was empty before or held rows of today's logic. */
+  boolean isUndoneLoad(Partition partition) {
+    return ledger
+        .settled(table.name(), partition)
+        .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
+        .map(Entry::requireEvidence)
+        .filter(restored -> restored.digest().rows() == 0 || restored.logic().equals(table.logic()))
+        .isPresent();
   }
 
   private boolean awaitsOnlyNewLogic(Partition partition) {
@@ -149,12 +155,18 @@ final class Schedule {
                 now, table.grain() == Grain.HOUR ? Grain.HOUR : Grain.DAY, table.zone())
             .start()
             .toInstant();
-    return partition.compareTo(rollingStart) >= 0
-        && partition.compareTo(lastClosed) <= 0
-        && table.inputs().stream().anyMatch(input -> !input.tellsChanges())
+    return partition.compareTo(lastClosed) <= 0
+        && table.inputs().stream()
+            .anyMatch(
+                input ->
+                    !input.tellsChanges()
+                        && (input.readsAll() || partition.compareTo(rollingStart) >= 0))
         && ledger
             .finished(table.name(), partition)
-            .filter(entry -> entry.requireEvidence().asOf().isBefore(today))
+            .map(Entry::requireEvidence)
+            .filter(
+                evidence ->
+                    evidence.asOf().isBefore(today) && evidence.logic().equals(table.logic()))
             .isPresent();
   }
 }

@@ -52,6 +52,11 @@ public record TableModel(
     return inputs.stream().filter(input -> input.role() != InputModel.Role.SOURCE).toList();
   }
 
+  /** Whether a row of an input may belong to any partition, or move from one to another. */
+  public boolean readsAll() {
+    return inputs.stream().anyMatch(InputModel::readsAll);
+  }
+
   public boolean readsItself() {
     return inputs.stream().anyMatch(input -> input.role() == InputModel.Role.SELF);
   }

@@ -3,12 +3,10 @@ package dev.backfill.query;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** Tells from a query's plan which of its columns are not worth adding up. */
 final class Additivity {
@@ -16,31 +14,18 @@ final class Additivity {
       List.of("Sum", "TrySum", "Count", "CountIf");
   private static final List<String> DIVISIONS = List.of("DivModLike", "TryDivide", "Pmod");
 
-  /** For each column of the plan, by id, what computes it: one for each branch of a UNION. */
-  private final Map<String, List<CatalystNode>> definitions = new HashMap<>();
+  private final Map<ColumnOrigin, Boolean> verdicts = new HashMap<>();
 
-  private final Map<String, Boolean> verdicts = new HashMap<>();
-
-  private Additivity(AnalysedPlan plan) {
-    for (CatalystNode node : plan.root().tree()) {
-      if (node.is("Alias")) {
-        define(node, node.node("child"));
-      } else if (node.is("Union") || node.is("CTERelationRef")) {
-        List<CatalystNode> output = node.output();
-        for (CatalystNode branch :
-            node.is("Union") ? node.children() : List.of(plan.definitionOf(node))) {
-          List<CatalystNode> columns = branch.output();
-          IntStream.range(0, output.size()).forEach(i -> define(output.get(i), columns.get(i)));
-        }
-      }
-    }
-  }
+  private Additivity() {}
 
   /** The averages, ratios, minima, maxima, running totals and grouping keys among its columns. */
   static Set<String> exceptionsIn(AnalysedPlan plan) {
-    Additivity additivity = new Additivity(plan);
-    return plan.root().output().stream()
-        .filter(column -> !additivity.addsUp(column) || isKey(plan.root(), column))
+    Additivity additivity = new Additivity();
+    CatalystNode root = plan.root().node();
+    return root.output().stream()
+        .filter(
+            column ->
+                !additivity.addsUp(plan.column(column.text("name")).term()) || isKey(root, column))
         .map(column -> column.text("name"))
         .collect(toSet());
   }
@@ -58,19 +43,14 @@ final class Additivity {
     return children.size() == 1 && isKey(children.get(0), column);
   }
 
-  private void define(CatalystNode column, CatalystNode definition) {
-    definitions.computeIfAbsent(column.id(), id -> new ArrayList<>()).add(definition);
-  }
-
-  private boolean addsUp(CatalystNode value) {
-    if (value.is("Attribute")) {
-      // The first entry ends the descent into a column that is defined by itself.
-      if (verdicts.putIfAbsent(value.id(), true) == null) {
-        verdicts.put(
-            value.id(),
-            definitions.getOrDefault(value.id(), List.of()).stream().allMatch(this::addsUp));
+  private boolean addsUp(Term term) {
+    CatalystNode value = term.node();
+    ColumnOrigin column = term.column();
+    if (column != null && !value.is("PlanExpression")) {
+      if (!verdicts.containsKey(column)) {
+        verdicts.put(column, column.definitions().stream().allMatch(this::addsUp));
       }
-      return requireNonNull(verdicts.get(value.id()));
+      return requireNonNull(verdicts.get(column));
     }
     if (value.is("AggregateExpression")) {
       return ADDITIVE_AGGREGATES.stream().anyMatch(value.node("aggregateFunction")::is);
@@ -83,8 +63,8 @@ final class Additivity {
             .anyMatch(part -> part.is("Attribute") || part.is("AggregateExpression"))) {
       return false;
     }
-    return value.children().stream()
-        .filter(operand -> !operand.isCondition())
+    return term.children().stream()
+        .filter(operand -> !operand.node().isCondition())
         .allMatch(this::addsUp);
   }
 }

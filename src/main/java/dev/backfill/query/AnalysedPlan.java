@@ -2,80 +2,83 @@ package dev.backfill.query;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** A query's analysed plan over the probes, with the look-ups that its readers share. */
+/** A query's analysed plan over empty inputs, for one partition. */
 final class AnalysedPlan {
-  private final CatalystNode root;
-  private final EmptyInputs probes;
-  private final Map<String, CatalystNode> ctes = new HashMap<>();
-  private final Map<String, Set<InputShape>> inputsOfCtes = new HashMap<>();
+  /** CTEs that each read the last one twice double the steps each time. */
+  private static final int MOST_STEPS = 50_000;
 
-  AnalysedPlan(CatalystNode root, EmptyInputs probes) {
-    this.root = root;
+  private final EmptyInputs probes;
+  private final Partition partition;
+  private final Predicate<CatalystNode> isParameter;
+  private final Map<String, CatalystNode> ctes = new HashMap<>();
+  private final List<PlanStep> steps = new ArrayList<>();
+  private final PlanStep root;
+
+  /** {@code isParameter} tells the literals that came from the partition. */
+  AnalysedPlan(
+      CatalystNode plan,
+      EmptyInputs probes,
+      Partition partition,
+      Predicate<CatalystNode> isParameter) {
     this.probes = probes;
-    root.tree().stream()
+    this.partition = partition;
+    this.isParameter = isParameter;
+    plan.tree().stream()
         .filter(node -> node.is("CTERelationDef"))
         .forEach(cte -> ctes.put(cte.text("id"), cte.node("child")));
+    this.root = new PlanStep(this, plan, null, Map.of());
   }
 
-  CatalystNode root() {
+  PlanStep root() {
     return root;
   }
 
-  /** The input that this node stands for, if it is one and is cut to a window. */
-  Optional<InputShape> windowedAt(CatalystNode node) {
-    return Optional.ofNullable(probes.at(node)).filter(input -> input.time() != null);
+  /** Parents first. */
+  List<PlanStep> steps() {
+    return steps;
   }
 
-  /** The body of the CTE that this node refers to. */
-  CatalystNode definitionOf(CatalystNode reference) {
-    return requireNonNull(ctes.get(reference.text("cteId")), "a CTE without a definition");
+  Partition partition() {
+    return partition;
   }
 
-  /** The windowed inputs that a node reads, also through subqueries and CTEs. */
-  Set<InputShape> windowedIn(CatalystNode node) {
-    Set<InputShape> inputs = new LinkedHashSet<>();
-    for (CatalystNode part : node.tree(inner -> !inner.is("CTERelationDef"))) {
-      windowedAt(part).ifPresent(inputs::add);
-      if (part.is("CTERelationRef")) {
-        String id = part.text("cteId");
-        // The empty entry ends the descent into a CTE that refers to itself.
-        if (inputsOfCtes.putIfAbsent(id, Set.of()) == null) {
-          inputsOfCtes.put(id, windowedIn(definitionOf(part)));
-        }
-        inputs.addAll(requireNonNull(inputsOfCtes.get(id)));
-      }
+  boolean isParameter(CatalystNode literal) {
+    return isParameter.test(literal);
+  }
+
+  /** The result's column of that name. */
+  ColumnOrigin column(String name) {
+    List<CatalystNode> columns = root.node().output();
+    return IntStream.range(0, columns.size())
+        .filter(i -> columns.get(i).text("name").equalsIgnoreCase(name))
+        .mapToObj(root.output()::get)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Nullable InputShape inputAt(CatalystNode node) {
+    return probes.at(node);
+  }
+
+  /** With a CTE's body below each of its mentions, and not where it is defined. */
+  List<CatalystNode> childrenOf(CatalystNode node) {
+    if (node.is("CTERelationRef")) {
+      return List.of(requireNonNull(ctes.get(node.text("cteId")), "a CTE without a definition"));
     }
-    return inputs;
+    return node.is("WithCTE") ? List.of(node.node("plan")) : node.children();
   }
 
-  /**
-   * A join's own conditions and, for an inner join, those of the filters and inner joins right
-   * above it.
-   */
-  static List<CatalystNode> conditionsOf(CatalystNode join, List<CatalystNode> above) {
-    List<CatalystNode> conditions = new ArrayList<>(isInner(join) ? above : List.of());
-    join.nodes("condition").forEach(condition -> conditions.addAll(condition.conjuncts()));
-    return conditions;
-  }
-
-  /** The conditions that hold for every row of this node's children that reaches the result. */
-  static List<CatalystNode> conditionsBelow(CatalystNode node, List<CatalystNode> above) {
-    if (node.is("Filter")) {
-      return Stream.concat(above.stream(), node.node("condition").conjuncts().stream()).toList();
-    }
-    return node.is("Join") && isInner(node) ? conditionsOf(node, above) : List.of();
-  }
-
-  static boolean isInner(CatalystNode join) {
-    return join.node("joinType").is("InnerLike");
+  void add(PlanStep step) {
+    Obstacle.require(steps.size() < MOST_STEPS, "a plan of more than 50,000 steps");
+    steps.add(step);
   }
 }

@@ -5,13 +5,11 @@ public sealed interface Batching {
   /** Whether it is known that a partition without windowed rows gives none. */
   boolean needsInputRows();
 
-  /** The query as it is, on all the windows: no partition's rows can affect another's. */
-  record Proved() implements Batching {
-    @Override
-    public boolean needsInputRows() {
-      return true;
-    }
-  }
+  /**
+   * The query as it is, on all the windows: no partition's rows can affect another's. Unless it
+   * needs input rows, it may also give rows of partitions that were not asked for.
+   */
+  record Proved(boolean needsInputRows) implements Batching {}
 
   /** One query, rewritten so that each row carries its partition's label. */
   record Labelled(boolean needsInputRows) implements Batching {}

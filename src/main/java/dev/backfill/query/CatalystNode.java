@@ -6,9 +6,12 @@ import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -140,6 +143,28 @@ final class CatalystNode {
     return is("RuntimeReplaceable") ? node("replacement").replaced() : this;
   }
 
+  /** The same, with each value that it computes once and uses twice written out in both places. */
+  CatalystNode spelledOut() {
+    return replaced().withShared(new HashMap<>());
+  }
+
+  private CatalystNode withShared(Map<String, CatalystNode> shared) {
+    if (is("With")) {
+      nodes("defs")
+          .forEach(def -> shared.put(def.text("id"), def.node("child").withShared(shared)));
+      return node("child").withShared(shared);
+    }
+    return is("CommonExpressionRef")
+        ? shared.getOrDefault(text("id"), this)
+        : shared.isEmpty() ? this : mapChildren(child -> child.withShared(shared));
+  }
+
+  /** This expression and its operands at any depth, but not below those that fail the test. */
+  List<CatalystNode> operandsWithin(Predicate<CatalystNode> enter) {
+    return descend(
+        node -> enter.test(node) && !node.is("PlanExpression") ? node.children() : List.of());
+  }
+
   /** The terms of a condition that are joined by AND. */
   List<CatalystNode> conjuncts() {
     return is("And")
@@ -166,12 +191,16 @@ final class CatalystNode {
 
   /** The same, but not below the nodes that fail the test. */
   List<CatalystNode> tree(Predicate<CatalystNode> enter) {
+    return descend(node -> enter.test(node) ? node.parts() : List.of());
+  }
+
+  private List<CatalystNode> descend(Function<CatalystNode, List<CatalystNode>> below) {
     List<CatalystNode> found = new ArrayList<>();
     Deque<CatalystNode> open = new ArrayDeque<>(List.of(this));
     while (!open.isEmpty()) {
       CatalystNode next = open.pop();
       found.add(next);
-      List<CatalystNode> parts = enter.test(next) ? next.parts() : List.of();
+      List<CatalystNode> parts = below.apply(next);
       for (int i = parts.size() - 1; i >= 0; i--) {
         open.push(parts.get(i));
       }

@@ -28,7 +28,7 @@ final class ClassQuery implements Query {
   private final String className;
   private final Map<String, Object> vars;
   private final Refusals refusals;
-  private final Warnings warnings;
+
   private final Transformation transformation;
   private final Set<String> reads = new TreeSet<>();
   private final Map<String, Query> views = new TreeMap<>();
@@ -44,7 +44,7 @@ final class ClassQuery implements Query {
     this.className = className;
     this.vars = Map.copyOf(vars);
     this.refusals = new Refusals(table, line -> "\n    in class " + className);
-    this.warnings = new Warnings(table, line -> "class " + className);
+
     try {
       // spark-submit puts --jars on the context loader only.
       ClassLoader loader =
@@ -96,7 +96,7 @@ final class ClassQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
-    return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
+    return new QueryAnalyser(spark, this, refusals, inputs, output, CatalystNode::analysed)
         .inspect(Optional.empty(), "the logic is a Java class");
   }
 

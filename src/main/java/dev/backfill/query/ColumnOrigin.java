@@ -1,68 +1,90 @@
 package dev.backfill.query;
 
-import java.time.Instant;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Where a column's values come from.
- *
- * @param sources the scans of windowed inputs that it takes anything from
- * @param soleSources those that fill it on their own, in some branch of a UNION
- * @param times the scans whose time it is made from
- * @param definitions the expressions that compute it, one for each branch of a UNION
- * @param pickedFrom for a column such as {@code min(ts)}, the scan behind each of its times
- * @param valueAt for a scan's own time column, what it holds in a row of that time
- */
-record ColumnOrigin(
-    Set<Scan> sources,
-    Set<Scan> soleSources,
-    Set<Scan> times,
-    List<Term> definitions,
-    Map<Scan, Scan> pickedFrom,
-    @Nullable Function<Instant, Object> valueAt) {
+/** Where a column's values come from. */
+final class ColumnOrigin {
+  private final PlanStep step;
+  private final CatalystNode attribute;
+  private final List<Term> definitions;
+  private Term.@Nullable Uses uses;
 
-  static ColumnOrigin plain(Scan scan) {
-    return new ColumnOrigin(Set.of(scan), Set.of(scan), Set.of(), List.of(), Map.of(), null);
+  ColumnOrigin(PlanStep step, CatalystNode attribute, List<Term> definitions) {
+    this.step = step;
+    this.attribute = attribute;
+    this.definitions = definitions;
   }
 
-  static ColumnOrigin time(Scan scan, Function<Instant, Object> valueAt) {
-    Set<Scan> sources = scan.input() == null ? Set.of() : Set.of(scan);
-    return new ColumnOrigin(sources, sources, Set.of(scan), List.of(), Map.of(), valueAt);
+  /** The step that reads or computes it. */
+  PlanStep step() {
+    return step;
   }
 
-  static ColumnOrigin computed(List<Term> definitions) {
-    Set<Scan> sources = new LinkedHashSet<>();
-    Set<Scan> soleSources = new LinkedHashSet<>();
-    Set<Scan> times = new LinkedHashSet<>();
-    for (Term definition : definitions) {
-      List<ColumnOrigin> used =
-          definition.columns().stream().filter(column -> !column.sources.isEmpty()).toList();
-      used.forEach(column -> sources.addAll(column.sources));
-      sources.stream()
-          .filter(
-              scan ->
-                  !used.isEmpty()
-                      && used.stream().allMatch(column -> column.soleSources.contains(scan)))
-          .forEach(soleSources::add);
-      times.addAll(definition.times());
+  CatalystNode attribute() {
+    return attribute;
+  }
+
+  /** What computes it, once for each branch of a UNION; nothing for a stored column. */
+  List<Term> definitions() {
+    return definitions;
+  }
+
+  Term term() {
+    return new Term(attribute, step, this);
+  }
+
+  /** Its place among the time columns of a windowed input, or -1. */
+  int timePosition() {
+    return step.isScan()
+        ? step.input().windowedTime().columns().stream()
+            .map(name -> name.toLowerCase(Locale.ROOT))
+            .toList()
+            .indexOf(attribute.text("name").toLowerCase(Locale.ROOT))
+        : -1;
+  }
+
+  boolean isTime() {
+    return timePosition() >= 0;
+  }
+
+  /** Whether it is a windowed input's time or any other date. */
+  boolean isDate() {
+    return isTime() || TimeKeys.isTemporal(attribute.type());
+  }
+
+  /** Whether it is a date spine, such as {@code explode(sequence(:partition - 6, :partition))}. */
+  boolean isSeries() {
+    return step.node().is("Generate")
+        && isDate()
+        && definitions.get(0).node().is("ExplodeBase")
+        && definitions.get(0).uses().columns().isEmpty();
+  }
+
+  /** Of several folder columns, the first stands for the time that they tell together. */
+  ColumnOrigin timeOrItself() {
+    return isTime() ? timeOf(step) : this;
+  }
+
+  static ColumnOrigin timeOf(PlanStep scan) {
+    return scan.output().stream()
+        .filter(column -> column.timePosition() == 0)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  Term.Uses uses() {
+    if (uses == null) {
+      Term.Uses ofDefinitions =
+          definitions.stream().map(Term::uses).reduce(Term.Uses.NONE, Term.Uses::or);
+      uses =
+          definitions.isEmpty() || isSeries()
+              ? new Term.Uses(
+                  Set.of(timeOrItself()), ofDefinitions.partition(), isDate() ? 1 : 0, false)
+              : ofDefinitions;
     }
-    return new ColumnOrigin(sources, soleSources, times, definitions, Map.of(), null);
-  }
-
-  /**
-   * The same column with scans of its own, since a condition on a group's earliest or latest time
-   * says nothing about the group's other rows.
-   */
-  ColumnOrigin picked(UnaryOperator<Scan> pick) {
-    Map<Scan, Scan> originals = new LinkedHashMap<>();
-    times.forEach(scan -> originals.put(pick.apply(scan), scan));
-    return new ColumnOrigin(sources, soleSources, originals.keySet(), definitions, originals, null);
+    return uses;
   }
 }

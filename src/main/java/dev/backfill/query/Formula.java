@@ -1,35 +1,34 @@
 package dev.backfill.query;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
-import org.apache.spark.sql.catalyst.expressions.LessThan;
-import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StringType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An expression that depends on nothing but the times of one or two rows, ready to be tried on any
- * times. Spark evaluates it, so it does not matter how a query spells its arithmetic on dates.
+ * An expression that depends on nothing but one or two dates, ready to be tried on any times. Spark
+ * evaluates it, so it does not matter how a query spells its arithmetic on dates.
  */
 final class Formula {
   /** Aliases that each use the last one twice would otherwise expand without end. */
   private static final int MOST_NODES = 2_000;
 
-  /** What needs more than one row, or would run the user's own code. */
+  /** What needs more than one row, or cannot be evaluated out of its place. */
   private static final List<String> NOT_EVALUATED =
       List.of(
           "AggregateExpression",
@@ -41,46 +40,47 @@ final class Formula {
           "Nondeterministic",
           "CallMethodViaReflection");
 
-  /** Whose time a column holds: that of the row that is sought, or of the row that seeks it. */
-  enum Role {
-    SOUGHT,
-    SEEKER
+  private static final Set<String> CHOICES = Set.of("CaseWhen", "If", "Least", "Greatest");
+
+  private final Partition partition;
+  private final Function<ColumnOrigin, Optional<CatalystNode>> standIn;
+  private final List<ColumnOrigin> dates;
+  private final List<ColumnOrigin> slots = new ArrayList<>();
+  private final List<Function<Instant, Object>> values = new ArrayList<>();
+  private @Nullable Expression expression;
+  private boolean usesPartition;
+  private boolean isExact = true;
+  private int nodes;
+
+  private Formula(
+      Term term,
+      List<ColumnOrigin> dates,
+      @Nullable Function<ColumnOrigin, Optional<CatalystNode>> standIn) {
+    this.partition = term.step().plan().partition();
+    this.dates = dates;
+    this.standIn = standIn == null ? this::slotFor : standIn;
   }
 
-  /**
-   * The made-up partition for which a plan was analysed.
-   *
-   * @param fixedLiterals the literals of the plan for another partition; any other literal must
-   *     come from this one
-   */
-  record Probe(Partition partition, Set<String> fixedLiterals) {
-    boolean gave(CatalystNode literal) {
-      return !fixedLiterals.contains(literal.toString());
-    }
+  /** Empty if the term needs anything besides constants and these dates. */
+  static Optional<Formula> of(Term term, ColumnOrigin... dates) {
+    Formula formula = new Formula(term, List.of(dates), null);
+    formula.expression = formula.attempt(term).map(CatalystNode::expression).orElse(null);
+    return Optional.of(formula).filter(built -> built.expression != null);
   }
 
-  private record Slot(Role role, Function<Instant, Object> valueAt) {}
-
-  private final Expression expression;
-  private final List<Slot> slots;
-  private final boolean usesPartition;
-
-  private Formula(Expression expression, List<Slot> slots, boolean usesPartition) {
-    this.expression = expression;
-    this.slots = slots;
-    this.usesPartition = usesPartition;
+  /** The term in the columns of one scan; empty if it needs anything else, or the partition. */
+  static Optional<CatalystNode> overColumnsOf(PlanStep scan, Term term) {
+    Formula formula =
+        new Formula(
+            term,
+            scan.output(),
+            column ->
+                Optional.of(column).filter(own -> own.step() == scan).map(ColumnOrigin::attribute));
+    return formula.attempt(term).filter(built -> formula.isExact && !formula.usesPartition);
   }
 
-  /** Empty if the term needs anything besides constants and the times of these scans. */
-  static Optional<Formula> of(Term term, Map<Scan, Role> roles, Probe probe) {
-    Builder builder = new Builder(probe);
-    return builder
-        .attempt(term, roles)
-        .map(built -> new Formula(built, builder.slots, builder.usesPartition));
-  }
-
-  boolean uses(Role role) {
-    return slots.stream().anyMatch(slot -> slot.role() == role);
+  boolean uses(ColumnOrigin date) {
+    return slots.contains(date);
   }
 
   boolean isConstant() {
@@ -91,15 +91,25 @@ final class Formula {
     return usesPartition;
   }
 
+  /** False where it takes a guess at what is meant. */
+  boolean isExact() {
+    return isExact;
+  }
+
+  /** Whether it chooses between values, and so may behave otherwise in a partition not tried. */
+  boolean chooses() {
+    return new CatalystNode(requireNonNull(expression))
+        .tree().stream().anyMatch(part -> CHOICES.contains(part.kind()));
+  }
+
   /** Its value in Catalyst's form; empty for NULL, and where Spark raises an error. */
-  Optional<Object> at(Instant sought, Instant seeker) {
+  Optional<Object> at(Instant first, Instant second) {
     try {
       Object[] row = new Object[slots.size()];
       for (int i = 0; i < row.length; i++) {
-        Slot slot = slots.get(i);
-        row[i] = slot.valueAt().apply(slot.role() == Role.SOUGHT ? sought : seeker);
+        row[i] = values.get(i).apply(slots.get(i) == dates.get(0) ? first : second);
       }
-      return Optional.ofNullable(expression.eval(new GenericInternalRow(row)));
+      return Optional.ofNullable(requireNonNull(expression).eval(new GenericInternalRow(row)));
     } catch (Exception e) { // Spark throws checked exceptions without declaring them.
       return Optional.empty();
     }
@@ -109,123 +119,88 @@ final class Formula {
     return at(time, time);
   }
 
-  /** Writes aliases out, down to the scans' time columns. */
-  private static final class Builder {
-    private final Probe probe;
-    private final List<Slot> slots = new ArrayList<>();
-    private final Map<String, Term> shared = new HashMap<>();
-    private boolean usesPartition;
-    private int nodes;
-
-    Builder(Probe probe) {
-      this.probe = probe;
+  private Optional<CatalystNode> slotFor(ColumnOrigin column) {
+    DataType type = column.attribute().type();
+    if (!dates.contains(column.timeOrItself())
+        || !(column.isDate() || type instanceof StringType)) {
+      return Optional.empty();
     }
+    slots.add(column.timeOrItself());
+    values.add(new TimeValues(partition.start().getZone()).ofColumn(column));
+    return Optional.of(new CatalystNode(new BoundReference(slots.size() - 1, type, true)));
+  }
 
-    Optional<Expression> attempt(Term term, Map<Scan, Role> roles) {
-      int slotsBefore = slots.size();
-      boolean usedPartition = usesPartition;
-      try {
-        return Optional.of(build(term, roles));
-      } catch (NotAFormula e) {
-        slots.subList(slotsBefore, slots.size()).clear();
-        usesPartition = usedPartition;
-        return Optional.empty();
-      }
-    }
-
-    private Expression build(Term term, Map<Scan, Role> roles) {
-      CatalystNode node = term.node().replaced();
-      if (++nodes > MOST_NODES) {
-        throw new NotAFormula();
-      } else if (!Term.idOf(node).isEmpty()) {
-        return column(node, term.scope().get(node.id()), roles);
-      } else if (node.is("Literal")) {
-        usesPartition |= probe.gave(node);
-        return node.expression();
-      } else if (node.is("Alias") || node.is("SQLScalarFunction") || node.is("With")) {
-        if (node.is("With")) {
-          node.nodes("defs")
-              .forEach(def -> shared.put(def.text("id"), term.with(def.node("child"))));
-        }
-        return build(term.with(node.node("child")), roles);
-      } else if (node.is("CommonExpressionRef")) {
-        return build(present(shared.get(node.text("id"))), roles);
-      } else if (Term.picksOneValue(node)) {
-        return build(term.with(node.node("aggregateFunction").children().get(0)), roles);
-      } else if (NOT_EVALUATED.stream().anyMatch(node::is)) {
-        throw new NotAFormula();
-      }
-      Stream<Term> alternatives =
-          node.is("Coalesce") ? node.children().stream().map(term::with) : Stream.empty();
-      return firstWithTime(alternatives.toList(), roles)
-          .orElseGet(() -> rebuilt(term.with(node), roles));
-    }
-
-    private Expression rebuilt(Term term, Map<Scan, Role> roles) {
-      Expression built =
-          term.node()
-              .expression()
-              .mapChildren(child -> build(term.with(new CatalystNode(child)), roles));
-      // People who write BETWEEN :window_start AND :window_end do not mean the next day too.
-      if (built instanceof GreaterThanOrEqual bound
-          && isWindowEnd(new CatalystNode(bound.left()))) {
-        return new LessThan(bound.right(), bound.left());
-      }
-      return built instanceof LessThanOrEqual bound && isWindowEnd(new CatalystNode(bound.right()))
-          ? new LessThan(bound.left(), bound.right())
-          : built;
-    }
-
-    private boolean isWindowEnd(CatalystNode node) {
-      if (node.is("DateFormatClass") && node.node("right").toString().contains("d")) {
-        return probe.partition().grain() != Grain.HOUR && isWindowEnd(node.node("left"));
-      }
-      return node.is("Cast")
-          ? isWindowEnd(node.node("child"))
-          : node.expression() instanceof Literal literal
-              && TimeValues.of(probe.partition().end(), DataTypes.TimestampType, null)
-                  .equals(literal.value());
-    }
-
-    private Expression column(
-        CatalystNode reference, @Nullable ColumnOrigin known, Map<Scan, Role> roles) {
-      ColumnOrigin column = present(known);
-      Function<Instant, Object> valueAt = column.valueAt();
-      if (valueAt != null) {
-        slots.add(new Slot(present(roles.get(column.times().iterator().next())), valueAt));
-        return new BoundReference(slots.size() - 1, reference.type(), true);
-      }
-      Map<Scan, Role> inner = new HashMap<>(column.pickedFrom().isEmpty() ? roles : Map.of());
-      column
-          .pickedFrom()
-          .forEach((picked, original) -> inner.compute(original, (key, old) -> roles.get(picked)));
-      return column.definitions().size() == 1
-          ? build(column.definitions().get(0), inner)
-          : firstWithTime(column.definitions(), inner).orElseThrow(NotAFormula::new);
-    }
-
-    /** Of the branches of a UNION or a coalesce, the one that these scans' rows take. */
-    private Optional<Expression> firstWithTime(List<Term> alternatives, Map<Scan, Role> roles) {
-      return alternatives.stream()
-          .filter(term -> term.times().stream().anyMatch(roles::containsKey))
-          .map(term -> attempt(term, roles))
-          .flatMap(Optional::stream)
-          .findFirst();
-    }
-
-    private static <T> T present(@Nullable T value) {
-      if (value == null) {
-        throw new NotAFormula();
-      }
-      return value;
+  private Optional<CatalystNode> attempt(Term term) {
+    int slotsBefore = slots.size();
+    boolean usedPartition = usesPartition;
+    try {
+      return Optional.of(build(term));
+    } catch (Obstacle e) {
+      slots.subList(slotsBefore, slots.size()).clear();
+      values.subList(slotsBefore, values.size()).clear();
+      usesPartition = usedPartition;
+      return Optional.empty();
     }
   }
 
-  private static final class NotAFormula extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    NotAFormula() {
-      super(null, null, false, false);
+  /** Writes aliases out, down to stored columns. */
+  private CatalystNode build(Term term) {
+    Obstacle.require(++nodes <= MOST_NODES, "its size");
+    ColumnOrigin column = term.column();
+    if (column != null) {
+      return (column.definitions().isEmpty() || column.isSeries()
+              ? standIn.apply(column)
+              : column.definitions().size() == 1
+                  ? Optional.of(build(column.definitions().get(0)))
+                  : ownAmong(column.definitions()))
+          .orElseThrow(() -> new Obstacle("another column"));
     }
+    CatalystNode node = term.node().spelledOut();
+    Obstacle.require(
+        NOT_EVALUATED.stream().noneMatch(node::is) && !node.is("Attribute"), node.kind());
+    if (node.is("Literal")) {
+      usesPartition |= term.step().plan().isParameter(node);
+      return node;
+    } else if (node.is("Alias") || node.is("SQLScalarFunction")) {
+      return build(term.with(node.node("child")));
+    } else if (node.is("Coalesce")
+        && term.uses().columns().size() > 1
+        && term.uses().columns().stream().allMatch(ColumnOrigin::isTime)) {
+      // The day of an outer join.
+      isExact = false;
+      return ownAmong(term.with(node).children())
+          .orElseThrow(() -> new Obstacle("another input's time"));
+    }
+    return withoutWindowEnd(node.mapChildren(child -> build(term.with(child))));
+  }
+
+  /** Of the branches of a UNION, the one that these dates' rows take. */
+  private Optional<CatalystNode> ownAmong(List<Term> branches) {
+    return branches.stream()
+        .filter(branch -> !Collections.disjoint(branch.uses().columns(), dates))
+        .flatMap(branch -> attempt(branch).stream())
+        .findFirst();
+  }
+
+  /** People who write BETWEEN :window_start AND :window_end do not mean the next day too. */
+  private CatalystNode withoutWindowEnd(CatalystNode test) {
+    boolean endsOnLeft = test.is("GreaterThanOrEqual") && isWindowEnd(test.node("left"));
+    if (!endsOnLeft && !(test.is("LessThanOrEqual") && isWindowEnd(test.node("right")))) {
+      return test;
+    }
+    isExact = false;
+    return Catalyst.expression(
+        endsOnLeft ? "GreaterThan" : "LessThan", test.node("left"), test.node("right"));
+  }
+
+  private boolean isWindowEnd(CatalystNode node) {
+    if (node.is("DateFormatClass") && node.node("right").toString().contains("d")) {
+      return partition.grain() != Grain.HOUR && isWindowEnd(node.node("left"));
+    }
+    return node.is("Cast")
+        ? isWindowEnd(node.node("child"))
+        : node.expression() instanceof Literal literal
+            && TimeValues.of(partition.end(), DataTypes.TimestampType, null)
+                .equals(literal.value());
   }
 }

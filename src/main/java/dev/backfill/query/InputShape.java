@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record InputShape(
     String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {
+  /** Whether a partition sees rows from outside its own time, as it does with {@code all}. */
+  boolean isWidened() {
+    return time == null ? windowStated : time.widened();
+  }
+
   /** For an input that is known to be cut to a window. */
   TimeShape windowedTime() {
     return requireNonNull(time, name);

@@ -25,6 +25,7 @@ final class Labelling {
       Set.of(
           "SubqueryAlias",
           "View",
+          "PipeOperator",
           "ResolvedHint",
           "Repartition",
           "RepartitionByExpression",
@@ -100,7 +101,10 @@ final class Labelling {
       case "Window" -> window(step);
       case "Join" -> join(step);
       case "Distinct", "Union", "Intersect", "Except" -> onWholeRows(step);
-      case "GlobalLimit" -> limited(step.node("child").node("child"), 0, count(step, "limitExpr"));
+      case "GlobalLimit" ->
+          Unstable.keepsEveryRow(step.node("child"))
+              ? below(step.node("child"))
+              : limited(step, 0, Integer.MAX_VALUE);
       case "Offset" -> limited(step, 0, Integer.MAX_VALUE);
       case "WithCTE", "UnionLoop" -> throw new Obstacle("a recursive CTE");
       default -> throw new Obstacle("a step that cannot be labelled (" + step.kind() + ")");
@@ -175,7 +179,13 @@ final class Labelling {
    */
   private LabelledPlan limited(CatalystNode step, int skipped, int kept) {
     return switch (step.kind()) {
-      case "SubqueryAlias" -> limited(step.node("child"), skipped, kept);
+      case "SubqueryAlias", "PipeOperator", "LocalLimit" ->
+          limited(step.node("child"), skipped, kept);
+      case "GlobalLimit" ->
+          limited(
+              step.node("child"),
+              skipped,
+              Math.max(0, Math.min(kept, count(step, "limitExpr") - skipped)));
       case "Offset" ->
           limited(step.node("child"), Math.addExact(skipped, count(step, "offsetExpr")), kept);
       case "Project" ->

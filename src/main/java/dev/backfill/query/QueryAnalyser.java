@@ -1,5 +1,7 @@
 package dev.backfill.query;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -10,9 +12,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -41,23 +43,25 @@ final class QueryAnalyser {
   private final SparkSession spark;
   private final Query query;
   private final Refusals refusals;
-  private final Warnings warnings;
+
   private final List<InputShape> inputs;
   private final EmptyInputs probes;
   private final OutputShape output;
   private final Partition anyPartition;
+  private final Function<Dataset<Row>, CatalystNode> planOf;
 
   QueryAnalyser(
       SparkSession spark,
       Query query,
       Refusals refusals,
-      Warnings warnings,
       List<InputShape> inputs,
-      OutputShape output) {
+      OutputShape output,
+      Function<Dataset<Row>, CatalystNode> planOf) {
+    this.planOf = planOf;
     this.spark = spark;
     this.query = query;
     this.refusals = refusals;
-    this.warnings = warnings;
+
     this.inputs = inputs;
     this.probes = new EmptyInputs(inputs);
     this.output = output;
@@ -79,91 +83,123 @@ final class QueryAnalyser {
     } catch (StackOverflowError e) {
       throw refusals.invalid(e);
     } catch (LinkageError e) {
-      return new Analysis(
-          rows.schema(),
-          new Batching.PerPartition("this Spark's query plans cannot be read"),
-          expectsStrayRows(),
-          List.of(warnings.unreadablePlan()),
-          List.of(),
-          List.of(),
-          Set.of());
+      return unread(
+          rows,
+          "this Spark's query plans cannot be read",
+          List.of(
+              refusals.table()
+                  + ": this Spark's query plans cannot be read, so changes to the SQL functions that it calls are not seen."));
+    } catch (Obstacle e) {
+      return unread(rows, e.phrase(), List.of());
     }
   }
 
-  /** As far as can be told without the plan. */
-  private boolean expectsStrayRows() {
-    List<TimeShape> times = inputs.stream().map(InputShape::time).filter(Objects::nonNull).toList();
-    return times.isEmpty() || times.stream().anyMatch(TimeShape::widened);
+  /** Nothing is proved, so each windowed input needs its line. */
+  private Analysis unread(Dataset<Row> rows, String why, List<String> warnings) {
+    List<InputShape> windowed = inputs.stream().filter(input -> input.time() != null).toList();
+    settle(
+        windowed.stream()
+            .filter(input -> !input.windowStated())
+            .map(input -> Question.ofUnread(input, output.grain(), why))
+            .toList());
+    return new Analysis(
+        rows.schema(),
+        new Batching.PerPartition(why),
+        windowed.stream().allMatch(InputShape::isWidened),
+        List.of(),
+        Set.of(),
+        Set.of(),
+        warnings,
+        List.of(),
+        List.of(),
+        Set.of());
+  }
+
+  private void settle(List<Question> questions) {
+    if (!questions.isEmpty()) {
+      throw refusals.unsettled(questions);
+    }
   }
 
   private Analysis inspectPlan(
       Dataset<Row> rows, Optional<Unrepeatable> inText, @Nullable String seesPartition) {
-    CatalystNode root = CatalystNode.analysed(rows);
+    CatalystNode root = planOf.apply(rows);
     requireDeclared(root);
     Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(root));
     unrepeatable.ifPresent(this::requireAllowed);
-    AnalysedPlan plan = new AnalysedPlan(root, probes);
-    boolean whole = output.grain() == Grain.NONE;
-    List<String> notes =
-        new ArrayList<>(whole ? List.of() : TimeJoins.require(plan, output, refusals, warnings));
-    Optional<String> unproved = whole ? Optional.empty() : SpanProof.obstacle(plan, output);
-    boolean dropsStrayRows = false;
-    if (!whole && (unproved.isPresent() || seesPartition != null)) {
-      try {
-        WindowReach reach =
-            new WindowReach(
-                plan,
-                anyPartition,
-                partition -> seesPartition == null ? Optional.of(plan) : planFor(partition),
-                output);
-        notes.addAll(reach.require(unproved.isEmpty(), refusals, warnings));
-        dropsStrayRows = reach.dropsStrayRows();
-      } catch (BackfillException e) {
-        throw e;
-      } catch (RuntimeException | LinkageError e) {
-        notes.add(warnings.unchecked());
-        dropsStrayRows = expectsStrayRows();
-      }
-    }
+
+    AnalysedPlan plan = new AnalysedPlan(root, probes, anyPartition, literal -> false);
+    Meaning meaning =
+        new Meaning(
+            plan,
+            partition ->
+                seesPartition == null
+                    ? Optional.of(new AnalysedPlan(root, probes, partition, literal -> false))
+                    : planFor(partition, root),
+            seesPartition != null,
+            output);
+    settle(meaning.questions());
+
     List<String> unstable = new ArrayList<>(Unstable.in(root));
-    if (!unstable.isEmpty() && !output.allowNondeterministic()) {
-      notes.add(warnings.unstable(unstable));
-    }
+    List<String> notes =
+        unstable.isEmpty() || output.allowNondeterministic()
+            ? List.of()
+            : List.of(
+                "%s: a rerun or another batch size may give other rows, because of %s. If that is acceptable, allow-nondeterministic = true says so."
+                    .formatted(refusals.table(), String.join("; ", unstable)));
     unrepeatable.map(Unrepeatable::what).ifPresent(unstable::add);
+    Batching batching =
+        Optional.ofNullable(seesPartition)
+            .or(() -> unrepeatable.map(Unrepeatable::what))
+            .or(meaning::unproved)
+            .map(unproved -> labelledOrNot(rows, unproved, unstable))
+            .orElseGet(
+                () ->
+                    new Batching.Proved(
+                        meaning.givesOnlyOwnRows()
+                            && inputs.stream().noneMatch(InputShape::isWidened)));
     return new Analysis(
         rows.schema(),
-        batching(
-            rows,
-            Optional.ofNullable(seesPartition)
-                .or(() -> unrepeatable.map(Unrepeatable::what))
-                .or(() -> unproved),
-            unstable),
-        dropsStrayRows,
+        batching,
+        meaning.dropsStrayRows(inputs),
+        meaning.rowDays(),
+        meaning.proved(),
+        meaning.takenOnTrust(),
         notes,
         unstable,
         Fingerprint.ofFunctionsIn(root),
         Additivity.exceptionsIn(plan));
   }
 
-  private Batching batching(Dataset<Row> rows, Optional<String> unproved, List<String> unstable) {
-    if (unproved.isEmpty()) {
-      return new Batching.Proved();
-    }
+  private Batching labelledOrNot(Dataset<Row> rows, String unproved, List<String> unstable) {
     if (output.grain() == Grain.NONE || !(query instanceof SqlQuery sql)) {
-      return new Batching.PerPartition(unproved.get());
+      return new Batching.PerPartition(unproved);
     }
     // Labelling moves rows about, and so could change what depends on their order.
     return unstable.isEmpty()
-        ? new LabellingTrial(spark, sql, inputs, anyPartition).decide(rows, unproved.get())
+        ? new LabellingTrial(spark, sql, inputs, anyPartition).decide(rows, unproved)
         : new Batching.PerPartition(unstable.get(0));
   }
 
-  /** Empty where a class has no answer for a made-up partition. */
-  private Optional<AnalysedPlan> planFor(Partition partition) {
+  /**
+   * Empty where a class has no answer for a made-up partition. A literal that the plan for another
+   * partition lacks must come from this one.
+   */
+  private Optional<AnalysedPlan> planFor(Partition partition, CatalystNode other) {
+    Set<String> fixed =
+        other.tree().stream()
+            .filter(node -> node.is("Literal"))
+            .map(CatalystNode::toString)
+            .collect(toSet());
     try {
       Dataset<Row> rows = query.evaluate(probes.frames(spark), partition);
       requireStorable(rows.schema());
-      return Optional.of(new AnalysedPlan(CatalystNode.analysed(rows), probes));
+      return Optional.of(
+          new AnalysedPlan(
+              planOf.apply(rows),
+              probes,
+              partition,
+              literal -> !fixed.contains(literal.toString())));
     } catch (BackfillException e) {
       return Optional.empty();
     }

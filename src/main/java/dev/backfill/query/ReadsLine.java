@@ -16,75 +16,81 @@ final class ReadsLine {
   /** The most that a pipeline file can state in any unit. */
   private static final int LARGEST_AMOUNT = 9_999;
 
-  private final List<Demand> demands;
+  /** For a need that the query does not spell out. */
+  private static final Reach EXAMPLE = new Reach(7, ChronoUnit.DAYS);
+
+  private final List<Need> bounded;
   private final boolean before;
 
-  private ReadsLine(List<Demand> demands, boolean before) {
-    this.demands = demands;
+  private ReadsLine(List<Need> needs, boolean before) {
+    this.bounded = needs.stream().filter(before ? Need::bindsBefore : Need::bindsAfter).toList();
     this.before = before;
   }
 
-  /** The demands are all on one input. What is stated already, and is enough, stays. */
-  static String meeting(List<Demand> demands) {
-    InputShape input = demands.get(0).input();
+  /**
+   * Empty where no window would do, or the partition itself. What is stated, and is enough, stays.
+   *
+   * @param isExact the needs say how far; otherwise the line is an example that meets them
+   */
+  static Optional<String> meeting(InputShape input, List<Need> needs, boolean isExact) {
     Reads stated = input.windowedTime().reach();
     List<String> sides = new ArrayList<>();
     for (boolean before : List.of(true, false)) {
-      Reach reach = new ReadsLine(demands, before).reach(before ? stated.before() : stated.after());
-      if (!reach.equals(Reach.NONE)) {
+      Reach least = before ? stated.before() : stated.after();
+
+      Reach reach =
+          new ReadsLine(needs, before)
+              .reach(least.equals(Reach.NONE) && !isExact ? EXAMPLE : least);
+      if (reach.equals(Reach.ALL)) {
+        return Optional.empty();
+      } else if (!reach.equals(Reach.NONE)) {
         sides.add((before ? "before = " : "after = ") + reach);
       }
     }
-    return "reads.%s { %s }".formatted(input.name(), String.join(", ", sides));
+    return Optional.of("reads.%s { %s }".formatted(input.name(), String.join(", ", sides)))
+        .filter(line -> !sides.isEmpty());
   }
 
   private Reach reach(Reach stated) {
-    if (demands.stream().anyMatch(before ? Demand::needsAllBefore : Demand::needsAllAfter)) {
-      return Reach.ALL;
-    }
-    List<Demand> bounded =
-        demands.stream()
-            .filter(demand -> before ? demand.asked().hasStart() : demand.asked().hasEnd())
-            .toList();
     Predicate<Reach> enough =
-        reach -> bounded.stream().noneMatch(demand -> spare(demand, reach).isNegative());
+        reach -> bounded.stream().noneMatch(need -> spare(need, reach).isNegative());
     if (enough.test(stated)) {
       return stated;
     }
     Optional<Reach> days = least(ChronoUnit.DAYS, enough);
     // Months are right only if they fit exactly; hours only if whole days would be too much.
-    return least(ChronoUnit.MONTHS, enough)
-        .filter(months -> fitsEach(bounded, months))
-        .filter(months -> days.isEmpty() || !fitsEach(bounded, days.get()))
-        .or(() -> days.filter(reach -> bounded.stream().anyMatch(demand -> fits(demand, reach))))
+    return days.flatMap(any -> least(ChronoUnit.MONTHS, enough))
+        .filter(this::fitsEach)
+        .filter(months -> !fitsEach(days.orElseThrow()))
+        .or(() -> days.filter(reach -> bounded.stream().anyMatch(need -> fits(need, reach))))
         .or(() -> least(ChronoUnit.HOURS, enough).filter(hours -> hours.amount() < 72))
         .or(() -> days)
         .orElse(Reach.ALL);
   }
 
-  private boolean fitsEach(List<Demand> bounded, Reach reach) {
-    return bounded.stream().allMatch(demand -> fitsOrIsShort(demand, reach));
+  private boolean fitsEach(Reach reach) {
+    return bounded.stream().allMatch(need -> fitsOrIsShort(need, reach));
   }
 
-  /** A demand that the partition itself meets has no say in the unit. */
-  private boolean fitsOrIsShort(Demand demand, Reach reach) {
-    return fits(demand, reach) || !spare(demand, Reach.NONE).isNegative();
+  /** A need that the partition itself meets has no say in the unit. */
+  private boolean fitsOrIsShort(Need need, Reach reach) {
+    return fits(need, reach) || !spare(need, Reach.NONE).isNegative();
   }
 
-  private boolean fits(Demand demand, Reach reach) {
-    return spare(demand, reach).compareTo(Duration.ofHours(1)) < 0;
+  private boolean fits(Need need, Reach reach) {
+    return spare(need, reach).compareTo(Duration.ofHours(1)) < 0;
   }
 
   /** How much further the window would reach than it must. */
-  private Duration spare(Demand demand, Reach reach) {
-    TimeShape time = demand.input().windowedTime();
+  private Duration spare(Need need, Reach reach) {
+    TimeShape time = need.input().windowedTime();
     Instant edge =
         before
-            ? time.windowOf(demand.partition(), new Reads(reach, Reach.NONE)).start()
-            : time.windowOf(demand.partition(), new Reads(Reach.NONE, reach)).end();
+            ? time.windowOf(need.partition(), new Reads(reach, Reach.NONE)).start()
+            : time.windowOf(need.partition(), new Reads(Reach.NONE, reach)).end();
     return before
-        ? Duration.between(edge, demand.asked().start())
-        : Duration.between(demand.asked().end(), edge);
+        ? Duration.between(edge, need.asked().start())
+        : Duration.between(need.asked().end(), edge);
   }
 
   private static Optional<Reach> least(ChronoUnit unit, Predicate<Reach> enough) {

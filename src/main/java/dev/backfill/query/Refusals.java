@@ -1,5 +1,7 @@
 package dev.backfill.query;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.backfill.api.BackfillException;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +19,10 @@ final class Refusals {
   Refusals(String table, Function<Integer, String> pointer) {
     this.table = table;
     this.pointer = pointer;
+  }
+
+  String table() {
+    return table;
   }
 
   BackfillException notAQuery(String found, int line) {
@@ -117,28 +123,26 @@ final class Refusals {
         "Return a DATE or TIMESTAMP, or set partition-format for text or an integer.");
   }
 
-  BackfillException joinAcrossTime(String left, String right, int line) {
-    return refuse(
-        "would lose matches between " + left + " and " + right,
-        "both are cut to the partition's window, but they are not joined on time, so rows of different partitions never meet",
-        line,
-        "State how far apart matching rows can be, as in reads."
-            + right
-            + " { after = 30d } or { before = 30d }. If they always share a partition, after = 0d says so.");
-  }
-
-  BackfillException outsideWindow(Demand demand, String readsLine) {
-    String input = demand.input().name();
-    boolean onlyMay =
-        demand.needsAllBefore() && demand.asked().overlaps(demand.partition().window());
-    return refuse(
-        "asks for rows of " + input + " outside its window",
-        "%s reaches into other %ss, but %s is cut to the partition's window before the query runs, so those rows would be missing"
-            .formatted(demand.what(), demand.partition().grain().label(), input),
-        demand.line(),
-        "Add to the table: "
-            + readsLine
-            + (onlyMay ? ". If no earlier row is meant, before = 0d says so." : ""));
+  /** The author has to say how these inputs are read. */
+  BackfillException unsettled(List<Question> questions) {
+    List<Question> open =
+        questions.stream().filter(question -> !question.answers().isEmpty()).toList();
+    return BackfillException.refused(
+        problem(
+            questions.stream().allMatch(Question::isTooShort)
+                ? "asks for rows of %s outside its window"
+                    .formatted(questions.stream().map(Question::input).collect(joining(" and ")))
+                : "could mean two things"),
+        questions.stream()
+            .map(question -> question.cause() + pointer.apply(question.line()))
+            .collect(joining("\n  Also: ")),
+        open.isEmpty()
+            ? "Take the partition column from :partition, or change the condition."
+            : "Add %s to tables.%s. The likeliest comes first.%s"
+                .formatted(
+                    open.size() == 1 ? "one of these lines" : "one line for each input",
+                    table,
+                    open.stream().map(Question::lines).collect(joining("\n"))));
   }
 
   BackfillException tooDeep(int line) {

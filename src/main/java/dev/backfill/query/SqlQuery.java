@@ -19,7 +19,7 @@ final class SqlQuery implements Query {
   private final SparkSession spark;
   private final SqlText text;
   private final Refusals refusals;
-  private final Warnings warnings;
+
   private final Map<String, Integer> reads;
   private final Map<String, Object> usedVars;
   private final List<TimeParameter> usedTimes;
@@ -28,7 +28,7 @@ final class SqlQuery implements Query {
     this.spark = spark;
     this.text = text;
     this.refusals = new Refusals(table, text::point);
-    this.warnings = new Warnings(table, text::place);
+
     Set<String> parameters = new HashSet<>(vars.keySet());
     Stream.of(TimeParameter.values()).forEach(time -> parameters.add(time.word()));
     this.reads = Statement.parse(spark, text, parameters, refusals).reads();
@@ -69,7 +69,7 @@ final class SqlQuery implements Query {
       throw refusals.timeOfWholeTable(":" + usedTimes.get(0).word());
     }
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0).word();
-    return new QueryAnalyser(spark, this, refusals, warnings, inputs, output)
+    return new QueryAnalyser(spark, this, refusals, inputs, output, CatalystNode::analysed)
         .inspect(Unrepeatable.inText(text.tokens()), obstacle);
   }
 

@@ -98,7 +98,7 @@ final class SqlText {
   }
 
   /** The file and line in a few words. Line 0 gives the file alone. */
-  String place(int line) {
+  private String place(int line) {
     Map.Entry<Integer, SqlText> part = parts.floorEntry(line);
     if (part != null) {
       return part.getValue().place(line - part.getKey() + 1);

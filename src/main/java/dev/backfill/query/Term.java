@@ -1,54 +1,117 @@
 package dev.backfill.query;
 
-import static java.util.stream.Collectors.toCollection;
-
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.NumericType;
+import org.jspecify.annotations.Nullable;
 
-/** An expression of a plan, with the columns that it can see, by id. */
-record Term(CatalystNode node, Map<String, ColumnOrigin> scope) {
-  private static final Set<String> PICK_ONE_VALUE =
-      Set.of("Min", "Max", "First", "Last", "AnyValue");
+/**
+ * An expression in a step of a plan.
+ *
+ * @param column the column or scalar subquery that it refers to, if that is all it does
+ */
+record Term(CatalystNode node, PlanStep step, @Nullable ColumnOrigin column) {
+  private static final List<String> PICK_ONE_VALUE =
+      List.of("Min", "Max", "First", "Last", "AnyValue", "MaxMinBy");
+
+  /**
+   * What a value is made from. A condition inside it only chooses, and a count or a sum is no date
+   * whatever it counts, so neither adds anything.
+   *
+   * @param columns stored columns and date spines
+   * @param partition whether it moves with the partition
+   * @param dates how many dates go into it, up to 2
+   * @param picked whether one of those was picked from many rows, as by {@code min()}
+   */
+  record Uses(Set<ColumnOrigin> columns, boolean partition, int dates, boolean picked) {
+    static final Uses NONE = new Uses(Set.of(), false, 0, false);
+
+    Uses and(Uses other) {
+      return merge(other, Math.min(2, dates + other.dates));
+    }
+
+    Uses or(Uses other) {
+      return merge(other, Math.max(dates, other.dates));
+    }
+
+    private Uses merge(Uses other, int newDates) {
+      Set<ColumnOrigin> all = new LinkedHashSet<>(columns);
+      all.addAll(other.columns);
+      return new Uses(all, partition || other.partition, newDates, picked || other.picked);
+    }
+  }
+
+  Term(CatalystNode node, PlanStep step) {
+    this(
+        node,
+        step,
+        node.is("AttributeReference") || node.is("OuterReference") || node.is("ScalarSubquery")
+            ? step.column(node.id())
+            : null);
+  }
 
   /** Whether the node is an aggregate that returns one of the values it is given. */
   static boolean picksOneValue(CatalystNode node) {
     return node.is("AggregateExpression")
-        && PICK_ONE_VALUE.contains(node.node("aggregateFunction").kind());
-  }
-
-  /** The key of the column, or of the scalar subquery, that a node refers to; else empty. */
-  static String idOf(CatalystNode node) {
-    return node.is("AttributeReference") || node.is("OuterReference") || node.is("ScalarSubquery")
-        ? node.id()
-        : "";
+        && PICK_ONE_VALUE.stream().anyMatch(node.node("aggregateFunction")::is);
   }
 
   Term with(CatalystNode other) {
-    return new Term(other, scope);
+    return new Term(other, step);
   }
 
-  List<ColumnOrigin> columns() {
-    return columnsAmong(node.tree(part -> !part.is("PlanExpression")));
+  List<Term> children() {
+    return node.children().stream().map(this::with).toList();
   }
 
-  /** The scans whose time it is made from. A count or a sum is no time, whatever it counts. */
-  Set<Scan> times() {
-    return columnsAmong(
-            node.tree(
-                part ->
-                    !part.is("PlanExpression")
-                        && !part.is("WindowSpecDefinition")
-                        && !part.is("RankLike")
-                        && (!part.is("AggregateExpression") || picksOneValue(part))))
-        .stream()
-        .flatMap(column -> column.times().stream())
-        .collect(toCollection(LinkedHashSet::new));
+  /** The line of the SQL, or 0. */
+  int line() {
+    return node.line() > 0 ? node.line() : step.node().line();
   }
 
-  private List<ColumnOrigin> columnsAmong(List<CatalystNode> parts) {
-    return parts.stream().map(Term::idOf).map(scope::get).filter(Objects::nonNull).toList();
+  /** Its terms that are joined by AND, which BETWEEN's two bounds are too. */
+  List<Term> conjuncts() {
+    return node.is("Between")
+        ? with(node.spelledOut()).conjuncts()
+        : node.is("And")
+            ? children().stream().flatMap(child -> child.conjuncts().stream()).toList()
+            : List.of(this);
+  }
+
+  /** The comparisons that a condition joins by AND, OR and NOT. */
+  List<Term> comparisons() {
+    return conjuncts().stream()
+        .flatMap(
+            term ->
+                term.node.is("Or") || term.node.is("Not")
+                    ? term.children().stream().flatMap(child -> child.comparisons().stream())
+                    : Stream.of(term))
+        .toList();
+  }
+
+  Uses uses() {
+    return column != null ? column.uses() : node.isCondition() ? Uses.NONE : operands();
+  }
+
+  /** The same, but of a comparison, what it compares. */
+  Uses operands() {
+    if (column != null) {
+      return column.uses();
+    } else if (node.is("Literal")) {
+      return new Uses(Set.of(), step.plan().isParameter(node), 0, false);
+    } else if (node.is("PlanExpression")
+        || node.is("WindowSpecDefinition")
+        || node.is("RankLike")
+        || (node.is("AggregateExpression")
+            && node.type() instanceof NumericType
+            && !picksOneValue(node))) {
+      return Uses.NONE;
+    }
+    Uses uses = children().stream().map(Term::uses).reduce(Uses.NONE, Uses::and);
+    return uses.dates > 0 && (node.is("AggregateExpression") || node.is("WindowExpression"))
+        ? new Uses(uses.columns, uses.partition, uses.dates, true)
+        : uses;
   }
 }

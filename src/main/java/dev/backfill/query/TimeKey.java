@@ -1,11 +1,16 @@
 package dev.backfill.query;
 
 import dev.backfill.time.Grain;
+import dev.backfill.time.TimeFormat;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StringType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a value tells of the time of the input row that it came from.
@@ -40,6 +45,24 @@ record TimeKey(Form form, String pattern, Grain unit, String origin, Set<Integer
                     && (key.form != Form.FIELD || key.hasCoarserFieldsIn(present)));
   }
 
+  /** What a value of this type tells if it is taken for a row's time. */
+  static Optional<TimeKey> ofType(DataType type, @Nullable String format) {
+    TimeKey key =
+        new TimeKey(
+            Form.TEMPORAL,
+            "",
+            type.equals(DataTypes.DateType) ? Grain.DAY : Grain.HOUR,
+            "assumed",
+            Set.of());
+    if (TimeKeys.isTemporal(type)) {
+      return Optional.of(key);
+    }
+    TimeFormat pattern = format == null ? TimeFormat.ISO_DATE : new TimeFormat(format);
+    return type instanceof StringType || format != null
+        ? key.asFormatted(pattern.pattern()).truncatedTo(pattern.resolution())
+        : Optional.empty();
+  }
+
   TimeKey asTemporal() {
     return new TimeKey(Form.TEMPORAL, "", unit, origin, nullWith);
   }
@@ -64,6 +87,10 @@ record TimeKey(Form form, String pattern, Grain unit, String origin, Set<Integer
     return unit.nestsIn(other)
         ? Optional.of(new TimeKey(form, pattern, other, origin, nullWith))
         : Optional.empty();
+  }
+
+  TimeKey notNull() {
+    return new TimeKey(form, pattern, unit, origin, Set.of());
   }
 
   TimeKey nullWithout(int side) {

@@ -40,16 +40,20 @@ final class TimeKeys {
 
   private final ZoneId zone;
   private final Map<String, TimeKey> byColumn;
+  private final Map<CatalystNode, TimeKey> assumed;
 
-  TimeKeys(ZoneId zone, Map<String, TimeKey> byColumn) {
+  /** {@code assumed} has whole expressions that are taken to tell the time. */
+  TimeKeys(ZoneId zone, Map<String, TimeKey> byColumn, Map<CatalystNode, TimeKey> assumed) {
+    this.assumed = assumed;
     this.zone = zone;
     this.byColumn = Map.copyOf(byColumn);
   }
 
   /** The time columns among an input's columns, by column id. */
-  static Map<String, TimeKey> ofInput(List<CatalystNode> columns, TimeShape time, String origin) {
+  static Map<String, TimeKey> ofInput(
+      List<CatalystNode> columns, TimeShape time, Grain unit, String origin) {
     Map<String, TimeKey> keys = new HashMap<>();
-    TimeKey whole = new TimeKey(Form.TEMPORAL, "", time.resolution(), origin, Set.of());
+    TimeKey whole = new TimeKey(Form.TEMPORAL, "", unit, origin, Set.of());
     for (int i = 0; i < time.columns().size(); i++) {
       for (CatalystNode column : columns) {
         if (!column.text("name").equalsIgnoreCase(time.columns().get(i))) {
@@ -94,7 +98,10 @@ final class TimeKeys {
         List<CatalystNode> sides = condition.children();
         for (int i = 0; i < 2; i++) {
           Optional<TimeKey> other = right.of(sides.get(1 - i));
-          left.of(sides.get(i)).flatMap(key -> other.flatMap(key::or)).ifPresent(equated::add);
+          left.of(sides.get(i))
+              .flatMap(key -> other.flatMap(key::or))
+              .map(key -> condition.is("EqualTo") ? key.notNull() : key)
+              .ifPresent(equated::add);
         }
       }
     }
@@ -105,8 +112,38 @@ final class TimeKeys {
     return expressions.stream().flatMap(expression -> of(expression).stream()).toList();
   }
 
+  /** The operand of which a value is a cast or a truncation, if it is one. */
+  static Optional<CatalystNode> truncated(CatalystNode node) {
+    return switch (node.kind()) {
+      case "Cast" ->
+          Optional.of(node.node("child"))
+              .filter(
+                  child ->
+                      isTemporal(child.type())
+                          || (isTemporal(node.type())
+                              && child.type() instanceof StringType
+                              && child.is("Attribute")));
+      case "TruncDate" -> Optional.of(node.node("date"));
+      case "TruncTimestamp" -> Optional.of(node.node("timestamp"));
+      case "DateFormatClass" -> Optional.of(node.node("left"));
+      default -> Optional.empty();
+    };
+  }
+
   Optional<TimeKey> of(CatalystNode expression) {
     CatalystNode node = expression.replaced();
+    return derived(node)
+        .or(
+            () ->
+                assumed.entrySet().stream()
+                    .filter(
+                        one ->
+                            one.getKey().replaced().expression().semanticEquals(node.expression()))
+                    .map(Map.Entry::getValue)
+                    .findFirst());
+  }
+
+  private Optional<TimeKey> derived(CatalystNode node) {
     return switch (node.kind()) {
       case "AttributeReference", "OuterReference" -> Optional.ofNullable(byColumn.get(node.id()));
       case "Alias" -> of(node.node("child"));

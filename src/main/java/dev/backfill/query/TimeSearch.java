@@ -10,7 +10,9 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Finds the stretch of time in which a test holds, by trying times around a partition: close
@@ -68,6 +70,13 @@ final class TimeSearch {
                       : edge(last, samples.higher(last), test);
               return new Window(start, end.isAfter(start) ? end : start.plusSeconds(1));
             });
+  }
+
+  /** The times that pass a test together with the first or the last of some other times. */
+  Optional<Window> from(Window others, BiPredicate<Instant, Instant> test) {
+    return Stream.of(others.start(), others.end().minusSeconds(1))
+        .flatMap(other -> where(time -> test.test(time, other)).stream())
+        .reduce(Window::span);
   }
 
   /** The last second that passes, on the way from one that does to one that does not. */

@@ -41,8 +41,14 @@ final class TimeValues {
     this.zone = zone;
   }
 
-  /** What one of an input's time columns holds in a row of a given time. */
-  Function<Instant, Object> ofColumn(TimeShape time, int position, DataType type) {
+  /** What a column of dates holds in a row of a given time. */
+  Function<Instant, Object> ofColumn(ColumnOrigin column) {
+    DataType type = column.attribute().type();
+    int position = column.timePosition();
+    if (position < 0) {
+      return instant -> of(instant.atZone(zone), type, null);
+    }
+    TimeShape time = column.step().input().windowedTime();
     if (time.columns().size() > 1) {
       return instant -> {
         int field = instant.atZone(zone).get(FOLDERS.get(position));

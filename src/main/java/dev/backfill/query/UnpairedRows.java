@@ -31,7 +31,7 @@ record UnpairedRows(
     }
     boolean hasOwnRule = step.expressions().stream().anyMatch(labelling::varies);
     return switch (step.kind()) {
-      case "SubqueryAlias", "View" -> of(step.node("child"), labelling);
+      case "SubqueryAlias", "View", "PipeOperator" -> of(step.node("child"), labelling);
       case "Filter" ->
           of(step.node("child"), labelling)
               .flatMap(rows -> rows.filter(step.node("condition"), labelling));

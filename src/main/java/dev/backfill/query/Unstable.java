@@ -38,6 +38,8 @@ final class Unstable {
           "ArrayTransform",
           "ArrayCompact");
 
+  private static final long UNBOUNDED = Integer.MAX_VALUE + 1L;
+
   private final List<String> found = new ArrayList<>();
 
   /** The columns whose order, if they are arrays, can reach the result. */
@@ -51,6 +53,11 @@ final class Unstable {
     search.expose(plan);
     // Parents come first, so a column's uses are known before its definition is reached.
     plan.tree().forEach(search::visit);
+    // A limit may lie above a CTE that has the order, or the one row.
+    (plan.tree().stream().anyMatch(node -> node.is("LocalLimit"))
+            ? Catalyst.withoutCtes(plan)
+            : plan)
+        .tree().stream().forEach(step -> ofStep(step).ifPresent(search.found::add));
     return search.found.stream().distinct().toList();
   }
 
@@ -60,7 +67,7 @@ final class Unstable {
     } else if (node.is("Union") || node.is("SetOperation") || node.is("CTERelationDef")) {
       node.children().forEach(this::expose);
     } else if (node.is("LogicalPlan")) {
-      ofStep(node).ifPresent(found::add);
+
       boolean ordered = node.is("Window") && !node.nodes("orderSpec").isEmpty();
       for (CatalystNode part : node.parts()) {
         if (!part.is("Attribute")) {
@@ -75,7 +82,7 @@ final class Unstable {
   }
 
   private static Optional<String> ofStep(CatalystNode step) {
-    if (step.is("LocalLimit") && !isSorted(step.node("child"))) {
+    if (step.is("LocalLimit") && !isSorted(step.node("child")) && !keepsEveryRow(step)) {
       return Optional.of("a LIMIT without ORDER BY, which keeps any rows");
     }
     return step.is("Deduplicate") && step.nodes("keys").size() < step.output().size()
@@ -83,9 +90,50 @@ final class Unstable {
         : Optional.empty();
   }
 
+  /** Whether a LIMIT has no more rows below it than it keeps, whatever the inputs hold. */
+  static boolean keepsEveryRow(CatalystNode limit) {
+    return mostRows(limit.node("child")) <= countOf(limit);
+  }
+
+  private static long mostRows(CatalystNode step) {
+    return switch (step.kind()) {
+      case "OneRowRelation" -> 1;
+      case "Aggregate" ->
+          step.nodes("groupingExpressions").isEmpty() ? 1 : mostRows(step.node("child"));
+      case "GlobalLimit", "LocalLimit" -> Math.min(countOf(step), mostRows(step.node("child")));
+      case "Project",
+          "Filter",
+          "SubqueryAlias",
+          "PipeOperator",
+          "Window",
+          "Distinct",
+          "Sort",
+          "Offset" ->
+          mostRows(step.node("child"));
+      case "Join" ->
+          step.node("joinType").is("InnerLike")
+              ? Math.min(UNBOUNDED, mostRows(step.node("left")) * mostRows(step.node("right")))
+              : UNBOUNDED;
+      case "Union" ->
+          Math.min(UNBOUNDED, step.children().stream().mapToLong(Unstable::mostRows).sum());
+      default -> UNBOUNDED;
+    };
+  }
+
+  private static int countOf(CatalystNode limit) {
+    return (Integer) limit.node("limitExpr").expression().eval(null);
+  }
+
   private static boolean isSorted(CatalystNode step) {
     return step.is("Sort")
-        || ((step.is("Project") || step.is("SubqueryAlias") || step.is("Offset"))
+        || (Set.of(
+                    "Project",
+                    "SubqueryAlias",
+                    "PipeOperator",
+                    "Offset",
+                    "GlobalLimit",
+                    "LocalLimit")
+                .contains(step.kind())
             && isSorted(step.node("child")));
   }
 

@@ -21,14 +21,23 @@ import org.apache.spark.sql.SparkSession;
 public final class Views {
   private final SparkSession spark;
   private final Map<String, Object> vars;
+  private final Map<String, Logic> definitions;
   private final Map<String, SqlQuery> byName = new HashMap<>();
 
-  /** Refuses a view that is no single query, and a cycle. */
   public Views(SparkSession spark, Map<String, Logic> definitions, Map<String, Object> vars) {
     this.spark = spark;
     this.vars = vars;
-    definitions.forEach((name, logic) -> byName.put(name, alone("the view " + name, logic)));
+    this.definitions = definitions;
+  }
+
+  /** Refuses a view that is no single query, and a cycle. Otherwise only their readers are. */
+  public void requireAll() {
     needed(definitions.keySet());
+  }
+
+  private SqlQuery parsed(String view) {
+    return byName.computeIfAbsent(
+        view, name -> alone("the view " + name, requireNonNull(definitions.get(name))));
   }
 
   /** Parses SQL or loads a class. Its {@link Query#reads} are sources and tables alone. */
@@ -41,11 +50,11 @@ public final class Views {
             owner,
             className,
             vars,
-            name -> byName.containsKey(name) ? Optional.of(get(name)) : Optional.empty());
+            name -> definitions.containsKey(name) ? Optional.of(get(name)) : Optional.empty());
   }
 
   public Query get(String view) {
-    return withViews("the view " + view, requireNonNull(byName.get(view)));
+    return withViews("the view " + view, parsed(view));
   }
 
   private SqlQuery alone(String owner, Logic logic) {
@@ -69,10 +78,10 @@ public final class Views {
   }
 
   private void visit(String name, List<String> path, Map<String, SqlText> ordered) {
-    SqlQuery view = byName.get(name);
-    if (view == null || ordered.containsKey(name)) {
+    if (!definitions.containsKey(name) || ordered.containsKey(name)) {
       return;
     }
+    SqlQuery view = parsed(name);
     if (path.contains(name)) {
       throw BackfillException.refused(
           "Cannot use the view " + name + ".",

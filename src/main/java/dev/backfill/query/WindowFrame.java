@@ -1,54 +1,64 @@
 package dev.backfill.query;
 
-import dev.backfill.query.Formula.Probe;
-import dev.backfill.query.Formula.Role;
-import java.math.BigDecimal;
+import dev.backfill.time.Window;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
-import org.apache.spark.sql.types.DataType;
+import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.spark.sql.types.DataTypes;
 
-/** Which times of a scan a window function may see from a row of a given time. */
+/** Which values of a date a window function may see from a row that has a given one. */
 final class WindowFrame {
-  private final Term call;
-  private final Probe probe;
-  private final List<Formula> partitionKeys;
-  private BiPredicate<Instant, Instant> inRange = (sought, current) -> true;
-  private boolean hasOffset;
-  private final boolean mayBeConfined;
+  private final List<Formula> periods;
+  private final boolean hasOtherKeys;
+  private BiPredicate<Instant, Instant> inFrame = (seen, current) -> true;
+  private Need.Kind kind = Need.Kind.PERIOD;
 
-  /** The call has an ORDER BY. */
-  WindowFrame(Term call, Scan scan, Probe probe) {
-    this.call = call;
-    this.probe = probe;
+  WindowFrame(Term call, ColumnOrigin date) {
     CatalystNode spec = call.node().node("windowSpec");
-    Map<Scan, Role> roles = Map.of(scan, Role.SOUGHT);
-    this.partitionKeys =
-        spec.nodes("partitionSpec").stream()
-            .flatMap(key -> Formula.of(call.with(key), roles, probe).stream())
-            .toList();
-    // Another stored column may hold the day: likely if it is a date, and so if the user says so.
-    InputShape input = scan.input();
-    boolean isDeclaredApart = input != null && input.windowStated() && !scan.isWidened();
-    this.mayBeConfined =
-        spec.nodes("partitionSpec").stream()
-            .filter(key -> Formula.of(call.with(key), roles, probe).isEmpty())
-            .anyMatch(key -> isDeclaredApart || TimeKeys.isTemporal(key.type()));
+    List<CatalystNode> keys = spec.nodes("partitionSpec");
+    this.periods = keys.stream().flatMap(key -> Formula.of(call.with(key), date).stream()).toList();
+    this.hasOtherKeys = periods.size() < keys.size();
+
     CatalystNode frame = spec.node("frameSpecification");
-    if (frame.is("SpecifiedWindowFrame") && frame.node("frameType").is("RangeFrame")) {
-      CatalystNode order = spec.nodes("orderSpec").get(0);
-      int sign = order.node("direction").is("Descending") ? -1 : 1;
-      List<CatalystNode> bounds = List.of(frame.node("lower"), frame.node("upper"));
-      if (bounds.stream().anyMatch(bound -> !bound.is("SpecialFrameBoundary"))) {
-        Formula.of(call.with(order.node("child")), roles, probe)
-            .ifPresent(
-                key -> {
-                  hasOffset = true;
-                  limit(key, order.type(), bounds.get(0), sign, sign);
-                  limit(key, order.type(), bounds.get(1), sign, -sign);
-                });
+    List<CatalystNode> order = spec.nodes("orderSpec");
+    Formula key =
+        orderOf(call)
+            .flatMap(first -> Formula.of(first, date))
+            .filter(first -> first.uses(date))
+            .orElse(null);
+    if (key == null || !frame.is("SpecifiedWindowFrame")) {
+      return;
+    }
+    boolean inRows = frame.node("frameType").is("RowFrame");
+    // Another date among the keys may well hold the day.
+    boolean mayBeConfined =
+        keys.stream()
+            .anyMatch(
+                one ->
+                    TimeKeys.isTemporal(one.type()) && Formula.of(call.with(one), date).isEmpty());
+    // Without ties, so many rows are at least so many days.
+    boolean rowsAreDays = order.size() == 1 && order.get(0).type().equals(DataTypes.DateType);
+    int sign = order.get(0).node("direction").is("Descending") ? -1 : 1;
+    for (int side : List.of(1, -1)) {
+      CatalystNode bound = frame.node(side == 1 ? "lower" : "upper");
+      if (bound.is("CurrentRow")) {
+        limit(key, value -> value, sign * side);
+      } else if (!bound.is("SpecialFrameBoundary")) {
+        Object offset =
+            Formula.of(call.with(bound)).flatMap(by -> by.at(Instant.EPOCH)).orElse(null);
+        if (offset == null || mayBeConfined || (inRows && !rowsAreDays)) {
+          kind = Need.Kind.UNKNOWN;
+          return;
+        }
+        kind = inRows ? Need.Kind.AT_LEAST : Need.Kind.DISTANCE;
+        TimeValues values = new TimeValues(call.step().plan().partition().start().getZone());
+        limit(
+            key,
+            value -> values.shift(value, order.get(0).type(), offset, bound.type(), sign),
+            sign * side);
       }
     }
   }
@@ -60,40 +70,33 @@ final class WindowFrame {
         .map(order -> call.with(order.node("child")));
   }
 
-  /** Whether it is a RANGE that names a distance in time, and surely crosses partitions by that. */
-  boolean hasOffset() {
-    return hasOffset && !mayBeConfined;
+  /** How firmly it asks for these times. One key's rows may lie closer than the frame allows. */
+  Need.Kind kindFor(Window seen) {
+    return (seen.hasStart() && seen.hasEnd()) || kind == Need.Kind.UNKNOWN
+        ? kind
+        : hasOtherKeys ? Need.Kind.UNKNOWN : Need.Kind.AT_LEAST;
   }
 
-  boolean holds(Instant sought, Instant current) {
-    return partitionKeys.stream().allMatch(key -> key.at(sought).equals(key.at(current)))
-        && inRange.test(sought, current);
+  boolean holds(Instant seen, Instant current) {
+    return periods.stream().allMatch(key -> key.at(seen).equals(key.at(current)))
+        && inFrame.test(seen, current);
   }
 
   /** Keeps the rows on one side of a bound: those above it for side 1, below it for -1. */
-  private void limit(Formula key, DataType type, CatalystNode bound, int sign, int side) {
-    if (bound.is("UnboundedPreceding") || bound.is("UnboundedFollowing")) {
-      return;
-    }
-    Optional<Object> offset =
-        bound.is("CurrentRow")
-            ? Optional.empty()
-            : Formula.of(call.with(bound), Map.of(), probe).flatMap(by -> by.at(Instant.EPOCH));
-    TimeValues values = new TimeValues(probe.partition().start().getZone());
-    inRange =
-        inRange.and(
-            (sought, current) -> {
-              Optional<BigDecimal> edge =
-                  key.at(current)
-                      .map(
-                          value ->
-                              offset
-                                  .map(by -> values.shift(value, type, by, bound.type(), sign))
-                                  .orElseGet(() -> TimeValues.number(value)));
-              return edge.flatMap(
-                      limit -> key.at(sought).map(TimeValues::number).map(limit::compareTo))
-                  .filter(comparison -> comparison * side <= 0)
-                  .isPresent();
-            });
+  private void limit(Formula key, UnaryOperator<Object> bound, int side) {
+    inFrame =
+        inFrame.and(
+            (seen, current) ->
+                key.at(current)
+                    .map(bound)
+                    .flatMap(edge -> key.at(seen).map(value -> compare(edge, value)))
+                    .filter(comparison -> comparison * side <= 0)
+                    .isPresent());
+  }
+
+  private static int compare(Object one, Object other) {
+    return NumberUtils.isParsable(one.toString()) && NumberUtils.isParsable(other.toString())
+        ? TimeValues.number(one).compareTo(TimeValues.number(other))
+        : Integer.signum(one.toString().compareTo(other.toString()));
   }
 }

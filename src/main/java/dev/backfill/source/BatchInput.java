@@ -10,6 +10,7 @@ import dev.backfill.rows.Digests;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Sql;
 import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.util.NavigableMap;
@@ -37,7 +38,7 @@ public final class BatchInput implements AutoCloseable {
   /** What a query sees. */
   public Dataset<Row> cut(Windows windows) {
     TimeColumn time = input.time();
-    return time == null ? rows : rows.where(time.scanSql(windows));
+    return time == null || windows.covers(Window.ALL) ? rows : rows.where(time.scanSql(windows));
   }
 
   /**
@@ -46,7 +47,10 @@ public final class BatchInput implements AutoCloseable {
    */
   public InputDigests profile(Windows windows, Grain unit, boolean withDigest) {
     TimeColumn time = input.time();
-    Dataset<Row> read = time == null ? toDigest : toDigest.where(time.withinOrTimelessSql(windows));
+    Dataset<Row> read =
+        time == null || windows.covers(Window.ALL)
+            ? toDigest
+            : toDigest.where(time.withinOrTimelessSql(windows));
     // Where values are few, grouping by them spares a time zone conversion for every row.
     boolean byValue = time != null && time.resolution() != Grain.HOUR;
     Column start = time == null ? lit(0L) : expr(time.unitSql(unit));
@@ -60,11 +64,11 @@ public final class BatchInput implements AutoCloseable {
                 (withDigest ? Digests.ofGroup(rows.schema()) : Digests.ofCountAlone())
                     .as("_digest"));
     NavigableMap<Instant, Digest> units = new TreeMap<>();
-    long timeless = 0;
+    Digest timeless = Digest.EMPTY;
     for (Row row : totals.select(byValue ? start : col("start"), col("_digest")).collectAsList()) {
       Digest digest = Digests.read(row.getStruct(1));
       if (row.isNullAt(0)) {
-        timeless += digest.rows();
+        timeless = timeless.plus(digest);
       } else {
         units.merge(Instant.ofEpochSecond(row.getLong(0)), digest, Digest::plus);
       }

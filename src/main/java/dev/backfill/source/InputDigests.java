@@ -15,15 +15,15 @@ import java.util.TreeMap;
 /** An input's digest for each day or hour, from which that of any window follows. */
 public final class InputDigests {
   private final NavigableMap<Instant, Digest> runningTotal = new TreeMap<>();
-  private final long rowsWithoutTime;
+  private final Digest withoutTime;
 
-  InputDigests(NavigableMap<Instant, Digest> units, long rowsWithoutTime) {
+  InputDigests(NavigableMap<Instant, Digest> units, Digest withoutTime) {
     Digest total = Digest.EMPTY;
     for (Map.Entry<Instant, Digest> unit : units.entrySet()) {
       total = total.plus(unit.getValue());
       runningTotal.put(unit.getKey(), total);
     }
-    this.rowsWithoutTime = rowsWithoutTime;
+    this.withoutTime = withoutTime;
   }
 
   /** The finest unit that windows of this kind can cut at. */
@@ -40,15 +40,16 @@ public final class InputDigests {
     NavigableMap<Instant, Digest> units = new TreeMap<>();
     runningTotal.forEach((start, total) -> units.put(start, total.minus(before(start))));
     starts.forEach(start -> units.putIfAbsent(start, Digest.EMPTY));
-    return new InputDigests(units, rowsWithoutTime);
+    return new InputDigests(units, withoutTime);
   }
 
   public long rowsWithoutTime() {
-    return rowsWithoutTime;
+    return withoutTime.rows();
   }
 
   public Digest digest(Window window) {
-    return before(window.end()).minus(before(window.start()));
+    Digest within = before(window.end()).minus(before(window.start()));
+    return window.equals(Window.ALL) ? within.plus(withoutTime) : within;
   }
 
   /** The starts of the units that have rows. */

@@ -11,12 +11,16 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An input that has a time, as a whole table reads it: every row, also those whose time is NULL.
+ * An input that has a time, read whole: every row, also those whose time is NULL.
+ *
+ * @param time kept for {@code reads.x = all}, which remembers the days that had rows
  */
-public record WholeInput(Input input) implements Input {
+public record WholeInput(Input input, @Nullable TimeColumn time) implements Input {
   /** The input as a table reads it. */
   public static Input asReadBy(InputModel model, Input input) {
-    return model.isWindowed() || input.time() == null ? input : new WholeInput(input);
+    return (model.isWindowed() && !model.readsAll()) || input.time() == null
+        ? input
+        : new WholeInput(input, model.isWindowed() ? input.time() : null);
   }
 
   @Override
@@ -27,11 +31,6 @@ public record WholeInput(Input input) implements Input {
   @Override
   public ColumnTypes types() {
     return input.types();
-  }
-
-  @Override
-  public @Nullable TimeColumn time() {
-    return null;
   }
 
   @Override

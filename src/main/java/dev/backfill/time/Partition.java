@@ -6,12 +6,15 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.time.zone.ZoneOffsetTransition;
+import java.time.zone.ZoneRules;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One hour, day, week, month, quarter or year of a table, or all of a whole table. */
 public record Partition(Grain grain, ZonedDateTime start) implements Comparable<Partition> {
@@ -82,6 +85,35 @@ public record Partition(Grain grain, ZonedDateTime start) implements Comparable<
 
   public Partition previous() {
     return containing(start.toInstant().minusSeconds(1), grain, start.getZone());
+  }
+
+  /** Whether clocks jump to its start from before midnight, as in Nuuk from 23:00. */
+  public boolean startsAfterSkippedTimes() {
+    return skipsIntoNextDay(
+            start.getZone().getRules().previousTransition(start.toInstant().plusSeconds(1)))
+        .filter(start.toInstant()::equals)
+        .isPresent();
+  }
+
+  /** Whether that ever happens in a zone, from 1970 on. */
+  public static boolean everSkipsMidnight(ZoneId zone) {
+    ZoneRules rules = zone.getRules();
+    return Stream.iterate(
+            rules.nextTransition(Instant.EPOCH),
+            jump -> jump != null && jump.getDateTimeBefore().getYear() < 2100,
+            jump -> rules.nextTransition(jump.getInstant()))
+        .anyMatch(jump -> skipsIntoNextDay(jump).isPresent());
+  }
+
+  private static Optional<Instant> skipsIntoNextDay(@Nullable ZoneOffsetTransition jump) {
+    return Optional.ofNullable(jump)
+        .filter(
+            found ->
+                found
+                    .getDateTimeBefore()
+                    .toLocalDate()
+                    .isBefore(found.getDateTimeAfter().toLocalDate()))
+        .map(ZoneOffsetTransition::getInstant);
   }
 
   public boolean isClosedAt(Instant now) {

@@ -54,6 +54,13 @@ public record TimeColumn(
     };
   }
 
+  /** Whether it holds a time of day without an offset, which clocks may skip. */
+  public boolean isWallClock() {
+    return resolution() == Grain.HOUR
+        && kind != Kind.TIMESTAMP
+        && (format == null || !format.tellsOffset());
+  }
+
   public String nameSql() {
     return Sql.name(columns.get(0));
   }

@@ -2,6 +2,7 @@ package dev.backfill.time;
 
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.Optional;
 
 /** A half-open stretch of time. */
 public record Window(Instant start, Instant end) {
@@ -37,6 +38,20 @@ public record Window(Instant start, Instant end) {
     return new Window(
         hasStart() ? Partition.containing(start, grain, zone).start().toInstant() : start,
         hasEnd() ? Partition.containing(end.minusNanos(1), grain, zone).end().toInstant() : end);
+  }
+
+  public boolean covers(Window other) {
+    return !start.isAfter(other.start) && !end.isBefore(other.end);
+  }
+
+  /** Empty if they do not overlap. */
+  public Optional<Window> intersect(Window other) {
+    return overlaps(other)
+        ? Optional.of(
+            new Window(
+                start.isAfter(other.start) ? start : other.start,
+                end.isBefore(other.end) ? end : other.end))
+        : Optional.empty();
   }
 
   /** The smallest window that holds both. */

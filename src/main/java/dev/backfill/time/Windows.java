@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -57,12 +56,7 @@ public final class Windows {
     for (Window mine : byStart.values()) {
       Instant from = requireNonNullElse(other.byStart.floorKey(mine.start()), mine.start());
       for (Window theirs : other.byStart.subMap(from, mine.end()).values()) {
-        if (mine.overlaps(theirs)) {
-          shared.add(
-              new Window(
-                  Collections.max(List.of(mine.start(), theirs.start())),
-                  Collections.min(List.of(mine.end(), theirs.end()))));
-        }
+        mine.intersect(theirs).ifPresent(shared::add);
       }
     }
     return of(shared);

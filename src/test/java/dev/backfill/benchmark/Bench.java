@@ -71,6 +71,19 @@ final class Bench {
             "--json"));
   }
 
+  /** The scheduled run of the last pipeline, on the morning after the year. */
+  double scheduled() throws IOException, InterruptedException {
+    return time(
+        Main.class,
+        List.of(
+            "run",
+            "--config",
+            folder.resolve("pipeline.conf").toString(),
+            "--as-of",
+            Workload.LAST_DAY.plusDays(1).toString(),
+            "--json"));
+  }
+
   double job(String name, String... arguments) throws IOException, InterruptedException {
     return time(
         Jobs.class,

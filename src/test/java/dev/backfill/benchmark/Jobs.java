@@ -1,6 +1,7 @@
 package dev.backfill.benchmark;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.TestSessions;
@@ -32,6 +33,9 @@ public final class Jobs {
           jobs.overwrite(Workload.SEVEN_DAYS_BY_HAND, Workload.FIRST_DAY, Workload.LAST_DAY);
       case "one-day" -> jobs.overwrite(Workload.FIRST_DAY, Workload.FIRST_DAY);
       case "loop" -> jobs.loop(Integer.parseInt(args[2]));
+      case "newest" ->
+          jobs.overwrite(Workload.newest(Workload.FIXED), Workload.FIRST_DAY, Workload.LAST_DAY);
+      case "new-versions" -> jobs.addVersions(args[2], args[3]);
       case "late-row" -> jobs.addLateRow();
       case "compare" -> jobs.compare(List.of(args).subList(2, args.length));
       default -> throw new IllegalArgumentException(args[0]);
@@ -52,6 +56,18 @@ public final class Jobs {
     read("orders")
         .where("day = '2023-05-17' AND status = 'paid'")
         .limit(1)
+        .write()
+        .format("delta")
+        .mode("append")
+        .save(folder + "/orders");
+  }
+
+  /** Some orders again, so many days later. */
+  private void addVersions(String which, String days) {
+    read("orders")
+        .where(which)
+        .withColumn("day", expr("date_add(day, " + days + ")"))
+        .repartition(col("day"))
         .write()
         .format("delta")
         .mode("append")

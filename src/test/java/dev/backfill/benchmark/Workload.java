@@ -49,6 +49,13 @@ final class Workload {
         .formatted(day, revenue);
   }
 
+  /** The query over each order's newest row. */
+  static String newest(String sql) {
+    return sql.replace(
+        "FROM orders WHERE",
+        "FROM (SELECT *, row_number() OVER (PARTITION BY order_id ORDER BY day DESC) AS n FROM orders) WHERE n = 1 AND");
+  }
+
   /** Every value is a hash of the order's number, so the same size gives the same rows. */
   static Dataset<Row> orders(SparkSession spark, long rows) {
     return spark
@@ -72,6 +79,10 @@ final class Workload {
           %s
         }
         """
-        .formatted(sql, sql.equals(SEVEN_DAYS) ? "tables.revenue.reads.orders.before = 6d" : "");
+        .formatted(
+            sql,
+            sql.equals(SEVEN_DAYS)
+                ? "tables.revenue.reads.orders.before = 6d"
+                : sql.contains("row_number") ? "tables.revenue.reads.orders = all" : "");
   }
 }

@@ -1,6 +1,8 @@
 package dev.backfill.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,15 +19,23 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -93,27 +103,139 @@ class OnlineRetailTest {
     return days;
   }
 
-  /** Each country's revenue without cancellations and with them, by plain Java from the files. */
-  private Map<String, List<BigDecimal>> revenueByCountry() throws IOException {
-    Map<String, List<BigDecimal>> sums = new TreeMap<>();
-    for (File day : FileUtils.listFiles(data.resolve("by-day").toFile(), null, false)) {
+  /**
+   * The cells of each line. Only the description holds commas, so the others are counted from the
+   * ends.
+   */
+  private static List<List<String>> lines(Path folder) throws IOException {
+    List<List<String>> all = new ArrayList<>();
+    for (File day : FileUtils.listFiles(folder.toFile(), null, false)) {
       try (BufferedReader lines =
           new BufferedReader(
               new InputStreamReader(new GZIPInputStream(new FileInputStream(day)), UTF_8))) {
-        // Only the description holds commas, so the others are counted from the ends.
-        for (List<String> cells :
-            lines.lines().skip(1).map(line -> List.of(line.split(",", -1))).toList()) {
-          int last = cells.size() - 1;
-          BigDecimal worth =
-              new BigDecimal(cells.get(last - 4))
-                  .multiply(new BigDecimal(cells.get(last - 2)))
-                  .setScale(3);
-          sums.merge(
-              cells.get(last),
-              List.of(cells.get(0).startsWith("C") ? BigDecimal.ZERO.setScale(3) : worth, worth),
-              (one, other) -> List.of(one.get(0).add(other.get(0)), one.get(1).add(other.get(1))));
-        }
+        lines.lines().skip(1).map(line -> List.of(line.split(",", -1))).forEach(all::add);
       }
+    }
+    return all;
+  }
+
+  private static BigDecimal worth(List<String> cells) {
+    return new BigDecimal(cells.get(cells.size() - 5))
+        .multiply(new BigDecimal(cells.get(cells.size() - 3)))
+        .setScale(3);
+  }
+
+  /** Three tables that need all history, by plain Java from the files. */
+  private static Map<String, List<String>> overAllHistory(Path folder) throws IOException {
+    Map<String, String> firstDays = new HashMap<>();
+    Map<String, String> latest = new HashMap<>();
+    Map<String, BigDecimal> sums = new TreeMap<>();
+    for (List<String> cells : lines(folder)) {
+      String time = cells.get(cells.size() - 4);
+      String customer = cells.get(cells.size() - 2);
+      sums.merge(time.substring(0, 10), worth(cells), BigDecimal::add);
+      if (!customer.isEmpty()) {
+        firstDays.merge(customer, time.substring(0, 10), ObjectUtils::min);
+        latest.merge(customer, time + "=" + cells.get(0), ObjectUtils::max);
+      }
+    }
+    List<String> balances = new ArrayList<>();
+    BigDecimal balance = BigDecimal.ZERO;
+    for (Map.Entry<String, BigDecimal> day : sums.entrySet()) {
+      balance = balance.add(day.getValue());
+      balances.add(day.getKey() + "=" + balance);
+    }
+    return Map.of(
+        "balance", balances,
+        "new_customers",
+            firstDays.values().stream()
+                .collect(groupingBy(day -> day, counting()))
+                .entrySet()
+                .stream()
+                .map(Object::toString)
+                .sorted()
+                .toList(),
+        "latest_invoice",
+            latest.entrySet().stream()
+                .map(one -> one.getValue().replaceFirst(" .*=", "=" + one.getKey() + "="))
+                .sorted()
+                .toList());
+  }
+
+  @Test
+  void queriesOverAllHistoryAreRefusedAndWithTheOfferedLineAreRightAlsoAfterALateRow()
+      throws IOException {
+    Path files = folder.resolve("by-day");
+    FileUtils.copyDirectory(data.resolve("by-day").toFile(), files.toFile());
+    String pipeline =
+        """
+        backfill {
+          state = state
+          sources.lines {
+            format = csv, path = by-day, time-column = InvoiceDate
+            schema = "InvoiceNo STRING, Quantity INT, InvoiceDate TIMESTAMP, UnitPrice DECIMAL(12,3), CustomerID STRING"
+          }
+          tables.new_customers {
+            path = new_customers, partition-column = day
+            sql = "SELECT day, count(*) AS customers FROM (SELECT to_date(min(InvoiceDate)) AS day FROM lines WHERE CustomerID IS NOT NULL GROUP BY CustomerID) GROUP BY day"
+            %1$s
+          }
+          tables.balance {
+            path = balance, partition-column = day
+            sql = "SELECT day, sum(net) OVER (ORDER BY day) AS balance FROM (SELECT to_date(InvoiceDate) AS day, sum(Quantity * UnitPrice) AS net FROM lines GROUP BY 1)"
+            %1$s
+          }
+          tables.latest_invoice {
+            path = latest_invoice, partition-column = day, checks.unique = [CustomerID]
+            sql = "SELECT to_date(InvoiceDate) AS day, CustomerID, InvoiceNo FROM (SELECT *, row_number() OVER (PARTITION BY CustomerID ORDER BY InvoiceDate DESC, InvoiceNo DESC) AS n FROM lines WHERE CustomerID IS NOT NULL) WHERE n = 1"
+            %1$s
+          }
+        }
+        """;
+    warehouse.write("retail.conf", pipeline.formatted(""));
+    Shell.Ending refused = shell.run("validate --config '" + warehouse.path("retail.conf") + "'");
+    assertThat(refused.exitCode()).isEqualTo(2);
+    List<String> offered =
+        Pattern.compile("comes first.\n *(.*)")
+            .matcher(refused.err())
+            .results()
+            .map(found -> found.group(1))
+            .toList();
+    assertThat(offered).hasSize(3).allMatch(line -> line.startsWith("reads.lines = all"));
+
+    warehouse.write("retail.conf", pipeline.formatted(offered.get(0)));
+    succeed("run" + YEAR);
+    Map<String, List<String>> before = overAllHistory(files);
+    before.forEach((table, rows) -> assertThat(warehouse.rows(table)).isEqualTo(rows));
+
+    // An early invoice of one customer, and a newer one of another, come late.
+    try (Writer late =
+        new OutputStreamWriter(
+            new GZIPOutputStream(Files.newOutputStream(files.resolve("late.csv.gz"))), UTF_8)) {
+      late.write(
+          """
+          InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country
+          900001,1,Late,2,2010-12-04 10:00:00,5.25,12348.0,Finland
+          900002,1,Late,1,2011-06-04 10:00:00,7.5,12346.0,United Kingdom
+          """);
+    }
+    succeed("run --as-of 2011-12-10");
+    overAllHistory(files)
+        .forEach(
+            (table, rows) ->
+                assertThat(warehouse.rows(table)).isEqualTo(rows).isNotEqualTo(before.get(table)));
+  }
+
+  /** Each country's revenue without cancellations and with them, by plain Java from the files. */
+  private Map<String, List<BigDecimal>> revenueByCountry() throws IOException {
+    Map<String, List<BigDecimal>> sums = new TreeMap<>();
+    for (List<String> cells : lines(data.resolve("by-day"))) {
+      sums.merge(
+          cells.get(cells.size() - 1),
+          List.of(
+              cells.get(0).startsWith("C") ? BigDecimal.ZERO.setScale(3) : worth(cells),
+              worth(cells)),
+          (one, other) -> List.of(one.get(0).add(other.get(0)), one.get(1).add(other.get(1))));
     }
     return sums;
   }

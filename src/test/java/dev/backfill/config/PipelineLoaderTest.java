@@ -199,6 +199,7 @@ class PipelineLoaderTest {
                 5,
                 new Checks(
                     List.of("total"),
+                    List.of(),
                     Map.of("total", new BigDecimal("0.20")),
                     1,
                     Map.of("zip", List.of("007", "web")),

@@ -39,14 +39,14 @@ class AnalystQueriesTest {
     Map<String, Reads> reads = Shop.reads(example.reads());
     List<Source> sources = sourcesOf(query);
     Analysis analysis = analyse(example);
-    assertThat(analysis.warnings()).hasSize(example.warns() ? 1 : 0);
+    assertThat(analysis.warnings()).isEmpty();
 
     Stream<Row> found;
     if (analysis.batching() instanceof Batching.Labelled) {
       Labels labels = new Labels(DAYS);
       Map<String, Dataset<Row>> inputs = cut(sources, reads, DAYS);
       sources.stream()
-          .filter(source -> source.timeColumn() != null)
+          .filter(source -> source.timeColumn() != null && !model(source, reads).readsAll())
           .forEach(
               source ->
                   inputs.compute(
@@ -73,7 +73,9 @@ class AnalystQueriesTest {
                           .filter(
                               row ->
                                   !analysis.dropsStrayRows()
-                                      || row.get(0).toString().equals(batch.get(0).id())));
+                                      || batch.stream()
+                                          .map(Partition::id)
+                                          .anyMatch(row.get(0).toString()::equals)));
     }
     Stream<String> rows = found.map(row -> row.mkString(" "));
     assertThat(rows)
@@ -86,14 +88,11 @@ class AnalystQueriesTest {
   }
 
   @Test
-  void allButThoseThatReadAllOfHistoryRunAsOneQuery() {
+  void allRunAsOneQuery() {
     assertThat(
             AnalystQueries.all().stream()
                 .flatMap(example -> Stream.ofNullable(analyse(example).obstacle())))
-        .containsExactly(
-            "the unbounded window of orders",
-            "the unbounded window of orders",
-            "the unbounded window of rates");
+        .isEmpty();
   }
 
   private static Analysis analyse(Example example) {

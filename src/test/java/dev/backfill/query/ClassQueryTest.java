@@ -133,7 +133,7 @@ class ClassQueryTest {
     "ReadsTheClock, current_timestamp()",
     "ReadsAnUnnamedInput, in its reads()",
     "ReadsAFile, a table or file directly",
-    "JoinsAcrossTime, would lose matches between orders and refunds",
+    "JoinsAcrossTime, could mean two things",
     "Throws, no rate for today",
     "NeedsAnArgument, has no public constructor without arguments",
     "Missing, is not on the class path"

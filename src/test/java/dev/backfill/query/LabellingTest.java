@@ -55,7 +55,8 @@ class LabellingTest {
 
   @Test
   void aParameterIsNotLabelledBesideALocalTimeWhereClocksChange() {
-    String sql = "SELECT :partition d, order_id FROM parcels WHERE local >= :window_start";
+    String sql =
+        "SELECT :partition d, order_id FROM parcels WHERE local >= :window_start AND local < :window_end";
     ZoneId berlin = ZoneId.of("Europe/Berlin");
     assertThat(
             Shop.analyse(
@@ -105,7 +106,11 @@ class LabellingTest {
         "SELECT :partition d, 3 x, count(*) v FROM dated GROUP BY x, k % 2",
         "SELECT :partition d, ':partition' k, count(*) v /* :window_end */ FROM dated",
         "SELECT : partition d, 1 k, 2 v",
-        "SELECT d, k, v FROM dim",
+        "FROM dated |> ORDER BY v, k |> LIMIT 2 |> SELECT :partition d, k, v",
+        "SELECT :partition d, count(*) k, sum(v) v FROM dated LIMIT 100",
+        "WITH t AS (SELECT count(*) n FROM dated) SELECT :partition d, a.n k, b.n v FROM t a, t b LIMIT 1",
+        "WITH t AS (SELECT * FROM dated ORDER BY v, k LIMIT 3) SELECT :partition d, k, v FROM t LIMIT 5",
+        "FROM dated |> ORDER BY v, k |> LIMIT 4 |> LIMIT 2 OFFSET 3 |> SELECT :partition d, k, v",
         "WITH m AS (SELECT day d, k, v value FROM dated) SELECT * FROM m WHERE value > (SELECT min(value) FROM m) EXCEPT SELECT * FROM m WHERE value > 5 + (SELECT min(value) FROM m)",
         "SELECT :partition d, k, v IN (SELECT v FROM dim) v FROM (SELECT * FROM dated ORDER BY v DESC, k LIMIT 2)",
         "SELECT :partition d, min(v) k, sum(DISTINCT v) + count(DISTINCT k) v FROM dated",

@@ -4,6 +4,7 @@ import dev.backfill.time.Grain;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.regex.Pattern;
 
 /**
  * Writes random queries in which every relation has a time {@code d}, a key {@code k} and a value
@@ -11,9 +12,13 @@ import java.util.Random;
  * from being provable. Others use what only labelling can batch. None depends on the order of rows.
  */
 final class RandomQueries {
+  private static final Pattern DAY_FROM_PARTITION =
+      Pattern.compile(":window_start d|:partition AS TIMESTAMP|sequence");
+
   private final Random random;
   private final Grain grain;
   private final List<String> ctes = new ArrayList<>();
+  private boolean dayFromData;
 
   private RandomQueries(long seed, Grain grain) {
     // Neighbouring seeds would start alike.
@@ -24,9 +29,47 @@ final class RandomQueries {
   static String generate(long seed, Grain grain) {
     RandomQueries queries = new RandomQueries(seed, grain);
     String body = queries.relation(1 + queries.random.nextInt(3));
-    String time = queries.mostly("date_trunc('%s', d)".formatted(grain), ":window_start");
-    return (queries.ctes.isEmpty() ? "" : "WITH " + String.join(", ", queries.ctes) + " ")
+    return queries.query(
+        queries.mostly("date_trunc('%s', d)".formatted(grain), ":window_start"), body);
+  }
+
+  /** One whose day comes from the data, with more of what people write over keys that span days. */
+  static String withDayFromData(long seed, Grain grain) {
+    RandomQueries queries = new RandomQueries(seed, grain);
+    queries.dayFromData = true;
+    String body;
+    do {
+      queries.ctes.clear();
+      body = queries.relation(1 + queries.random.nextInt(3));
+    } while (DAY_FROM_PARTITION.matcher(body + queries.ctes).find());
+    // The job takes BETWEEN ... AND :window_end to end with the partition, which plain SQL does
+    // not.
+    return queries
+        .query("date_trunc('%s', d)".formatted(grain), body)
+        .replace("AND :window_end", "AND :window_end - INTERVAL 1 MILLISECOND");
+  }
+
+  private String query(String time, String body) {
+    return (ctes.isEmpty() ? "" : "WITH " + String.join(", ", ctes) + " ")
         + "SELECT %s d, k, v FROM (%s)".formatted(time, body);
+  }
+
+  private String overKeys(String rows) {
+    String other = any(rows, "(" + source() + ")");
+    return any(
+            "SELECT d, k, v FROM (SELECT *, rank() OVER (PARTITION BY %3$s ORDER BY d DESC, v) n FROM %1$s) WHERE n = 1",
+            "SELECT m.d, k, m.v FROM (SELECT k, max(struct(d, v)) m FROM %1$s GROUP BY %3$s)",
+            "SELECT d, k, sum(v) OVER (PARTITION BY %3$s ORDER BY d) v FROM %1$s",
+            "SELECT d, k, sum(v) OVER (PARTITION BY k, date_trunc('MONTH', d) ORDER BY d) v FROM %1$s",
+            "SELECT d, k, sum(v) OVER (ORDER BY to_date(d) RANGE 1 PRECEDING) v FROM %1$s",
+            "SELECT f.d, k, a.v FROM %1$s a JOIN (SELECT k, min(d) d FROM %2$s GROUP BY %3$s) f USING (k)",
+            "SELECT a.d, a.k, b.v FROM %1$s a LEFT JOIN %2$s b ON a.k = b.k AND b.d BETWEEN a.d AND a.d + INTERVAL 2 HOURS",
+            "SELECT c.d, c.k, r.v FROM dim c LEFT JOIN %1$s r ON date_trunc('%4$s', c.d) = %5$s",
+            "SELECT d, k, (SELECT count(*) FROM %1$s r WHERE %5$s = date_trunc('%4$s', c.d)) v FROM dim c",
+            "SELECT * FROM %2$s o WHERE NOT EXISTS (SELECT 1 FROM %1$s r WHERE r.k = o.k AND %5$s = date_trunc('%4$s', o.d))",
+            "SELECT * FROM %2$s o WHERE (k, date_trunc('%4$s', d)) IN (SELECT k, %5$s FROM %1$s r)",
+            "SELECT * FROM %1$s WHERE d >= :window_start AND d < :window_end ORDER BY v, k, d LIMIT 3")
+        .formatted(rows, other, any("k", "k, " + time("d")), grain, time("r.d"));
   }
 
   private String relation(int depth) {
@@ -34,7 +77,10 @@ final class RandomQueries {
       return source();
     }
     String rows = "(" + relation(depth - 1) + ")";
-    return switch (random.nextInt(22)) {
+    if (dayFromData && random.nextInt(3) == 0) {
+      return overKeys(rows);
+    }
+    return switch (random.nextInt(dayFromData && random.nextBoolean() ? 10 : 22)) {
       case 0 -> "SELECT %s d, k, v + 1 v FROM %s WHERE v %% 5 > 0".formatted(time("d"), rows);
       case 1, 2 -> aggregate(rows);
       case 3 -> groupingSets(rows);
@@ -86,6 +132,7 @@ final class RandomQueries {
     String doubtful =
         any(
             "other d, k, v FROM stamped",
+            "same d, k, v FROM stamped",
             "CAST(week AS TIMESTAMP) d, k, v FROM weekly",
             "ts d, k, v FROM widened",
             "ts d, k, v FROM widened",

@@ -1,9 +1,11 @@
 package dev.backfill.query;
 
 import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
 import dev.backfill.session.PinnedSession;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
@@ -136,9 +139,30 @@ final class Shop {
     SparkSession spark = session(output.zone());
     Partition any = Partition.containing(Instant.EPOCH, output.grain(), output.zone());
     CatalystNode root = CatalystNode.analysed(query.evaluate(probes.frames(spark), any));
-    return spark
-        .withActive(() -> SpanProof.obstacle(new AnalysedPlan(root, probes), output))
-        .orElse(null);
+    return spark.withActive(
+        () -> {
+          AnalysedPlan plan = new AnalysedPlan(root, probes, any, literal -> false);
+          return plan.root().scans().stream()
+              .flatMap(
+                  scan ->
+                      CutProof.of(
+                          scan.input(), new DayColumn(plan, output), output, held -> false, false)
+                          .doubts()
+                          .stream())
+              .map(Doubt::what)
+              .findFirst()
+              .orElse(null);
+        });
+  }
+
+  /** The lines that a refusal offers, each without its "reads.". */
+  static List<String> offered(Throwable refusal) {
+    assertThat(refusal).isInstanceOf(BackfillException.class);
+    return Pattern.compile("(?m)^ +reads\\.(.*?) +#")
+        .matcher(refusal.getMessage())
+        .results()
+        .map(line -> line.group(1))
+        .toList();
   }
 
   static Map<String, Reads> reads(String hocon) {
@@ -149,7 +173,10 @@ final class Shop {
         .collect(
             toMap(
                 name -> name,
-                name -> new Reads(reach.apply(name + ".before"), reach.apply(name + ".after"))));
+                name ->
+                    all.getValue(name).unwrapped() instanceof String word
+                        ? word.equals("all") ? Reads.ALL : Reads.OWN_WINDOW
+                        : new Reads(reach.apply(name + ".before"), reach.apply(name + ".after"))));
   }
 
   /** The input as a table of this grain sees it, under these {@code reads}. */
@@ -159,6 +186,9 @@ final class Shop {
       return input;
     }
     Reads reach = reads.getOrDefault(input.name(), time.reach());
+    if (reach.equals(Reads.ALL)) {
+      return new InputShape(input.name(), input.schema(), null, true);
+    }
     boolean widened =
         new InputModel(input.name(), InputModel.Role.SOURCE, time.resolution(), reach, true, null)
             .isWidenedFor(grain);

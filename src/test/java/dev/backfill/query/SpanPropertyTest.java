@@ -3,7 +3,6 @@ package dev.backfill.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.session.Background;
-import dev.backfill.time.Grain;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -17,23 +16,7 @@ import org.junit.jupiter.api.Test;
 class SpanPropertyTest {
   private static final String FALLS_BACK =
       "per partition, after Spark failed on the labelled query";
-  private static final List<SpanScene> SCENES =
-      List.of(
-          new SpanScene(
-              Grain.DAY,
-              "Europe/Berlin",
-              "2024-03-30T00:00"), // A day of 23 hours, at a month's end.
-          new SpanScene(Grain.HOUR, "America/New_York", "2024-11-03T00:00"), // 01:00 comes twice.
-          new SpanScene(Grain.WEEK, "UTC", "2024-12-23T00:00"), // A week in two years.
-          new SpanScene(
-              Grain.MONTH, "America/Sao_Paulo", "2018-10-01T00:00"), // A day without a midnight.
-          new SpanScene(Grain.DAY, "America/Havana", "2024-11-02T00:00"), // A day with two.
-          new SpanScene(Grain.HOUR, "Asia/Kolkata", "2024-02-29T23:00"), // Half an hour off UTC.
-          new SpanScene(Grain.QUARTER, "Pacific/Auckland", "2023-10-01T00:00"),
-          new SpanScene(
-              Grain.HOUR,
-              "Australia/Lord_Howe",
-              "2024-04-07T00:00")); // Clocks go back by half an hour.
+  private static final List<SpanScene> SCENES = SpanScene.all(false);
 
   @Test
   void aBatchGivesWhatEachOfItsPartitionsGivesAlone() {
@@ -110,10 +93,15 @@ class SpanPropertyTest {
         return "per partition, because of " + each.obstacle();
       }
       boolean proved = batching instanceof Batching.Proved;
-      List<String> alone = scene.perPartition(query);
+      // Only a proof that needs input rows rules out rows of other partitions.
+      boolean mayStray = proved && !batching.needsInputRows();
+      List<String> alone = mayStray ? scene.ownRows(query, false) : scene.perPartition(query);
       List<String> together;
       try {
-        together = proved ? scene.asSpan(query) : scene.labelled(query);
+        together =
+            mayStray
+                ? scene.ownRows(query, true)
+                : proved ? scene.asSpan(query) : scene.labelled(query);
       } catch (NoSuchElementException e) {
         // Spark's optimiser trips over a correlated subquery that it moves into a UNION.
         assertThat(e).hasMessageContaining("key not found");

@@ -36,12 +36,16 @@ class ViewsTest {
           new TimeShape(List.of("day"), null, Grain.DAY, false, Reads.OWN_WINDOW, false),
           false);
 
-  private static Query query(String sql, String... views) {
+  private static Views views(String... views) {
     Map<String, Logic> logic = new LinkedHashMap<>();
     for (int i = 0; i < views.length; i += 2) {
       logic.put(views[i], new Logic(views[i + 1], views[i] + ".sql", 1, null));
     }
-    return new Views(SPARK, logic, Map.of("least", 5L))
+    return new Views(SPARK, logic, Map.of("least", 5L));
+  }
+
+  private static Query query(String sql, String... views) {
+    return views(views)
         .queryOf(
             "revenue",
             sql == null
@@ -127,7 +131,7 @@ class ViewsTest {
 
   @Test
   void aCycleIsRefusedEvenIfNoTableReadsIt() {
-    assertThatThrownBy(() -> query("SELECT 1", "a", "SELECT * FROM b", "b", "SELECT * FROM a"))
+    assertThatThrownBy(() -> views("a", "SELECT * FROM b", "b", "SELECT * FROM a").requireAll())
         .hasMessageContaining("a -> b -> a");
   }
 

@@ -37,15 +37,11 @@ public final class AnalystQueries {
    * A query whose first column is {@code day}.
    *
    * @param reads the table's {@code reads} block, in HOCON
-   * @param warns whether a plan should warn of it
    * @param answer a day's rows, each as its other columns joined by spaces
    */
   public record Example(
-      String name,
-      String reads,
-      boolean warns,
-      String sql,
-      Function<LocalDate, Stream<String>> answer) {
+      String name, String reads, String sql, Function<LocalDate, Stream<String>> answer) {
+
     @Override
     public String toString() {
       return name;
@@ -65,7 +61,7 @@ public final class AnalystQueries {
 
   private static List<Example> totals() {
     return List.of(
-        quiet(
+        new Example(
             "revenue by country",
             "",
             "SELECT to_date(ordered_at) AS day, country, sum(total) FROM orders WHERE status = 'paid' GROUP BY ALL",
@@ -74,12 +70,12 @@ public final class AnalystQueries {
                     only(orders(day), Order::paid),
                     Order::country,
                     some -> row(some.get(0).country(), sum(some)))),
-        quiet(
+        new Example(
             "a filter on the partition",
             "",
             "SELECT :partition AS day, count(*), sum(amount) FROM refunds WHERE dt = :partition",
             day -> one(refunds(day).size(), refunded(refunds(day)))),
-        quiet(
+        new Example(
             "between the window's bounds",
             "",
             """
@@ -87,7 +83,7 @@ public final class AnalystQueries {
             WHERE ts BETWEEN :window_start AND :window_end AND ts >= '2020-01-01'
             """,
             day -> one(visitors(day).size())),
-        quiet(
+        new Example(
             "morning and afternoon",
             "",
             """
@@ -101,12 +97,12 @@ public final class AnalystQueries {
                     sum(
                         only(
                             orders(day), o -> o.at().isBefore(start(day).plusSeconds(6 * 3600)))))),
-        quiet(
+        new Example(
             "a lookback for late rows, grouped by day",
             "",
             "SELECT dt AS day, sum(amount) FROM refunds WHERE dt >= date_sub(:partition, 3) GROUP BY dt",
             day -> one(refunded(refunds(day)))),
-        quiet(
+        new Example(
             "subtotals",
             "",
             """
@@ -120,7 +116,7 @@ public final class AnalystQueries {
                         orders(day),
                         Order::country,
                         some -> row(some.get(0).country(), some.size())))),
-        quiet(
+        new Example(
             "a pivot",
             "",
             """
@@ -128,9 +124,9 @@ public final class AnalystQueries {
             PIVOT (count(*) FOR type IN ('view', 'buy'))
             """,
             day -> one(ofType(events(day), "view").size(), ofType(events(day), "buy").size())),
-        quiet(
+        new Example(
             "shares of a total by a window",
-            "",
+            "orders = partition",
             """
             SELECT to_date(ordered_at) AS day, country, 1000 * sum(total) DIV sum(sum(total)) OVER () AS share
             FROM orders GROUP BY 1, 2
@@ -140,15 +136,15 @@ public final class AnalystQueries {
                     orders(day),
                     Order::country,
                     some -> row(some.get(0).country(), 1000 * sum(some) / sum(orders(day))))),
-        quiet(
+        new Example(
             "above the average",
-            "",
+            "orders = partition",
             "SELECT to_date(ordered_at) AS day, order_id FROM orders WHERE total > (SELECT avg(total) FROM orders)",
             day ->
                 orders(day).stream()
                     .filter(order -> (long) order.total() * orders(day).size() > sum(orders(day)))
                     .map(order -> row(order.id()))),
-        quiet(
+        new Example(
             "a sorted list",
             "",
             """
@@ -171,15 +167,15 @@ public final class AnalystQueries {
 
   private static List<Example> rankings() {
     return List.of(
-        quiet(
+        new Example(
             "the top ten",
-            "",
+            "orders = partition",
             "SELECT to_date(ordered_at) AS day, order_id FROM orders ORDER BY total DESC, order_id LIMIT 10",
             day ->
                 orders(day).stream().sorted(LARGEST_FIRST).limit(10).map(order -> row(order.id()))),
-        quiet(
+        new Example(
             "the top two of each country",
-            "",
+            "orders = partition",
             """
             SELECT to_date(ordered_at) AS day, order_id FROM (
               SELECT *, row_number() OVER (PARTITION BY country ORDER BY total DESC, ordered_at) AS n FROM orders)
@@ -189,7 +185,7 @@ public final class AnalystQueries {
                 groups(orders(day), Order::country).stream()
                     .flatMap(some -> some.stream().sorted(LARGEST_FIRST).limit(2))
                     .map(order -> row(order.id()))),
-        quiet(
+        new Example(
             "each customer's last order of the day",
             "",
             """
@@ -199,9 +195,9 @@ public final class AnalystQueries {
             SELECT :partition AS day, order_id FROM ranked WHERE n = 1
             """,
             day -> each(orders(day), Order::customer, some -> row(some.get(some.size() - 1).id()))),
-        quiet(
+        new Example(
             "a customer's nth order ever",
-            "orders.before = all",
+            "orders = all",
             """
             SELECT to_date(ordered_at) AS day, order_id,
                    row_number() OVER (PARTITION BY customer_id ORDER BY ordered_at) AS nth
@@ -223,9 +219,9 @@ public final class AnalystQueries {
 
   private static List<Example> behaviour() {
     return List.of(
-        quiet(
+        new Example(
             "a funnel by first times",
-            "",
+            "events = partition",
             """
             WITH steps AS (
               SELECT customer_id, min(CASE WHEN type = 'view' THEN ts END) AS viewed,
@@ -248,15 +244,16 @@ public final class AnalystQueries {
                                   .isPresent())
                       .size());
             }),
-        warned(
+        new Example(
             "a funnel by a self-join",
+            "events = partition",
             """
             SELECT to_date(v.ts) AS day, count(DISTINCT v.customer_id) AS viewers, count(DISTINCT b.customer_id) AS buyers
             FROM events v LEFT JOIN events b ON b.customer_id = v.customer_id AND b.type = 'buy' AND b.ts > v.ts
             WHERE v.type = 'view' GROUP BY 1
             """,
             day -> funnel(day, view -> start(day.plusDays(1)))),
-        quiet(
+        new Example(
             "a funnel with six hours to buy",
             "events.after = 6h",
             """
@@ -266,7 +263,7 @@ public final class AnalystQueries {
             WHERE v.type = 'view' GROUP BY 1
             """,
             day -> funnel(day, view -> view.at().plus(Duration.ofHours(6)))),
-        quiet(
+        new Example(
             "sessions that start after three idle hours",
             "events.before = 3h",
             """
@@ -289,7 +286,7 @@ public final class AnalystQueries {
                                                     .at()
                                                     .isBefore(event.at().minusSeconds(10800))))
                         .size())),
-        quiet(
+        new Example(
             "cohorts by month of signing up",
             "",
             """
@@ -304,7 +301,7 @@ public final class AnalystQueries {
                         .toList(),
                     customer -> customer.signedUp().getMonth(),
                     some -> row(some.get(0).signedUp().withDayOfMonth(1), some.size()))),
-        quiet(
+        new Example(
             "next-day retention",
             "events.after = 1d",
             """
@@ -317,9 +314,9 @@ public final class AnalystQueries {
                 one(
                     buyers(day).size(),
                     only(buyers(day), buyers(day.plusDays(1))::contains).size())),
-        quiet(
+        new Example(
             "new and returning customers",
-            "orders.before = all",
+            "orders = all",
             """
             WITH firsts AS (SELECT customer_id, to_date(min(ordered_at)) AS since FROM orders GROUP BY 1)
             SELECT to_date(ordered_at) AS day, count_if(since = to_date(ordered_at)) AS fresh,
@@ -343,12 +340,12 @@ public final class AnalystQueries {
 
   private static List<Example> overTime() {
     return List.of(
-        quiet(
+        new Example(
             "seven days by a filter",
             "refunds.before = 6d",
             "SELECT :partition AS day, sum(amount) FROM refunds WHERE dt BETWEEN date_sub(:partition, 6) AND :partition",
             day -> one(refunded(only(REFUNDS, r -> isIn(r.day(), day.minusDays(6), day))))),
-        quiet(
+        new Example(
             "seven days by a frame",
             "orders.before = 6d",
             """
@@ -357,12 +354,12 @@ public final class AnalystQueries {
             FROM daily
             """,
             day -> one(sum(only(ORDERS, order -> isIn(order.day(), day.minusDays(6), day))))),
-        quiet(
+        new Example(
             "the month to date",
             "orders.before = 1mo",
             "SELECT :partition AS day, sum(total) FROM orders WHERE ordered_at >= date_trunc('month', :partition) AND ordered_at < :window_end",
             day -> one(sum(only(ORDERS, order -> isIn(order.day(), day.withDayOfMonth(1), day))))),
-        quiet(
+        new Example(
             "against a week ago",
             "orders.before = 7d",
             """
@@ -371,7 +368,7 @@ public final class AnalystQueries {
             FROM orders
             """,
             day -> one(sum(orders(day)) - sum(orders(day.minusDays(7))))),
-        quiet(
+        new Example(
             "an hourly spine",
             "",
             """
@@ -393,7 +390,7 @@ public final class AnalystQueries {
                                         orders(day),
                                         o -> o.at().atZone(ZONE).getHour() == hour.getHour())
                                     .size()))),
-        quiet(
+        new Example(
             "a date spine with gaps filled",
             "rates.before = 4d",
             """
@@ -404,7 +401,7 @@ public final class AnalystQueries {
                 IntStream.rangeClosed(0, 4)
                     .mapToObj(day::minusDays)
                     .map(date -> row(date, only(RATES, rate -> rate.day().equals(date)).size()))),
-        quiet(
+        new Example(
             "days in another zone",
             "orders.before = 1d",
             """
@@ -423,7 +420,7 @@ public final class AnalystQueries {
 
   private static List<Example> joins() {
     return List.of(
-        quiet(
+        new Example(
             "an as-of join with a dimension",
             "",
             """
@@ -434,9 +431,9 @@ public final class AnalystQueries {
             """,
             day ->
                 each(orders(day), AnalystQueries::tier, some -> row(tier(some.get(0)), sum(some)))),
-        quiet(
+        new Example(
             "an as-of join with the latest rate",
-            "rates.before = all",
+            "rates = all",
             """
             SELECT day, sum(total * rate) FROM (
               SELECT to_date(ordered_at) AS day, total, rate,
@@ -445,7 +442,7 @@ public final class AnalystQueries {
             WHERE n = 1 GROUP BY day
             """,
             day -> one(orders(day).stream().mapToLong(o -> (long) o.total() * rate(o)).sum())),
-        quiet(
+        new Example(
             "refunds on the day of their order",
             "refunds.after = 3d",
             """
@@ -458,7 +455,7 @@ public final class AnalystQueries {
                 one(
                     sum(orders(day))
                         - refunded(only(REFUNDS, r -> ORDERS.get(r.order()).day().equals(day))))),
-        quiet(
+        new Example(
             "a ledger by UNION ALL",
             "",
             """
@@ -468,8 +465,9 @@ public final class AnalystQueries {
             WHERE day = :partition GROUP BY day
             """,
             day -> one(sum(orders(day)) - refunded(refunds(day)))),
-        warned(
+        new Example(
             "sales and visits, each summed by country",
+            "orders = partition, events = partition",
             """
             WITH sales AS (SELECT country, sum(total) AS sales FROM orders GROUP BY 1),
                  visits AS (SELECT country, count(*) AS visits FROM events GROUP BY 1)
@@ -486,7 +484,7 @@ public final class AnalystQueries {
                           sum(some),
                           only(events(day), e -> e.country().equals(country)).size());
                     })),
-        quiet(
+        new Example(
             "visitors who did not order that day",
             "",
             """
@@ -589,15 +587,5 @@ public final class AnalystQueries {
 
   private static String row(Object... cells) {
     return Arrays.stream(cells).map(String::valueOf).collect(joining(" "));
-  }
-
-  private static Example quiet(
-      String name, String reads, String sql, Function<LocalDate, Stream<String>> answer) {
-    return new Example(name, reads, false, sql, answer);
-  }
-
-  private static Example warned(
-      String name, String sql, Function<LocalDate, Stream<String>> answer) {
-    return new Example(name, "", true, sql, answer);
   }
 }

@@ -8,9 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class SpanProofTest {
-  private static final String NOT_THE_TIME =
-      "a partition column that is not the time column or a truncation of it";
+class CutProofTest {
 
   @ParameterizedTest
   @ValueSource(
@@ -40,10 +38,14 @@ class SpanProofTest {
         "SELECT to_date(ts) d, tag FROM orders LATERAL VIEW explode(tags) t AS tag",
         "SELECT to_date(ts) d, tag FROM orders, LATERAL explode(tags) t(tag)",
         "SELECT * FROM (SELECT to_date(ts) d, country, total FROM orders) PIVOT (sum(total) FOR country IN ('DE', 'FR'))",
-        "SELECT day d, amount FROM refunds WHERE amount < 0"
+        "SELECT day d, amount FROM refunds WHERE amount < 0",
+        "SELECT since d FROM countries",
+        "SELECT day d FROM history",
+        "SELECT day d FROM refunds JOIN targets ON trunc(day, 'MM') = month",
+        "SELECT day d FROM refunds UNION ALL SELECT since FROM countries"
       })
   void provesAnOrdinaryDailyQuery(String sql) {
-    assertThat(Shop.analyse(sql).batching()).isEqualTo(new Batching.Proved());
+    assertThat(Shop.analyse(sql).batching()).isInstanceOf(Batching.Proved.class);
   }
 
   @ParameterizedTest
@@ -52,31 +54,27 @@ class SpanProofTest {
       quoteCharacter = '"',
       textBlock =
           """
-      a LIMIT | SELECT day d FROM refunds ORDER BY amount LIMIT 3
-      an OFFSET | SELECT day d FROM refunds ORDER BY amount OFFSET 3
-      no input with a time column | SELECT since d FROM countries
-      the widened window of history | SELECT day d FROM history
-      the months of targets, which do not fit into days | SELECT day d FROM refunds JOIN targets ON trunc(day, 'MM') = month
-      an aggregate without GROUP BY | SELECT max(day) d FROM refunds
-      a GROUP BY without the time column | SELECT min(day) d FROM refunds GROUP BY order_id
-      a GROUP BY without the time column | SELECT trunc(day, 'MM') d FROM refunds GROUP BY 1
-      a GROUP BY without the time column | SELECT make_date(2024, month, day) d FROM clicks GROUP BY month, day
-      a GROUP BY without the time column | SELECT day d FROM orders LEFT JOIN refunds ON day = to_date(ts) GROUP BY day
-      a grouping set without the time column | SELECT day d, sum(amount) s FROM refunds GROUP BY ROLLUP (day, order_id)
-      a window function without the time column in PARTITION BY | SELECT day d, sum(amount) OVER (PARTITION BY day) a, sum(amount) OVER (ORDER BY day) b FROM refunds
-      a DISTINCT without the time column | SELECT DISTINCT to_date(shipped) d FROM orders
-      a subquery that reads refunds | SELECT day d FROM refunds WHERE amount > (SELECT avg(amount) FROM refunds)
-      a subquery that reads refunds | WITH r AS (SELECT * FROM refunds) SELECT since d FROM countries WHERE EXISTS (SELECT 1 FROM r)
-      a join without equal time columns | SELECT day d FROM orders JOIN refunds ON id = order_id
-      a join without equal time columns | SELECT day d FROM orders JOIN refunds ON id = order_id OR day = to_date(ts)
-      a join without equal time columns | SELECT day d FROM orders JOIN refunds ON day = day AND ts = ts
-      a join without equal time columns | SELECT to_date(ts) d FROM orders LEFT JOIN refunds ON id = order_id WHERE day <=> to_date(ts)
-      a join without equal time columns | SELECT day d FROM refunds JOIN logs ON dt = date_format(day, 'yyyy-dd-MM')
-      a join that keeps the rows of an input without a time column | SELECT to_date(ts) d FROM countries LEFT JOIN orders USING (country)
-      a join that keeps the rows of an input without a time column | SELECT to_date(ts) d FROM orders FULL JOIN countries USING (country)
-      a join that keeps the rows of an input without a time column | SELECT since d FROM countries SEMI JOIN orders USING (country)
-      a UNION with a branch that has no time column | SELECT day d FROM refunds UNION ALL SELECT since FROM countries
-      a UNION without the time column in the same position of every branch | SELECT ts d, shipped FROM orders UNION ALL SELECT shipped, ts FROM orders
+      the LIMIT | SELECT day d FROM refunds ORDER BY amount LIMIT 3
+      the OFFSET | SELECT day d FROM refunds ORDER BY amount OFFSET 3
+      the aggregate without GROUP BY | SELECT max(day) d FROM refunds
+      the GROUP BY | SELECT min(day) d FROM refunds GROUP BY order_id
+      the GROUP BY | SELECT trunc(day, 'MM') d FROM refunds GROUP BY 1
+      the GROUP BY | SELECT make_date(2024, month, day) d FROM clicks GROUP BY month, day
+      the GROUP BY | SELECT day d FROM orders LEFT JOIN refunds ON day = to_date(ts) GROUP BY day
+      the GROUP BY | SELECT day d, sum(amount) s FROM refunds GROUP BY ROLLUP (day, order_id)
+      sum() OVER (...) | SELECT day d, sum(amount) OVER (PARTITION BY day) a, sum(amount) OVER (ORDER BY day) b FROM refunds
+      DISTINCT | SELECT DISTINCT to_date(shipped) d FROM orders
+      the subquery | SELECT day d FROM refunds WHERE amount > (SELECT avg(amount) FROM refunds)
+      the subquery | WITH r AS (SELECT * FROM refunds) SELECT since d FROM countries WHERE EXISTS (SELECT 1 FROM r)
+      the join | SELECT day d FROM orders JOIN refunds ON id = order_id
+      the join | SELECT day d FROM orders JOIN refunds ON id = order_id OR day = to_date(ts)
+      the join | SELECT day d FROM orders JOIN refunds ON day = day AND ts = ts
+      the join | SELECT to_date(ts) d FROM orders LEFT JOIN refunds ON id = order_id WHERE day <=> to_date(ts)
+      the join | SELECT day d FROM refunds JOIN logs ON dt = date_format(day, 'yyyy-dd-MM')
+      the join | SELECT to_date(ts) d FROM countries LEFT JOIN orders USING (country)
+      the join | SELECT to_date(ts) d FROM orders FULL JOIN countries USING (country)
+      the join | SELECT since d FROM countries SEMI JOIN orders USING (country)
+      the partition column | SELECT ts d, shipped FROM orders UNION ALL SELECT shipped, ts FROM orders
       """)
   void namesWhatStandsInTheWay(String obstacle, String sql) {
     assertThat(Shop.unproved(Shop.query(sql), Shop.daily())).isEqualTo(obstacle);
@@ -101,7 +99,7 @@ class SpanProofTest {
       })
   void doesNotTrustAPartitionColumnThatCanNameAnotherPartition(String sql) {
     assertThat(Shop.unproved(Shop.query(sql), Shop.daily()))
-        .matches(NOT_THE_TIME + "|a UNION without.*");
+        .matches("the partition column|the join");
   }
 
   @ParameterizedTest
@@ -115,7 +113,7 @@ class SpanProofTest {
       false | WEEK    | UTC           |            | SELECT trunc(make_date(year(a.day), month(a.day), day(b.day)), 'week') d FROM refunds a JOIN refunds b ON trunc(a.day, 'week') = trunc(b.day, 'week')
       true  | MONTH   | UTC           |            | SELECT make_date(year(ts), extract(MONTH FROM ts), 1) d FROM orders GROUP BY year(ts), extract(MONTH FROM ts)
       false | MONTH   | UTC           |            | SELECT trunc(date_trunc('week', ts), 'MM') d FROM orders
-      false | MONTH   | UTC           |            | SELECT trunc(week, 'MM') d FROM weekly
+      true  | MONTH   | UTC           |            | SELECT trunc(week, 'MM') d FROM weekly
       true  | QUARTER | UTC           |            | SELECT trunc(month, 'quarter') d FROM targets GROUP BY 1
       true  | YEAR    | UTC           | yyyy       | SELECT year(ts) d FROM orders GROUP BY 1
       true  | DAY     | UTC           | yyyyMMdd   | SELECT CAST(date_format(ts, 'yyyyMMdd') AS INT) d FROM orders GROUP BY 1
@@ -129,7 +127,7 @@ class SpanProofTest {
       true  | HOUR    | UTC           | yyyyMMddHH | SELECT date_format(ts, 'yyyyMMddHH') d FROM orders GROUP BY 1
       false | HOUR    | Europe/Berlin | yyyyMMddHH | SELECT date_format(ts, 'yyyyMMddHH') d FROM orders GROUP BY 1
       false | HOUR    | Europe/Berlin |            | SELECT date_trunc('hour', CAST(ts AS TIMESTAMP_NTZ)) d FROM orders
-      false | HOUR    | UTC           |            | SELECT CAST(day AS TIMESTAMP) d FROM refunds
+      true  | HOUR    | UTC           |            | SELECT CAST(day AS TIMESTAMP) d FROM refunds
       """)
   void followsTimeThroughGrainsZonesAndFormats(
       boolean proved, Grain grain, ZoneId zone, String format, String sql) {

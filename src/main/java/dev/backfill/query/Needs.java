@@ -1,0 +1,476 @@
+package dev.backfill.query;
+
+import dev.backfill.query.Need.Kind;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Works out which times a query asks of its inputs, in the partition that it was analysed for. Any
+ * use of time that it cannot work out is a need of {@link Need.Kind#UNKNOWN} reach.
+ */
+final class Needs {
+
+  private final AnalysedPlan plan;
+  private final Partition partition;
+  private final OutputShape output;
+  private final Term day;
+  private final TimeSearch search;
+  private final List<Term> filters = new ArrayList<>();
+  private final List<Need> needs = new ArrayList<>();
+  private final Map<PlanStep, Boolean> held = new HashMap<>();
+  private final Map<ColumnOrigin, Optional<Window>> filed = new HashMap<>();
+
+  /** Pairs of steps whose rows a filter matches by their times. */
+  private final Set<Set<PlanStep>> matchedOnTime = new HashSet<>();
+
+  /** Dates that are matched with the partition's rows, and so stay inside their window. */
+  private final Set<ColumnOrigin> confined = new HashSet<>();
+
+  /** The columns of other inputs that are compared with the partition. */
+  private final Map<ColumnOrigin, Term> comparedWithPartition = new LinkedHashMap<>();
+
+  Needs(AnalysedPlan plan, OutputShape output) {
+    this.plan = plan;
+    this.partition = plan.partition();
+    this.output = output;
+    this.day = plan.column(output.partitionColumn()).term();
+    this.search = new TimeSearch(partition);
+
+    List<Meeting> meetings =
+        plan.steps().stream().flatMap(step -> Meeting.in(step).stream()).toList();
+    plan.steps().forEach(step -> filters.addAll(step.conditions()));
+    meetings.forEach(meeting -> filters.addAll(meeting.equalities()));
+    filters.removeIf(filter -> !isAboutTime(filter));
+
+    filters.forEach(filter -> addMatches(filter, filters, Kind.FILTER));
+    filters.forEach(filter -> addComparisons(filter, filters, Kind.FILTER));
+    for (PlanStep step : plan.steps()) {
+      for (Term branch : branchesIn(step)) {
+        List<Term> conditions = Stream.concat(filters.stream(), Stream.of(branch)).toList();
+        addMatches(branch, conditions, Kind.BRANCH);
+        addComparisons(branch, conditions, Kind.BRANCH);
+      }
+      step.expressions().stream()
+          .filter(one -> one.is("WindowExpression"))
+          .forEach(call -> addWindow(step.term(call)));
+    }
+    meetings.forEach(this::addMeeting);
+    addResult();
+  }
+
+  List<Need> all() {
+    return needs;
+  }
+
+  /** Whether the query itself keeps the scan's rows to their window, so that the cut takes none. */
+  boolean isHeld(PlanStep scan) {
+    return held.computeIfAbsent(
+        scan,
+        key -> {
+          ColumnOrigin time = ColumnOrigin.timeOf(scan);
+          List<Term> plain =
+              scan.conditionsOnRows().stream()
+                  .filter(term -> isPlainComparison(term, time))
+                  .toList();
+          return !plain.isEmpty()
+              && passing(plain, time).filter(windowOf(scan)::covers).isPresent();
+        });
+  }
+
+  /** Whether the partition column tells the time of this scan's rows, and moves it nowhere. */
+  boolean filesInPlace(PlanStep scan) {
+    return filedHere(ColumnOrigin.timeOf(scan)).filter(windowOf(scan)::covers).isPresent();
+  }
+
+  /** What can be judged from a few partitions: no CASE on the weekday, no list of dates. */
+  private static boolean isPlainComparison(Term term, ColumnOrigin time) {
+    return term.node().is("BinaryComparison")
+        && term.operands().partition()
+        && Formula.of(term, time)
+            .filter(formula -> formula.isExact() && !formula.chooses())
+            .isPresent();
+  }
+
+  private static boolean isAboutTime(Term condition) {
+    return condition.comparisons().stream()
+        .map(Term::operands)
+        .anyMatch(uses -> uses.partition() || uses.dates() > 0);
+  }
+
+  /** The conditions that choose a value, and keep every row. */
+  private static List<Term> branchesIn(PlanStep step) {
+    Stream<CatalystNode> values =
+        step.conditions().isEmpty()
+            ? step.node().nodes("expressions").stream()
+            : step.conditions().stream().flatMap(Needs::operandsOf);
+    List<Term> branches = new ArrayList<>();
+    for (List<CatalystNode> open = values.toList(); !open.isEmpty(); ) {
+      List<Term> found =
+          open.stream()
+              .flatMap(value -> value.operandsWithin(part -> !part.isCondition()).stream())
+              .filter(CatalystNode::isCondition)
+              .map(step::term)
+              .toList();
+      found.stream().filter(Needs::isAboutTime).forEach(branches::add);
+      open = found.stream().flatMap(Needs::operandsOf).toList();
+    }
+    return branches;
+  }
+
+  private static Stream<CatalystNode> operandsOf(Term condition) {
+    return condition.comparisons().stream().flatMap(one -> one.node().children().stream());
+  }
+
+  /** Where a condition compares a column with the partition, or with a time that was picked. */
+  private void addComparisons(Term condition, List<Term> conditions, Kind kind) {
+    for (Term comparison : condition.comparisons()) {
+      Term.Uses uses = comparison.operands();
+      if (addIfPicked(uses, comparison.line()) || !uses.partition()) {
+        continue;
+      }
+      for (ColumnOrigin column : uses.columns()) {
+        boolean standsAlone = Formula.of(comparison, column).isPresent();
+        if (!column.step().isScan()) {
+          comparedWithPartition.putIfAbsent(column, comparison);
+        } else if (standsAlone && !confined.contains(column)) {
+          passing(conditions, column)
+              .ifPresent(asked -> add(column, asked, kind, doubtAbout(column, comparison)));
+        } else if (!standsAlone && (!column.isTime() || partnersOf(column, comparison).isEmpty())) {
+          add(column, Window.ALL, Kind.UNKNOWN, doubtAbout(column, comparison));
+        }
+      }
+    }
+  }
+
+  /** "First seen" in one window is not first seen. */
+  private boolean addIfPicked(Term.Uses uses, int line) {
+    boolean matters = uses.picked() && (uses.partition() || uses.dates() > 1);
+    if (matters) {
+      datesIn(uses)
+          .forEach(
+              date ->
+                  add(
+                      date,
+                      Window.ALL,
+                      Kind.UNKNOWN,
+                      new Doubt(Doubt.Kind.PICK, "the earliest or latest " + nameOf(date), line)));
+    }
+    return matters;
+  }
+
+  /** Where a condition compares the dates of two rows. */
+  private void addMatches(Term condition, List<Term> conditions, Kind kind) {
+    for (Term comparison : condition.comparisons()) {
+      List<ColumnOrigin> dates =
+          comparison.operands().picked() ? List.of() : datesIn(comparison.operands());
+      Doubt doubt =
+          new Doubt(Doubt.Kind.MATCH, "the comparison of two rows' dates", comparison.line());
+      for (ColumnOrigin date : dates.size() > 1 ? dates : List.<ColumnOrigin>of()) {
+        List<ColumnOrigin> partners = partnersOf(date, comparison);
+        for (ColumnOrigin other : partners) {
+          if (dates.indexOf(date) < dates.indexOf(other)
+              && !isSameColumn(date, other, comparison)) {
+            addMatch(conditions, date, other, doubt, kind);
+          }
+        }
+        if (partners.isEmpty()
+            && Formula.of(comparison, date).isEmpty()
+            && dates.stream()
+                .anyMatch(other -> other.step().isScan() && other.step() != date.step())) {
+          add(date, Window.ALL, Kind.UNKNOWN, doubt);
+        }
+      }
+    }
+  }
+
+  /** The dates of other rows with which alone the comparison ties this one. */
+  private static List<ColumnOrigin> partnersOf(ColumnOrigin date, Term comparison) {
+    return datesIn(comparison.operands()).stream()
+        .filter(other -> other.step() != date.step())
+        .filter(
+            other ->
+                Formula.of(comparison, date, other)
+                    .filter(formula -> formula.uses(date) && formula.uses(other))
+                    .isPresent())
+        .toList();
+  }
+
+  /** In a self-join, that is a key like any other. */
+  private static boolean isSameColumn(ColumnOrigin one, ColumnOrigin other, Term comparison) {
+    return !one.isTime()
+        && one.step().isScan()
+        && other.step().isScan()
+        && one.step().input().equals(other.step().input())
+        && nameOf(one).equals(nameOf(other))
+        && (comparison.node().is("EqualTo") || comparison.node().is("EqualNullSafe"))
+        && comparison.children().stream().allMatch(side -> side.column() != null);
+  }
+
+  /**
+   * One of the two rows is tied to the partition, and seeks the other. Where the query does not say
+   * which, it is enough that either way works.
+   */
+  private void addMatch(
+      List<Term> conditions, ColumnOrigin first, ColumnOrigin second, Doubt doubt, Kind kind) {
+    boolean isPinned = pinned(first).isPresent() || pinned(second).isPresent();
+    if (!isPinned && !(first.step().isScan() && second.step().isScan())) {
+      return;
+    }
+    List<Need> ways = new ArrayList<>();
+    for (ColumnOrigin seeker : List.of(first, second)) {
+      ColumnOrigin sought = seeker == first ? second : first;
+      Window from = isPinned ? pinned(seeker).orElse(null) : partition.window();
+      TimeCondition match =
+          TimeCondition.of(conditions, sought, seeker)
+              .filter(TimeCondition::usesOther)
+              .orElse(null);
+      if (from == null || match == null || !sought.step().isScan()) {
+        continue;
+      }
+      boolean fromPartition = partition.window().covers(from);
+      search
+          .from(from, match.test())
+          .map(
+              asked ->
+                  need(
+                      sought,
+                      asked,
+                      fromPartition && (seeker.isTime() || isPinned) ? Kind.DISTANCE : Kind.PERIOD,
+                      doubt))
+          .ifPresent(
+              need -> {
+                ways.add(need);
+                if (kind == Kind.FILTER && isPinned && need.isMet()) {
+                  confined.add(sought);
+                }
+              });
+    }
+    if (kind == Kind.FILTER
+        && Stream.of(first, second).allMatch(date -> date.isTime() || !date.step().isScan())) {
+      matchedOnTime.add(Set.of(first.step(), second.step()));
+    }
+    if (isPinned) {
+      needs.addAll(ways);
+    } else {
+      ways.stream()
+          .min(Comparator.comparing((Need way) -> !way.isMet()).thenComparing(Need::isTooShort))
+          .ifPresent(needs::add);
+    }
+  }
+
+  private void addWindow(Term call) {
+    Doubt doubt = Doubt.ofWindow(call);
+    Term.Uses order = WindowFrame.orderOf(call).map(Term::uses).orElse(Term.Uses.NONE);
+    List<Term> passed =
+        filters.stream().filter(filter -> call.step().contains(filter.step())).toList();
+    for (PlanStep scan : call.step().scans()) {
+      ColumnOrigin time = ColumnOrigin.timeOf(scan);
+      if (seenBy(call, time, passed).filter(windowOf(scan)::covers).isPresent()) {
+        continue;
+      }
+      List<ColumnOrigin> dates = new ArrayList<>(datesIn(order));
+      call.node().node("windowSpec").nodes("partitionSpec").stream()
+          .flatMap(key -> datesIn(call.with(key).uses()).stream())
+          .filter(date -> date == time && !dates.contains(date))
+          .forEach(dates::add);
+      for (ColumnOrigin date : dates) {
+        // Over a calendar, the input's rows are those that were joined to it.
+        boolean isCalendar = !date.step().isScan() && pinnedOrCompared(date);
+        if (date.step() == scan || isCalendar) {
+          seenBy(call, date, passed)
+              .ifPresent(
+                  asked ->
+                      needs.add(
+                          new Need(
+                              scan.input(),
+                              partition,
+                              asked,
+                              isCalendar && !windowOf(scan).covers(asked)
+                                  ? Kind.UNKNOWN
+                                  : new WindowFrame(call, date).kindFor(asked),
+                              doubt,
+                              !date.isTime() && !isCalendar,
+                              false)));
+        }
+      }
+      if (order.partition() && dates.isEmpty()) {
+        add(time, Window.ALL, Kind.UNKNOWN, doubt);
+      }
+    }
+  }
+
+  private boolean pinnedOrCompared(ColumnOrigin date) {
+    return pinned(date).isPresent()
+        || date.uses().partition()
+        || comparedWithPartition.containsKey(date);
+  }
+
+  private Optional<Window> seenBy(Term call, ColumnOrigin date, List<Term> passed) {
+    return search
+        .from(partition.window(), new WindowFrame(call, date)::holds)
+        .flatMap(seen -> passing(passed, date).flatMap(seen::intersect));
+  }
+
+  /** Rows that are matched on something other than time may lie any distance apart. */
+  private void addMeeting(Meeting meeting) {
+    for (boolean isLeft : List.of(true, false)) {
+      Set<PlanStep> own = isLeft ? meeting.left() : meeting.right();
+      Set<PlanStep> others = isLeft ? meeting.right() : meeting.left();
+      boolean onTime =
+          own.stream()
+              .anyMatch(
+                  one ->
+                      others.stream()
+                          .anyMatch(
+                              other -> one.isScan() && other.isScan() && isMatched(one, other)));
+      for (PlanStep scan : own.stream().filter(PlanStep::isScan).toList()) {
+        ColumnOrigin time = ColumnOrigin.timeOf(scan);
+        if (!onTime
+            && !confined.contains(time)
+            && others.stream()
+                .anyMatch(other -> other.isScan() && !other.input().equals(scan.input()))
+            && !isHeld(scan)) {
+          needs.add(
+              new Need(
+                  scan.input(),
+                  partition,
+                  Window.ALL,
+                  Kind.UNKNOWN,
+                  meeting.doubt(),
+                  false,
+                  isLeft || meeting.isOfTotals()));
+        }
+        comparedWithPartition.forEach(
+            (column, comparison) -> {
+              if (others.contains(column.step())
+                  && !column.isSeries()
+                  && !onTime
+                  && !(pinned(column).isPresent() && isMatched(scan, column.step()))) {
+                add(time, Window.ALL, Kind.UNKNOWN, doubtAbout(column, comparison));
+              }
+            });
+      }
+    }
+  }
+
+  private boolean isMatched(PlanStep one, PlanStep other) {
+    return one != other && matchedOnTime.contains(Set.of(one, other));
+  }
+
+  /** A partition column that moves the time, and an age such as "days since the last order". */
+  private void addResult() {
+    for (ColumnOrigin date : datesIn(day.uses())) {
+      if (date.isTime()) {
+        filedHere(date)
+            .ifPresent(asked -> add(date, asked, Kind.DISTANCE, DayColumn.doubtAbout(day)));
+      }
+    }
+    for (ColumnOrigin column : plan.root().output()) {
+      if (column.uses().partition()) {
+        addIfPicked(
+            column.uses(),
+            column.definitions().stream().mapToInt(Term::line).findFirst().orElse(0));
+      }
+    }
+  }
+
+  /** The times to which the query ties a date in this partition, if it does. */
+  private Optional<Window> pinned(ColumnOrigin date) {
+    return filedHere(date)
+        .or(() -> passing(filters, date))
+        .filter(times -> times.hasStart() && times.hasEnd());
+  }
+
+  /** The values of a date for which the partition column names this partition. */
+  private Optional<Window> filedHere(ColumnOrigin date) {
+    return filed.computeIfAbsent(
+        date,
+        key ->
+            Formula.of(day, date)
+                .filter(formula -> formula.uses(date))
+                .flatMap(
+                    formula -> {
+                      Optional<String> here =
+                          Optional.of(
+                              TimeValues.of(partition.start(), day.node().type(), output.format())
+                                  .toString());
+                      return search.where(
+                          time -> formula.at(time).map(Object::toString).equals(here));
+                    }));
+  }
+
+  /** The values of a date that pass the conditions which compare it with the partition. */
+  private Optional<Window> passing(List<Term> conditions, ColumnOrigin date) {
+    return TimeCondition.of(conditions, date)
+        .filter(TimeCondition::usesPartition)
+        .map(condition -> search.where(time -> condition.test().test(time, time)))
+        .orElse(Optional.of(Window.ALL))
+        .flatMap(extentOf(date)::intersect);
+  }
+
+  /** From the first to the last time of a date spine; all time for any other date. */
+  private Window extentOf(ColumnOrigin date) {
+    if (!date.isSeries() || !date.definitions().get(0).children().get(0).node().is("Sequence")) {
+      return Window.ALL;
+    }
+    TimeValues values = new TimeValues(output.zone());
+    List<Instant> ends =
+        date.definitions().get(0).children().get(0).children().stream()
+            .limit(2)
+            .flatMap(
+                end ->
+                    Formula.of(end)
+                        .filter(Formula::usesPartition)
+                        .flatMap(formula -> formula.at(Instant.EPOCH))
+                        .map(value -> values.read(value, end.node().type()).toInstant())
+                        .stream())
+            .sorted()
+            .toList();
+    if (ends.size() < 2) {
+      return Window.ALL;
+    }
+    // As with BETWEEN, a spine up to :window_end is not meant to take in the next partition.
+    return new Window(
+        ends.get(0),
+        ends.get(1).equals(partition.window().end()) && !ends.get(0).equals(ends.get(1))
+            ? ends.get(1)
+            : ends.get(1).plusSeconds(1));
+  }
+
+  private void add(ColumnOrigin date, Window asked, Kind kind, Doubt doubt) {
+    if (date.step().isScan() && !isHeld(date.step())) {
+      needs.add(need(date, asked, kind, doubt));
+    }
+  }
+
+  private Need need(ColumnOrigin date, Window asked, Kind kind, Doubt doubt) {
+    return new Need(date.step().input(), partition, asked, kind, doubt, !date.isTime(), false);
+  }
+
+  private Window windowOf(PlanStep scan) {
+    return scan.input().windowedTime().windowOf(partition);
+  }
+
+  private static List<ColumnOrigin> datesIn(Term.Uses uses) {
+    return uses.columns().stream().filter(ColumnOrigin::isDate).toList();
+  }
+
+  private static Doubt doubtAbout(ColumnOrigin column, Term comparison) {
+    return new Doubt(Doubt.Kind.DATE, "the condition on " + nameOf(column), comparison.line());
+  }
+
+  private static String nameOf(ColumnOrigin column) {
+    return column.attribute().text("name");
+  }
+}
