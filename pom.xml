@@ -36,8 +36,8 @@
     <!-- The SDK that this Hadoop was built with. -->
     <aws.version>2.29.52</aws.version>
 
-    <!-- Tests tagged "slow" or "acceptance" are left to .ci/run. -->
-    <excludedGroups>slow,acceptance</excludedGroups>
+    <!-- Tests tagged "slow" are left to .ci/run, and those tagged "long" to .ci/long. -->
+    <excludedGroups>slow,long</excludedGroups>
     <!-- The quick JIT compiler suits short tests; give 4 for a long search. -->
     <test.jit>1</test.jit>
   </properties>

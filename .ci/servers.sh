@@ -1,4 +1,4 @@
-# Sourced by .ci/run: installs programs, and runs servers on loopback with their files in $work.
+# Sourced by .ci/stages.sh: installs programs, and runs servers on loopback with their files in $work.
 
 servers=()
 postgres=''

@@ -100,6 +100,7 @@ class S3DriversTest {
   }
 
   @Test
+  @Tag("long")
   void sigtermLetsTheBatchFinishAndSaysHowToResume() throws Exception {
     holdTheFirstCommitOnItsWayToS3();
     try (Jvm driver = start(THREE_BATCHES + " --json")) {
@@ -158,6 +159,7 @@ class S3DriversTest {
   }
 
   @Test
+  @Tag("long")
   void withDeltasDefaultLogStoreTheRaceLosesAnAcknowledgedCommitAsTheWarningSays()
       throws Exception {
     holdTheFirstCommitOnItsWayToS3();
@@ -187,6 +189,7 @@ class S3DriversTest {
   }
 
   @Test
+  @Tag("long")
   void case22OfTwoDriversOnOneDayTheLaterWinsAndTheEarlierIsTold() throws Exception {
     holdTheFirstCommitOnItsWayToS3();
     try (Jvm british = start("run --dates 2024-01-02 --id uk --set vars.country=UK")) {
@@ -205,6 +208,7 @@ class S3DriversTest {
   }
 
   @Test
+  @Tag("long")
   void aLoadThatLandsWhileACommitIsOnItsWayIsNotOverwritten() throws Exception {
     holdTheFirstCommitOnItsWayToS3();
 

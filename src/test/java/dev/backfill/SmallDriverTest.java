@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Rows stay on the executors, and partitions are light: both fit a driver of 1 GB, which here holds
  * the executor too.
  */
-@Tag("slow")
+@Tag("long")
 class SmallDriverTest {
   static final String FIX = "run --start 2024-01-01 --end 2024-01-05 --id fix";
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The training that local.sh runs before its first command. */
-@Tag("slow")
+@Tag("long")
 class StartupTrainingTest {
   @Test
   void itWritesToItsScratchFolderAloneWhateverTheUserHasSet(@TempDir Path folder) throws Exception {

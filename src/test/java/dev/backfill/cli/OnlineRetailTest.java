@@ -46,7 +46,7 @@ import org.junit.jupiter.api.io.TempDir;
  * A real shop's year (UCI Online Retail), through the command line. BACKFILL_TEST_DATA names the
  * folder that holds it.
  */
-@Tag("acceptance")
+@Tag("long")
 class OnlineRetailTest {
   private static final String YEAR = " --start 2010-12-01 --end 2011-12-09";
   private static final String WITHOUT_CANCELLATIONS = "InvoiceNo NOT LIKE 'C%'";

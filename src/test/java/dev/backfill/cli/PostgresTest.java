@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A JDBC source on the PostgreSQL that .ci/run starts. */
-@Tag("acceptance")
+@Tag("long")
 class PostgresTest {
   private static final String URL = System.getenv("BACKFILL_TEST_JDBC_URL");
   private static final String USER = System.getenv("BACKFILL_TEST_JDBC_USER");

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the commands of docs/runbook.md as they are written there. */
-@Tag("slow")
+@Tag("long")
 class RunbookTest {
   private static final String WRONG = "208268.28";
   private static final String RIGHT = "191279.67";

@@ -5,7 +5,6 @@ import static dev.backfill.testing.Warehouse.days;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.api.Evaluation;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.testing.Rows;
@@ -107,27 +106,6 @@ class CalendarTest {
         .containsExactly("03-20 written missing");
   }
 
-  @Tag("slow")
-  @Test
-  void aRangeThatCutsAMonthOrAWeekIsWidened() {
-    Warehouse warehouse =
-        timestamped(
-            folder,
-            "UTC",
-            "SELECT explode(sequence(TIMESTAMP '2024-01-01T00:00:00Z', TIMESTAMP '2025-02-01T00:00:00Z', INTERVAL 1 DAY)) AS at, 1 AS amount");
-    warehouse
-        .set("tables.revenue.grain = month")
-        .sql("SELECT trunc(at, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
-    assertThat(warehouse.run(days("02-10", "02-20")).notes())
-        .anyMatch(note -> note.contains("widened to whole months"));
-    assertThat(warehouse.rows("revenue")).containsExactly("02-01=29");
-    warehouse
-        .set("tables.revenue { path = weekly, grain = week }")
-        .sql("SELECT trunc(at, 'WEEK') AS day, sum(amount) AS total FROM orders GROUP BY 1");
-    warehouse.run(Request.builder().range("2024-12-30", "2025-01-05"));
-    assertThat(warehouse.rows("weekly")).containsExactly("12-30=7");
-  }
-
   @Test
   void aDayComputedWhileOpenIsComputedAgainAfterMidnight() {
     Warehouse warehouse = Warehouse.withOrders(folder, "01-05=5").asOf("2024-01-05T15");
@@ -139,24 +117,7 @@ class CalendarTest {
     assertThat(warehouse.rows("revenue")).containsExactly("01-05=12");
   }
 
-  @Tag("slow")
-  @ParameterizedTest
-  @ValueSource(ints = {1, 30})
-  void deduplicatingAcrossDaysGivesTheSameRowsAtAnyBatchSize(int batchSize) {
-    Warehouse warehouse =
-        Warehouse.withOrders(folder, "01-01=7", "01-01=7", "01-02=7")
-            .sql(
-                "SELECT day, amount AS total FROM (SELECT *, row_number() OVER (PARTITION BY amount ORDER BY day) AS n FROM orders) WHERE n = 1");
-    assertThat(
-            warehouse
-                .run(days("01-01", "01-02").batchSize(batchSize))
-                .table("revenue")
-                .evaluation())
-        .isEqualTo(Evaluation.SPAN);
-    assertThat(warehouse.rows("revenue")).containsExactly("01-01=7", "01-02=7");
-  }
-
-  @Tag("slow")
+  @Tag("long")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Whatever happened before, a run over the whole range leaves each table as a rebuild from nothing
  * would. The rebuild is plain Java.
  */
-@Tag("slow")
+@Tag("long")
 class ConvergenceTest {
   private static final List<LocalDate> DAYS =
       LocalDate.of(2024, 1, 30).datesUntil(LocalDate.of(2024, 2, 3)).toList();

@@ -79,6 +79,7 @@ class ExplanationTest {
   }
 
   @Test
+  @Tag("long")
   void everyCommandTellsTheSameStoryOverTheWholeRangeEvenAfterALaterRewriteAndAnUndo()
       throws IOException {
     List<String> story = List.of("150>156", "DE 40>45", "null 50>51", "rest 60>60");
@@ -140,6 +141,7 @@ class ExplanationTest {
   }
 
   @Test
+  @Tag("long")
   void badQuestionsGetAPlainAnswer() {
     warehouse.run(bothDays().stage().id("late"));
     DiffOptions rows = DiffOptions.DEFAULT.withRows(warehouse.path("rows.csv"));

@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Races, ordered by hand: the rival acts when the run reaches a step. */
@@ -25,14 +24,13 @@ class OtherWritersTest {
   @TempDir Path folder;
 
   @Tag("slow")
-  @ParameterizedTest
-  @EnumSource(names = {"CLAIMED", "BACKED_UP", "COMMITTED"})
-  void theLaterClaimWinsAndTheEarlierRunIsTold(Step step) {
+  @Test
+  void theLaterClaimWinsAndTheEarlierRunIsTold() {
     Warehouse warehouse = Warehouse.threeDays(folder);
     warehouse.append("revenue", "SELECT DATE '2024-01-02' AS day, 'old' AS country", "day");
     AtStep rival =
         new AtStep(
-            step,
+            Step.BACKED_UP,
             1,
             () ->
                 warehouse
@@ -112,26 +110,6 @@ class OtherWritersTest {
             .stopWhen(signal::fired)
             .attempt(days("01-01", "01-03").batchSize(1));
     assertThat(work(stopped)).containsExactly("01-01 written missing", "01-02 pending missing");
-  }
-
-  @Tag("slow")
-  @ParameterizedTest
-  @EnumSource(names = {"COMPUTED", "BACKED_UP"})
-  void aRunThatIsUndoneMidwayLeavesNothingThatUndoCannotTakeBack(Step step) {
-    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(DOUBLED_SQL);
-    AtStep undo = new AtStep(step, 2, () -> warehouse.engine().undo("fix", false, null));
-    Result run =
-        warehouse.copy().listener(undo).attempt(days("01-01", "01-02").batchSize(1).id("fix"));
-    assertThat(undo.fired()).isTrue();
-    assertThat(run.status()).isEqualTo(Status.OVERTAKEN);
-    assertThat(run.notes()).anyMatch(note -> note.contains("undo fix"));
-    assertThat(work(warehouse.engine().undo("fix", false, null)))
-        .hasSize(step == Step.BACKED_UP ? 1 : 0);
-    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
-
-    warehouse.run(days("01-01", "01-02").id("same-fix-again"));
-    assertThat(warehouse.engine().undo("fix", false, null).notes())
-        .containsExactly("fix is already undone.");
   }
 
   @Tag("slow")

@@ -124,7 +124,7 @@ class QueryMeaningTest {
 
   @ParameterizedTest
   @MethodSource("ambiguous")
-  @Tag("slow")
+  @Tag("long")
   void aQueryOverSeveralDaysIsRefusedAndWithItsLineGivesWhatWasMeant(
       String line, String rows, String sql) {
     Warehouse warehouse = answered(shop(sql), line);

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A value's type is part of what was read, and of what is stored. */
-@Tag("slow")
+@Tag("long")
 class TypesTest {
   @TempDir Path folder;
 

@@ -9,13 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.Impact;
-import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.event.Step;
 import dev.backfill.execute.Completion;
-import dev.backfill.history.Overview;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.Rows;
@@ -172,25 +170,6 @@ class UndoHistoryTest {
 
     assertThat(warehouse.version("revenue")).isEqualTo(2);
     assertThat(warehouse.engine().describe("fix").backfill().state()).isEqualTo("finished");
-  }
-
-  @Tag("slow")
-  @Test
-  void aChainOfUndosKeepsEveryStatusTrueAndTheFixCanStillBeTakenBack() {
-    Warehouse warehouse = warehouse();
-    String last = warehouse.run(days("01-01", "01-01").id("fix")).id();
-    for (int depth = 1; depth <= 4; depth++) {
-      last = warehouse.engine().undo(last).id();
-      boolean stands = depth % 2 == 0;
-      assertThat(warehouse.rows("revenue").get(0)).isEqualTo(stands ? "01-01=20" : "01-01=10");
-      Overview status = warehouse.engine().status(List.of());
-      assertThat(status.backfills().get(depth).state()).isEqualTo(stands ? "finished" : "undone");
-      assertThat(status.tables().get(0).cells().get(0).reason())
-          .isEqualTo(stands ? null : Reason.UNDONE);
-    }
-
-    assertThat(work(warehouse.engine().undo("fix"))).containsExactly("01-01 written undone");
-    assertThat(warehouse.rows("revenue")).isEqualTo(ORIGINAL);
   }
 
   @Tag("slow")

@@ -32,7 +32,7 @@ import org.openqa.selenium.chrome.ChromeOptions;
  * Needs Debian's {@code chromium} and {@code chromium-driver}. With {@code -Dshots=FOLDER} it keeps
  * a picture of each page.
  */
-@Tag("acceptance")
+@Tag("long")
 class ConsoleInBrowserTest {
   private static final String MARKUP = "<img src=x onerror=alert(1)>";
 

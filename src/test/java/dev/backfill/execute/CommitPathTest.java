@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Single orders of events that {@link ModelTest} cannot judge, each ordered by hand. No Spark. */
 class CommitPathTest {
@@ -162,5 +164,47 @@ class CommitPathTest {
 
     assertThat(finish(publish)).isEqualTo(Status.INCOMPLETE);
     assertThat(publish.completion().next()).containsExactly("run --dates 2024-01-01 --stage");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CLAIMED", "BACKED_UP", "COMMITTED"})
+  void theLaterClaimWinsAtAnyStepOfTheEarlierRun(Step step) {
+    SteppedCommand earlier = pausedAt(step, listener -> world.run(run("a", 1, 1), listener));
+
+    assertThat(List.of(finish(run("b", 2, 1)), finish(earlier)))
+        .containsExactly(Status.SUCCEEDED, Status.OVERTAKEN);
+    assertThat(day(1)).containsExactly(201L);
+  }
+
+  @Test
+  void aCommitThatLandsAfterItsUndoIsTakenBackWhenTheUndoIsRepeated() {
+    finish(run("a", 1, 1));
+    SteppedCommand run = pausedAt(Step.BACKED_UP, listener -> world.run(run("a", 1, 2), listener));
+    world.undo("a", false, null, Listener.SILENT);
+
+    assertThat(finish(run)).isEqualTo(Status.OVERTAKEN);
+    assertThat(day(2)).containsExactly(102L);
+    world.undo("a", false, null, Listener.SILENT);
+    assertThat(List.of(day(1), day(2))).containsExactly(List.of(1L), List.of(2L));
+
+    finish(run("same-fix-again", 1, 1, 2));
+    assertThat(world.undo("a", false, null, Listener.SILENT).result().notes())
+        .containsExactly("a is already undone.");
+  }
+
+  @Test
+  void afterAChainOfUndosTheFixCanStillBeTakenBack() {
+    finish(run("fix", 1, 1));
+    String last = "fix";
+    for (int depth = 1; depth <= 4; depth++) {
+      last = world.undo(last, false, null, Listener.SILENT).result().id();
+      boolean stands = depth % 2 == 0;
+      assertThat(day(1)).containsExactly(stands ? 101L : 1L);
+      assertThat(world.ledger().require("fix").state())
+          .isEqualTo(stands ? Header.State.FINISHED : Header.State.UNDONE);
+    }
+
+    world.undo("fix", false, null, Listener.SILENT);
+    assertThat(day(1)).containsExactly(1L);
   }
 }

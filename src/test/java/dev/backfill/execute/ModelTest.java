@@ -25,7 +25,7 @@ class ModelTest {
     playInMemory(0, 1_000);
   }
 
-  @Tag("slow")
+  @Tag("long")
   @Test
   void tenThousandMore() {
     playInMemory(Integer.getInteger("firstSeed", 1_000), Integer.getInteger("histories", 10_000));
@@ -57,7 +57,7 @@ class ModelTest {
     }
   }
 
-  @Tag("slow")
+  @Tag("long")
   @ParameterizedTest
   @CsvSource({
     "DELTA_BY_PATH, 238",

@@ -177,6 +177,21 @@ class PlannerTest {
   }
 
   @Test
+  void aTableThatReadsAllIsBroughtUpToDateButNotToNewLogic() {
+    sources =
+        List.of(new InputModel("s", InputModel.Role.SOURCE, Grain.DAY, Reads.ALL, true, null));
+    built(1);
+    logic = "new";
+    built(2, 3, 4, 5);
+    record("x", "d", Entry.Kind.UNDONE, Reason.UNDONE, false, 3);
+    assertThat(work(plan(Request.builder()))).isEmpty();
+
+    changedInputs.addAll(List.of("d 2024-01-01", "d 2024-01-02"));
+    assertThat(work(plan(Request.builder())))
+        .containsExactly("d2 input-changed", "d3 undone", "m1 input-changed");
+  }
+
+  @Test
   void approvalGuardsOtherLogicAndOtherJobsRowsButNotLateDataOrEmptyDays() {
     guarded = true;
     built(1);

@@ -19,7 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SelectorTest {
-  private static NavigableSet<Partition> select(Grain grain, Request.Builder request) {
+  private final List<String> notes = new ArrayList<>();
+
+  private NavigableSet<Partition> select(Grain grain, Request.Builder request) {
     Pipeline pipeline =
         PipelineLoader.load(
             "/pipeline.conf",
@@ -36,7 +38,7 @@ class SelectorTest {
             null,
             Instant.parse("2024-06-15T12:00:00Z"),
             request.build().selection(),
-            new ArrayList<>())
+            notes)
         .select()
         .get("t");
   }
@@ -73,5 +75,17 @@ class SelectorTest {
     assertThatThrownBy(
             () -> select(Grain.DAY, Request.builder().dates("2024-01-01").exclude("2024-01")))
         .hasMessageContaining("no partition is selected");
+  }
+
+  @Test
+  void aRangeThatCutsAMonthOrAWeekIsWidened() {
+    assertThat(
+            Partition.fold(
+                select(Grain.MONTH, Request.builder().range("2024-02-10", "2024-02-20"))))
+        .isEqualTo("2024-02-01");
+    assertThat(notes).singleElement().asString().contains("widened to whole months");
+    assertThat(
+            Partition.fold(select(Grain.WEEK, Request.builder().range("2023-12-30", "2024-01-01"))))
+        .isEqualTo("2023-12-25..2024-01-01");
   }
 }

@@ -32,13 +32,13 @@ public class MeaningPropertyTest {
 
   /** {@code -Dqueries=10000} searches further, and {@code -DfirstSeed} elsewhere. */
   @Test
-  @Tag("slow")
+  @Tag("long")
   void soDoManyMore() {
     search(Integer.getInteger("firstSeed", 24), Integer.getInteger("queries", 200));
   }
 
   @Test
-  @Tag("slow")
+  @Tag("long")
   void withEachPartitionAloneManyOfThoseThatAreAskedAboutGiveOtherRows() {
     int differing = 0;
     for (int seed = 0; seed < 24; seed++) {

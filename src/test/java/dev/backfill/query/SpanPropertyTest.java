@@ -26,7 +26,7 @@ class SpanPropertyTest {
 
   /** {@code -Dqueries=10000} searches further, and {@code -DfirstSeed} elsewhere. */
   @Test
-  @Tag("slow")
+  @Tag("long")
   void soDoManyMore() {
     int count = Integer.getInteger("queries", 160);
     Map<String, Long> ways = check(Integer.getInteger("firstSeed", 16), count);
@@ -37,7 +37,7 @@ class SpanPropertyTest {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("long")
   void withoutTheirLabelsManyOfTheQueriesGiveOtherRows() {
     List<Case> labelled =
         cases(0, 24)

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Needs {@code chromium} on the PATH. */
-@Tag("acceptance")
+@Tag("long")
 class ReportInBrowserTest {
   private static final String SCRIPT = "<script>document.title='ran'</script>";
 

@@ -47,7 +47,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Runs the pipelines in conf/ on the sample's first days, and compares with sums made in plain
  * Java.
  */
-@Tag("slow")
+@Tag("long")
 class RecipesTest {
   private static final SampleData SAMPLE = new SampleData();
   private static final LocalDate TODAY = LocalDate.of(2024, 1, 10);

@@ -33,7 +33,7 @@ class JdbcInputTest {
   }
 
   @Test
-  @Tag("acceptance")
+  @Tag("long")
   void soItHasInPostgres() throws SQLException {
     assertLocalTimesStay(
         "%s?user=%s&password=%s"

@@ -61,7 +61,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * table and put them back, and some go through whole backfills and their undo. {@code
  * -Dbackfill.cases=2000} sets the number of cases, and {@code -Dbackfill.seed} another seed.
  */
-@Tag("slow")
+@Tag("long")
 class TimePropertyTest {
   private static final int CASES = Integer.getInteger("backfill.cases", 40);
   private static final long SEED = Long.getLong("backfill.seed", 11);

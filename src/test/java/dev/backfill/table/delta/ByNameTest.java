@@ -32,7 +32,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a catalog that forbids paths adds to {@code TableContractTest}. */
-@Tag("slow")
+@Tag("long")
 class ByNameTest {
   @TempDir Path folder;
   private Warehouse warehouse;

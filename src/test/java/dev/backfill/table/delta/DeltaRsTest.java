@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
  * A second implementation of Delta writes what we read, and reads what we write. {@code
  * BACKFILL_TEST_PYTHON} names a Python with deltalake and pyarrow.
  */
-@Tag("acceptance")
+@Tag("long")
 class DeltaRsTest {
   @TempDir Path folder;
 

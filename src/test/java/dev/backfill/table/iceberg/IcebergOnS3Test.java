@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
  * The refund story in a JDBC catalog on S3, by the command line. {@code BACKFILL_TEST_PYICEBERG}
  * names a Python with pyiceberg, pyarrow and sqlalchemy.
  */
-@Tag("acceptance")
+@Tag("long")
 class IcebergOnS3Test {
   private static final String RANGE = " --start 2024-01 --end 2024-03";
 
