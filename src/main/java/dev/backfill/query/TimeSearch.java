@@ -76,7 +76,11 @@ final class TimeSearch {
   Optional<Window> from(Window others, BiPredicate<Instant, Instant> test) {
     return Stream.of(others.start(), others.end().minusSeconds(1))
         .flatMap(other -> where(time -> test.test(time, other)).stream())
-        .reduce(Window::span);
+        .reduce(Window::span)
+        // Here the last second counts: a match may lie exactly on the far bound.
+        .map(
+            times ->
+                times.hasEnd() ? new Window(times.start(), times.end().plusSeconds(1)) : times);
   }
 
   /** The last second that passes, on the way from one that does to one that does not. */
