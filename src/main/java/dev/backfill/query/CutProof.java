@@ -269,6 +269,10 @@ final class CutProof {
             isTotal ? Doubt.Kind.TOTAL : Doubt.Kind.MATCH,
             "the subquery",
             step.term(loose).line()));
+    // Its sum is taken for each outer row anyway; anything else inside it is one more doubt.
+    int inner = doubts.size();
+    subqueries.forEach(one -> walk(bodyOf(step, one), List.of()));
+    doubts.subList(inner, doubts.size()).removeIf(doubt -> doubt.kind() == Doubt.Kind.TOTAL);
     return own;
   }
 

@@ -7,10 +7,13 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.zone.ZoneRules;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -26,10 +29,13 @@ import java.util.stream.Stream;
 final class Meaning {
   /**
    * Centuries from any date that a query names: the first and the last hour of a week, month and
-   * leap year.
+   * leap year, and a day in the other season.
    */
   private static final List<LocalDateTime> EXTREMES =
-      List.of(LocalDateTime.of(2424, 1, 1, 0, 0), LocalDateTime.of(2428, 12, 31, 23, 0));
+      List.of(
+          LocalDateTime.of(2424, 1, 1, 0, 0),
+          LocalDateTime.of(2428, 12, 31, 23, 0),
+          LocalDateTime.of(2424, 7, 17, 12, 0));
 
   /** Months differ in length, so a reach that may be counted in them is tried from each. */
   private static final List<LocalDateTime> OTHER_MONTHS =
@@ -72,6 +78,10 @@ final class Meaning {
     Obstacle.require(!probes.isEmpty(), "it fails for a made-up partition");
     if (needs().anyMatch(need -> need.reachesBeyond(SHORTEST_MONTH))) {
       probe(OTHER_MONTHS);
+    }
+    if (output.grain() == Grain.HOUR
+        && needs().anyMatch(need -> need.reachesBeyond(Duration.ofHours(1)))) {
+      probe(endsOfOddDays());
     }
     proofs.forEach(this::settle);
   }
@@ -206,6 +216,18 @@ final class Meaning {
 
   private Stream<Need> needs() {
     return probes.values().stream().flatMap(needs -> needs.all().stream());
+  }
+
+  /** The last hours of a year's days on which clocks change. */
+  private List<LocalDateTime> endsOfOddDays() {
+    ZoneRules rules = output.zone().getRules();
+    return Stream.iterate(
+            rules.nextTransition(EXTREMES.get(0).toInstant(ZoneOffset.UTC)),
+            Objects::nonNull,
+            change -> rules.nextTransition(change.getInstant()))
+        .limit(2)
+        .map(change -> change.getDateTimeAfter().toLocalDate().atTime(23, 0))
+        .toList();
   }
 
   private void probe(List<LocalDateTime> times) {

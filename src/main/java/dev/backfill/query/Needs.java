@@ -238,16 +238,16 @@ final class Needs {
       if (from == null || match == null || !sought.step().isScan()) {
         continue;
       }
-      boolean fromPartition = partition.window().covers(from);
+      // With the day from some third row, neither of the two need lie in the partition.
+      Kind firmness =
+          !isPinned && !day.uses().partition()
+              ? Kind.UNKNOWN
+              : partition.window().covers(from) && (seeker.isTime() || isPinned)
+                  ? Kind.DISTANCE
+                  : Kind.PERIOD;
       search
           .from(from, match.test())
-          .map(
-              asked ->
-                  need(
-                      sought,
-                      asked,
-                      fromPartition && (seeker.isTime() || isPinned) ? Kind.DISTANCE : Kind.PERIOD,
-                      doubt))
+          .map(asked -> need(sought, asked, firmness, doubt))
           .ifPresent(
               need -> {
                 ways.add(need);

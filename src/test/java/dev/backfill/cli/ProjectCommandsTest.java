@@ -92,7 +92,7 @@ class ProjectCommandsTest {
         run(
             "test --json",
             """
-        tables.revenue.sql = "SELECT CAST(NULL AS DATE) AS day FROM paid"
+        tables.revenue.sql = "SELECT nullif(:partition, :partition) AS day FROM paid"
         tests.t.given.orders = [ { at = "2024-01-01 10:00:00" } ]
         """);
 

@@ -55,7 +55,8 @@ class WritingTest {
   void aStrayRowIsAnErrorUnlessAWindowWasWidenedAndNeverReachesItsDay() {
     Warehouse warehouse =
         Warehouse.threeDaysAdopted(folder)
-            .sql(DOUBLED_SQL + " UNION ALL SELECT DATE '2024-01-01', 1");
+            .sql(
+                "SELECT :partition AS day, sum(amount * 2) AS total FROM orders WHERE day = :partition UNION ALL SELECT DATE '2024-01-01', 1");
     Result refused = warehouse.attempt(days("01-02", "01-02"));
     assertThat(refused.status()).isEqualTo(Status.FAILED);
     assertThat(errors(refused))
@@ -64,7 +65,7 @@ class WritingTest {
 
     Result dropped =
         warehouse.set("tables.revenue.reads.orders.before = 1d").run(days("01-02", "01-02"));
-    assertThat(dropped.notes()).anyMatch(note -> note.contains("2 rows of other partitions"));
+    assertThat(dropped.notes()).anyMatch(note -> note.contains("1 row of other partitions"));
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=40", "01-03=30");
   }
 

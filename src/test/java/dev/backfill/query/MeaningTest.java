@@ -93,6 +93,7 @@ class MeaningTest {
       refunds { after = 7d }  | SELECT a.day d, count_if(datediff(b.day, a.day) = 7) n FROM refunds a JOIN refunds b USING (order_id) GROUP BY 1
       refunds { before = 30d } | SELECT day d, sum(sum(amount)) OVER (PARTITION BY trunc(day, 'MM') ORDER BY day) n FROM refunds GROUP BY day
       refunds { after = 30d } | SELECT to_date(ts) d FROM orders JOIN refunds ON id = order_id AND day BETWEEN to_date(ts) AND date_add(ts, 30)
+      orders { before = 2h } | SELECT to_date(from_utc_timestamp(ts, 'Europe/Berlin')) d FROM orders
       orders { before = 9h } | SELECT to_date(from_utc_timestamp(ts, 'Asia/Tokyo')) d FROM orders
       refunds { before = 6d } | SELECT day d, (SELECT sum(amount) FROM refunds b WHERE b.day BETWEEN a.day - 6 AND a.day) s FROM refunds a
       """)
