@@ -190,13 +190,7 @@ final class CutProof {
       }
       case "Aggregate" -> {
         List<CatalystNode> groups = node.nodes("groupingExpressions");
-        require(
-            step,
-            tell(keys.among(groups)),
-            () ->
-                groups.isEmpty()
-                    ? new Doubt(Doubt.Kind.TOTAL, "the aggregate without GROUP BY", node.line())
-                    : new Doubt(Doubt.Kind.GROUP, "the GROUP BY", step.term(groups.get(0)).line()));
+        require(step, tell(keys.among(groups)), () -> Doubt.ofAggregate(step));
         return named(node.nodes("aggregateExpressions"), keys);
       }
       // Grouping sets repeat each row once a set, with NULL for the columns that it leaves out.
@@ -212,31 +206,14 @@ final class CutProof {
             node, List.of(step.children().get(0).node().output().stream().map(keys::of).toList()));
       }
       case "Window" ->
-          require(
-              step,
-              tell(keys.among(node.nodes("partitionSpec"))),
-              () ->
-                  Doubt.ofWindow(
-                      step.term(
-                          step.expressions().stream()
-                              .filter(one -> one.is("WindowExpression"))
-                              .findFirst()
-                              .orElseThrow())));
+          require(step, tell(keys.among(node.nodes("partitionSpec"))), () -> Doubt.ofWindow(step));
       case "Distinct", "Deduplicate" ->
           require(
               step,
               tell(keys.among(node.is("Distinct") ? node.output() : node.nodes("keys"))),
               () -> new Doubt(Doubt.Kind.GROUP, "DISTINCT", node.line()));
       case "LocalLimit" -> {}
-      case "GlobalLimit", "Offset" ->
-          require(
-              step,
-              false,
-              () ->
-                  new Doubt(
-                      Doubt.Kind.LIMIT,
-                      node.is("Offset") ? "the OFFSET" : "the LIMIT",
-                      node.line()));
+      case "GlobalLimit", "Offset" -> require(step, false, () -> Doubt.ofLimit(node));
       default -> {
         require(step, step.takesRowsOneByOne(), () -> unknown(node));
         Map<String, TimeKey> spine =

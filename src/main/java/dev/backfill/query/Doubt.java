@@ -1,6 +1,9 @@
 package dev.backfill.query;
 
 import dev.backfill.time.Grain;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * A place in a query that may give other rows over all history than on one partition's rows.
@@ -44,6 +47,49 @@ record Doubt(Kind kind, String what, int line) {
             : Kind.WINDOW,
         name + "() OVER (...)",
         call.line());
+  }
+
+  /** A step that groups, ranks or limits rows with no regard to this time of theirs. */
+  static Optional<Doubt> ofCombining(PlanStep step, ColumnOrigin time) {
+    CatalystNode node = step.node();
+    Predicate<List<CatalystNode>> lacksTime =
+        keys -> keys.stream().noneMatch(key -> step.term(key).uses().columns().contains(time));
+    return switch (node.kind()) {
+      case "Aggregate" ->
+          Optional.of(ofAggregate(step))
+              .filter(doubt -> lacksTime.test(node.nodes("groupingExpressions")));
+      case "Window" ->
+          Optional.of(ofWindow(step))
+              .filter(
+                  doubt ->
+                      lacksTime.test(node.nodes("partitionSpec"))
+                          && lacksTime.test(node.nodes("orderSpec")));
+      case "Deduplicate" ->
+          Optional.of(new Doubt(Kind.GROUP, "DISTINCT", node.line()))
+              .filter(doubt -> lacksTime.test(node.nodes("keys")));
+      case "GlobalLimit", "Offset" -> Optional.of(ofLimit(node));
+      default -> Optional.empty();
+    };
+  }
+
+  static Doubt ofAggregate(PlanStep step) {
+    List<CatalystNode> groups = step.node().nodes("groupingExpressions");
+    return groups.isEmpty()
+        ? new Doubt(Kind.TOTAL, "the aggregate without GROUP BY", step.node().line())
+        : new Doubt(Kind.GROUP, "the GROUP BY", step.term(groups.get(0)).line());
+  }
+
+  static Doubt ofLimit(CatalystNode node) {
+    return new Doubt(Kind.LIMIT, node.is("Offset") ? "the OFFSET" : "the LIMIT", node.line());
+  }
+
+  static Doubt ofWindow(PlanStep step) {
+    return ofWindow(
+        step.term(
+            step.expressions().stream()
+                .filter(one -> one.is("WindowExpression"))
+                .findFirst()
+                .orElseThrow()));
   }
 
   static Doubt ofJoin(PlanStep join) {

@@ -111,6 +111,12 @@ final class Meaning {
         || (!losesStrayRows && inputs.stream().anyMatch(InputShape::isWidened));
   }
 
+  /** Whether the day comes from the partition's parameters, in a query that reads a window. */
+  boolean dayIsPartition() {
+    return probes.keySet().stream()
+        .anyMatch(plan -> new DayColumn(plan, output).comesFromPartition());
+  }
+
   List<RowDay> rowDays() {
     return rowDays;
   }
@@ -150,19 +156,14 @@ final class Meaning {
     boolean isChecked = false;
     if (input.windowStated()) {
       if (needs.stream().anyMatch(Need::isTooShort)) {
-        questions.add(
-            Question.of(
-                input,
-                output.grain(),
-                day.comesFromPartition() ? List.of() : doubtsAbout(input),
-                unmet));
+        ask(input, day.comesFromPartition() ? List.of() : doubtsAbout(input), unmet);
       }
       if (!day.comesFromPartition()) {
         takenOnTrust.add(input.name());
       }
     } else if (day.comesFromPartition()) {
       if (!unmet.isEmpty()) {
-        questions.add(Question.of(input, output.grain(), List.of(), unmet));
+        ask(input, List.of(), unmet);
       }
     } else {
       List<Doubt> doubts = doubtsAbout(input);
@@ -173,12 +174,10 @@ final class Meaning {
       Optional<List<RowDay>> days =
           day.showsStrayRows() ? Optional.of(List.of()) : day.ofRowsIn(input);
       if (!doubts.isEmpty() || !moved.isEmpty() || days.isEmpty()) {
-        questions.add(
-            Question.of(
-                input,
-                output.grain(),
-                days.isEmpty() && doubts.isEmpty() ? proof.doubts() : doubts,
-                doubts.isEmpty() ? moved : unmet));
+        ask(
+            input,
+            days.isEmpty() && doubts.isEmpty() ? proof.doubts() : doubts,
+            doubts.isEmpty() ? moved : unmet);
       }
       days.ifPresent(rowDays::addAll);
       isChecked = days.filter(found -> !found.isEmpty()).isPresent();
@@ -195,6 +194,11 @@ final class Meaning {
                               && !day.isTimeOf(scan)
                               && !found.filesInPlace(scan));
     }
+  }
+
+  private void ask(InputShape input, List<Doubt> doubts, List<Need> unmet) {
+    boolean oneRowEach = probes.values().iterator().next().groupsByTimeAlone();
+    questions.add(Question.of(input, output.grain(), doubts, unmet, oneRowEach));
   }
 
   /** What is left in the proof's way, given the query's own filters and the stray-row error. */

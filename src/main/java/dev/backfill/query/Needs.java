@@ -66,6 +66,8 @@ final class Needs {
           .forEach(call -> addWindow(step.term(call)));
     }
     meetings.forEach(this::addMeeting);
+    plan.steps().forEach(this::addAges);
+    addUnfiltered();
     addResult();
   }
 
@@ -86,6 +88,16 @@ final class Needs {
           return !plain.isEmpty()
               && passing(plain, time).filter(windowOf(scan)::covers).isPresent();
         });
+  }
+
+  /** Whether some step makes one row of all that an input has for a day. */
+  boolean groupsByTimeAlone() {
+    return plan.steps().stream()
+        .filter(step -> step.node().is("Aggregate"))
+        .map(step -> step.node().nodes("groupingExpressions").stream().map(step::term).toList())
+        .anyMatch(
+            keys ->
+                keys.size() == 1 && keys.get(0).uses().dates() > 0 && !keys.get(0).uses().picked());
   }
 
   /** Whether the partition column tells the time of this scan's rows, and moves it nowhere. */
@@ -301,13 +313,19 @@ final class Needs {
                                   : new WindowFrame(call, date).kindFor(asked),
                               doubt,
                               !date.isTime() && !isCalendar,
-                              false)));
+                              !filtersOnPartition())));
         }
       }
       if (order.partition() && dates.isEmpty()) {
         add(time, Window.ALL, Kind.UNKNOWN, doubt);
       }
     }
+  }
+
+  private boolean filtersOnPartition() {
+    return filters.stream()
+        .flatMap(filter -> filter.comparisons().stream())
+        .anyMatch(comparison -> comparison.operands().partition());
   }
 
   private boolean pinnedOrCompared(ColumnOrigin date) {
@@ -339,17 +357,8 @@ final class Needs {
         if (!onTime
             && !confined.contains(time)
             && others.stream()
-                .anyMatch(other -> other.isScan() && !other.input().equals(scan.input()))
-            && !isHeld(scan)) {
-          needs.add(
-              new Need(
-                  scan.input(),
-                  partition,
-                  Window.ALL,
-                  Kind.UNKNOWN,
-                  meeting.doubt(),
-                  false,
-                  isLeft || meeting.isOfTotals()));
+                .anyMatch(other -> other.isScan() && !other.input().equals(scan.input()))) {
+          addUnknown(scan, meeting.doubt(), isLeft || meeting.isOfTotals());
         }
         comparedWithPartition.forEach(
             (column, comparison) -> {
@@ -357,7 +366,8 @@ final class Needs {
                   && !column.isSeries()
                   && !onTime
                   && !(pinned(column).isPresent() && isMatched(scan, column.step()))) {
-                add(time, Window.ALL, Kind.UNKNOWN, doubtAbout(column, comparison));
+                // "Valid on that day" picks a version; "signed up on that day" picks a cohort.
+                addUnknown(scan, doubtAbout(column, comparison), !comparison.node().is("EqualTo"));
               }
             });
       }
@@ -366,6 +376,75 @@ final class Needs {
 
   private boolean isMatched(PlanStep one, PlanStep other) {
     return one != other && matchedOnTime.contains(Set.of(one, other));
+  }
+
+  /** How long before the partition a row lies is only worth asking of other partitions' rows. */
+  private void addAges(PlanStep step) {
+    for (CatalystNode value :
+        step.conditions().isEmpty() ? step.node().nodes("expressions") : List.<CatalystNode>of()) {
+      for (CatalystNode part : value.operandsWithin(one -> !one.isCondition())) {
+        List<Term.Uses> operands =
+            part.isCondition()
+                ? List.of()
+                : step.term(part).children().stream().map(Term::uses).toList();
+        if (operands.stream().anyMatch(uses -> uses.partition() && uses.columns().isEmpty())) {
+          operands.stream()
+              .filter(uses -> !uses.picked())
+              .flatMap(uses -> uses.columns().stream())
+              .filter(column -> column.isTime() && !isFiltered(column))
+              .forEach(
+                  time ->
+                      addUnknown(
+                          time.step(),
+                          new Doubt(
+                              Doubt.Kind.DATE,
+                              "the age of " + nameOf(time),
+                              step.term(part).line()),
+                          false));
+        }
+      }
+    }
+  }
+
+  /**
+   * Whoever filters on the partition expects to be given all history. So rows that no such filter
+   * meets, or that are combined across days before it does, are meant to come from any time.
+   */
+  private void addUnfiltered() {
+    List<PlanStep> scans = plan.root().scans();
+    if (scans.stream().noneMatch(scan -> isFiltered(ColumnOrigin.timeOf(scan)))) {
+      return;
+    }
+    for (PlanStep scan : scans) {
+      ColumnOrigin time = ColumnOrigin.timeOf(scan);
+      Doubt doubt =
+          new Doubt(
+              Doubt.Kind.TOTAL, "the part with no filter on " + nameOf(time), scan.node().line());
+      PlanStep step = scan;
+      while (step != null && !tiesToPartition(step, time)) {
+        Optional<Doubt> across = Doubt.ofCombining(step, time);
+        doubt = across.orElse(doubt);
+        step = across.isPresent() ? null : step.parent();
+      }
+      if (step == null) {
+        addUnknown(scan, doubt, false);
+      }
+    }
+  }
+
+  /** Whether the step compares the time with the partition, or with the time of another row. */
+  private boolean tiesToPartition(PlanStep step, ColumnOrigin time) {
+    return filters.stream()
+        .filter(filter -> filter.step() == step)
+        .flatMap(filter -> filter.comparisons().stream())
+        .anyMatch(
+            one ->
+                one.operands().columns().contains(time)
+                    && (one.operands().partition() || !partnersOf(time, one).isEmpty()));
+  }
+
+  private boolean isFiltered(ColumnOrigin time) {
+    return !passing(filters, time).equals(Optional.of(Window.ALL));
   }
 
   /** A partition column that moves the time, and an age such as "days since the last order". */
@@ -451,6 +530,14 @@ final class Needs {
   private void add(ColumnOrigin date, Window asked, Kind kind, Doubt doubt) {
     if (date.step().isScan() && !isHeld(date.step())) {
       needs.add(need(date, asked, kind, doubt));
+    }
+  }
+
+  private void addUnknown(PlanStep scan, Doubt doubt, boolean aloneIsLikelier) {
+    if (!isHeld(scan)) {
+      needs.add(
+          new Need(
+              scan.input(), partition, Window.ALL, Kind.UNKNOWN, doubt, false, aloneIsLikelier));
     }
   }
 

@@ -24,8 +24,10 @@ record Question(
   /**
    * @param doubts what stands in the proof's way; none where the day comes from the partition
    * @param unmet what the query asks of the input beyond its window
+   * @param oneRowEach it sums each partition up in one row, so a total or a limit is of many
    */
-  static Question of(InputShape input, Grain grain, List<Doubt> doubts, List<Need> unmet) {
+  static Question of(
+      InputShape input, Grain grain, List<Doubt> doubts, List<Need> unmet, boolean oneRowEach) {
     Optional<Need> tooShort = unmet.stream().filter(Need::isTooShort).findFirst();
     Doubt doubt =
         tooShort
@@ -39,6 +41,8 @@ record Question(
     boolean isExact =
         !unmet.isEmpty()
             && unmet.stream().allMatch(Need::isExact)
+            // A CASE drops no row, so its ELSE or a total beside it may want them all.
+            && unmet.stream().anyMatch(need -> need.kind() != Need.Kind.BRANCH)
             && unmet.stream()
                     .filter(
                         need -> need.kind() != Need.Kind.FILTER && need.kind() != Need.Kind.BRANCH)
@@ -55,8 +59,10 @@ record Question(
     boolean aloneFirst =
         doubts.isEmpty()
             ? unmet.stream().allMatch(Need::aloneIsLikelier)
-            : doubts.stream()
-                .allMatch(one -> one.kind() == Doubt.Kind.LIMIT || one.kind() == Doubt.Kind.TOTAL);
+            : !oneRowEach
+                && doubts.stream()
+                    .allMatch(
+                        one -> one.kind() == Doubt.Kind.LIMIT || one.kind() == Doubt.Kind.TOTAL);
     boolean offersAlone = !input.windowStated() && tooShort.isEmpty();
 
     Map<String, String> answers = new LinkedHashMap<>();
@@ -73,14 +79,15 @@ record Question(
     }
     answers.put(
         "reads.%s = all".formatted(name),
-        "all history, as in plain SQL: it " + doubt.overHistory(grain));
+        doubts.isEmpty()
+            ? "all history for every %s, later rows too, unless the SQL filters them"
+                .formatted(unit)
+            : "all history, as in plain SQL: it " + doubt.overHistory(grain));
     if (offersAlone) {
       alone.run();
     }
     window.ifPresent(
-        line ->
-            answers.putIfAbsent(
-                line, "like all, and quicker, if you know that this is far enough"));
+        line -> answers.putIfAbsent(line, "like all, and quicker; put in how far it must look"));
 
     return new Question(
         name,
@@ -100,7 +107,8 @@ record Question(
 
   /** For a query whose plan cannot be analysed. */
   static Question ofUnread(InputShape input, Grain grain, String why) {
-    Question question = of(input, grain, List.of(new Doubt(Doubt.Kind.OTHER, "it", 0)), List.of());
+    Question question =
+        of(input, grain, List.of(new Doubt(Doubt.Kind.OTHER, "it", 0)), List.of(), false);
     return new Question(
         input.name(),
         "it cannot be checked (%s), so it may give other rows over all of %s than on one %s at a time."

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Writes the {@code reads} line that gives a query the rows it asks of one input. */
 final class ReadsLine {
@@ -58,12 +59,14 @@ final class ReadsLine {
       return stated;
     }
     Optional<Reach> days = least(ChronoUnit.DAYS, enough);
-    // Months are right only if they fit exactly; hours only if whole days would be too much.
-    return days.flatMap(any -> least(ChronoUnit.MONTHS, enough))
+    Optional<Reach> hours = least(ChronoUnit.HOURS, enough).filter(few -> few.amount() < 72);
+    // The unit that fits every partition exactly is the query's own.
+    return Stream.of(days, days.flatMap(any -> least(ChronoUnit.MONTHS, enough)), hours)
+        .flatMap(Optional::stream)
         .filter(this::fitsEach)
-        .filter(months -> !fitsEach(days.orElseThrow()))
+        .findFirst()
         .or(() -> days.filter(reach -> bounded.stream().anyMatch(need -> fits(need, reach))))
-        .or(() -> least(ChronoUnit.HOURS, enough).filter(hours -> hours.amount() < 72))
+        .or(() -> hours)
         .or(() -> days)
         .orElse(Reach.ALL);
   }

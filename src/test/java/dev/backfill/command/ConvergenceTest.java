@@ -146,9 +146,11 @@ class ConvergenceTest {
    * A limit drops no row. With an order the query is labelled, and without it runs per partition.
    */
   private void useQuery() {
-    warehouse.sql(
-        "SELECT day, sum(amount * %d) AS total FROM orders WHERE amount %% %d != 0 GROUP BY day%s"
-            .formatted(times, modulus, any(List.of("", " LIMIT 9", " ORDER BY day LIMIT 9"))));
+    warehouse
+        .set("tables.revenue.reads.orders = partition")
+        .sql(
+            "SELECT day, sum(amount * %d) AS total FROM orders WHERE amount %% %d != 0 GROUP BY day%s"
+                .formatted(times, modulus, any(List.of("", " LIMIT 9", " ORDER BY day LIMIT 9"))));
   }
 
   private void writeAsAnotherJob() {

@@ -48,7 +48,8 @@ class FailureTest {
   @ParameterizedTest
   @ValueSource(strings = {RAISES, RAISES + " LIMIT 9"})
   void aFailedBatchIsNarrowedDownToTheDayAtFault(String sql) {
-    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(sql);
+    Warehouse warehouse =
+        Warehouse.threeDaysAdopted(folder).set("tables.revenue.reads.orders = partition").sql(sql);
     Result stopped = warehouse.attempt(days("01-01", "01-03"));
     assertThat(stopped.status().exitCode()).isEqualTo(1);
     assertThat(errors(stopped)).isEqualTo("2024-01-02: bad order");

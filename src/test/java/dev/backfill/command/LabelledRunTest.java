@@ -114,6 +114,7 @@ class LabelledRunTest {
   void aBatchThatFailsOnlyWhenLabelledRunsPerPartitionAndSaysSo() {
     Warehouse warehouse =
         warehouse("01-01=10", "01-02=20")
+            .set("tables.revenue.reads.orders = partition")
             .sql(
                 "SELECT day, amount AS total FROM orders WHERE year(:partition) > 2000 OR amount = (SELECT min(amount) DIV 0 FROM orders)");
     warehouse.run(days("01-01", "01-02"));

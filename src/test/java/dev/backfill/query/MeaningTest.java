@@ -55,7 +55,7 @@ class MeaningTest {
       refunds { before = 2d, after = 3d } | refunds WHERE day >= :partition - 2 AND day <= :partition + 3
       refunds { before = 6d }  | refunds, (SELECT date_sub(:partition, 6) AS since) WHERE day >= since
       refunds = all | refunds WHERE day >= (SELECT max(day) - 6 FROM refunds)
-      refunds { before = 6d }  | refunds HAVING sum(CASE WHEN day > :partition - 7 THEN amount END) > 0
+      refunds = all | refunds HAVING sum(CASE WHEN day > :partition - 7 THEN amount END) > 0
       refunds { before = 6d }  | (SELECT day FROM refunds UNION ALL SELECT day FROM history) WHERE day > :partition - 7
       orders { before = 2h }   | orders WHERE ts >= :window_start - INTERVAL 2 HOURS AND ts < :window_end
       orders { before = 9h }   | orders WHERE to_date(from_utc_timestamp(ts, 'Asia/Tokyo')) = :partition
@@ -70,6 +70,17 @@ class MeaningTest {
       orders = all | countries JOIN orders USING (country) WHERE since = :partition
       orders = all | (SELECT id, max(struct(ts, total)) last FROM orders GROUP BY id) WHERE to_date(last.ts) = :partition
       orders = all | (SELECT *, row_number() OVER (PARTITION BY id ORDER BY shipped DESC) n FROM orders) WHERE n = 1 AND to_date(ts) = :partition
+      orders = all | orders JOIN (SELECT country, min(ts) first FROM orders GROUP BY 1) USING (country) WHERE to_date(ts) = :partition
+      orders = all | orders WHERE to_date(ts) = :partition AND id IN (SELECT id FROM orders GROUP BY id HAVING count(*) > 1)
+      orders = all | orders a JOIN orders b USING (id) WHERE to_date(a.ts) = :partition
+      orders = all | (SELECT *, row_number() OVER (PARTITION BY country ORDER BY id) n FROM orders) WHERE n = 1 AND to_date(ts) = :partition
+      orders = all | orders JOIN refunds ON id = order_id WHERE day = :partition
+      refunds = all | orders WHERE to_date(ts) = :partition AND total > (SELECT avg(amount) FROM refunds)
+      orders = all | orders GROUP BY floor(datediff(:partition, ts) / 30)
+      orders = all | orders GROUP BY CASE WHEN datediff(:partition, ts) <= 30 THEN 'new' ELSE 'old' END
+      refunds { before = 6d } | (SELECT datediff(:partition, day) age FROM refunds) WHERE age BETWEEN 0 AND 6
+      orders = partition | orders JOIN countries USING (country) WHERE since <= :partition
+      orders = partition | (SELECT row_number() OVER (PARTITION BY id ORDER BY shipped) n FROM orders) WHERE n = 1
       refunds = all | refunds HAVING count_if(day < :partition) > 0
       refunds { before = 6d } | (SELECT explode(sequence(:partition - 6, :partition)) day) LEFT JOIN refunds USING (day)
       history { before = 13d } | history WHERE day > :partition - 14
@@ -162,6 +173,8 @@ class MeaningTest {
       refunds = all | the subquery | SELECT to_date(ts) d FROM orders WHERE id NOT IN (SELECT order_id FROM refunds)
       refunds = all | the subquery | SELECT to_date(ts) d FROM orders o, LATERAL (SELECT amount FROM refunds WHERE order_id = o.id)
       refunds = all | the join | SELECT :partition d FROM orders LEFT JOIN refunds ON id = order_id WHERE to_date(ts) = :partition
+      refunds = all | the LIMIT | SELECT day d FROM refunds GROUP BY 1 ORDER BY sum(amount) LIMIT 10
+      refunds = all | sum() | SELECT day d, sum(amount) / sum(sum(amount)) OVER () share FROM refunds GROUP BY 1
       refunds = partition | the LIMIT | SELECT day d FROM refunds ORDER BY amount LIMIT 10
       refunds = partition | sum() | SELECT day d, amount / sum(amount) OVER () share FROM refunds
       refunds = partition | the subquery | SELECT day d FROM refunds WHERE amount > (SELECT avg(amount) FROM refunds)
@@ -192,7 +205,7 @@ class MeaningTest {
               Fix: Add one of these lines to tables.revenue. The likeliest comes first.
                 reads.orders = all                        # all history, as in plain SQL: it works across days
                 reads.orders = partition                  # each day alone: it starts again each day
-                reads.orders { before = 7d, after = 7d }  # like all, and quicker, if you know that this is far enough""");
+                reads.orders { before = 7d, after = 7d }  # like all, and quicker; put in how far it must look""");
   }
 
   @Test
@@ -272,6 +285,8 @@ class MeaningTest {
       (SELECT * FROM refunds WHERE day <= :partition) WHERE day >= :partition
       clicks WHERE year = year(:partition) AND month = month(:partition) AND day = day(:partition)
       orders JOIN targets ON month = trunc(ts, 'MM')
+      (SELECT day, sum(amount) FROM refunds GROUP BY day) WHERE day = :partition
+      refunds WHERE day = :partition GROUP BY datediff(:partition, day)
       orders JOIN refunds ON day = to_date(ts) WHERE to_date(ts) = :partition AND day <= :partition
       (SELECT rank() OVER (ORDER BY count(DISTINCT ts)) FROM orders GROUP BY country)
       """)
