@@ -67,7 +67,8 @@ final class BindingKey {
 
   private static Map<String, String> withoutSecrets(Map<String, String> options) {
     Map<String, String> masked = new TreeMap<>(options);
-    masked.replaceAll((key, value) -> Secrets.isSecret(key, value) ? "" : Secrets.maskUrls(value));
+    masked.replaceAll(
+        (key, value) -> Secrets.isLogin(key, value) ? "" : Secrets.maskLoginsInUrls(value));
     return masked;
   }
 

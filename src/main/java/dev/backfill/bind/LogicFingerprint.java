@@ -50,16 +50,18 @@ record LogicFingerprint(String current, String inFormatOne) {
                 spec,
                 query,
                 inputs,
-                (key, value) -> Optional.of(pipeline.redact(value)))));
+                (key, value) -> Optional.of(Secrets.maskLogins(value, pipeline)))));
   }
 
   /** Secrets are left out by their place, not by their text, which a database's name may share. */
   private static Optional<String> withoutLogin(String key, String value) {
-    if (Secrets.isSecret(key, value) || key.matches("(?i)username|uid")) {
+    if (Secrets.isLogin(key, value) || key.matches("(?i)username|uid")) {
       return Optional.empty();
     }
     return Optional.of(
-        key.equalsIgnoreCase("url") ? Secrets.withoutLogin(value) : Secrets.maskUrls(value));
+        key.equalsIgnoreCase("url")
+            ? Secrets.withoutLogin(value)
+            : Secrets.maskLoginsInUrls(value));
   }
 
   private static List<String> parts(

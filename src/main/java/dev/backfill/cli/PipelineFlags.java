@@ -2,6 +2,7 @@ package dev.backfill.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.backfill.config.Secrets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -47,7 +48,7 @@ final class PipelineFlags {
                         .contains(
                             "--set '"
                                 + override.toLowerCase(Locale.ROOT).replaceFirst("(?s)=.*", "=")))
-            .map(override -> " --set " + quoted(override))
+            .map(override -> " --set " + quoted(Secrets.maskFlag(override)))
             .collect(joining())
         + (environment == null ? "" : " --env " + quoted(environment))
         + (asOf == null ? "" : " --as-of " + quoted(asOf));

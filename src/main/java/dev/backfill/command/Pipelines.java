@@ -4,11 +4,13 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Header;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The pipeline as each command must see it: with the given flags, and those that a backfill
@@ -23,7 +25,7 @@ final class Pipelines {
   record Loaded(Pipeline pipeline, SetFlags flags) {}
 
   Pipelines(Function<List<String>, Pipeline> load, List<String> overrides) {
-    this(load, new Loaded(load.apply(overrides), new SetFlags(List.copyOf(overrides))), false);
+    this(load, loaded(load, new SetFlags(List.copyOf(overrides))), false);
   }
 
   private Pipelines(Function<List<String>, Pipeline> load, Loaded given, boolean recordedFlagsWin) {
@@ -127,6 +129,39 @@ final class Pipelines {
   }
 
   private Loaded loadWith(SetFlags flags) {
-    return flags.equals(given.flags()) ? given : new Loaded(load.apply(flags.flags()), flags);
+    return flags.equals(given.flags()) ? given : loaded(load, flags);
+  }
+
+  /**
+   * Refuses flags under which a table would need less approval than the file gives its location.
+   */
+  private static Loaded loaded(Function<List<String>, Pipeline> load, SetFlags flags) {
+    Pipeline pipeline = load.apply(flags.flags());
+    // The file may need some of the flags to load at all, or to find its tables.
+    for (SetFlags fewer :
+        Stream.of(new SetFlags(List.of()), flags.withoutTables(), flags.withoutApproval())
+            .distinct()
+            .filter(some -> !some.equals(flags))
+            .toList()) {
+      Collection<TableSpec> written;
+      try {
+        written = load.apply(fewer.flags()).tables().values();
+      } catch (BackfillException e) {
+        continue;
+      }
+      for (TableSpec table : pipeline.tables().values()) {
+        if (written.stream()
+            .anyMatch(
+                guarded ->
+                    guarded.location().canonical().equals(table.location().canonical())
+                        && !table.approval().isAsStrictAs(guarded.approval()))) {
+          throw BackfillException.refused(
+              "Cannot lift the approval of " + table.name() + " with --set.",
+              "the pipeline file says who must approve a change to that table.",
+              "leave out the flag, and have the change approved.");
+        }
+      }
+    }
+    return new Loaded(pipeline, flags);
   }
 }

@@ -35,16 +35,28 @@ record SetFlags(List<String> flags) {
     return new SetFlags(List.copyOf(byKey.values()));
   }
 
+  SetFlags withoutTables() {
+    return without(Pattern.compile("(approval|tables)\\b.*"));
+  }
+
+  /** Without any that is, or could hold, an {@code approval} block. */
+  SetFlags withoutApproval() {
+    return without(Pattern.compile("approval\\b.*|tables(\\.[^.]+(\\.approval\\b.*)?)?"));
+  }
+
+  private SetFlags without(Pattern keys) {
+    return new SetFlags(
+        flags.stream().filter(flag -> !keys.matcher(keyOf(flag)).matches()).toList());
+  }
+
   /** Those that say where the tables are and how they are partitioned. */
   SetFlags withoutQueries() {
-    return new SetFlags(
-        flags.stream().filter(flag -> !ONLY_FOR_QUERIES.matcher(keyOf(flag)).matches()).toList());
+    return without(ONLY_FOR_QUERIES);
   }
 
   /** Those that leave every table where the pipeline file has it. */
   SetFlags withoutMoves() {
-    return new SetFlags(
-        flags.stream().filter(flag -> !MAY_MOVE_A_TABLE.matcher(keyOf(flag)).matches()).toList());
+    return without(MAY_MOVE_A_TABLE);
   }
 
   /** Those of the others that set one of these keys to another value, as words for a shell. */
@@ -71,7 +83,7 @@ record SetFlags(List<String> flags) {
           || (key.matches("(sources|catalogs)\\..*") && Secrets.isSecretKey(key))) {
         continue;
       }
-      if (pipeline.redact(flag).equals(flag) && !Secrets.isSecretKey(key)) {
+      if (pipeline.redact(flag).equals(flag) && Secrets.maskFlag(flag).equals(flag)) {
         recorded.add(flag);
       } else {
         secretKeys.add(pipeline.redact(key));

@@ -21,6 +21,14 @@ public record Approval(boolean required, List<String> approvers) {
             : approvers);
   }
 
+  /** Whether nothing passes here that the other would stop. */
+  public boolean isAsStrictAs(Approval other) {
+    return !other.required
+        || (required
+            && (other.approvers.isEmpty()
+                || (!approvers.isEmpty() && approvers.stream().allMatch(other::admits))));
+  }
+
   public boolean admits(String user) {
     return approvers.isEmpty() || approvers.stream().anyMatch(user::equalsIgnoreCase);
   }

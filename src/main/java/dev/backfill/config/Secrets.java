@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -23,6 +24,20 @@ public final class Secrets {
           Pattern.compile("(://[^/:@\\s;?]+:)([^\\s/?;]+)(?=@)"),
           Pattern.compile("(?i)(jdbc:oracle:\\w+:[^/@\\s]+/)([^@\\s]+)(?=@)"));
 
+  /** Between semicolons, a value may hold an ampersand. */
+  private static final Pattern AFTER_SEMICOLON =
+      Pattern.compile("(?i)(;[\\w.-]{0,40}(?:" + SECRET_NAME + "|sig)=)(\\{[^}]*}|[^;\\s\"']+)");
+
+  private static final Pattern URL_PARAMETER = Pattern.compile("[?&;]([\\w.-]{1,80})=([^&;\\s]+)");
+
+  /** The options and URL parameters that are known to hold no secret. Any other may. */
+  private static final Pattern HARMLESS =
+      Pattern.compile(
+          "(?i)sep|delimiter|quote|escape|comment|header|encoding|charset|nullValue|dateFormat|timestampFormat|timeZone|\\w*WhiteSpace|maxCharsPerColumn"
+              + "|optionalColumns|totalsRow|shortRows|basePath|pathGlobFilter|streamLog|compression|avroSchema|rowTag"
+              + "|url|ur[il]|dbtable|query|driver|customSchema|partitionColumn|lowerBound|upperBound|(jdbc\\.)?user(name)?|database(name)?|(current)?schema|(ssl)?mode|applicationName"
+              + "|type|catalog-impl|io-impl|warehouse|s3\\.endpoint|glue\\.endpoint|client\\.region");
+
   /** Who connects, as a URL's parameter or before its host, once the secrets are masked. */
   private static final Pattern LOGIN_IN_URL =
       Pattern.compile(
@@ -36,6 +51,49 @@ public final class Secrets {
 
   /** The text without passwords inside URLs: all that can be done before a pipeline is loaded. */
   public static String maskUrls(String text) {
+    return maskLoginsInUrls(AFTER_SEMICOLON.matcher(text).replaceAll("$1" + MASK));
+  }
+
+  /** A {@code --set} flag with no value that is, or may hold, a secret. */
+  public static String maskFlag(String flag) {
+    String[] sides = flag.split("=", 2);
+    String key = sides[0].strip().replace("\"", "").replaceFirst("(?i)^backfill\\.", "");
+    if (sides.length < 2 || sides[1].strip().equals("null")) {
+      return flag;
+    }
+    String value = sides[1].strip();
+    Matcher option =
+        Pattern.compile("(?i)(?:sources\\.[^.]+\\.options|catalogs\\.[^.]+)\\.(.+)").matcher(key);
+    boolean isSecret =
+        isSecretKey(key)
+            || (option.matches()
+                && (mayBeSecret(option.group(1), value) || !unknownIn(value).isEmpty()))
+            // A block's keys are not looked into.
+            || (value.startsWith("{")
+                && (key.matches("(?i)catalogs\\b.*|.*\\.options")
+                    || value.matches("(?is).*(options|" + SECRET_NAME + ")\\W*[=:{.].*")));
+    return isSecret ? sides[0] + "=" + MASK : flag;
+  }
+
+  private static boolean mayBeSecret(String option, String value) {
+    return isLogin(option, value)
+        || !(HARMLESS.matcher(option).matches() || value.matches("(?i)true|false|\\d{1,7}"));
+  }
+
+  /** The values of a URL's parameters that may be secret. */
+  private static List<String> unknownIn(String url) {
+    return url.matches("(?s)(jdbc:|\\w+://).*")
+        ? URL_PARAMETER
+            .matcher(url)
+            .results()
+            .filter(found -> mayBeSecret(found.group(1), found.group(2)))
+            .map(found -> found.group(2))
+            .toList()
+        : List.of();
+  }
+
+  /** Less than {@link #maskUrls} takes out. Stored fingerprints depend on every detail. */
+  public static String maskLoginsInUrls(String text) {
     String masked = text;
     for (Pattern form : IN_URL) {
       masked = form.matcher(masked).replaceAll("$1" + MASK);
@@ -48,29 +106,73 @@ public final class Secrets {
     return key.matches("(?i).*[._-](" + SECRET_NAME + ")");
   }
 
-  /** Whether an option of this name holds a secret. */
-  public static boolean isSecret(String option, String value) {
+  /** Whether an option is named like a password or a key, and so has no bearing on the rows. */
+  public static boolean isLogin(String option, String value) {
     return SECRET_OPTION.matcher(option).find() && !value.matches("(?i)true|false");
   }
 
   /** A URL without its user and its secrets, so that only what it points at is left. */
   public static String withoutLogin(String url) {
-    return LOGIN_IN_URL.matcher(maskUrls(url)).replaceAll("").replaceFirst("[?&;:,]+$", "");
+    return LOGIN_IN_URL.matcher(maskLoginsInUrls(url)).replaceAll("").replaceFirst("[?&;:,]+$", "");
   }
 
   static String redact(String text, Pipeline pipeline) {
+    List<String> secrets = logins(pipeline);
+    pipeline
+        .vars()
+        .forEach(
+            (name, value) -> {
+              if (isSecretKey("vars." + name) && value instanceof String secret) {
+                secrets.add(secret);
+              }
+            });
+    // A short value of an unknown option is too likely to be a word of the message.
+    optionsOf(pipeline)
+        .flatMap(
+            option ->
+                Stream.of(
+                        Stream.of(option.getValue())
+                            .filter(value -> mayBeSecret(option.getKey(), value)),
+                        unknownIn(option.getValue()).stream(),
+                        AFTER_SEMICOLON
+                            .matcher(option.getValue())
+                            .results()
+                            .map(found -> found.group(2)))
+                    .flatMap(values -> values))
+        .filter(value -> value.length() >= DISTINCTIVE_LENGTH)
+        .forEach(secrets::add);
+    return maskUrls(without(secrets, text));
+  }
+
+  /** Less than {@link #redact} takes out. Stored fingerprints depend on every detail. */
+  public static String maskLogins(String text, Pipeline pipeline) {
+    return maskLoginsInUrls(without(logins(pipeline), text));
+  }
+
+  private static Stream<Map.Entry<String, String>> optionsOf(Pipeline pipeline) {
+    return Stream.concat(
+            pipeline.sources().values().stream().map(SourceSpec::options),
+            pipeline.catalogs().values().stream())
+        .flatMap(options -> options.entrySet().stream());
+  }
+
+  private static String without(List<String> secrets, String text) {
     String masked = text;
-    for (String secret : longestFirst(pipeline)) {
+    for (String secret :
+        secrets.stream()
+            .filter(one -> !one.isBlank())
+            .sorted(Comparator.comparing(String::length).reversed())
+            .toList()) {
       masked =
           secret.length() >= DISTINCTIVE_LENGTH
               ? masked.replace(secret, MASK)
               : masked.replaceAll(
                   "(?<!\\p{Alnum})" + Pattern.quote(secret) + "(?!\\p{Alnum})", MASK);
     }
-    return maskUrls(masked);
+    return masked;
   }
 
-  private static List<String> longestFirst(Pipeline pipeline) {
+  private static List<String> logins(Pipeline pipeline) {
     List<String> secrets = new ArrayList<>();
     Optional.ofNullable(pipeline.console().proxySecret()).ifPresent(secrets::add);
     String webhook = pipeline.webhook();
@@ -81,24 +183,16 @@ public final class Secrets {
         secrets.add(pathAndQuery);
       }
     }
-    for (Map<String, String> options :
-        Stream.concat(
-                pipeline.sources().values().stream().map(SourceSpec::options),
-                pipeline.catalogs().values().stream())
-            .toList()) {
-      options.forEach(
-          (name, value) -> {
-            if (isSecret(name, value)) {
-              secrets.add(value);
-            }
-            IN_URL.forEach(
-                form ->
-                    form.matcher(value).results().forEach(found -> secrets.add(found.group(2))));
-          });
+    for (Map.Entry<String, String> option : optionsOf(pipeline).toList()) {
+      if (isLogin(option.getKey(), option.getValue())) {
+        secrets.add(option.getValue());
+      }
+      IN_URL.forEach(
+          form ->
+              form.matcher(option.getValue())
+                  .results()
+                  .forEach(found -> secrets.add(found.group(2))));
     }
-    return secrets.stream()
-        .filter(secret -> !secret.isBlank())
-        .sorted(Comparator.comparing(String::length).reversed())
-        .toList();
+    return secrets;
   }
 }

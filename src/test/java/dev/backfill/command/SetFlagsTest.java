@@ -6,14 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.config.Secrets;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Setup;
 import dev.backfill.testing.Backfills;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SetFlagsTest {
   private static final String FILE =
@@ -119,5 +122,79 @@ class SetFlagsTest {
     assertThat(nightly.toServe(ranWith("vars.rate=2")).pipeline().vars()).containsEntry("rate", 2L);
     assertThat(nightly.given().flags().contradictedBy(List.of("vars.rate=2", "vars.home=x")))
         .isEqualTo(" --set 'vars.rate=2'");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      vars.api_key=s3cr3t
+      sources.db.options.OAuthPvtKey=s3cr3t
+      sources.db.options={OAuthPvtKey=s3cr3t}
+      sources.db={options.OAuthPvtKey=s3cr3t}
+      sources.db.options.url=jdbc:sqlserver://db;password=ab&s3cr3t;database=shop
+      sources.db.options.url=jdbc:bigquery://db;OAuthPvtKey=s3cr3t
+      """)
+  void anOptionIsSecretUnlessItIsKnownNotToBe(String flag) {
+    SetFlags given = new SetFlags(List.of(flag));
+    SetFlags longer = new SetFlags(List.of(flag.replace("s3cr3t", "s3cr3t-s3cr3t")));
+
+    assertThat(given.toRecord(load(given)).toString()).doesNotContain("s3cr3t");
+    assertThat(Secrets.maskFlag(flag)).doesNotContain("s3cr3t");
+    assertThat(load(longer).redact("Cannot use " + longer.flags())).doesNotContain("s3cr3t");
+  }
+
+  @Test
+  void optionsThatAreKnownToBeHarmlessAreRecorded() {
+    SetFlags given =
+        new SetFlags(
+            List.of(
+                "sources.db.options.fetchsize=500",
+                "sources.db.options.url=jdbc:postgresql://copy/shop?sslmode=require"));
+
+    assertThat(given.toRecord(load(given)).overrides()).isEqualTo(given.flags());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "tables.t.approval.required=false",
+        "approval=null",
+        "approval.approvers=[me]",
+        "approval.approvers=null",
+        "tables.t={approval.required=false}",
+        "vars.guarded=false",
+        "tables.t.path=elsewhere tables.free.path=t"
+      })
+  void noFlagLiftsAnApproval(String flags) {
+    Function<List<String>, Pipeline> load =
+        overrides ->
+            PipelineLoader.load(
+                "/p.conf",
+                location ->
+                    """
+                    backfill {
+                      state = s
+                      vars.guarded = true
+                      approval { required = ${backfill.vars.guarded}, approvers = [lead] }
+                      tables.t { path = t, partition-column = day, sql = "SELECT :guarded" }
+                      tables.free { path = free, partition-column = day, sql = x, approval.required = false }
+                    }
+                    """,
+                overrides,
+                Map.of());
+
+    assertThatThrownBy(() -> new Pipelines(load, List.of(flags.split(" ", -1))))
+        .hasMessageContaining("Cannot lift the approval");
+    assertThat(
+            new Pipelines(load, List.of("tables.free.approval.required=true"))
+                .given()
+                .pipeline()
+                .tables()
+                .get("free")
+                .approval()
+                .required())
+        .isTrue();
   }
 }
