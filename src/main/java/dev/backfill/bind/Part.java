@@ -19,9 +19,10 @@ import org.apache.spark.sql.SparkSession;
  *
  * @param flags as they are recorded
  * @param rows true for the rows that change
+ * @param tested the columns that the condition on the rows reads
  * @param columns those that change, as the table spells them; empty for all
  */
-public record Part(String flags, Column rows, List<String> columns) {
+public record Part(String flags, Column rows, List<String> tested, List<String> columns) {
 
   /** Refuses a part that the table does not have. */
   static Optional<Part> of(SparkSession spark, Selection selection, TableSpec spec, Layout layout) {
@@ -29,16 +30,20 @@ public record Part(String flags, Column rows, List<String> columns) {
     return selection
         .partOf(spec.name())
         .map(
-            flags ->
-                new Part(
-                    flags,
-                    where == null
-                        ? lit(true)
-                        : RowCondition.parse(spark, spec.name(), layout.schema(), where),
-                    selection.columns().stream()
-                        .map(name -> column(name, spec, layout))
-                        .distinct()
-                        .toList()));
+            flags -> {
+              Column rows =
+                  where == null
+                      ? lit(true)
+                      : RowCondition.parse(spark, spec.name(), layout.schema(), where);
+              return new Part(
+                  flags,
+                  rows,
+                  RowCondition.columnsOf(spark, layout.schema(), rows),
+                  selection.columns().stream()
+                      .map(name -> column(name, spec, layout))
+                      .distinct()
+                      .toList());
+            });
   }
 
   private static String column(String typed, TableSpec spec, Layout layout) {

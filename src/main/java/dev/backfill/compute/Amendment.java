@@ -44,19 +44,28 @@ final class Amendment {
     Set<Partition> sound = new TreeSet<>(computed.summaries().keySet());
     Map<Partition, String> errors = new HashMap<>(computed.errors());
     Dataset<Row> old = layout.cut(stored, sound);
-    Dataset<Row> taken =
-        layout.cut(QueryOutput.rows(scratch, computed.pieces(), layout), sound).where(part.rows());
-    if (!part.columns().isEmpty()) {
-      errors.putAll(unpaired(old.where(part.rows()), taken));
-      sound.removeAll(errors.keySet());
-      taken = paired(layout.cut(old, sound).where(part.rows()), taken);
+    Dataset<Row> fresh = layout.cut(QueryOutput.rows(scratch, computed.pieces(), layout), sound);
+    // A row that the fix takes out of the condition, or into it, is still the same row.
+    Dataset<Row> keys =
+        old.where(part.rows()).union(fresh.where(part.rows())).select(identity(key)).distinct();
+    Dataset<Row> taken = select(fresh, keys, true);
+    Dataset<Row> replaced = select(old, keys, true);
+    Dataset<Row> kept = select(old, keys, false);
+    if (!part.tested().isEmpty()) {
+      errors.putAll(crossed(replaced, taken, kept, select(fresh, keys, false)));
     }
+    if (!part.columns().isEmpty()) {
+      errors.putAll(unpaired(replaced, taken));
+    }
+    sound.removeAll(errors.keySet());
+    taken =
+        layout.cut(
+            part.columns().isEmpty() ? taken : paired(layout.cut(replaced, sound), taken), sound);
     List<String> pieces =
         List.of(
             scratch.put(
                 layout
-                    .cut(old, sound)
-                    .where(functions.not(part.rows()))
+                    .cut(kept, sound)
                     .union(taken)
                     .withColumn(Layout.PARTITION, lit(null).cast("string"))));
 
@@ -76,11 +85,55 @@ final class Amendment {
             .collect(toSet()));
   }
 
+  /** The rows that are in the part, or those that are not. */
+  private Dataset<Row> select(Dataset<Row> rows, Dataset<Row> keysInPart, boolean inPart) {
+    if (key.isEmpty()
+        || part.tested().stream()
+            .allMatch(column -> key.stream().anyMatch(column::equalsIgnoreCase))) {
+      return rows.where(inPart ? part.rows() : functions.not(part.rows()));
+    }
+    return rows.select(identity(key), functions.struct(col("*")).as("row"))
+        .join(keysInPart, "id", inPart ? "semi" : "anti")
+        .select("row.*");
+  }
+
+  /**
+   * The partitions in which one side of the condition has lost a row and the other has gained one.
+   * That may be one row which nothing pairs, and it would be lost or counted twice.
+   */
+  private Map<Partition, String> crossed(
+      Dataset<Row> replaced, Dataset<Row> taken, Dataset<Row> kept, Dataset<Row> left) {
+    Column id = identity(key.isEmpty() ? part.tested() : key);
+    return replaced
+        .select(id, lit(-1).as("inside"), lit(0).as("outside"))
+        .union(taken.select(id, lit(1), lit(0)))
+        .union(kept.select(id, lit(0), lit(-1)))
+        .union(left.select(id, lit(0), lit(1)))
+        .groupBy("id")
+        .agg(expr("sum(inside) AS inside"), expr("sum(outside) AS outside"))
+        .groupBy("id.partition")
+        .agg(
+            expr(
+                "(min(inside) < 0 AND max(outside) > 0) OR (max(inside) > 0 AND min(outside) < 0) AS crossed"))
+        .where("crossed")
+        .collectAsList()
+        .stream()
+        .collect(
+            toMap(
+                row -> layout.partitionAt(row.getLong(0)),
+                row ->
+                    "The query seems to move rows into or out of the condition of --where, so they would be lost or counted twice. %s, or recompute it in full."
+                        .formatted(
+                            key.isEmpty()
+                                ? "Give the table a key"
+                                : "Let the condition hold for their old and their new values")));
+  }
+
   /** The partitions in which some key is not there exactly once on each side. */
   private Map<Partition, String> unpaired(Dataset<Row> old, Dataset<Row> fresh) {
     Map<Partition, String> errors = new HashMap<>();
-    old.select(identity(), lit(false).as("fresh"))
-        .union(fresh.select(identity(), lit(true)))
+    old.select(identity(key), lit(false).as("fresh"))
+        .union(fresh.select(identity(key), lit(true)))
         .groupBy("id")
         .agg(expr("count_if(NOT fresh) AS olds"), expr("count_if(fresh) AS news"))
         .where("olds != 1 OR news != 1")
@@ -102,8 +155,8 @@ final class Amendment {
   }
 
   private Dataset<Row> paired(Dataset<Row> old, Dataset<Row> fresh) {
-    return old.select(identity(), functions.struct(col("*")).as("old"))
-        .join(fresh.select(identity(), functions.struct(col("*")).as("fresh")), "id")
+    return old.select(identity(key), functions.struct(col("*")).as("old"))
+        .join(fresh.select(identity(key), functions.struct(col("*")).as("fresh")), "id")
         .select(
             Stream.of(layout.schema().fieldNames())
                 .map(
@@ -115,12 +168,12 @@ final class Amendment {
   }
 
   /** As a struct, in which a NULL equals a NULL. */
-  private Column identity() {
+  private Column identity(List<String> columns) {
     return functions
         .struct(
             layout.partitionOfRow().as("partition"),
             functions
-                .struct(key.stream().map(name -> col(Sql.name(name))).toArray(Column[]::new))
+                .struct(columns.stream().map(name -> col(Sql.name(name))).toArray(Column[]::new))
                 .as("key"))
         .as("id");
   }

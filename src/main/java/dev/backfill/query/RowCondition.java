@@ -18,6 +18,17 @@ import org.apache.spark.sql.types.StructType;
 public final class RowCondition {
   private RowCondition() {}
 
+  /** The columns that a parsed condition reads. */
+  public static List<String> columnsOf(SparkSession spark, StructType schema, Column condition) {
+    return CatalystNode.analysed(spark.createDataFrame(List.<Row>of(), schema).where(condition))
+        .node("condition")
+        .nodes("references")
+        .stream()
+        .map(column -> column.text("name"))
+        .sorted()
+        .toList();
+  }
+
   /** True where the condition holds, and false where it does not or is NULL. */
   public static Column parse(SparkSession spark, String table, StructType schema, String typed) {
     SqlText text = new SqlText(typed, "--where", 1);

@@ -210,4 +210,31 @@ class PartialBackfillTest {
     assertThat(warehouse.version("revenue")).isZero();
     assertThat(Path.of(warehouse.path("state"))).doesNotExist();
   }
+
+  @Tag("slow")
+  @Test
+  void aRowThatTheFixTakesOutOfTheConditionIsMendedByItsKeyAndOtherwiseFailsItsDay(
+      @TempDir Path other) {
+    Warehouse shop =
+        Sales.in(other)
+            .sql(Sales.SQL.replace("sum(amount)", "sum(IF(country = 'DE', -amount, amount))"));
+    shop.run(Sales.bothDays());
+    shop.sql(Sales.DOUBLED);
+    Request.Builder negative =
+        Warehouse.days("01-01", "01-01").tables("revenue").where("total < 0");
+
+    assertThat(Rows.errors(shop.with("tables.revenue.key=null").attempt(negative)))
+        .contains("lost or counted twice", "Give the table a key");
+    assertThat(
+            Rows.errors(
+                shop.copy()
+                    .sql(
+                        Sales.SQL.replace(
+                            " country,", " replace(country, 'DE', 'GER') AS country,"))
+                    .attempt(negative)))
+        .contains("lost or counted twice");
+
+    shop.run(negative);
+    assertThat(shop.rows("revenue")).startsWith("01-01=DE=20=2", "01-01=FR=20=1");
+  }
 }
