@@ -17,12 +17,18 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Pairs a test's expected rows with the computed ones, each on the columns that it states. */
 final class RowMatch {
   /** The order of a sum changes the last digits of a DOUBLE. */
   private static final double TOLERANCE = 1e-9;
+
+  private static final double FLOAT_TOLERANCE = 1e-6;
+
+  /** What is left when amounts cancel out, as in 0.1 + 0.2 - 0.3. */
+  private static final double AS_GOOD_AS_ZERO = 1e-12;
 
   private final List<Row> expected;
   private final List<Set<Integer>> stated;
@@ -64,11 +70,26 @@ final class RowMatch {
   }
 
   private static boolean isSame(@Nullable Object one, @Nullable Object other) {
-    if (one instanceof Double a
-        && other instanceof Double b
-        && Double.isFinite(a)
-        && Double.isFinite(b)) {
-      return Math.abs(a - b) <= TOLERANCE * Math.max(Math.abs(a), Math.abs(b));
+    if (one instanceof Double || one instanceof Float) {
+      double a = ((Number) one).doubleValue();
+      double b = other instanceof Number number ? number.doubleValue() : Double.NaN;
+      double tolerance = one instanceof Float ? FLOAT_TOLERANCE : TOLERANCE;
+      return one.equals(other)
+          || (Double.isFinite(a - b)
+              && Math.abs(a - b) <= (a == 0 ? AS_GOOD_AS_ZERO : tolerance * Math.abs(a)));
+    } else if (one instanceof Row a && other instanceof Row b) {
+      return IntStream.range(0, a.size()).allMatch(i -> isSame(a.get(i), b.get(i)));
+    } else if (one instanceof scala.collection.Map<?, ?>
+        && other instanceof scala.collection.Map<?, ?>) {
+      Map<Object, Object> a = RowFactory.create(one).getJavaMap(0);
+      Map<Object, Object> b = RowFactory.create(other).getJavaMap(0);
+      return a.keySet().equals(b.keySet())
+          && a.keySet().stream().allMatch(key -> isSame(a.get(key), b.get(key)));
+    } else if (one instanceof scala.collection.Seq<?> && other instanceof scala.collection.Seq<?>) {
+      List<Object> a = RowFactory.create(one).getList(0);
+      List<Object> b = RowFactory.create(other).getList(0);
+      return a.size() == b.size()
+          && IntStream.range(0, a.size()).allMatch(i -> isSame(a.get(i), b.get(i)));
     }
     return Objects.equals(one, other);
   }

@@ -198,4 +198,20 @@ class ProjectCommandsTest {
         .as("under other columns than the stored ones")
         .contains("daily_sales: 1 of 1 row");
   }
+
+  @Test
+  void aTestAllowsForRoundingAtAnyDepthButNotForAFieldThatIsNotThere() {
+    String keys =
+        """
+        tables.revenue.sql = "SELECT :partition AS day, named_struct('x', 0.1D + 0.2D) AS s, 0.1F + 0.6F AS f, 0.1D + 0.2D - 0.3D AS z FROM paid"
+        tests.t.given.orders = [ { at = "2024-01-01 10:00:00" } ]
+        tests.t.expect = [ %s ]
+        """;
+
+    assertThat(run("test", keys.formatted("{ s.x = 0.3, f = 0.7, z = 0 }")).toString())
+        .contains("1 test passed.");
+    assertThat(run("test", keys.formatted("{ s.x = 0.3001 }")).exitCode()).isEqualTo(3);
+    assertThat(run("test", keys.formatted("{ s { x = 0.3, y = 1 } }")).toString())
+        .contains("s has no field");
+  }
 }

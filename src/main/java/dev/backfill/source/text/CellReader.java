@@ -152,6 +152,11 @@ final class CellReader {
   }
 
   private BigDecimal number(Object cell, int decimals) {
+    if (cell instanceof JsonNode node && node.isDouble() && Double.isNaN(node.doubleValue())) {
+      throw new BadValue(
+          "is not a number",
+          "if it stands for no value, set " + settings.key("options.nullValue") + " = NaN");
+    }
     // Spark 3.5's Jackson gives an infinite double for a number past that type's range.
     if (cell instanceof JsonNode node && node.isDouble() && Double.isInfinite(node.doubleValue())) {
       throw tooLarge(DataTypes.DoubleType);

@@ -20,8 +20,10 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +78,7 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
               name -> {
                 int place = placeOf(name, places, true);
                 JsonNode cell = row.get(name);
+                requireKnownFields(name, cell, schema.fields()[place].dataType());
                 try {
                   values[place] = reader.readerOf(schema.fields()[place].dataType()).read(cell);
                 } catch (BadValue e) {
@@ -91,6 +94,34 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
                 }
               });
       keep(values, places);
+    }
+
+    /** A source may have keys that nobody wants, but in a test such a key is a typing mistake. */
+    private void requireKnownFields(String path, JsonNode value, DataType type) {
+      if (type instanceof StructType struct) {
+        List<String> fields = List.of(struct.fieldNames());
+        value
+            .fieldNames()
+            .forEachRemaining(
+                name -> {
+                  int place =
+                      ColumnNames.find(name, fields).stream()
+                          .findFirst()
+                          .orElseThrow(
+                              () ->
+                                  refusal(
+                                      "%s has no field %s%s."
+                                          .formatted(
+                                              path, Piece.shown(name), Spelling.hint(name, fields)),
+                                      "correct or remove it."));
+                  requireKnownFields(
+                      path + "." + name, value.get(name), struct.fields()[place].dataType());
+                });
+      } else if (type instanceof ArrayType array) {
+        value.forEach(element -> requireKnownFields(path, element, array.elementType()));
+      } else if (type instanceof MapType map) {
+        value.forEach(element -> requireKnownFields(path, element, map.valueType()));
+      }
     }
 
     void addFile(Configuration hadoop, String file) {

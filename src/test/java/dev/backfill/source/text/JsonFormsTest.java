@@ -42,6 +42,7 @@ class JsonFormsTest {
             "keys in camel case",
             CLEAN.replace("event_id", "eventId").replace("occurred_at", "OccurredAt")),
         arguments("other keys first", CLEAN.replace("{", "{\"extra\":{\"type\":[1]},")),
+        arguments("NaN from Python", CLEAN.replace("{", "{\"score\":NaN,")),
         arguments("offsets", CLEAN.replace("Z\"", "+0000\"")));
   }
 
