@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.source.BatchInput;
@@ -50,7 +51,13 @@ public final class Arrivals {
                 partition ->
                     ledger
                         .lastSuccess(table.name(), partition)
-                        .filter(entry -> !entry.requireEvidence().open())
+                        .map(Entry::requireEvidence)
+                        // A window that looks ahead keeps it open, though its own rows were due.
+                        .filter(
+                            done ->
+                                !done.open()
+                                    || (done.remainder() == null
+                                        && partition.isClosedAt(done.asOf())))
                         .isEmpty())
             .toList();
     Map<Partition, Wait> waits = new TreeMap<>();

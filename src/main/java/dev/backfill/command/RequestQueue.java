@@ -100,13 +100,25 @@ final class RequestQueue {
     List<String> tables = run.selection().tables();
     return progress.ledger().headers().stream()
         .filter(header -> run.selection().isScheduled() && header.kind() == Header.Kind.REQUEST)
-        .filter(
-            header ->
-                header.state() == Header.State.QUEUED || header.state() == Header.State.UNFINISHED)
+        .filter(this::isStillWaiting)
         .filter(
             header -> tables.isEmpty() || isWithin(header.request().selection().tables(), tables))
         .sorted(Comparator.comparing(Header::startedAt))
         .toList();
+  }
+
+  /** Someone may cancel or resume a request while the scheduled run serves an earlier one. */
+  private boolean isStillWaiting(Header request) {
+    Header.State state = progress.ledger().require(request.id()).state();
+    return state == Header.State.QUEUED || state == Header.State.UNFINISHED;
+  }
+
+  private Completion dropped(Header request) {
+    return Completion.idle(
+        request.id(),
+        Action.RUN,
+        "The request %s is %s by now, and is skipped."
+            .formatted(request.id(), progress.ledger().require(request.id()).state().label()));
   }
 
   private static boolean isWithin(List<String> wanted, List<String> tables) {
@@ -123,6 +135,10 @@ final class RequestQueue {
       BiFunction<Header, Pacer, Completion> serve) {
     Completion all = own;
     for (Header queued : waitingFor(run)) {
+      if (!isStillWaiting(queued)) {
+        all = all.and(dropped(queued));
+        continue;
+      }
       Pacer its = pacer.forRequest(queued.request().pace());
       boolean isHeldUp =
           (hasNewFailure(all.result()) && !run.pace().continueOnFailure())
@@ -156,6 +172,9 @@ final class RequestQueue {
     try {
       Completion served = serve.apply(queued, pacer);
       Status status = served.result().status();
+      if (progress.ledger().require(queued.id()).isCalledOff()) {
+        return served.noting(status, request + " was cancelled while it ran.");
+      }
       if (status.exitCode() != 0 && served.action() == Action.STAGE) {
         listener.on(
             new Event.ScheduleFailed(
@@ -170,6 +189,9 @@ final class RequestQueue {
                       ? " is staged, and waits to be published."
                       : " stays queued."));
     } catch (BackfillException e) {
+      if (!isStillWaiting(queued)) {
+        return dropped(queued);
+      }
       listener.on(new Event.ScheduleFailed(request + " stays queued.", describe.apply(e)));
       return new Completion(
           new Result(

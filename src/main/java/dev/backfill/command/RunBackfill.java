@@ -51,6 +51,15 @@ final class RunBackfill {
   }
 
   Completion run(Request request, Act act, Pacer pacer, @Nullable String seen) {
+    Completion done = planAndLaunch(request, act, pacer, seen);
+    Transition earlierNights = Transition.finishNightsBefore(done.result().id());
+    if (request.selection().isScheduled() && !earlierNights.applyTo(progress.ledger()).isEmpty()) {
+      progress.apply(earlierNights);
+    }
+    return done;
+  }
+
+  private Completion planAndLaunch(Request request, Act act, Pacer pacer, @Nullable String seen) {
     Outlook idle =
         binder.recalledOutlook(request).filter(outlook -> isIdle(outlook.plan())).orElse(null);
     if (idle != null) {

@@ -1,7 +1,5 @@
 package dev.backfill.command;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
@@ -312,13 +310,7 @@ final class Wiring {
   }
 
   Result diff(Header header, Inquiry inquiry) {
-    return history(header)
-        .diff(
-            inquiry,
-            pipeline.tables().values().stream()
-                .filter(table -> !table.key().isEmpty())
-                .map(TableSpec::name)
-                .collect(toSet()));
+    return history(header).diff(inquiry);
   }
 
   BackfillDetails details(Header header, Inquiry.Depth depth) {
@@ -357,6 +349,6 @@ final class Wiring {
   }
 
   CleanState clean() {
-    return new CleanState(progress, folders, clock.now());
+    return new CleanState(progress, folders, clock.dataTime());
   }
 }

@@ -120,6 +120,12 @@ public final class Batch implements AutoCloseable {
         .map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
   }
 
+  public boolean isUnchanged(Partition partition) {
+    return Optional.ofNullable(summaries.get(partition))
+        .filter(fresh -> fresh.digest().equals(stored().of(partition).digest()))
+        .isPresent();
+  }
+
   public Evidence evidence(Partition partition, Instant asOf) {
     Evidence.Remainder remainder =
         incomplete.contains(partition)

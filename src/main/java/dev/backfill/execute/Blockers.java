@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Plan;
@@ -28,6 +29,8 @@ final class Blockers {
   private final List<InputModel> needed;
   private final Map<String, NavigableSet<Partition>> failedBefore = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> claimedByOthers = new HashMap<>();
+
+  private final Map<String, NavigableSet<Partition>> emptiedByUndo = new HashMap<>();
 
   /** What a partition waits for. */
   record Blocker(String message, boolean isFailure) {}
@@ -57,6 +60,15 @@ final class Blockers {
           name,
           outsidePlan.stream()
               .filter(partition -> ledger.isSettledAs(name, partition, Entry.Kind.FAILED))
+              .collect(Collectors.toCollection(TreeSet::new)));
+      // An undo must be able to finish, and in an environment production's rows show through.
+      boolean leavesHoles =
+          ledger.header(plan.id()).map(Header::undoes).isEmpty()
+              && tables.get(name).spec().production() == null;
+      emptiedByUndo.put(
+          name,
+          outsidePlan.stream()
+              .filter(partition -> leavesHoles && ledger.isUndoneToNothing(name, partition))
               .collect(Collectors.toCollection(TreeSet::new)));
       claimedByOthers.put(
           name,
@@ -91,6 +103,20 @@ final class Blockers {
                                   new Blocker(
                                       "It waits for %s of %s, which has failed. Run that first."
                                           .formatted(upstream, name),
+                                      true)),
+                      lastIn(requireNonNull(emptiedByUndo.get(name)), name, window)
+                          .map(
+                              upstream ->
+                                  new Blocker(
+                                      "It waits for %s of %s, whose load was undone. Load it again with: run --table %s %s"
+                                          .formatted(
+                                              upstream,
+                                              name,
+                                              name,
+                                              upstream.isWhole()
+                                                  ? "--full"
+                                                  : "--dates "
+                                                      + upstream.id().replaceFirst(":.*", "")),
                                       true)),
                       lastIn(requireNonNull(claimedByOthers.get(name)), name, window)
                           .map(

@@ -156,7 +156,9 @@ public final class DryRun {
       keep(
           table,
           partition,
-          changes == null ? null : changes.getOrDefault(partition, RowChanges.NONE));
+          changes != null
+              ? changes.getOrDefault(partition, RowChanges.NONE)
+              : batch.isUnchanged(partition) ? RowChanges.NONE : null);
     }
     overlays.merge(
         table.name(),

@@ -1,7 +1,6 @@
 package dev.backfill.execute;
 
 import dev.backfill.api.Pace;
-import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
 import dev.backfill.bind.Arrivals;
@@ -46,8 +45,8 @@ public final class PlanRunner {
       BoundTable table = bound.tables().get(plan.table());
       Blockers blockers =
           new Blockers(progress.ledger(), bound.tables(), bound.plan(), attempt.tally(), table);
-      Predicate<TablePlan.Work> isOldFailure = isOldFailure(bound.request(), table);
-      for (List<TablePlan.Work> round : rounds(table, plan.work(), isOldFailure)) {
+      Predicate<TablePlan.Work> isOld = isOld(bound.request(), table);
+      for (List<TablePlan.Work> round : rounds(table, plan.work(), isOld)) {
         List<Partition> due =
             stillDue(bound, table, unblocked(table, round, blockers, attempt), attempt);
         if (bound.request().selection().isScheduled()) {
@@ -55,7 +54,7 @@ public final class PlanRunner {
         }
         if (!due.isEmpty()) {
           Request request =
-              isOldFailure.test(round.get(0))
+              isOld.test(round.get(0))
                   ? bound.request().toBuilder().continueOnFailure().build()
                   : bound.request();
           runBatches(bound.with(request, bound.plan().tables()), table, due, attempt, pacer);
@@ -80,14 +79,16 @@ public final class PlanRunner {
         });
   }
 
-  /** The scheduled run retries an old partition's failure, which must not stop its new loads. */
-  private Predicate<TablePlan.Work> isOldFailure(Request request, BoundTable table) {
+  /**
+   * In the scheduled run, an old partition's failure must not stop the new loads. With {@code all}
+   * it must, since a row that has moved would then be in two partitions or in none.
+   */
+  private Predicate<TablePlan.Work> isOld(Request request, BoundTable table) {
     Partition last =
-        request.selection().isScheduled()
+        request.selection().isScheduled() && !table.model().readsAll()
             ? progress.ledger().lastProcessed(table.model()).orElse(null)
             : null;
-    return work ->
-        last != null && work.reason() == Reason.FAILED && work.partition().compareTo(last) <= 0;
+    return work -> last != null && work.partition().compareTo(last) <= 0;
   }
 
   /** Each partition of a table that reads itself depends on how the one before came out. */

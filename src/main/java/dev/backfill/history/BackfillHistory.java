@@ -120,8 +120,7 @@ public final class BackfillHistory {
             : null);
   }
 
-  /** {@code keyed} names the tables whose rows can be paired. */
-  public Result diff(Inquiry inquiry, Set<String> keyed) {
+  public Result diff(Inquiry inquiry) {
     List<String> wanted = inquiry.options().tables();
     for (String table : wanted) {
       if (!entries.containsKey(table)) {
@@ -136,7 +135,7 @@ public final class BackfillHistory {
     List<TableResult> tables =
         entries.keySet().stream()
             .filter(table -> wanted.isEmpty() || wanted.contains(table))
-            .map(table -> result(table, keyed.contains(table)))
+            .map(table -> result(table, true))
             .toList();
     if (inquiry.options().rows() != null && tables.size() != 1) {
       throw Inquiry.needsOneTable(entries.keySet());
@@ -204,7 +203,7 @@ public final class BackfillHistory {
                             .map(RangeEvidence::kept)));
   }
 
-  private TableResult result(String table, boolean pairsRows) {
+  private TableResult result(String table, boolean isDiff) {
     Header.TableLogic logic = logicOf(table);
     return new TableResult(
         table,
@@ -227,7 +226,7 @@ public final class BackfillHistory {
                       outcome,
                       entry.reason(),
                       evidence == null ? null : evidence.impact(),
-                      pairsRows && evidence != null && evidence.outcome() == Outcome.UNCHANGED
+                      isDiff && evidence != null && evidence.outcome() == Outcome.UNCHANGED
                           ? RowChanges.NONE
                           : null,
                       outcome == Outcome.FAILED ? entry.error() : null);

@@ -49,11 +49,9 @@ final class RangeEvidence {
         });
   }
 
-  /**
-   * A resumed backfill tells of all its work. Scheduled runs that share an id each tell their own.
-   */
+  /** A resumed backfill tells of all its work. */
   private static boolean isEarlierPart(Entry written, Header header) {
-    return written.backfillId().equals(header.id()) && header.kind() != Header.Kind.SCHEDULED;
+    return written.backfillId().equals(header.id());
   }
 
   static Map<Partition, Evidence> of(

@@ -181,11 +181,32 @@ public final class Ledger {
     return settled(table, partition).filter(entry -> entry.kind() == kind).isPresent();
   }
 
+  /** Whether an undo has taken it back to before its first load, which had rows. */
+  public boolean isUndoneToNothing(String table, Partition partition) {
+    return settled(table, partition)
+        .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
+        .map(Entry::requireEvidence)
+        .filter(restored -> restored.logic().isEmpty() && restored.digest().rows() == 0)
+        .isPresent();
+  }
+
   /** The unfinished backfill that holds the partition. */
   public Optional<Header> claimant(String table, Partition partition) {
     return Optional.ofNullable(slot(table, partition).claim)
         .flatMap(claim -> header(claim.backfillId()))
         .filter(Header::isOpen);
+  }
+
+  /** Whether it still holds a claim, or a failure that is to be retried. */
+  boolean hasWorkLeft(Header backfill) {
+    return backfill.tables().keySet().stream()
+        .flatMap(table -> slots.getOrDefault(table, Map.of()).values().stream())
+        .flatMap(
+            slot ->
+                Stream.concat(
+                    Stream.ofNullable(slot.claim),
+                    slot.failuresSince.stream().filter(this::stillCounts)))
+        .anyMatch(entry -> entry.backfillId().equals(backfill.id()));
   }
 
   public boolean isClaimedAfter(String table, String partitionId, long sequence) {

@@ -58,6 +58,20 @@ public interface Transition {
     };
   }
 
+  /** Ends the earlier scheduled runs whose work has been done or taken over by now. */
+  static Transition finishNightsBefore(String id) {
+    return ledger ->
+        ledger.headers().stream()
+            .filter(
+                night ->
+                    night.kind() == Header.Kind.SCHEDULED
+                        && night.isOpen()
+                        && !night.id().equals(id)
+                        && !ledger.hasWorkLeft(night))
+            .map(night -> night.in(Header.State.FINISHED))
+            .toList();
+  }
+
   /** The backfill stays staged until its last table is published. */
   static Transition publish(Header seen, List<Act> acts) {
     return ledger -> {

@@ -20,18 +20,15 @@ public final class BackfillIds {
   private BackfillIds() {}
 
   /**
-   * The unfinished backfill that a repeated command continues.
+   * The unfinished backfill that a repeated command continues. Each scheduled run is one of its
+   * own, so that an undo takes back one night.
    *
    * @param fits whether a backfill has today's logic and tables
    */
   public static Optional<String> unfinished(
       Ledger ledger, Request request, Predicate<Header> fits) {
     return ledger.headers().stream()
-        .filter(
-            header ->
-                header.isOpen()
-                    && (header.kind() == Header.Kind.MANUAL
-                        || header.kind() == Header.Kind.SCHEDULED))
+        .filter(header -> header.isOpen() && header.kind() == Header.Kind.MANUAL)
         .filter(
             header ->
                 header.request().selection().equals(request.selection())

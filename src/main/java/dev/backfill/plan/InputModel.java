@@ -93,7 +93,7 @@ public record InputModel(
   }
 
   Instant oldestKept(Instant now, ZoneId zone) {
-    return requireNonNull(retention).before(Partition.containing(now, Grain.DAY, zone).start());
+    return requireNonNull(retention).before(now.atZone(zone));
   }
 
   public boolean isUnbounded() {

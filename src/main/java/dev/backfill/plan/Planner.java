@@ -14,6 +14,7 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -437,7 +438,11 @@ public final class Planner {
               .formatted(
                   input.name(),
                   input.retention(),
-                  input.oldestKept(now, table.zone()).atZone(table.zone()).toLocalDate()),
+                  input
+                      .oldestKept(now, table.zone())
+                      .atZone(table.zone())
+                      .toLocalDateTime()
+                      .truncatedTo(ChronoUnit.MINUTES)),
           "start later, or restore the rows and raise sources.%s.retention."
               .formatted(input.name()));
     }

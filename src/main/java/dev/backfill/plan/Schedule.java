@@ -111,11 +111,14 @@ final class Schedule {
     }
     Optional<Entry> failure =
         ledger.settled(table.name(), partition).filter(entry -> entry.kind() == Entry.Kind.FAILED);
-    if (failure.isPresent()
-        && table.inputs().stream().anyMatch(input -> input.hasExpired(partition, now))) {
+    if (table.inputs().stream().anyMatch(input -> input.hasExpired(partition, now))) {
       return Optional.of(
-          "failed, and past its source's retention by now (restore the rows, or cancel %s)"
-              .formatted(failure.get().backfillId()));
+          failure
+              .map(
+                  entry ->
+                      "failed, and past its source's retention by now (restore the rows, or cancel %s)"
+                          .formatted(entry.backfillId()))
+              .orElse("past its source's retention, so it keeps the rows that it has"));
     }
     // An undone rollup may take in new loads if it was empty before, or its logic never changed:
     // that redoes nothing that was undone.

@@ -3,6 +3,7 @@ package dev.backfill.query;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.backfill.time.Reach;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,11 +17,18 @@ final class Additivity {
 
   private final Map<ColumnOrigin, Boolean> verdicts = new HashMap<>();
 
-  private Additivity() {}
+  private final boolean dayIsPartition;
 
-  /** The averages, ratios, minima, maxima, running totals and grouping keys among its columns. */
-  static Set<String> exceptionsIn(AnalysedPlan plan) {
-    Additivity additivity = new Additivity();
+  private Additivity(boolean dayIsPartition) {
+    this.dayIsPartition = dayIsPartition;
+  }
+
+  /**
+   * The averages, ratios, minima, maxima, distinct counts, running totals, subtotals and grouping
+   * keys among its columns.
+   */
+  static Set<String> exceptionsIn(AnalysedPlan plan, boolean dayIsPartition) {
+    Additivity additivity = new Additivity(dayIsPartition);
     CatalystNode root = plan.root().node();
     return root.output().stream()
         .filter(
@@ -43,6 +51,20 @@ final class Additivity {
     return children.size() == 1 && isKey(children.get(0), column);
   }
 
+  /**
+   * Grouping sets count a row once a set, and a rolling sum once for each partition that sees it.
+   */
+  private boolean repeatsRows(PlanStep aggregate) {
+    CatalystNode child = aggregate.node().node("child");
+    return (child.is("Expand")
+            && child.output().stream()
+                .anyMatch(column -> column.text("name").equals("spark_grouping_id")))
+        || (dayIsPartition
+            && aggregate.scans().stream()
+                .anyMatch(
+                    scan -> !scan.input().windowedTime().reach().before().equals(Reach.NONE)));
+  }
+
   private boolean addsUp(Term term) {
     CatalystNode value = term.node();
     ColumnOrigin column = term.column();
@@ -53,7 +75,9 @@ final class Additivity {
       return requireNonNull(verdicts.get(column));
     }
     if (value.is("AggregateExpression")) {
-      return ADDITIVE_AGGREGATES.stream().anyMatch(value.node("aggregateFunction")::is);
+      return ADDITIVE_AGGREGATES.stream().anyMatch(value.node("aggregateFunction")::is)
+          && !value.flag("isDistinct")
+          && !repeatsRows(term.step());
     }
     if (value.is("WindowExpression") || value.is("PlanExpression")) {
       return false;

@@ -168,7 +168,7 @@ final class QueryAnalyser {
         notes,
         unstable,
         Fingerprint.ofFunctionsIn(root),
-        Additivity.exceptionsIn(plan));
+        Additivity.exceptionsIn(plan, meaning.dayIsPartition()));
   }
 
   private Batching labelledOrNot(Dataset<Row> rows, String unproved, List<String> unstable) {

@@ -94,6 +94,7 @@ final class DiffText {
             + " with differences"
             + differing.stream()
                 .flatMap(partition -> Stream.ofNullable(partition.rowChanges()))
+                .filter(rows -> !rows.equals(RowChanges.NONE))
                 .reduce(
                     (a, b) ->
                         new RowChanges(
@@ -120,11 +121,11 @@ final class DiffText {
       return partition.outcome().label();
     }
     RowChanges rows = partition.rowChanges();
-    if ((rows != null && !rows.equals(RowChanges.NONE))
-        || table.moved().stream().anyMatch(measure -> Movement.of(measure, impact).moved())) {
-      return null;
-    }
-    return rows == null ? "same sums" : Outcome.UNCHANGED.label();
+    // A table without a key has a count only where its rows are the same.
+    return RowChanges.NONE.equals(rows)
+            && table.moved().stream().noneMatch(measure -> Movement.of(measure, impact).moved())
+        ? Outcome.UNCHANGED.label()
+        : null;
   }
 
   private static Grid grid(List<PartitionResult> differing, TableImpact table) {
@@ -151,6 +152,8 @@ final class DiffText {
       }
       if (!rows.equals(RowChanges.NONE)) {
         grid.remark(label, byKey(rows));
+      } else if (!label.isEmpty()) {
+        grid.remark(label, "other rows, with the same sums");
       }
     }
     return grid;

@@ -57,7 +57,9 @@ final class TableImpact {
           measure.isRatio()
               ? MeasureFormat.ofRatio(Movement.of(measure, total))
               : MeasureFormat.fitting(movements.stream()));
-      if (movements.stream().anyMatch(Movement::moved)) {
+      if (movements.stream().anyMatch(Movement::moved)
+          || table.explanation().segments().stream()
+              .anyMatch(segment -> Movement.of(measure, segment.impact()).moved())) {
         moved.add(measure);
       }
     }
@@ -87,7 +89,7 @@ final class TableImpact {
     return List.copyOf(figures.keySet());
   }
 
-  /** Those that moved in some partition, even if the total did not. */
+  /** Those that moved in some partition or segment, even if the total did not. */
   List<Measure> moved() {
     return moved;
   }
@@ -155,11 +157,7 @@ final class TableImpact {
             first ->
                 !wallClock(range()).list().stream()
                     .allMatch(wallClock(new TableImpact(first).range())::covers))
-        .map(
-            first ->
-                "It covers more time than the figures of "
-                    + first.name()
-                    + " do, so their totals differ.");
+        .map(first -> "It covers more time than the figures of " + first.name() + " do.");
   }
 
   /** Hours carry their offset and days do not. */

@@ -25,8 +25,12 @@ public record Window(Instant start, Instant end) {
     return end.isBefore(DUSK);
   }
 
+  /** Whether some instant lies in both, which none does if either is empty. */
   public boolean overlaps(Window other) {
-    return start.isBefore(other.end) && other.start.isBefore(end);
+    return start.isBefore(other.end)
+        && other.start.isBefore(end)
+        && start.isBefore(end)
+        && other.start.isBefore(other.end);
   }
 
   public boolean contains(Instant instant) {

@@ -13,6 +13,8 @@ import dev.backfill.api.TableResult;
 import dev.backfill.event.Event;
 import dev.backfill.history.Inquiry;
 import dev.backfill.io.FileAccess;
+import dev.backfill.report.Terminal;
+import dev.backfill.report.TextReport;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.Sales;
 import dev.backfill.testing.SharedSpark;
@@ -23,6 +25,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -160,5 +163,21 @@ class ExplanationTest {
         .anyMatch(note -> note.contains("Wrote 2 rows") && note.contains("It has no key"));
     assertThat(diff("late", DiffOptions.DEFAULT.withBy("COUNTRY")).notes())
         .containsExactly("monthly has no column COUNTRY, so it is not split by that.");
+  }
+
+  @Test
+  void moneyThatMovesBetweenSegmentsLeadsThoughNoSumChanges() {
+    warehouse.run(bothDays());
+    warehouse
+        .set("tables.revenue.key = []")
+        .sql(
+            "SELECT day, translate(country, 'DEFR', 'FRDE') AS country, sum(amount) AS total, count(*) AS units FROM orders GROUP BY 1, 2");
+
+    String text =
+        new TextReport(Terminal.PLAIN, UnaryOperator.identity())
+            .diff(diff(null, DiffOptions.DEFAULT), false);
+
+    assertThat(text)
+        .contains("2 of 2 days with differences", "By country, in total", "45 -> 60 (+15)");
   }
 }

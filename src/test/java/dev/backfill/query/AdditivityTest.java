@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -24,6 +25,9 @@ class AdditivityTest {
       SELECT sum(a) / count(*) AS ratio, sum(a) / 100 AS euros, sum(a / b) AS converted, try_divide(sum(a), sum(b)) AS rate FROM t | rate ratio
       SELECT b, sum(a) - sum(b) AS margin, CASE WHEN avg(a) > 0 THEN sum(a) END AS gated FROM t GROUP BY b HAVING count(*) > 0 | b
       WITH x AS (SELECT avg(a) AS mean, sum(a) AS s FROM t) SELECT mean AS one, s AS two FROM x UNION ALL SELECT 0, 0 | one
+      SELECT count(DISTINCT a) AS users, sum(DISTINCT a) AS once, count(a) AS n FROM t | once users
+      SELECT b, sum(a) AS s FROM t GROUP BY ROLLUP (b) | b s
+      SELECT sum(v) AS s FROM t UNPIVOT (v FOR name IN (a, b)) | ~~
       SELECT sum(top) AS s FROM (SELECT max(a) AS top FROM t GROUP BY b) | ~~
       SELECT a, a * b AS worth, rank() OVER (ORDER BY a) AS place, a / sum(a) OVER () AS share FROM t | place share
       """)
@@ -41,5 +45,13 @@ class AdditivityTest {
                 new OutputShape("", null, Grain.NONE, ZoneOffset.UTC, false));
 
     assertThat(String.join(" ", new TreeSet<>(analysis.unsummable()))).isEqualTo(unsummable);
+  }
+
+  @Test
+  void aSumOverEarlierPartitionsIsNoneEither() {
+    String sql = "SELECT :partition d, sum(amount) s FROM refunds";
+
+    assertThat(Shop.analyse(sql, "refunds.before = 1d").unsummable()).contains("s");
+    assertThat(Shop.analyse(sql).unsummable()).doesNotContain("s");
   }
 }

@@ -1,0 +1,148 @@
+package dev.backfill.command;
+
+import static dev.backfill.testing.Rows.errors;
+import static dev.backfill.testing.Rows.work;
+import static dev.backfill.testing.Warehouse.days;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.event.Step;
+import dev.backfill.testing.AtStep;
+import dev.backfill.testing.Warehouse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Sequences of scheduled runs. */
+@Tag("slow")
+class NightsTest {
+  @TempDir Path folder;
+
+  private static Result night(Warehouse warehouse, String time) {
+    return warehouse.asOf("2024-" + time).attempt(Request.builder());
+  }
+
+  @Test
+  void aDayThatRetentionHasBegunToEatKeepsItsRowsAndHoldsUpNoLoad() {
+    Warehouse warehouse =
+        CalendarTest.timestamped(
+                folder,
+                "UTC",
+                "SELECT explode(sequence(TIMESTAMP '2024-01-01 00:00:00', TIMESTAMP '2024-01-03 23:00:00', INTERVAL 1 HOUR)) AS at, 10 AS amount")
+            .set("sources.orders.retention = 3d");
+    warehouse.asOf("2024-01-03").run(days("01-01", "01-02"));
+    warehouse.query("DELETE FROM @orders WHERE at < '2024-01-01 06:00:00'");
+
+    for (String rolling : List.of("3", "all")) {
+      assertThat(night(warehouse.set("tables.revenue.rolling = " + rolling), "01-04T07").status())
+          .isEqualTo(Status.SUCCEEDED);
+      assertThat(warehouse.rows("revenue")).containsExactly("01-01=240", "01-02=240", "01-03=240");
+    }
+  }
+
+  @Test
+  void aRunningTotalDoesNotRestartFromAnUndoneLoad() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=100", "01-02=100", "01-03=100")
+            .set(
+                "tables.revenue { schema = \"day DATE, total BIGINT\", reads.revenue.before = 1d }")
+            .sql(
+                "SELECT :partition AS day, coalesce((SELECT sum(total) FROM revenue), 0) + sum(amount) AS total FROM orders");
+    warehouse.asOf("2024-01-02").run(days("01-01", "01-01"));
+    warehouse.engine().undo(night(warehouse, "01-03").id());
+
+    Result blocked = night(warehouse, "01-04");
+    assertThat(work(blocked)).containsExactly("01-03 blocked missing");
+    assertThat(errors(blocked)).contains("run --table revenue --dates 2024-01-02");
+
+    warehouse.run(days("01-02", "01-02").tables("revenue"));
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=100", "01-02=200", "01-03=300");
+  }
+
+  @Test
+  void anOldDayThatKeepsFailingStopsNoLoadAndEachNightIsUndoneAlone() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=1", "01-02=2", "01-03=3", "01-04=4")
+            .set(
+                "tables.revenue { rolling = all, checks.sql.small = \"SELECT * FROM revenue WHERE total > 50\" }");
+    warehouse.asOf("2024-01-02").run(days("01-01", "01-01"));
+    warehouse.addOrders("01-01=99");
+
+    Result first = night(warehouse, "01-03");
+    assertThat(work(first)).containsExactly("01-01 failed input-changed", "01-02 written missing");
+    Result second = night(warehouse, "01-04");
+    Result third = night(warehouse, "01-05");
+    warehouse.engine().undo(third.id());
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=1", "01-02=2", "01-03=3");
+    assertThat(
+            Stream.of(first, second)
+                .map(one -> warehouse.engine().describe(one.id()).backfill().state()))
+        .containsExactly("unfinished", "finished");
+  }
+
+  @Test
+  void aHolidayThatWasSelectedOnceIsAcceptedThoughItsWindowIsStillOpen() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=1", "01-03=3")
+            .set("sources.orders.arrives-within = 1h")
+            .set("sources.refunds { path = orders, time-column = day }")
+            .set("tables.revenue.reads.refunds.after = 30d")
+            .sql(
+                "SELECT o.day, sum(amount) AS total FROM orders o LEFT JOIN refunds r USING (amount) GROUP BY 1");
+    warehouse.asOf("2024-01-03T02").run(days("01-01", "01-02"));
+
+    assertThat(night(warehouse, "01-04T02").status()).isEqualTo(Status.SUCCEEDED);
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=1", "01-03=3");
+  }
+
+  @Test
+  void aRequestThatIsCancelledWhileAnEarlierOneIsServedIsSkipped() {
+    Warehouse warehouse = Warehouse.threeDays(folder).asOf("2024-01-04");
+    warehouse.engine().request(days("01-01", "01-01").id("first").build());
+    warehouse.engine().request(days("01-02", "01-02").id("second").build());
+    AtStep cancel = new AtStep(Step.COMPUTED, 1, () -> warehouse.engine().cancel("second"));
+
+    Result night = warehouse.copy().listener(cancel).run(Request.builder());
+
+    assertThat(cancel.fired()).isTrue();
+    assertThat(night.notes()).contains("The request second is cancelled by now, and is skipped.");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10");
+  }
+
+  @Test
+  void aReaderOfAWholeTableGetsOnlyRealDaysWestOfGreenwich() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("time-zone = America/New_York")
+            .set(
+                "tables.most { path = most, grain = none, sql = \"SELECT max(amount) AS most FROM orders\" }")
+            .sql(
+                "SELECT :partition AS day, sum(amount) * 100 DIV (SELECT max(most) FROM most) AS total FROM orders");
+
+    warehouse.asOf("2024-01-04").run(Request.builder().full());
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=33", "01-02=66", "01-03=100");
+  }
+
+  @Test
+  void cleanTellsABackupsAgeByTheRealClock() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder).sql(Warehouse.DOUBLED_SQL);
+    warehouse.run(days("01-01", "01-01").id("fix"));
+
+    assertThat(
+            warehouse
+                .asOf(LocalDate.now(ZoneOffset.UTC).plusDays(60).toString())
+                .engine()
+                .clean(Duration.ofDays(30)))
+        .containsExactly("Nothing is that old.");
+  }
+}
