@@ -60,8 +60,8 @@ run_stages() {
   for stage in "${stages[@]}"; do
     echo "== $stage"
     started=$SECONDS
+    work=$(mktemp -d)
     (
-      work=$(mktemp -d)
       export BACKFILL_CACHE=$work/cache
       trap stop_servers EXIT
       "stage_$stage"
