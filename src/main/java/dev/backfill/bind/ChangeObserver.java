@@ -91,6 +91,12 @@ public final class ChangeObserver implements Observations {
   }
 
   @Override
+  public Set<Partition> changedBy(
+      List<InputModel> inputs, TableModel model, Map<Partition, Evidence> finished) {
+    return changedInputs(model, inputs, inputsOf(model), finished, new HashSet<>()).keySet();
+  }
+
+  @Override
   public Map<Partition, Reason> changes(TableModel model, Map<Partition, Evidence> finished) {
     Map<String, Input> inputs = inputsOf(model);
     Set<Partition> scanned = new HashSet<>();

@@ -139,7 +139,7 @@ final class BatchComputation {
                         && (!old.digest().equals(fresh.digest())
                             || output.incomplete().contains(partition));
                 Optional<String> objection =
-                    replacesRows && !request.allowEmpty()
+                    replacesRows && !request.allowEmpty() && !table.spec().allowEmpty()
                         ? guard.objection(partition, readings, old.digest().rows())
                         : Optional.empty();
                 objection.ifPresentOrElse(

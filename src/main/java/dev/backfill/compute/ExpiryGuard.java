@@ -52,14 +52,18 @@ final class ExpiryGuard {
         inputs.stream().filter(input -> input.isWindowed() || table.isWhole()).toList();
     Optional<String> cause =
         inputs.stream()
-            .filter(input -> recorded.containsKey(input.name()))
             .flatMap(
                 input ->
-                    loss(input, requireNonNull(recorded.get(input.name())), partition, readings)
+                    (recorded.containsKey(input.name())
+                            ? loss(
+                                input,
+                                requireNonNull(recorded.get(input.name())),
+                                partition,
+                                readings)
+                            : lack(input, partition, readings))
                         .stream())
             .findFirst();
-    if (cause.isEmpty()
-        && !windowed.isEmpty()
+    if (!windowed.isEmpty()
         && windowed.stream().noneMatch(input -> recorded.containsKey(input.name()))
         && windowed.stream()
             .allMatch(input -> isUnexplainedGap(input, input.windowOf(partition), readings))) {
@@ -78,13 +82,31 @@ final class ExpiryGuard {
                 text));
   }
 
+  /** With no record to go by, a source is suspect if it is empty, or starts after the window. */
+  private Optional<String> lack(InputModel input, Partition partition, InputReadings readings) {
+    Window window = input.windowOf(partition);
+    if (input.role() != InputModel.Role.SOURCE || readings.hasRows(input, window)) {
+      return Optional.empty();
+    }
+    return readings
+            .firstDay(input)
+            .filter(day -> day.atStartOfDay(table.zone()).toInstant().isBefore(window.end()))
+            .isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            input.name() + (input.isWindowed() ? " has no rows that old" : " has no rows"));
+  }
+
   private Optional<String> loss(
       InputModel input, InputMark mark, Partition partition, InputReadings readings) {
     if (!input.isWindowed()) {
       Digest digest = mark.digest();
       return digest != null && digest.rows() > 0 && isUnexplainedGap(input, Window.ALL, readings)
           ? Optional.of(input.name() + " had rows and now has none")
-          : Optional.empty();
+          : mark.daysWithRows()
+              .filter(day -> readings.firstDay(input).filter(day::isBefore).isPresent())
+              .findFirst()
+              .map(day -> "%s had rows for %s and now has none".formatted(input.name(), day));
     }
     Windows window = Windows.of(List.of(input.windowOf(partition)));
     return mark.daysWithRows()

@@ -15,11 +15,14 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +44,7 @@ final class InputReadings implements AutoCloseable {
   private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
   private final Map<String, String> types = new ConcurrentHashMap<>();
   private final Map<String, InputDigests> profiles = new HashMap<>();
+  private final Map<String, Optional<LocalDate>> firstDays = new ConcurrentHashMap<>();
 
   InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
     this.tables = tables;
@@ -153,7 +157,7 @@ final class InputReadings implements AutoCloseable {
    */
   private List<LocalDate> daysToRemember(InputModel model, Partition partition) {
     if (!model.isWindowed()) {
-      return List.of();
+      return table.isWhole() ? firstDay(model).stream().toList() : List.of();
     }
     Window window = model.windowOf(partition);
     InputDigests profile = requireNonNull(profiles.get(model.name()));
@@ -164,6 +168,26 @@ final class InputReadings implements AutoCloseable {
         .distinct()
         .sorted()
         .toList();
+  }
+
+  /** The day with which a source's history starts now. Empty if it has no time or no rows. */
+  Optional<LocalDate> firstDay(InputModel model) {
+    return firstDays.computeIfAbsent(
+        model.name(),
+        name -> {
+          TimeColumn time =
+              model.role() == InputModel.Role.SOURCE ? tables.input(name).time() : null;
+          if (time == null) {
+            return Optional.empty();
+          }
+          Dataset<Row> rows =
+              model.isWindowed() ? input(model).rows(Windows.ALL) : slice(model).cut(Windows.ALL);
+          Row first = rows.selectExpr("min(" + time.unitSql(Grain.DAY) + ")").head();
+          return first.isNullAt(0)
+              ? Optional.empty()
+              : Optional.of(
+                  LocalDate.ofInstant(Instant.ofEpochSecond(first.getLong(0)), table.zone()));
+        });
   }
 
   TimeColumn timeOf(InputModel model) {

@@ -57,6 +57,7 @@ final class KnownKeys {
           "rolling",
           "checks",
           "allow-nondeterministic",
+          "allow-empty",
           "backup",
           "schema",
           "description",

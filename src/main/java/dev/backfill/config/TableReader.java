@@ -84,9 +84,10 @@ final class TableReader {
         table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE),
         table
             .parsed("rolling", TableReader::rolling, "a whole number from 0 to 999999, or all")
-            .orElse(0),
+            .orElse(TableSpec.LATE_ROWS),
         checks(),
         table.flag("allow-nondeterministic").orElse(false),
+        table.flag("allow-empty").orElse(false),
         table.flag("backup").orElse(true),
         table.text("schema").orElse(null),
         table.text("description").orElse(null),

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partitionColumn empty for a whole table
  * @param reads the windows that are stated, by input
- * @param rolling 0 for no rolling window, or {@link #ROLLING_ALL}
+ * @param rolling 0 for no rolling window, {@link #ROLLING_ALL} or {@link #LATE_ROWS}
  * @param schema as DDL, for a table that reads itself and does not exist yet
  * @param production in an environment, where the table is outside it
  */
@@ -29,6 +29,7 @@ public record TableSpec(
     int rolling,
     Checks checks,
     boolean allowNondeterministic,
+    boolean allowEmpty,
     boolean backup,
     @Nullable String schema,
     @Nullable String description,
@@ -36,6 +37,11 @@ public record TableSpec(
     Approval approval,
     @Nullable Location production) {
   public static final int ROLLING_ALL = -1;
+
+  /** Without {@code rolling}, the scheduled run takes in late rows for {@link #LATE_DAYS}. */
+  public static final int LATE_ROWS = -2;
+
+  public static final int LATE_DAYS = 7;
 
   public boolean isWhole() {
     return grain == Grain.NONE;
@@ -65,6 +71,7 @@ public record TableSpec(
         rolling,
         checks,
         allowNondeterministic,
+        allowEmpty,
         backup,
         schema,
         description,

@@ -43,9 +43,11 @@ final class TablePage {
                 ? "Whenever it is stale"
                 : spec.rolling() == TableSpec.ROLLING_ALL
                     ? "Every partition whose input changed"
-                    : spec.rolling() == 0
-                        ? "None"
-                        : "The last " + spec.grain().count(spec.rolling()))
+                    : spec.rolling() == TableSpec.LATE_ROWS
+                        ? "Late rows of the last " + TableSpec.LATE_DAYS + " days"
+                        : spec.rolling() == 0
+                            ? "None"
+                            : "The last " + spec.grain().count(spec.rolling()))
         .put(
             "approval",
             !spec.approval().required()

@@ -7,6 +7,7 @@ import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -15,6 +16,10 @@ import java.util.Set;
 public interface Observations {
   /** The finished partitions whose inputs or stored rows are no longer those recorded. */
   Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished);
+
+  /** Those of the finished partitions for which one of these inputs has changed. */
+  Set<Partition> changedBy(
+      List<InputModel> inputs, TableModel table, Map<Partition, Evidence> finished);
 
   /** The staged partitions whose inputs or stored rows have changed since. */
   Map<Partition, Reason> changesSinceStaging(

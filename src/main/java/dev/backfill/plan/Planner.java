@@ -8,6 +8,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
@@ -193,8 +194,45 @@ public final class Planner {
       if (table.readsAll() && !reasonsOf(table, due).isEmpty()) {
         ledger.known(table).stream().filter(schedule::isUndoneLoad).forEach(due::add);
       }
+    } else if (table.spec().rolling() == TableSpec.LATE_ROWS) {
+      due.addAll(withLateRows(table));
     }
     return due;
+  }
+
+  /** The recent partitions for which a windowed source has changed. */
+  private List<Partition> withLateRows(TableModel table) {
+    List<InputModel> sources =
+        table.inputs().stream()
+            .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
+            .toList();
+    Instant since = now.minus(TableSpec.LATE_DAYS, ChronoUnit.DAYS);
+    Map<Partition, Evidence> changed = new TreeMap<>();
+    reasonsOf(
+            table,
+            ledger.known(table).stream()
+                .filter(partition -> partition.isClosedAt(now) && !partition.isClosedAt(since))
+                .toList())
+        .forEach(
+            (partition, reason) ->
+                ledger
+                    .finished(table.name(), partition)
+                    .filter(entry -> reason == Reason.INPUT_CHANGED && isRedoable(table, partition))
+                    .ifPresent(entry -> changed.put(partition, entry.requireEvidence())));
+    Set<Partition> late = new TreeSet<>();
+    for (InputModel source : changed.isEmpty() ? List.<InputModel>of() : sources) {
+      Set<Partition> found = observed.changedBy(List.of(source), table, changed);
+      late.addAll(found);
+      // Where a source's history now starts inside the window, its change may well be expiry.
+      Optional<Instant> first =
+          found.isEmpty() ? Optional.empty() : observed.firstTimestamp(source.name());
+      for (Partition partition : found) {
+        if (first.filter(source.windowOf(partition).start()::isBefore).isPresent()) {
+          changed.remove(partition);
+        }
+      }
+    }
+    return late.stream().filter(changed::containsKey).toList();
   }
 
   private boolean isRedoable(TableModel table, Partition partition) {

@@ -41,6 +41,9 @@ class NightsTest {
     warehouse.asOf("2024-01-03").run(days("01-01", "01-02"));
     warehouse.query("DELETE FROM @orders WHERE at < '2024-01-01 06:00:00'");
 
+    assertThat(work(night(warehouse.copy().set("sources.orders.retention = null"), "01-03T07")))
+        .as("by default, with no retention stated")
+        .isEmpty();
     for (String rolling : List.of("3", "all")) {
       assertThat(night(warehouse.set("tables.revenue.rolling = " + rolling), "01-04T07").status())
           .isEqualTo(Status.SUCCEEDED);
@@ -144,5 +147,56 @@ class NightsTest {
                 .engine()
                 .clean(Duration.ofDays(30)))
         .containsExactly("Nothing is that old.");
+  }
+
+  @Test
+  void aWholeTableKeepsItsRowsWhenItsSourceLosesOldDays() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=1", "01-02=2", "01-03=4")
+            .set("tables.revenue.first-partition = 2024-01-03")
+            .set(
+                "tables.lifetime { path = lifetime, grain = none, sql = \"SELECT sum(amount) AS total FROM orders\" }");
+    Request.Builder lifetime = Request.builder().tables("lifetime");
+    warehouse.run(lifetime);
+    warehouse.query("DELETE FROM @orders WHERE day < '2024-01-03'");
+
+    assertThat(errors(warehouse.attempt(lifetime))).contains("orders had rows for 2024-01-01");
+    assertThat(warehouse.rows("lifetime")).containsExactly("7");
+
+    warehouse.set("tables.lifetime.allow-empty = true").run(lifetime);
+    assertThat(warehouse.rows("lifetime")).containsExactly("4");
+  }
+
+  @Test
+  void aFirstRunKeepsRowsThatAreOlderThanOneOfItsSourcesButNotThoseOfAQuietDay() {
+    Warehouse warehouse = Warehouse.threeDaysAdopted(folder);
+    warehouse.append("fees", "SELECT DATE '2024-01-02' AS day, 1 AS amount", "day");
+    List<String> before = warehouse.rows("revenue");
+    warehouse
+        .set("sources.fees { path = fees, time-column = day }")
+        .sql(
+            "SELECT day, sum(0 * amount) AS total FROM (SELECT day, amount FROM orders UNION ALL SELECT * FROM fees) GROUP BY 1");
+
+    Result result = warehouse.attempt(days("01-01", "01-03").continueOnFailure());
+
+    assertThat(errors(result)).contains("fees has no rows that old");
+    assertThat(warehouse.rows("revenue")).containsExactly(before.get(0), "01-02=0", "01-03=0");
+  }
+
+  @Test
+  void byDefaultANightTakesInRecentLateRowsButNoOlderOnesAndNoChangeOfADimension() {
+    Warehouse warehouse = Warehouse.withOrders(folder, "01-01=1", "01-02=2", "01-08=8");
+    warehouse.append("rates", "SELECT DATE '2024-01-01' AS since, 1 AS rate", "since");
+    warehouse
+        .set("sources.rates.path = rates")
+        .sql("SELECT day, sum(amount * rate) AS total FROM orders, rates GROUP BY day");
+    warehouse.asOf("2024-01-10").run(days("01-01", "01-09"));
+    warehouse.addOrders("01-02=20", "01-09=9");
+
+    assertThat(work(night(warehouse.copy().set("tables.revenue.rolling = 0"), "01-10T01")))
+        .isEmpty();
+    assertThat(work(night(warehouse, "01-10T02"))).containsExactly("01-09 written input-changed");
+    warehouse.query("UPDATE @rates SET rate = 2");
+    assertThat(work(night(warehouse, "01-10T03"))).isEmpty();
   }
 }

@@ -103,8 +103,9 @@ class PipelineLoaderTest {
                         null,
                         Map.of(),
                         SchemaChanges.REFUSE,
-                        0,
+                        TableSpec.LATE_ROWS,
                         Checks.NONE,
+                        false,
                         false,
                         true,
                         null,
@@ -140,7 +141,7 @@ class PipelineLoaderTest {
             Zeta {
               table = "c.d.z", partition-column = d, partition-format = yyyyMMdd, grain = WEEK, sql-file = sql/r.sql
               key = "d, country", first-partition = 2024-1-5, reads.ORDERS { before = 6d, after = ALL }
-              schema-changes = Add-Columns, rolling = 5, description = Weekly, backup = No, allow-nondeterministic = TRUE, schema = "d INT"
+              schema-changes = Add-Columns, rolling = 5, description = Weekly, backup = No, allow-nondeterministic = TRUE, allow-empty = on, schema = "d INT"
               checks { not-null = [total], max-change { total = 20% }, min-rows = 1, accepted-values.zip = [007, web], sql.No-Gaps = "SELECT 2" }
             }
             alpha { path = a, partition-column = d, class = com.acme.Alpha }
@@ -204,6 +205,7 @@ class PipelineLoaderTest {
                     1,
                     Map.of("zip", List.of("007", "web")),
                     Map.of("no-gaps", new Logic("SELECT 2", FILE, 17, null))),
+                true,
                 true,
                 false,
                 "d INT",

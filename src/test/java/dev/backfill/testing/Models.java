@@ -7,6 +7,7 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.TableModel;
 import dev.backfill.time.Partition;
@@ -44,6 +45,14 @@ public final class Models {
     @Override
     public Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished) {
       return changed(table, finished, (evidence, rows) -> evidence.digest().equals(rows));
+    }
+
+    @Override
+    public Set<Partition> changedBy(
+        List<InputModel> inputs, TableModel table, Map<Partition, Evidence> finished) {
+      return finished.keySet().stream()
+          .filter(partition -> changedInputs.contains(table.name() + " " + partition))
+          .collect(toSet());
     }
 
     @Override
