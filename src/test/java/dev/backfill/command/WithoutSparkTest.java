@@ -65,7 +65,8 @@ class WithoutSparkTest {
         .containsExactly(Outcome.SKIPPED, Outcome.PENDING, Outcome.SKIPPED);
 
     assertThat(outcomes(counting(warehouse).asOf("2024-01-05").run(Request.builder())))
-        .containsExactly(Outcome.WRITTEN);
+        .as("the late row, and the new day")
+        .containsExactly(Outcome.WRITTEN, Outcome.WRITTEN);
     assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
   }
 
