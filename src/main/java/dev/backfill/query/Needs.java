@@ -407,12 +407,14 @@ final class Needs {
   }
 
   /**
-   * Whoever filters on the partition expects to be given all history. So rows that no such filter
-   * meets, or that are combined across days before it does, are meant to come from any time.
+   * Whoever filters on the partition, and states no window, expects to be given all history. So
+   * rows that no such filter meets, or that are combined across days before it does, are meant to
+   * come from any time.
    */
   private void addUnfiltered() {
     List<PlanStep> scans = plan.root().scans();
-    if (scans.stream().noneMatch(scan -> isFiltered(ColumnOrigin.timeOf(scan)))) {
+    if (scans.stream()
+        .noneMatch(scan -> !scan.input().windowStated() && isFiltered(ColumnOrigin.timeOf(scan)))) {
       return;
     }
     for (PlanStep scan : scans) {

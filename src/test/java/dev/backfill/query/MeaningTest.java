@@ -286,6 +286,7 @@ class MeaningTest {
       clicks WHERE year = year(:partition) AND month = month(:partition) AND day = day(:partition)
       orders JOIN targets ON month = trunc(ts, 'MM')
       (SELECT day, sum(amount) FROM refunds GROUP BY day) WHERE day = :partition
+      (SELECT n FROM history WHERE day < :partition UNION ALL SELECT id FROM orders)
       refunds WHERE day = :partition GROUP BY datediff(:partition, day)
       orders JOIN refunds ON day = to_date(ts) WHERE to_date(ts) = :partition AND day <= :partition
       (SELECT rank() OVER (ORDER BY count(DISTINCT ts)) FROM orders GROUP BY country)
