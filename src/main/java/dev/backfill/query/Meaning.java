@@ -8,6 +8,7 @@ import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -81,7 +82,7 @@ final class Meaning {
     }
     if (output.grain() == Grain.HOUR
         && needs().anyMatch(need -> need.reachesBeyond(Duration.ofHours(1)))) {
-      probe(endsOfOddDays());
+      probe(oddHours());
     }
     proofs.forEach(this::settle);
   }
@@ -222,15 +223,16 @@ final class Meaning {
     return probes.values().stream().flatMap(needs -> needs.all().stream());
   }
 
-  /** The last hours of a year's days on which clocks change. */
-  private List<LocalDateTime> endsOfOddDays() {
+  /** The hours at which a year's clocks change, and the last hours of those days. */
+  private List<LocalDateTime> oddHours() {
     ZoneRules rules = output.zone().getRules();
     return Stream.iterate(
             rules.nextTransition(EXTREMES.get(0).toInstant(ZoneOffset.UTC)),
             Objects::nonNull,
             change -> rules.nextTransition(change.getInstant()))
         .limit(2)
-        .map(change -> change.getDateTimeAfter().toLocalDate().atTime(23, 0))
+        .map(ZoneOffsetTransition::getDateTimeAfter)
+        .flatMap(time -> Stream.of(time, time.toLocalDate().atTime(23, 0)))
         .toList();
   }
 

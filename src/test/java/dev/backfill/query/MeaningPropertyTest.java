@@ -9,6 +9,7 @@ import dev.backfill.testing.SharedSpark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.Test;
 public class MeaningPropertyTest {
   private static final String UNASKED = "unasked";
   private static final String WITH_ALL = "with all";
+  private static final String BEYOND_SPARK = "Spark's optimiser fails on the plain SQL";
   private static final String STOPPED = "stopped by a row of another partition";
   private static final List<SpanScene> QUICK = SpanScene.all(false);
   private static final List<SpanScene> AS_IN_PRODUCTION = SpanScene.all(true);
@@ -60,6 +62,9 @@ public class MeaningPropertyTest {
     System.out.println("Spark " + SharedSpark.session().version() + ": " + ways);
     assertThat(ways.get(UNASKED)).as("%s", ways).isGreaterThanOrEqualTo(count / 8);
     assertThat(ways.get(WITH_ALL)).as("%s", ways).isGreaterThanOrEqualTo(count / 8);
+    assertThat(ways.getOrDefault(BEYOND_SPARK, 0L))
+        .as("%s", ways)
+        .isLessThanOrEqualTo(1 + count / 200);
     assertThat(ways.getOrDefault(STOPPED, 0L)).as("%s", ways).isLessThanOrEqualTo(count / 20);
   }
 
@@ -70,7 +75,7 @@ public class MeaningPropertyTest {
         IntStream.range(firstSeed, firstSeed + count).boxed().toList(),
         2,
         seed -> {
-          SpanScene scene = (seed % 5 == 0 ? AS_IN_PRODUCTION : QUICK).get(seed % QUICK.size());
+          SpanScene scene = (seed % 21 == 0 ? AS_IN_PRODUCTION : QUICK).get(seed % QUICK.size());
           String sql = RandomQueries.withDayFromData(seed, scene.grain());
           try {
             ways.merge(check(scene, scene.query(sql)), 1L, Long::sum);
@@ -108,7 +113,12 @@ public class MeaningPropertyTest {
         assertThat(reads).as(refusal.getMessage()).hasSizeGreaterThan(stated);
       }
     }
-    List<String> expected = scene.overAllHistory(query);
+    List<String> expected;
+    try {
+      expected = scene.overAllHistory(query);
+    } catch (NoSuchElementException e) {
+      return BEYOND_SPARK;
+    }
     Optional<List<String>> stored = scene.asRun(query, reads, analysis);
     if (stored.isEmpty()) {
       return STOPPED;

@@ -265,9 +265,9 @@ final class SpanScene {
           .forEach(
               row -> rows.add(Map.entry(Objects.requireNonNullElse(named(row), run.get(0)), row)));
     } else if (analysis.batching() instanceof Batching.Labelled
-        && !(query.text().contains("UNION") && query.text().contains(" s WHERE "))) {
-      // Spark's optimiser may trip over a correlated subquery beside a UNION; a run then goes on
-      // per partition.
+        && !(query.text().matches(".*(UNION| ALL ).*") && query.text().contains(" s WHERE "))) {
+      // Spark's optimiser may trip over a correlated subquery beside a UNION, which INTERSECT ALL
+      // and EXCEPT ALL become too; a run then goes on per partition.
       Labels own = new Labels(run);
       Map<String, Dataset<Row>> paired = inputs.apply(run);
       paired.replaceAll(
