@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -198,8 +199,20 @@ final class Meaning {
   }
 
   private void ask(InputShape input, List<Doubt> doubts, List<Need> unmet) {
-    boolean oneRowEach = probes.values().iterator().next().groupsByTimeAlone();
-    questions.add(Question.of(input, output.grain(), doubts, unmet, oneRowEach));
+    Needs found = probes.values().iterator().next();
+    List<Need> open = new ArrayList<>(unmet);
+    if (!dayIsPartition() && !unmet.isEmpty() && found.combinesRowsRepeatedly()) {
+      open.add(
+          new Need(
+              input,
+              unmet.get(0).partition(),
+              Window.ALL,
+              Need.Kind.UNKNOWN,
+              unmet.get(0).doubt(),
+              false,
+              false));
+    }
+    questions.add(Question.of(input, output.grain(), doubts, open, found.groupsByTimeAlone()));
   }
 
   /** What is left in the proof's way, given the query's own filters and the stray-row error. */

@@ -90,6 +90,21 @@ final class Needs {
         });
   }
 
+  /** Whether rows meet others in several places, so that a row from outside brings in more. */
+  boolean combinesRowsRepeatedly() {
+    return plan.steps().stream()
+            .mapToLong(
+                step ->
+                    step.node().is("Window") && !step.scans().isEmpty()
+                        ? 1
+                        : Math.max(
+                            0,
+                            step.below().stream().filter(one -> !one.scans().isEmpty()).count()
+                                - 1))
+            .sum()
+        > 1;
+  }
+
   /** Whether some step makes one row of all that an input has for a day. */
   boolean groupsByTimeAlone() {
     return plan.steps().stream()

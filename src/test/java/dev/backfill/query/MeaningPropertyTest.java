@@ -17,6 +17,8 @@ import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds what a run would store against an oracle that never cuts anything. */
 public class MeaningPropertyTest {
@@ -30,6 +32,14 @@ public class MeaningPropertyTest {
   @Test
   void aQueryThatRunsUnaskedOrWithItsOfferedLineGivesWhatAllHistoryGives() {
     assertThat(check(0, 24)).containsKeys(UNASKED, WITH_ALL);
+  }
+
+  /** In each, a second place makes the window that the first one asks for too short. */
+  @ParameterizedTest
+  @Tag("long")
+  @ValueSource(ints = {1345, 3366, 3794, 3862, 4308, 4406})
+  void distancesAddUp(int seed) {
+    assertThat(check(seed, 1).keySet()).singleElement().asString().doesNotContain(UNASKED);
   }
 
   /** {@code -Dqueries=10000} searches further, and {@code -DfirstSeed} elsewhere. */
