@@ -27,9 +27,19 @@ record TimeCondition(BiPredicate<Instant, Instant> test, boolean usesPartition, 
       return of(term.with(node.node("child")), !wanted, dates);
     } else if (node.is("And") || node.is("Or")) {
       boolean both = node.is("And") == wanted;
-      return node.children().stream()
-          .flatMap(child -> of(term.with(child), wanted, dates).stream())
-          .reduce((first, second) -> first.join(second, both));
+      List<TimeCondition> parts =
+          node.children().stream()
+              .flatMap(child -> of(term.with(child), wanted, dates).stream())
+              .toList();
+      // An alternative that says nothing about the date lets any date through.
+      boolean anyPasses = !both && parts.size() < node.children().size();
+      return parts.stream()
+          .reduce((first, second) -> first.join(second, both))
+          .map(
+              known ->
+                  anyPasses
+                      ? known.join(new TimeCondition((date, other) -> true, false, false), false)
+                      : known);
     }
     Instant start = term.step().plan().partition().start().toInstant();
     Optional<Formula> built = Formula.of(term, dates);

@@ -37,7 +37,7 @@ public class MeaningPropertyTest {
   /** In each, a second place makes the window that the first one asks for too short. */
   @ParameterizedTest
   @Tag("long")
-  @ValueSource(ints = {1345, 3366, 3794, 3862, 4308, 4406})
+  @ValueSource(ints = {1345, 3366, 3794, 3862, 4308, 4406, 5085})
   void distancesAddUp(int seed) {
     assertThat(check(seed, 1).keySet()).singleElement().asString().doesNotContain(UNASKED);
   }

@@ -47,7 +47,8 @@ class MeaningTest {
       refunds { before = 6d }  | refunds WHERE day BETWEEN date_sub(:partition, 6) AND :partition
       refunds { before = 6d }  | refunds WHERE datediff(:partition, day) < 7 AND day < '2030-01-01'
       refunds { before = 7d }  | refunds WHERE day IN (:partition, :partition - INTERVAL 1 WEEK)
-      refunds { before = 1d }  | refunds WHERE NOT (day <> :partition - 1) OR amount < 0
+      refunds { before = 1d }  | refunds WHERE NOT (day <> :partition - 1 OR amount < 0)
+      refunds = all | refunds WHERE day = :partition OR amount < 0
       refunds { before = 30d } | refunds WHERE day >= trunc(:partition, 'MM')
       refunds { before = 2mo } | refunds WHERE day >= add_months(:partition, -2)
       refunds = all | refunds WHERE day <= :partition
