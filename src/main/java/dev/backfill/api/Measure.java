@@ -47,8 +47,15 @@ public record Measure(String name, String formula) {
         .anyMatch(node -> node.kind() == Formula.Kind.OPERATOR && node.text().equals("/"));
   }
 
-  /** Absent where a column has rows but no sum, and where it would divide by zero. */
+  /**
+   * Absent where a column has rows but no sum, and where it would divide by zero. So is a ratio
+   * whose one side would lack a row that the other has, because of a NaN or an infinity.
+   */
   public Optional<BigDecimal> valueIn(Totals totals) {
+    if (totals.notFinite().keySet().stream()
+        .anyMatch(column -> isRatio() && columns().stream().anyMatch(column::equalsIgnoreCase))) {
+      return Optional.empty();
+    }
     return Formula.parse(formula)
         .fold(
             leaf ->

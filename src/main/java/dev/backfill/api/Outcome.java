@@ -11,7 +11,9 @@ public enum Outcome implements Labelled {
   SKIPPED,
   STAGED,
   FAILED,
-  /** An upstream partition in its window is failed or pending. */
+  /** An upstream partition in its window is failed, pending or was never built. */
   BLOCKED,
-  PENDING
+  PENDING,
+  /** Keeps its rows, since an input has lost some of those that it read. */
+  EXPIRED
 }

@@ -25,7 +25,8 @@ public record PipelineStatus(List<Table> tables, List<Run> backfills) {
    * One table.
    *
    * @param partitions from its first known one to its last
-   * @param gaps the closed partitions that are missing, failed or stale, up to the present
+   * @param gaps the closed partitions that are missing, failed, stale or expired unforetold, up to
+   *     the present
    */
   public record Table(
       String name,
@@ -38,8 +39,8 @@ public record PipelineStatus(List<Table> tables, List<Run> backfills) {
   /**
    * One partition.
    *
-   * @param standing {@code done}, {@code stale}, {@code failed}, {@code staged}, {@code pending} or
-   *     {@code missing}
+   * @param standing {@code done}, {@code stale}, {@code failed}, {@code staged}, {@code pending},
+   *     {@code expired} or {@code missing}
    * @param reason why it is stale
    */
   public record Standing(

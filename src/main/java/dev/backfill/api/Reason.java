@@ -10,5 +10,7 @@ public enum Reason implements Labelled {
   TARGET_CHANGED,
   WAS_OPEN,
   FORCED,
-  ROLLING
+  ROLLING,
+  /** No reason to compute it: an input has lost rows that it read, so it keeps its own. */
+  EXPIRED
 }

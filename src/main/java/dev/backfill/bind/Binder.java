@@ -19,6 +19,7 @@ import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.RunClock;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -214,7 +215,8 @@ public final class Binder {
   }
 
   private Planner planner(Request request, KnownTables tables, ChangeObserver observer, String id) {
-    return new Planner(tables.models(), progress.ledger(), observer, clock.now(), request, id);
+    return new Planner(
+        pipeline, tables.models(), progress.ledger(), observer, clock.now(), request, id);
   }
 
   private BoundPlan bound(Request request, BoundTables tables, String id) {
@@ -250,5 +252,14 @@ public final class Binder {
                     Stream.ofNullable(header.tables().get(table.name()))
                         .allMatch(logic -> logic.fingerprint().equals(table.logic())))
         && header.setup().admits(tables.identities(header.tables().keySet()));
+  }
+
+  public Instant now() {
+    return clock.now();
+  }
+
+  /** For the same tables under other logic. Nothing is remembered of them. */
+  public Binder with(Pipeline other) {
+    return new Binder(engine, memory, other, files, format, folders, progress, clock, listener);
   }
 }

@@ -16,10 +16,6 @@ import java.util.Map;
 /** A request with its plan, and with the tables and observations that the plan rests on. */
 public record BoundPlan(
     Request request, BoundTables tables, ChangeObserver observer, Stage stage, Plan plan) {
-  /** Other work on the same tables. */
-  public BoundPlan with(Request newRequest, List<TablePlan> work) {
-    return new BoundPlan(newRequest, tables, observer, stage, new Plan(plan.id(), work, List.of()));
-  }
 
   /** What a run must store, so that later changes to logic of an older record are seen. */
   public List<Alias> newAliases() {
@@ -41,7 +37,7 @@ public record BoundPlan(
     Map<String, Header.TableLogic> logic = new LinkedHashMap<>();
     for (TablePlan table : plan.tables()) {
       scope.put(table.table(), Windows.covering(table.selected()).list());
-      logic.put(table.table(), tables.get(table.table()).logic());
+      logic.put(table.table(), tables.logicOf(table.table()));
     }
     return Header.draft(
         plan.id(),

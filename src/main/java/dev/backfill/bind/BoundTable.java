@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.toMap;
 import dev.backfill.api.Evaluation;
 import dev.backfill.api.Measure;
 import dev.backfill.check.Checker;
+import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Definition;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
@@ -73,7 +75,7 @@ public record BoundTable(
         && target.latest().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
   }
 
-  public Header.TableLogic logic() {
+  public Header.TableLogic logic(Pipeline pipeline) {
     return new Header.TableLogic(
         model.logic(),
         query.text(),
@@ -86,6 +88,7 @@ public record BoundTable(
         Checker.namesIn(spec()),
         measures.stream()
             .collect(
-                toMap(Measure::name, Measure::formula, (one, other) -> one, LinkedHashMap::new)));
+                toMap(Measure::name, Measure::formula, (one, other) -> one, LinkedHashMap::new)),
+        Definition.of(pipeline, spec(), query.text(), List.of(layout().schema().fieldNames())));
   }
 }

@@ -6,6 +6,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.Header;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
@@ -143,6 +144,10 @@ public final class BoundTables implements KnownTables {
     return requireNonNull(tables.get(name), name);
   }
 
+  public Header.TableLogic logicOf(String table) {
+    return get(table).logic(pipeline);
+  }
+
   public void overlayWith(Function<BoundTable, Optional<Overlay>> newOverlays) {
     overlays = newOverlays;
   }
@@ -156,6 +161,13 @@ public final class BoundTables implements KnownTables {
   public StoredTable baseline(BoundTable table) {
     Production original = production.get(table.name());
     return comparesWithProduction && original != null ? original.table() : table.target();
+  }
+
+  /** In an environment, the table in production, unless that is the baseline already. */
+  public Optional<StoredTable> original(BoundTable table) {
+    return Optional.ofNullable(production.get(table.name()))
+        .filter(any -> !comparesWithProduction)
+        .map(Production::table);
   }
 
   /** In an environment, the table's columns in production, if it is there. */

@@ -2,7 +2,7 @@ package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 import static org.apache.spark.sql.functions.expr;
 
 import dev.backfill.api.BackfillException;
@@ -18,6 +18,7 @@ import dev.backfill.ledger.InputMark;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Observations;
+import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.TimeColumns;
@@ -29,6 +30,7 @@ import dev.backfill.source.InputTypes;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -36,6 +38,7 @@ import dev.backfill.time.Windows;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -66,6 +69,7 @@ public final class ChangeObserver implements Observations {
   private final KnownTables tables;
   private final Map<Entry, Entry> confirmations = new LinkedHashMap<>();
   private final Map<String, Optional<Window>> extents = new HashMap<>();
+  private final Map<String, List<RowCounts>> counted = new HashMap<>();
 
   ChangeObserver(
       Pipeline pipeline,
@@ -124,7 +128,7 @@ public final class ChangeObserver implements Observations {
                       || !stored
                           .of(partition)
                           .digest()
-                          .equals(requireNonNull(finished.get(partition)).digest()))
+                          .matches(requireNonNull(finished.get(partition)).digest()))
           .forEach(partition -> changes.put(partition, Reason.TARGET_CHANGED));
       scanned.addAll(suspects);
     }
@@ -175,17 +179,43 @@ public final class ChangeObserver implements Observations {
         (partition, evidence) -> {
           if (!evidence.isPublishable(
               stored.of(partition).digest(), inStage.of(partition).digest())) {
-            changes.putIfAbsent(partition, Reason.TARGET_CHANGED);
+            changes.put(partition, Reason.TARGET_CHANGED);
           }
         });
     return changes;
   }
 
-  /** The partitions for which an input of this role no longer holds the rows that they read. */
-  public Set<Partition> changedInputs(
-      TableModel model, InputModel.Role role, Map<Partition, Evidence> recorded) {
-    List<InputModel> reads = model.inputs().stream().filter(input -> input.role() == role).toList();
-    return changedInputs(model, reads, inputsOf(model), recorded, new HashSet<>()).keySet();
+  @Override
+  public boolean mayHaveChanged(InputModel read, InputMark mark, Window window) {
+    return tables.input(read).mayHaveChanged(mark.stamp(), window);
+  }
+
+  @Override
+  public RowCounts count(InputModel read, Windows windows, Grain unit) {
+    return counted.getOrDefault(read.name(), List.of()).stream()
+        .filter(counts -> counts.covers(windows, unit))
+        .findFirst()
+        .orElseGet(
+            () -> {
+              Input input = tables.bound().input(read.name());
+              try {
+                return profile(read, input, windows, unit, false).counts();
+              } catch (Exception e) {
+                throw new RowCounts.Unreadable(e);
+              }
+            });
+  }
+
+  /** A source is pinned, so its counts hold for the rest of the command. */
+  private InputDigests profile(
+      InputModel read, Input input, Windows windows, Grain unit, boolean withDigest) {
+    try (BatchInput slice = new BatchInput(input, windows, false)) {
+      InputDigests profile = slice.profile(windows, unit, withDigest);
+      if (read.role() == InputModel.Role.SOURCE) {
+        counted.computeIfAbsent(read.name(), name -> new ArrayList<>()).add(profile.counts());
+      }
+      return profile;
+    }
   }
 
   private Map<Partition, Reason> changedInputs(
@@ -228,13 +258,13 @@ public final class ChangeObserver implements Observations {
       return List.of();
     }
     Windows windows = read.windowsOf(recorded.keySet());
-    try (BatchInput slice = new BatchInput(input, windows, false)) {
+    try {
       InputDigests profile =
-          slice.profile(windows, InputDigests.unitFor(read, model.grain()), true);
+          profile(read, input, windows, RowCounts.unitFor(read, model.grain()), true);
       return recorded.keySet().stream()
           .filter(
               partition ->
-                  !profile.digest(read.windowOf(partition)).equals(recorded.get(partition)))
+                  !profile.digest(read.windowOf(partition)).matches(recorded.get(partition)))
           .toList();
     } catch (SparkNeeded e) {
       throw e;
@@ -305,11 +335,13 @@ public final class ChangeObserver implements Observations {
   }
 
   @Override
-  public Set<Partition> holdingRows(String name, Collection<Partition> partitions) {
+  public Map<Partition, Digest> stored(String name, Collection<Partition> partitions) {
+    if (partitions.isEmpty()) {
+      return Map.of();
+    }
     StoredRows stored = tables.bound().get(name).stored(partitions);
     return partitions.stream()
-        .filter(partition -> !stored.of(partition).isEmpty())
-        .collect(toSet());
+        .collect(toMap(partition -> partition, partition -> stored.of(partition).digest()));
   }
 
   @Override

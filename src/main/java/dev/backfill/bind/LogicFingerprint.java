@@ -23,11 +23,14 @@ import org.jspecify.annotations.Nullable;
  * The fingerprint of everything besides input rows that decides a table's content. Stored progress
  * depends on every detail.
  *
- * @param inFormatOne what state format 1 recorded for the same logic; for most tables, the same
+ * @param older what state formats 2 and 1 recorded for the same logic; for most tables, the same
  */
-record LogicFingerprint(String current, String inFormatOne) {
+record LogicFingerprint(String current, List<String> older) {
   /** Who connects and how eagerly has no bearing on the rows, and passwords are rotated. */
-  private static final Pattern INCIDENTAL_OPTION =
+  private static final Pattern INCIDENTAL =
+      Pattern.compile("(?i)user|username|uid|fetchsize|querytimeout");
+
+  private static final Pattern INCIDENTAL_BEFORE_FORMAT_3 =
       Pattern.compile("(?i)user|fetchsize|querytimeout|.*(password|secret|token|credential).*");
 
   /**
@@ -40,22 +43,39 @@ record LogicFingerprint(String current, String inFormatOne) {
       String query,
       List<String> functions,
       List<InputModel> inputs) {
-    List<String> current = parts(pipeline, spec, query, inputs, LogicFingerprint::withoutLogin);
-    current.addAll(functions);
+    BiFunction<BiFunction<String, String, Optional<String>>, List<String>, String> hash =
+        (option, more) -> {
+          List<String> parts = parts(pipeline, spec, query, inputs, option);
+          parts.addAll(more);
+          return DigestUtils.sha256Hex(String.join("\0", parts)).substring(0, 32);
+        };
     return new LogicFingerprint(
-        hash(current),
-        hash(
-            parts(
-                pipeline,
-                spec,
-                query,
-                inputs,
-                (key, value) -> Optional.of(Secrets.maskLogins(value, pipeline)))));
+        hash.apply(LogicFingerprint::withoutLogin, functions),
+        List.of(
+            hash.apply(LogicFingerprint::inFormat2, functions),
+            hash.apply(
+                (key, value) ->
+                    Optional.of(Secrets.maskLogins(value, pipeline))
+                        .filter(masked -> !INCIDENTAL_BEFORE_FORMAT_3.matcher(key).matches()),
+                List.of())));
   }
 
-  /** Secrets are left out by their place, not by their text, which a database's name may share. */
+  /** Only a login is left out, and by its place. All else may decide rows, secret or not. */
   private static Optional<String> withoutLogin(String key, String value) {
-    if (Secrets.isLogin(key, value) || key.matches("(?i)username|uid")) {
+    if (INCIDENTAL.matcher(key).matches() || Secrets.namesCredential(key)) {
+      return Optional.empty();
+    }
+    // The space keeps a parameter such as bypass from being taken for a password.
+    return Optional.of(
+        key.equalsIgnoreCase("url")
+            ? Secrets.withoutLogin(value.replaceAll("(?<=\\p{Alpha})(pass|sig)=", "$1 ="))
+            : value);
+  }
+
+  private static Optional<String> inFormat2(String key, String value) {
+    if (INCIDENTAL.matcher(key).matches()
+        || INCIDENTAL_BEFORE_FORMAT_3.matcher(key).matches()
+        || Secrets.isLogin(key, value)) {
       return Optional.empty();
     }
     return Optional.of(
@@ -96,11 +116,8 @@ record LogicFingerprint(String current, String inFormatOne) {
             .forEach(part -> parts.add(String.valueOf(part).replaceAll("\\s+", " ").strip()));
         new TreeMap<>(source.options())
             .forEach(
-                (key, value) -> {
-                  if (!INCIDENTAL_OPTION.matcher(key).matches()) {
-                    option.apply(key, value).ifPresent(kept -> parts.add(key + "=" + kept));
-                  }
-                });
+                (key, value) ->
+                    option.apply(key, value).ifPresent(kept -> parts.add(key + "=" + kept)));
       }
     }
     // Rows on record were read in the pipeline's zone unless this says otherwise.
@@ -118,10 +135,6 @@ record LogicFingerprint(String current, String inFormatOne) {
               }
             });
     return parts;
-  }
-
-  private static String hash(List<String> parts) {
-    return DigestUtils.sha256Hex(String.join("\0", parts)).substring(0, 32);
   }
 
   private static String partitioning(TableSpec spec) {

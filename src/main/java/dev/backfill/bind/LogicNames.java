@@ -1,14 +1,16 @@
 package dev.backfill.bind;
 
+import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.state.FingerprintAliases.Alias;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * Chooses the fingerprint under which a table's logic is recorded. Logic that has records from
- * format 1 keeps their fingerprint for as long as it stays the same, so an upgrade recomputes
+ * Chooses the fingerprint under which a table's logic is recorded. Logic that has records from an
+ * older format keeps their fingerprint for as long as it stays the same, so an upgrade recomputes
  * nothing.
  */
 final class LogicNames {
@@ -28,15 +30,27 @@ final class LogicNames {
         return alias.recorded();
       }
     }
-    String older = fingerprint.inFormatOne();
-    if (older.equals(fingerprint.current())
-        || aliases.stream().anyMatch(alias -> alias.recorded().equals(older))
-        || !ledger.get().knowsLogic(table, older)
-        || ledger.get().knowsLogic(table, fingerprint.current())) {
-      return fingerprint.current();
+    for (String older : fingerprint.older()) {
+      // A fingerprint of format 2 may itself stand for one of format 1.
+      Optional<String> recorded =
+          aliases.stream()
+              .filter(alias -> alias.current().equals(older))
+              .map(Alias::recorded)
+              .findFirst();
+      String name = recorded.orElse(older);
+      boolean isTaken =
+          aliases.stream()
+              .anyMatch(alias -> alias.recorded().equals(name) && !alias.current().equals(older));
+      if (!name.equals(fingerprint.current())
+          && !isTaken
+          && ledger.get().knowsLogic(table, name)
+          && ledger.get().logic(table, name).map(Header.TableLogic::definition).isEmpty()
+          && !ledger.get().knowsLogic(table, fingerprint.current())) {
+        added.add(new Alias(table, fingerprint.current(), name));
+        return name;
+      }
     }
-    added.add(new Alias(table, fingerprint.current(), older));
-    return older;
+    return fingerprint.current();
   }
 
   /** The ties that were assumed here, and that are not stored yet. */

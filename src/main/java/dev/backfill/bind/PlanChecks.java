@@ -51,12 +51,15 @@ final class PlanChecks {
       notes.addAll(tables.warnings(name));
       bound.flatMap(all -> assumedFunctions(all.get(name), all)).ifPresent(notes::add);
       if (bound.isPresent() && bound.get().get(name).awaitsRebuild()) {
+        plan.tables().stream()
+            .filter(table -> table.table().equals(name))
+            .forEach(PlanChecks::requireNoneExpired);
         notes.addAll(rebuild(bound.get().get(name), selected, request));
       } else if (request.selection().full() && !selected.isEmpty()) {
         rowsOfNoPartition(tables.bound().get(name)).ifPresent(notes::add);
       }
     }
-    return new Plan(plan.id(), plan.tables(), notes, plan.unapproved());
+    return new Plan(plan.id(), plan.tables(), notes, plan.unapproved(), plan.findings());
   }
 
   private static Optional<String> assumedFunctions(BoundTable table, BoundTables tables) {
@@ -182,6 +185,18 @@ final class PlanChecks {
           problem,
           "that takes one commit, and this run would need several.",
           "add --stage, and then publish.");
+    }
+  }
+
+  private static void requireNoneExpired(TablePlan table) {
+    if (!table.expired().isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot rebuild %s under new columns.".formatted(table.table()),
+          "%s would be lost, since %s."
+              .formatted(
+                  Partition.fold(table.expired().keySet()),
+                  table.expired().values().iterator().next()),
+          "restore the source; or add the columns with schema-changes = add-columns, which keeps those rows.");
     }
   }
 }

@@ -2,7 +2,6 @@ package dev.backfill.bind;
 
 import dev.backfill.config.Location;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Evidence;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -70,13 +68,6 @@ public final class Stage {
   /** The staged partitions that the table has not taken yet. */
   public NavigableMap<Partition, Entry> unpublished(BoundTable table) {
     return progress.ledger().unpublished(table.model(), id);
-  }
-
-  public Map<Partition, Evidence> evidence(BoundTable table) {
-    Map<Partition, Evidence> evidence = new TreeMap<>();
-    unpublished(table)
-        .forEach((partition, entry) -> evidence.put(partition, entry.requireEvidence()));
-    return evidence;
   }
 
   Optional<Overlay> overlay(BoundTable table) {

@@ -15,6 +15,9 @@ final class MaxChange {
   static Optional<String> breach(String column, BigDecimal limit, Impact impact) {
     BigDecimal before = impact.before().sums().get(column);
     BigDecimal after = impact.after().sums().getOrDefault(column, BigDecimal.ZERO);
+    if (before != null && impact.after().notFinite().containsKey(column)) {
+      return Optional.of("%s would hold a NaN or an infinity.".formatted(column));
+    }
     if (before == null
         || after.subtract(before).abs().compareTo(before.abs().multiply(limit)) <= 0) {
       return Optional.empty();

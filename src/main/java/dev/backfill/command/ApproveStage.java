@@ -28,7 +28,7 @@ final class ApproveStage {
             : "It also needs the approval of " + approvals.wanted() + ".");
   }
 
-  Approvals of(String id) {
+  private Approvals of(String id) {
     Ledger ledger = progress.ledger();
     return new Approvals(pipeline, ledger, ledger.require(id));
   }

@@ -228,9 +228,7 @@ public final class BackfillService {
                           caller,
                           "publish " + id,
                           dryRun,
-                          only ->
-                              recorded.explained(
-                                  recorded.publish().run(header, act, only), header)))
+                          only -> recorded.explained(recorded.publish(header, act, only), header)))
               : Completion.idle(
                   header.id(), Action.PUBLISH, header.id() + " is already published.");
         });

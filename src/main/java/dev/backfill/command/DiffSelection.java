@@ -162,6 +162,6 @@ final class DiffSelection {
   }
 
   private DryRun dryRun(BoundPlan bound) {
-    return new DryRun(computer, folders, progress.ledger(), bound);
+    return new DryRun(computer, folders, progress.ledger(), bound, binder.now());
   }
 }

@@ -1,6 +1,7 @@
 package dev.backfill.command;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.config.Approval;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Header;
@@ -132,9 +133,7 @@ final class Pipelines {
     return flags.equals(given.flags()) ? given : loaded(load, flags);
   }
 
-  /**
-   * Refuses flags under which a table would need less approval than the file gives its location.
-   */
+  /** Refuses flags under which a table would need less approval than the file gives it. */
   private static Loaded loaded(Function<List<String>, Pipeline> load, SetFlags flags) {
     Pipeline pipeline = load.apply(flags.flags());
     // The file may need some of the flags to load at all, or to find its tables.
@@ -149,19 +148,29 @@ final class Pipelines {
       } catch (BackfillException e) {
         continue;
       }
-      for (TableSpec table : pipeline.tables().values()) {
-        if (written.stream()
-            .anyMatch(
-                guarded ->
-                    guarded.location().canonical().equals(table.location().canonical())
-                        && !table.approval().isAsStrictAs(guarded.approval()))) {
+      // A change to any table that stays where it is might reach a guarded one.
+      boolean isSandbox =
+          pipeline.tables().values().stream()
+              .noneMatch(table -> written.stream().anyMatch(real -> isAt(table, real)));
+      for (TableSpec guarded : isSandbox ? List.<TableSpec>of() : written) {
+        TableSpec named = pipeline.tables().get(guarded.name());
+        if (!(named == null ? Approval.NONE : named.approval()).isAsStrictAs(guarded.approval())
+            || pipeline.tables().values().stream()
+                .anyMatch(
+                    table ->
+                        isAt(table, guarded)
+                            && !table.approval().isAsStrictAs(guarded.approval()))) {
           throw BackfillException.refused(
-              "Cannot lift the approval of " + table.name() + " with --set.",
-              "the pipeline file says who must approve a change to that table.",
-              "leave out the flag, and have the change approved.");
+              "Cannot lift the approval of " + guarded.name() + " with --set.",
+              "the pipeline file says who must approve a change to that table, or to one that it reads.",
+              "leave out the flag, and have the change approved; or try it in an environment.");
         }
       }
     }
     return new Loaded(pipeline, flags);
+  }
+
+  private static boolean isAt(TableSpec table, TableSpec other) {
+    return table.location().canonical().equals(other.location().canonical());
   }
 }

@@ -23,14 +23,14 @@ import dev.backfill.plan.Plan;
 import dev.backfill.state.FingerprintAliases;
 import dev.backfill.state.ProgressStore;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code run} and {@code resume}: plans a backfill, and takes it through its batches. */
 final class RunBackfill {
   private final Binder binder;
   private final Launcher launcher;
-  private final Supplier<PlanRunner> runner;
+  private final Function<BoundPlan, PlanRunner> runner;
   private final ProgressStore progress;
   private final FingerprintAliases aliases;
   private final Setup setup;
@@ -38,7 +38,7 @@ final class RunBackfill {
   RunBackfill(
       Binder binder,
       Launcher launcher,
-      Supplier<PlanRunner> runner,
+      Function<BoundPlan, PlanRunner> runner,
       ProgressStore progress,
       FingerprintAliases aliases,
       Setup setup) {
@@ -134,7 +134,7 @@ final class RunBackfill {
             Transition.run(command, earlier, bound.draft(kind, act, setup), act),
             bound.request().reason(),
             confirmations(bound.request(), bound.observer())),
-        attempt -> runner.get().run(bound, attempt, pacer));
+        attempt -> runner.apply(bound).run(bound.plan(), bound.request(), attempt, pacer));
   }
 
   /** What a staged run finds true holds only with its staged rows in place. */

@@ -4,19 +4,21 @@ import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.bind.Arrivals;
 import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.DeclaredBinder;
 import dev.backfill.bind.Memory;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.event.Listener;
-import dev.backfill.execute.BatchRunner;
 import dev.backfill.execute.Completion;
 import dev.backfill.execute.Launcher;
 import dev.backfill.execute.Pacer;
 import dev.backfill.execute.PlanRunner;
+import dev.backfill.execute.Publish;
+import dev.backfill.execute.RunTables;
+import dev.backfill.execute.SparkTables;
 import dev.backfill.execute.StoredUndoTables;
 import dev.backfill.execute.Undo;
 import dev.backfill.history.BackfillDetails;
@@ -63,12 +65,9 @@ final class Wiring {
   private final Binder binder;
   private final Explainer explainer;
   private final Launcher launcher;
-  private @Nullable Workers workers;
+
   private boolean mayWrite;
   private boolean beganAsleep;
-
-  /** The parts that cannot be built without a session. */
-  private record Workers(BatchComputer computer, BatchRunner batches, PlanRunner runner) {}
 
   Wiring(
       Engine base,
@@ -128,22 +127,12 @@ final class Wiring {
     return own;
   }
 
-  private Workers workers() {
-    if (workers == null) {
-      SparkSession spark = engine.session();
-      BatchComputer computer = new BatchComputer(spark, pipeline, progress, listener);
-      BatchRunner batches = new BatchRunner(computer, folders, progress, clock, listener);
-      workers =
-          new Workers(
-              computer,
-              batches,
-              new PlanRunner(
-                  batches,
-                  progress,
-                  new Arrivals(pipeline, clock),
-                  spark.sparkContext().defaultParallelism()));
-    }
-    return workers;
+  private BatchComputer computer() {
+    return new BatchComputer(engine.session(), pipeline, progress, clock, listener);
+  }
+
+  private RunTables tables(BoundPlan bound) {
+    return new SparkTables(bound, pipeline, computer(), folders, progress, clock);
   }
 
   private Map<String, String> locations(Predicate<String> wanted) {
@@ -228,14 +217,14 @@ final class Wiring {
   }
 
   PlanBackfill plan() {
-    return new PlanBackfill(binder, () -> workers().computer(), progress);
+    return new PlanBackfill(binder, this::computer, progress);
   }
 
   RunBackfill run() {
     return new RunBackfill(
         binder,
         launcher,
-        () -> workers().runner(),
+        bound -> new PlanRunner(pipeline, progress, clock.now(), tables(bound)),
         progress,
         folders.fingerprintAliases(),
         flags.toRecord(pipeline));
@@ -251,16 +240,13 @@ final class Wiring {
         error -> Errors.describe(error, pipeline));
   }
 
-  PublishStage publish() {
-    return new PublishStage(
-        pipeline,
-        binder,
-        launcher,
-        workers().runner(),
-        workers().batches(),
-        progress,
-        pacer(Pace.DEFAULT),
-        approve());
+  Completion publish(Header stage, Act act, boolean dryRun) {
+    return new Publish(pipeline, progress, launcher, clock.now(), stage)
+        .run(
+            () -> tables(binder.withoutWork(stage.id(), stage.request())),
+            act,
+            pacer(Pace.DEFAULT),
+            dryRun);
   }
 
   ApproveStage approve() {
@@ -275,20 +261,16 @@ final class Wiring {
 
   Undo<Replacement> undo(Header original, Request request) {
     return new Undo<>(
+        pipeline,
         progress,
         launcher,
-        new StoredUndoTables(
-            original,
-            request,
-            pipeline,
-            format,
-            folders,
-            binder,
-            (work, attempt) -> workers().runner().run(work, attempt, pacer(request.pace()))));
+        clock.now(),
+        pacer(request.pace()),
+        new StoredUndoTables(original, pipeline, format, folders, progress, binder, this::tables));
   }
 
   DiffSelection diff() {
-    return new DiffSelection(pipeline, binder, workers().computer(), folders, progress);
+    return new DiffSelection(pipeline, binder, computer(), folders, progress);
   }
 
   /** In a session of its own, tuned for a handful of rows. */
@@ -341,7 +323,7 @@ final class Wiring {
   }
 
   VerifyRows verify() {
-    return new VerifyRows(binder, workers().computer(), folders);
+    return new VerifyRows(binder, computer(), folders);
   }
 
   CancelBackfill cancel() {

@@ -81,7 +81,7 @@ final class Amendment {
                     !amended
                         .of(partition)
                         .digest()
-                        .equals(requireNonNull(computed.summaries().get(partition)).digest()))
+                        .matches(requireNonNull(computed.summaries().get(partition)).digest()))
             .collect(toSet()));
   }
 

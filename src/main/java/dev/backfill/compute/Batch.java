@@ -10,6 +10,7 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Expiry;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
 import dev.backfill.session.Background;
@@ -31,6 +32,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Partitions that are computed together and go into one commit: their rows, and what became of
@@ -46,22 +48,34 @@ public final class Batch implements AutoCloseable {
   private final Map<Partition, Map<String, InputMark>> marks = new HashMap<>();
   private final NavigableMap<Partition, Failure> failures = new TreeMap<>();
   private final Map<String, Long> rowsWithoutTime = new TreeMap<>();
+  private final Map<Partition, String> expired = new TreeMap<>();
+  private final @Nullable CompletableFuture<StoredRows> inProduction;
   private final Set<Partition> incomplete = new HashSet<>();
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
   public record Failure(Status status, String message) {}
 
-  /** Starts to read the stored rows beside the computation. */
+  /**
+   * Starts to read the stored rows beside the computation.
+   *
+   * @param original in an environment, the table in production, against which the change is told
+   */
   Batch(
       BoundTable table,
       StoredTable baseline,
+      @Nullable StoredTable original,
       List<Partition> partitions,
       Scratch scratch,
       Ledger ledger) {
     this.ledger = ledger;
     this.table = table;
     this.scratch = scratch;
+    this.inProduction =
+        original == null
+            ? null
+            : Background.start(
+                () -> StoredRows.read(original, table.spec(), table.layout(), partitions));
     this.stored =
         Background.start(() -> StoredRows.hold(baseline, table.spec(), table.layout(), partitions));
   }
@@ -94,7 +108,23 @@ public final class Batch implements AutoCloseable {
   }
 
   void fail(Partition partition, Status status, String message) {
-    failures.putIfAbsent(partition, new Failure(status, message));
+    if (!expired.containsKey(partition)) {
+      failures.putIfAbsent(partition, new Failure(status, message));
+    }
+  }
+
+  /** A rebuild replaces every row, so no partition can keep its own. */
+  void lose(Partition partition, Expiry.Loss loss) {
+    if (loss.isExpiry() && !table.awaitsRebuild()) {
+      expired.put(partition, loss.cause());
+    } else {
+      fail(partition, Status.FAILED, loss.message());
+    }
+  }
+
+  /** Those that keep their rows, each with the cause. */
+  public Map<Partition, String> expired() {
+    return expired;
   }
 
   public NavigableMap<Partition, Failure> failures() {
@@ -103,7 +133,7 @@ public final class Batch implements AutoCloseable {
 
   public List<Partition> sound() {
     return summaries.keySet().stream()
-        .filter(partition -> !failures.containsKey(partition))
+        .filter(partition -> !failures.containsKey(partition) && !expired.containsKey(partition))
         .toList();
   }
 
@@ -117,12 +147,18 @@ public final class Batch implements AutoCloseable {
 
   public Optional<Impact> impact(Partition partition) {
     return Optional.ofNullable(summaries.get(partition))
-        .map(fresh -> new Impact(stored().of(partition).totals(), fresh.totals()));
+        .map(
+            fresh ->
+                new Impact(
+                    (inProduction == null ? stored() : Background.await(inProduction))
+                        .of(partition)
+                        .totals(),
+                    fresh.totals()));
   }
 
   public boolean isUnchanged(Partition partition) {
     return Optional.ofNullable(summaries.get(partition))
-        .filter(fresh -> fresh.digest().equals(stored().of(partition).digest()))
+        .filter(fresh -> fresh.digest().matches(stored().of(partition).digest()))
         .isPresent();
   }
 
@@ -153,7 +189,7 @@ public final class Batch implements AutoCloseable {
     if (!before.logic().equals(table.model().logic())) {
       return Reason.LOGIC_CHANGED;
     }
-    if (!before.digest().equals(stored().of(partition).digest())) {
+    if (!before.digest().matches(stored().of(partition).digest())) {
       return Reason.TARGET_CHANGED;
     }
     return before.remainder() == null ? Reason.INPUT_CHANGED : before.remainder().reason();
@@ -174,13 +210,13 @@ public final class Batch implements AutoCloseable {
     return sound().stream().filter(incomplete::contains).toList();
   }
 
-  /** By column, the partitions whose old or new rows have no sum in it. */
+  /** By column, the partitions whose old or new rows hold a NaN or an infinity in it. */
   public Map<String, Set<Partition>> notFinite() {
     Map<String, Set<Partition>> found = new TreeMap<>();
     summaries.forEach(
         (partition, fresh) ->
             Stream.of(fresh, stored().of(partition))
-                .flatMap(summary -> summary.notFinite().stream())
+                .flatMap(summary -> summary.totals().notFinite().keySet().stream())
                 .forEach(
                     column ->
                         found.computeIfAbsent(column, key -> new TreeSet<>()).add(partition)));

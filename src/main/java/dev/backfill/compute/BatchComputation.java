@@ -10,14 +10,16 @@ import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
+import dev.backfill.plan.Expiry;
 import dev.backfill.query.Batching;
 import dev.backfill.rows.Summary;
 import dev.backfill.time.Partition;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -35,7 +37,7 @@ final class BatchComputation {
   private final Request request;
   private final Batch batch;
   private final BoundTable table;
-  private final ExpiryGuard guard;
+  private final Function<InputReadings, Expiry> guard;
 
   BatchComputation(
       SparkSession spark,
@@ -44,7 +46,7 @@ final class BatchComputation {
       BoundTables tables,
       Request request,
       Batch batch,
-      ExpiryGuard guard) {
+      Function<InputReadings, Expiry> guard) {
     this.spark = spark;
     this.pipeline = pipeline;
     this.listener = listener;
@@ -125,35 +127,31 @@ final class BatchComputation {
               : new Amendment(table, table.part(), batch.scratch())
                   .apply(computed, tables.rowsToAmend(table, batch.stored()));
       listener.on(new Event.StepReached(Step.COMPUTED, table.name()));
-      Map<Partition, String> expired = new HashMap<>();
+      Set<Partition> replacing = new HashSet<>();
       Map<Partition, Impact> impacts = new TreeMap<>();
       output
           .summaries()
           .forEach(
               (partition, fresh) -> {
                 Summary old = batch.stored().of(partition);
-                // Even where a partial backfill changes nothing, its record would forget what has
-                // expired.
-                boolean replacesRows =
-                    !old.isEmpty()
-                        && (!old.digest().equals(fresh.digest())
-                            || output.incomplete().contains(partition));
-                Optional<String> objection =
-                    replacesRows && !request.allowEmpty() && !table.spec().allowEmpty()
-                        ? guard.objection(partition, readings, old.digest().rows())
-                        : Optional.empty();
-                objection.ifPresentOrElse(
-                    text -> expired.put(partition, text),
-                    () -> impacts.put(partition, new Impact(old.totals(), fresh.totals())));
+                impacts.put(partition, new Impact(old.totals(), fresh.totals()));
+                if (!old.isEmpty()
+                    && (!old.digest().matches(fresh.digest())
+                        || output.incomplete().contains(partition))) {
+                  replacing.add(partition);
+                }
               });
+      Map<Partition, Expiry.Loss> losses =
+          guard.apply(readings).inBatch(table.model(), partitions, replacing, request.allowEmpty());
+      impacts.keySet().removeAll(losses.keySet());
       Map<Partition, String> findings =
           new TableChecks(pipeline, tables, table, request)
               .findings(
                   QueryOutput.rows(batch.scratch(), output.pieces(), table.layout()),
                   impacts,
                   readings);
+      losses.forEach(batch::lose);
       batch.add(output, readings);
-      expired.forEach((partition, text) -> batch.fail(partition, Status.FAILED, text));
       findings.forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
     }
   }

@@ -6,6 +6,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
+import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.config.Pipeline;
@@ -13,6 +14,7 @@ import dev.backfill.config.Reads;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Expiry;
 import dev.backfill.plan.InputModel;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
@@ -20,6 +22,7 @@ import dev.backfill.session.JobLabels;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
+import dev.backfill.time.RunClock;
 import dev.backfill.time.Windows;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +31,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -38,9 +42,15 @@ public final class BatchComputer {
   private final Pipeline pipeline;
   private final ProgressStore progress;
   private final Listener listener;
+  private final RunClock clock;
 
   public BatchComputer(
-      SparkSession spark, Pipeline pipeline, ProgressStore progress, Listener listener) {
+      SparkSession spark,
+      Pipeline pipeline,
+      ProgressStore progress,
+      RunClock clock,
+      Listener listener) {
+    this.clock = clock;
     this.spark = spark;
     this.pipeline = pipeline;
     this.progress = progress;
@@ -53,7 +63,7 @@ public final class BatchComputer {
    * @param cameOutEmpty whether an upstream partition that is not in its table yet has no rows
    */
   public Batch compute(
-      BoundTables tables,
+      BoundPlan bound,
       BoundTable table,
       List<Partition> partitions,
       Request request,
@@ -61,8 +71,24 @@ public final class BatchComputer {
       BiPredicate<String, Partition> cameOutEmpty) {
     JobLabels.set(spark, table.name(), partitions);
     Ledger ledger = progress.ledger();
-    ExpiryGuard guard = new ExpiryGuard(ledger, tables, table.model(), cameOutEmpty);
-    Batch batch = new Batch(table, tables.baseline(table), partitions, scratch, ledger);
+    BoundTables tables = bound.tables();
+    Function<InputReadings, Expiry> guard =
+        readings ->
+            new Expiry(
+                ledger,
+                bound.observer(),
+                tables.models(),
+                clock.now(),
+                readings.counter(bound.observer()),
+                cameOutEmpty);
+    Batch batch =
+        new Batch(
+            table,
+            tables.baseline(table),
+            tables.original(table).orElse(null),
+            partitions,
+            scratch,
+            ledger);
     try {
       new BatchComputation(spark, pipeline, listener, tables, request, batch, guard)
           .fill(partitions);
@@ -179,5 +205,9 @@ public final class BatchComputer {
           e);
     }
     return Duration.ofNanos(System.nanoTime() - began);
+  }
+
+  public int cores() {
+    return spark.sparkContext().defaultParallelism();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.plan.InputModel;
+import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
 import dev.backfill.query.Labels;
 import dev.backfill.source.BatchInput;
@@ -15,8 +16,6 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
-import dev.backfill.time.Windows;
-import java.time.Instant;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,7 +43,6 @@ final class InputReadings implements AutoCloseable {
   private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
   private final Map<String, String> types = new ConcurrentHashMap<>();
   private final Map<String, InputDigests> profiles = new HashMap<>();
-  private final Map<String, Optional<LocalDate>> firstDays = new ConcurrentHashMap<>();
 
   InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
     this.tables = tables;
@@ -85,21 +83,24 @@ final class InputReadings implements AutoCloseable {
 
   /**
    * Counts the input that {@link #profile} left out, where an empty result does not tell whether it
-   * has rows.
+   * has rows. So is the first partition with rows, in which the source's history may start.
    */
   void profileRest(List<Partition> withEmptyResult) {
+    Set<Partition> counted = new HashSet<>(withEmptyResult);
+    partitions.stream()
+        .filter(partition -> !counted.contains(partition))
+        .findFirst()
+        .ifPresent(counted::add);
     for (InputModel model : table.inputs()) {
       profiles.computeIfAbsent(
           model.name(),
-          name -> {
-            Set<Partition> empty = new HashSet<>(withEmptyResult);
-            return profileOf(model, withEmptyResult)
-                .alsoPresentAt(
-                    partitions.stream()
-                        .filter(partition -> !empty.contains(partition))
-                        .map(partition -> partition.start().toInstant())
-                        .toList());
-          });
+          name ->
+              profileOf(model, List.copyOf(counted))
+                  .alsoPresentAt(
+                      partitions.stream()
+                          .filter(partition -> !counted.contains(partition))
+                          .map(partition -> partition.start().toInstant())
+                          .toList()));
     }
   }
 
@@ -131,7 +132,7 @@ final class InputReadings implements AutoCloseable {
   private InputDigests profileOf(InputModel model, List<Partition> some) {
     return slice(model)
         .profile(
-            model.windowsOf(some), InputDigests.unitFor(model, table.grain()), needsDigest(model));
+            model.windowsOf(some), RowCounts.unitFor(model, table.grain()), needsDigest(model));
   }
 
   Map<String, InputMark> marks(Partition partition) {
@@ -147,7 +148,12 @@ final class InputReadings implements AutoCloseable {
               input.version(),
               needsDigest(model) ? profile.digest(window) : null,
               InputMark.runsOf(daysToRemember(model, partition)),
-              types.computeIfAbsent(model.name(), name -> new InputTypes(input).signature())));
+              types.computeIfAbsent(model.name(), name -> new InputTypes(input).signature()),
+              profile
+                  .counts()
+                  .oldestIn(window)
+                  .filter(oldest -> input.time() != null)
+                  .orElse(null)));
     }
     return marks;
   }
@@ -156,52 +162,39 @@ final class InputReadings implements AutoCloseable {
    * The days that had rows. Of an unbounded window, only the partition's own and the very first.
    */
   private List<LocalDate> daysToRemember(InputModel model, Partition partition) {
-    if (!model.isWindowed()) {
-      return table.isWhole() ? firstDay(model).stream().toList() : List.of();
+    if (input(model).time() == null) {
+      return List.of();
     }
     Window window = model.windowOf(partition);
     InputDigests profile = requireNonNull(profiles.get(model.name()));
     return Stream.concat(
             profile.unitsIn(window).stream().limit(1),
-            profile.unitsIn(model.nearWindowOf(partition)).stream())
+            table.isWhole()
+                ? Stream.empty()
+                : profile.unitsIn(model.nearWindowOf(partition)).stream())
         .map(unit -> unit.atZone(table.zone()).toLocalDate())
         .distinct()
         .sorted()
         .toList();
   }
 
-  /** The day with which a source's history starts now. Empty if it has no time or no rows. */
-  Optional<LocalDate> firstDay(InputModel model) {
-    return firstDays.computeIfAbsent(
-        model.name(),
-        name -> {
-          TimeColumn time =
-              model.role() == InputModel.Role.SOURCE ? tables.input(name).time() : null;
-          if (time == null) {
-            return Optional.empty();
-          }
-          Dataset<Row> rows =
-              model.isWindowed() ? input(model).rows(Windows.ALL) : slice(model).cut(Windows.ALL);
-          Row first = rows.selectExpr("min(" + time.unitSql(Grain.DAY) + ")").head();
-          return first.isNullAt(0)
-              ? Optional.empty()
-              : Optional.of(
-                  LocalDate.ofInstant(Instant.ofEpochSecond(first.getLong(0)), table.zone()));
-        });
+  /** Answers from the rows that were counted here, and asks for the others. */
+  RowCounts.Counter counter(RowCounts.Counter others) {
+    return (input, windows, unit) ->
+        Optional.ofNullable(profiles.get(input.name()))
+            .map(InputDigests::counts)
+            .filter(counts -> counts.covers(windows, unit))
+            .orElseGet(() -> others.count(input, windows, unit));
   }
 
   TimeColumn timeOf(InputModel model) {
     return requireNonNull(input(model).time());
   }
 
-  boolean hasRows(InputModel model, Window window) {
-    return !requireNonNull(profiles.get(model.name())).unitsIn(window).isEmpty();
-  }
-
   Map<String, Long> rowsWithoutTime() {
     Map<String, Long> counts = new TreeMap<>();
     table.inputs().stream()
-        .filter(model -> !model.readsAll())
+        .filter(model -> model.isWindowed() && !model.readsAll())
         .forEach(
             model ->
                 counts.put(

@@ -37,7 +37,7 @@ final class Verification {
     Summaries stored = Summaries.of(layout.cut(storedRows, partitions), layout);
     List<Partition> inexact =
         output.summaries().entrySet().stream()
-            .filter(fresh -> !fresh.getValue().digest().equals(stored.of(fresh.getKey()).digest()))
+            .filter(fresh -> !fresh.getValue().digest().matches(stored.of(fresh.getKey()).digest()))
             .map(Map.Entry::getKey)
             .toList();
     Set<Partition> differing =

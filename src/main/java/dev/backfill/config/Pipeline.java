@@ -65,6 +65,28 @@ public record Pipeline(
         name);
   }
 
+  /** The same with one table, and some vars, replaced. */
+  public Pipeline with(TableSpec table, Map<String, Object> values) {
+    Map<String, TableSpec> allTables = new LinkedHashMap<>(tables);
+    allTables.put(table.name(), table);
+    Map<String, Object> allVars = new LinkedHashMap<>(vars);
+    allVars.putAll(values);
+    return new Pipeline(
+        location,
+        zone,
+        state,
+        allVars,
+        webhook,
+        catalogs,
+        sources,
+        views,
+        allTables,
+        tests,
+        environments,
+        console,
+        environment);
+  }
+
   /** The text without the passwords, keys and webhook address that this pipeline holds. */
   public String redact(String text) {
     return Secrets.redact(text, this);

@@ -111,6 +111,13 @@ public final class Secrets {
     return SECRET_OPTION.matcher(option).find() && !value.matches("(?i)true|false");
   }
 
+  /**
+   * Whether an option's name ends in a word for a password or a key, as {@code sslpassword} does.
+   */
+  public static boolean namesCredential(String option) {
+    return option.matches("(?i).*(" + SECRET_NAME + ")") && !option.matches(".*\\p{Alpha}pass");
+  }
+
   /** A URL without its user and its secrets, so that only what it points at is left. */
   public static String withoutLogin(String url) {
     return LOGIN_IN_URL.matcher(maskLoginsInUrls(url)).replaceAll("").replaceFirst("[?&;:,]+$", "");

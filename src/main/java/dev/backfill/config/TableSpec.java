@@ -48,22 +48,31 @@ public record TableSpec(
   }
 
   public TableSpec withReads(Map<String, Reads> newReads) {
-    return with(location, newReads, approval, production);
+    return with(location, logic, newReads, schema, approval, production);
   }
 
   TableSpec movedTo(Location elsewhere) {
-    return with(elsewhere, reads, Approval.NONE, location);
+    return with(elsewhere, logic, reads, schema, Approval.NONE, location);
+  }
+
+  public TableSpec withLogic(Logic query, Map<String, Reads> windows, @Nullable String columns) {
+    return with(location, query, windows, columns, approval, production);
   }
 
   private TableSpec with(
-      Location place, Map<String, Reads> windows, Approval needed, @Nullable Location original) {
+      Location place,
+      Logic query,
+      Map<String, Reads> windows,
+      @Nullable String columns,
+      Approval needed,
+      @Nullable Location original) {
     return new TableSpec(
         name,
         place,
         partitionColumn,
         partitionFormat,
         grain,
-        logic,
+        query,
         key,
         firstPartition,
         windows,
@@ -73,7 +82,7 @@ public record TableSpec(
         allowNondeterministic,
         allowEmpty,
         backup,
-        schema,
+        columns,
         description,
         figures,
         needed,

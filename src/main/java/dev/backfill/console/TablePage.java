@@ -26,7 +26,10 @@ final class TablePage {
     Overview.Coverage table = standings.table(name).orElseThrow();
     Map<CalendarSign, List<Partition>> notDone = new EnumMap<>(CalendarSign.class);
     table.cells().stream()
-        .filter(cell -> cell.standing() != Overview.Standing.DONE)
+        .filter(
+            cell ->
+                cell.standing() != Overview.Standing.DONE
+                    && cell.standing() != Overview.Standing.EXPIRED)
         .forEach(
             cell ->
                 notDone

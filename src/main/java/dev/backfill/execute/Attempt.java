@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Status;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
@@ -12,15 +13,17 @@ import dev.backfill.event.Step;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
+import dev.backfill.plan.Expiry;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.time.Partition;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +42,7 @@ public final class Attempt {
   private final Listener listener;
   private final BooleanSupplier stopRequested;
   private final Function<Throwable, String> describe;
+  private final Map<List<Object>, Reason> undone = new HashMap<>();
   private Instant batchStartedAt;
   private boolean isRecordClosed;
 
@@ -91,13 +95,53 @@ public final class Attempt {
    */
   public <R> void move(Sink<R> sink, Delivery<R> delivery) {
     String table = delivery.table();
-    batch(
-        table,
-        List.copyOf(new TreeSet<>(delivery.evidence().keySet())),
-        () -> deliver(sink, delivery));
+    batch(table, delivery.partitions(), () -> deliver(sink, delivery));
     if (!tally.broken(table).isEmpty()) {
       tally.halt();
     }
+  }
+
+  /** Notes a batch's failures, and sends its sound partitions down the commit path. */
+  <R> void conclude(String table, Computed<R> batch, boolean goesOnAfterFailure) {
+    listener.on(new Event.StepReached(Step.CHECKED, table));
+    batch.remarks().accept(tally);
+    batch
+        .failures()
+        .forEach(
+            (partition, failure) ->
+                fail(table, partition, failure.status(), failure.message(), failure.impact()));
+    batch
+        .expired()
+        .forEach(
+            (partition, cause) -> {
+              journal.add(
+                  table,
+                  partition,
+                  batch.sink().isStage() ? Entry.Kind.STAGE_EXPIRED : Entry.Kind.EXPIRED,
+                  null,
+                  batchStartedAt,
+                  cause,
+                  null);
+              tally.settle(table, partition, Outcome.EXPIRED, null);
+            });
+    Expiry.notes(table, batch.expired()).forEach(tally::note);
+    Map<Partition, Evidence> sound =
+        batch.failures().isEmpty() || goesOnAfterFailure ? batch.sound() : Map.of();
+    deliver(
+        batch.sink(),
+        new Delivery<>(table, batch.rows().apply(List.copyOf(sound.keySet())), sound));
+  }
+
+  /**
+   * Says how the next rows of a partition go on record: as undone, for a reason, or with null as
+   * finished.
+   */
+  void recordAsUndone(String table, Partition partition, @Nullable Reason reason) {
+    undone.compute(List.of(table, partition), (key, earlier) -> reason);
+  }
+
+  String describe(Throwable error) {
+    return describe.apply(error);
   }
 
   /** Commits and records. The failures that were noted since the last record go along. */
@@ -105,26 +149,36 @@ public final class Attempt {
     String table = delivery.table();
     Map<Partition, Evidence> placed = Map.of();
     try {
-      placed = new CommitPath<>(journal, listener, sink, delivery).place();
-      for (Partition partition : delivery.evidence().keySet()) {
+      CommitPath<R> path = new CommitPath<>(journal, listener, sink, delivery);
+      placed = new TreeMap<>(path.place());
+      placed.keySet().removeAll(delivery.carried());
+      path.incomplete()
+          .ifPresent(
+              e ->
+                  tally.fault(
+                      "%s has its new rows. %s Cause: %s"
+                          .formatted(
+                              table,
+                              e.getMessage(),
+                              describe.apply(requireNonNull(e.getCause())))));
+      for (Partition partition : delivery.partitions()) {
         if (!placed.containsKey(partition)) {
           lose(table, partition);
         }
       }
     } catch (Exception e) {
-      failAll(table, delivery.evidence().keySet(), e);
+      failAll(table, delivery.partitions(), e);
     }
     placed.forEach(
         (partition, evidence) -> {
-          Entry.Kind kind =
-              sink.isStage()
-                  ? Entry.Kind.STAGED
-                  : delivery.undone().contains(partition) ? Entry.Kind.UNDONE : Entry.Kind.SUCCESS;
+          Reason asUndone = undone.get(List.of(table, partition));
           journal.add(
               table,
               partition,
-              kind,
-              tally.waiting(table).get(partition),
+              sink.isStage()
+                  ? Entry.Kind.STAGED
+                  : asUndone != null ? Entry.Kind.UNDONE : Entry.Kind.SUCCESS,
+              asUndone != null ? asUndone : tally.waiting(table).get(partition),
               batchStartedAt,
               null,
               evidence);
@@ -140,7 +194,8 @@ public final class Attempt {
         throw e;
       }
       isRecordClosed = true;
-      tally.abort(
+      tally.halt();
+      tally.fault(
           "%s of %s: the new rows are in place, but that could not be recorded: %s Going on does not write them twice."
               .formatted(Partition.fold(placed.keySet()), table, describe.apply(e)));
     }

@@ -16,21 +16,22 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Summary;
+import dev.backfill.table.IncompleteCommit;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.time.Partition;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one way in which rows reach a table or a stage: read the stored rows at one snapshot, back
@@ -46,6 +47,7 @@ final class CommitPath<R> {
   private final Sink<R> sink;
   private final Delivery<R> delivery;
   private final String table;
+  private @Nullable IncompleteCommit incomplete;
 
   CommitPath(Journal journal, Listener listener, Sink<R> sink, Delivery<R> delivery) {
     this.journal = journal;
@@ -89,6 +91,11 @@ final class CommitPath<R> {
     }
   }
 
+  /** What the commit has left undone, though its rows are in place. */
+  Optional<IncompleteCommit> incomplete() {
+    return Optional.ofNullable(incomplete);
+  }
+
   /** The rows to replace must be those that were compared, checked or signed off. */
   private void requireExpected(Sink.Held<R> held, List<Partition> partitions) {
     // A partial backfill's rows hold some of those that it saw, which would undo a rival's work.
@@ -98,7 +105,7 @@ final class CommitPath<R> {
                 .header()
                 .flatMap(header -> header.request().selection().partOf(table))
                 .isEmpty();
-    Map<String, Set<List<Object>>> byRivals = new HashMap<>();
+    Map<String, Map<String, List<Digest>>> byRivals = new HashMap<>();
     for (Partition partition : partitions) {
       Evidence evidence = evidenceOf(partition);
       Digest stored = held.of(partition).digest();
@@ -107,7 +114,9 @@ final class CommitPath<R> {
               || (mayReplaceRivals
                   && byRivals
                       .computeIfAbsent(evidence.targetStamp(), this::writtenByBackfillsSince)
-                      .contains(List.of(partition.id(), stored)));
+                      .getOrDefault(partition.id(), List.of())
+                      .stream()
+                      .anyMatch(stored::matches));
       if (!expected) {
         throw new RowsChanged();
       }
@@ -118,15 +127,19 @@ final class CommitPath<R> {
    * A run whose claim we took over may still land the commit that it had begun, and we replace its
    * rows. A commit is a backfill's only if one of its backups holds the same token.
    */
-  private Set<List<Object>> writtenByBackfillsSince(String snapshotId) {
-    Set<List<Object>> written = new HashSet<>();
+  private Map<String, List<Digest>> writtenByBackfillsSince(String snapshotId) {
+    Map<String, List<Digest>> written = new HashMap<>();
     for (String token : sink.tokensSince(snapshotId).orElseGet(Stream::empty).toList()) {
       Matcher parts = TOKEN.matcher(token);
       if (parts.matches() && journal.ledger().header(parts.group(1)).isPresent()) {
         sink.backups(parts.group(1)).stream()
             .filter(backup -> token.equals(backup.token()))
             .flatMap(backup -> backup.items().stream())
-            .forEach(item -> written.add(List.of(item.partition(), item.after())));
+            .forEach(
+                item ->
+                    written
+                        .computeIfAbsent(item.partition(), id -> new ArrayList<>())
+                        .add(item.after()));
       }
     }
     return written;
@@ -143,12 +156,22 @@ final class CommitPath<R> {
           partition,
           history.landed(partition.id(), stored.digest()).stream()
               .findFirst()
-              .map(first -> evidence.replacing(first.item().before(), first.item().totalsBefore()))
+              .map(
+                  first ->
+                      evidence.replacing(
+                          first.item().before(),
+                          sink.standsInForAnother()
+                              ? evidence.impact().before()
+                              : first.item().totalsBefore()))
               .orElseGet(
                   () ->
                       sink.isStage()
                           ? evidence
-                          : evidence.replacing(stored.digest(), stored.totals())));
+                          : evidence.replacing(
+                              stored.digest(),
+                              sink.standsInForAnother()
+                                  ? evidence.impact().before()
+                                  : stored.totals())));
     }
     return all;
   }
@@ -160,7 +183,7 @@ final class CommitPath<R> {
         partitions.stream()
             .filter(
                 partition ->
-                    rebuild || !held.of(partition).digest().equals(evidenceOf(partition).digest()))
+                    rebuild || !held.of(partition).digest().matches(evidenceOf(partition).digest()))
             .toList();
     boolean creates = held.snapshotId().isEmpty();
     if (changed.isEmpty() && !creates) {
@@ -175,6 +198,9 @@ final class CommitPath<R> {
     String snapshotId;
     try {
       snapshotId = held.replace(delivery.rows(), changed, token);
+    } catch (IncompleteCommit e) {
+      incomplete = e;
+      snapshotId = held.snapshotId();
     } catch (Exception e) {
       if (!hasLanded(held, token, e)) {
         // After an I/O error, the request may still be on its way.
@@ -214,7 +240,8 @@ final class CommitPath<R> {
                   ledger.lastSuccess(table, partition).stream())
               .map(Entry::requireEvidence)
               .filter(
-                  evidence -> evidence.digest().equals(old.digest()) && !evidence.logic().isEmpty())
+                  evidence ->
+                      evidence.digest().matches(old.digest()) && !evidence.logic().isEmpty())
               .findFirst()
               .orElse(null);
       items.put(

@@ -14,6 +14,8 @@ import dev.backfill.bind.Overlay;
 import dev.backfill.compute.Batch;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Expiry;
+import dev.backfill.plan.Holes;
 import dev.backfill.plan.Merged;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.RowDiff;
@@ -22,6 +24,7 @@ import dev.backfill.state.StateFolders;
 import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -43,13 +46,16 @@ public final class DryRun {
   private final StateFolders folders;
   private final Ledger ledger;
   private final BoundPlan bound;
+  private final Instant now;
   private final Request request;
   private final Map<String, Overlay> overlays = new HashMap<>();
   private final Map<String, Map<Partition, PartitionResult>> results = new HashMap<>();
   private final Tally tally;
   private final List<String> failedChecks = new ArrayList<>();
 
-  public DryRun(BatchComputer computer, StateFolders folders, Ledger ledger, BoundPlan bound) {
+  public DryRun(
+      BatchComputer computer, StateFolders folders, Ledger ledger, BoundPlan bound, Instant now) {
+    this.now = now;
     this.computer = computer;
     this.folders = folders;
     this.ledger = ledger;
@@ -85,7 +91,15 @@ public final class DryRun {
   }
 
   private void diff(BoundTable table, TablePlan plan, Scratch scratch) {
-    Blockers blockers = new Blockers(ledger, bound.tables(), bound.plan(), tally, table);
+    Blockers blockers =
+        new Blockers(
+            ledger,
+            bound.tables().models(),
+            new Holes(bound.tables().models(), ledger, bound.observer(), now),
+            bound.plan(),
+            tally,
+            plan,
+            table.checkInputs());
     int size = table.model().readsItself() ? 1 : Math.max(1, plan.work().size());
     for (int from = 0; from < plan.work().size(); from += size) {
       List<Partition> free = new ArrayList<>();
@@ -102,7 +116,7 @@ public final class DryRun {
       }
       if (!free.isEmpty()) {
         try (Batch batch =
-            computer.compute(bound.tables(), table, free, request, scratch, this::cameOutEmpty)) {
+            computer.compute(bound, table, free, request, scratch, this::cameOutEmpty)) {
           compare(table, free, batch);
         }
       }
@@ -111,6 +125,7 @@ public final class DryRun {
 
   private void compare(BoundTable table, List<Partition> partitions, Batch batch) {
     tally.count(batch);
+    Expiry.notes(table.name(), batch.expired()).forEach(tally::note);
     Map<Partition, Batch.Failure> failures = batch.failures();
     // A failed check is the very moment to look at the numbers, so they are still shown.
     List<Partition> rejected =
@@ -146,7 +161,9 @@ public final class DryRun {
                 table.spec().key());
     for (Partition partition : partitions) {
       Batch.Failure failure = failures.get(partition);
-      if (failure != null && failure.status() != Status.CHECK_FAILED) {
+      if (batch.expired().containsKey(partition)) {
+        tally.settle(table.name(), partition, Outcome.EXPIRED, null);
+      } else if (failure != null && failure.status() != Status.CHECK_FAILED) {
         tally.leaveUnfinished(
             table.name(), partition, Outcome.FAILED, failure.status(), failure.message(), null);
       } else {

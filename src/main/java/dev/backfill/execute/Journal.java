@@ -37,6 +37,7 @@ final class Journal {
   private final String id;
   private final Action action;
   private final Map<Entry, Entry> confirmations;
+  private final List<Entry> findings;
   private final List<Entry> deferred = new ArrayList<>();
   private final Map<String, String> createdTables = new HashMap<>();
   private final Set<List<String>> yielded = new HashSet<>();
@@ -44,13 +45,18 @@ final class Journal {
   private @Nullable Header asBegun;
   private @Nullable Header latest;
 
-  /** The confirmations, by the success that each renews, go along with the next append. */
+  /**
+   * The confirmations, by the success that each renews, and the findings go along with the next
+   * append.
+   */
   Journal(
       ProgressStore progress,
       Clock clock,
       String id,
       Action action,
-      Map<Entry, Entry> confirmations) {
+      Map<Entry, Entry> confirmations,
+      List<Entry> findings) {
+    this.findings = new ArrayList<>(findings);
     this.progress = progress;
     this.clock = clock;
     this.id = id;
@@ -225,8 +231,10 @@ final class Journal {
                       .findFirst()
                       .or(() -> ledger.header(id))
                       .orElse(null);
+              List<Entry> entries =
+                  Stream.concat(findings.stream(), own.entries().stream()).toList();
               Set<List<String>> spokenOf =
-                  own.entries().stream()
+                  entries.stream()
                       .filter(entry -> entry.kind() != Entry.Kind.SKIPPED)
                       .map(entry -> List.of(entry.table(), entry.partition()))
                       .collect(Collectors.toSet());
@@ -239,9 +247,10 @@ final class Journal {
                                   && !spokenOf.contains(List.of(old.table(), old.partition())))
                       .map(confirmations::get);
               return new ProgressStore.Append(
-                  own.headers(), Stream.concat(renewed, own.entries().stream()).toList());
+                  own.headers(), Stream.concat(renewed, entries.stream()).toList());
             });
     confirmations.clear();
+    findings.clear();
     return sequence;
   }
 }

@@ -67,7 +67,8 @@ public final class Launcher {
     Plan plan = launch.plan();
     Action action = launch.action();
     Listener audience = plan.size() == 0 ? Listener.SILENT : listener;
-    Journal journal = new Journal(progress, clock, plan.id(), action, launch.confirmations());
+    Journal journal =
+        new Journal(progress, clock, plan.id(), action, launch.confirmations(), plan.findings());
     Tally tally = new Tally(plan);
     boolean stages = action == Action.STAGE;
     Attempt attempt =
@@ -109,7 +110,7 @@ public final class Launcher {
               .formatted(plan.id()));
     }
     Result result = explain.apply(tally.result(stages ? Status.STAGED : Status.SUCCEEDED), header);
-    (result.status() == Status.FAILED ? listener : audience)
+    (result.status() == Status.FAILED || plan.findsExpiry() ? listener : audience)
         .on(new Event.Ended(result, action, launch.reason()));
     return new Completion(result, action, next(result, header).stream().toList());
   }
@@ -119,9 +120,10 @@ public final class Launcher {
    */
   public Completion idle(
       Action action, Plan plan, Map<Entry, Entry> confirmations, boolean leftTablesOut) {
-    new Journal(progress, clock, plan.id(), action, confirmations).record("", null);
+    new Journal(progress, clock, plan.id(), action, confirmations, plan.findings())
+        .record("", null);
     Result result = new Tally(plan).result(leftTablesOut ? Status.FAILED : Status.SUCCEEDED);
-    if (leftTablesOut) {
+    if (leftTablesOut || plan.findsExpiry()) {
       listener.on(new Event.Ended(result, action, null));
     }
     return new Completion(result, action, List.of());

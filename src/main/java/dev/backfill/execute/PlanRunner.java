@@ -1,107 +1,91 @@
 package dev.backfill.execute;
 
 import dev.backfill.api.Pace;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
-import dev.backfill.bind.Arrivals;
-import dev.backfill.bind.BoundPlan;
-import dev.backfill.bind.BoundTable;
+import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
-import dev.backfill.plan.Staleness;
+import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.ApprovalGate;
+import dev.backfill.plan.Arrivals;
+import dev.backfill.plan.Holes;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.TreeMap;
 
 /**
  * Takes a plan's tables in order, batch by batch, for as long as the pace and the outcomes allow.
  */
 public final class PlanRunner {
-  private final BatchRunner batches;
+  private final Pipeline pipeline;
   private final ProgressStore progress;
-  private final Arrivals arrivals;
-  private final int cores;
+  private final Instant now;
+  private final RunTables tables;
 
-  public PlanRunner(BatchRunner batches, ProgressStore progress, Arrivals arrivals, int cores) {
-    this.batches = batches;
+  public PlanRunner(Pipeline pipeline, ProgressStore progress, Instant now, RunTables tables) {
+    this.pipeline = pipeline;
     this.progress = progress;
-    this.arrivals = arrivals;
-    this.cores = cores;
+    this.now = now;
+    this.tables = tables;
   }
 
-  public void run(BoundPlan bound, Attempt attempt, Pacer pacer) {
-    if (!bound.tables().unbound().isEmpty()) {
+  public void run(Plan plan, Request request, Attempt attempt, Pacer pacer) {
+    if (tables.lacksSome()) {
       attempt.tally().leaveTablesOut();
     }
-    for (TablePlan plan :
-        bound.plan().tables().stream().filter(table -> !table.work().isEmpty()).toList()) {
-      BoundTable table = bound.tables().get(plan.table());
+    boolean isNight = request.selection().isScheduled() && attempt.journal().action() == Action.RUN;
+    for (TablePlan work :
+        plan.tables().stream().filter(table -> !table.work().isEmpty()).toList()) {
+      TableModel table = TableModel.named(tables.models(), work.table());
+      Ledger ledger = progress.ledger();
       Blockers blockers =
-          new Blockers(progress.ledger(), bound.tables(), bound.plan(), attempt.tally(), table);
-      Predicate<TablePlan.Work> isOld = isOld(bound.request(), table);
-      for (List<TablePlan.Work> round : rounds(table, plan.work(), isOld)) {
-        List<Partition> due =
-            stillDue(bound, table, unblocked(table, round, blockers, attempt), attempt);
-        if (bound.request().selection().isScheduled()) {
-          awaitArrivals(bound, table, due, attempt);
+          new Blockers(
+              ledger,
+              tables.models(),
+              new Holes(tables.models(), ledger, tables.observed(), now),
+              plan,
+              attempt.tally(),
+              work,
+              tables.checkInputs(table.name()));
+      // At night, one partition's failure must not stop another's load. With `all` it must, since a
+      // row that has moved would then be in two partitions or in none.
+      Request own =
+          isNight && !table.readsAll() ? request.toBuilder().continueOnFailure().build() : request;
+      // Each partition of a table that reads itself depends on how the one before came out.
+      for (List<TablePlan.Work> round :
+          table.readsItself()
+              ? work.work().stream().map(List::of).toList()
+              : List.of(work.work())) {
+        List<Partition> due = stillDue(table, unblocked(table, round, blockers, attempt), attempt);
+        if (isNight) {
+          withholdUnapproved(table, due, request, attempt);
+          awaitArrivals(table, due, attempt);
         }
-        if (!due.isEmpty()) {
-          Request request =
-              isOld.test(round.get(0))
-                  ? bound.request().toBuilder().continueOnFailure().build()
-                  : bound.request();
-          runBatches(bound.with(request, bound.plan().tables()), table, due, attempt, pacer);
+        // A night goes on with the tables that do not read this one.
+        if (!due.isEmpty() && !runBatches(table, due, own, attempt, pacer) && !isNight) {
+          attempt.tally().halt();
         }
       }
     }
   }
 
-  /** Takes out the partitions whose rows have not arrived. */
-  private void awaitArrivals(
-      BoundPlan bound, BoundTable table, List<Partition> due, Attempt attempt) {
-    Map<Partition, Arrivals.Wait> waits =
-        due.isEmpty() ? Map.of() : arrivals.of(bound.tables(), table, due, progress.ledger());
-    due.removeIf(waits::containsKey);
-    waits.forEach(
-        (partition, wait) -> {
-          if (wait.isOverdue()) {
-            attempt.fail(table.name(), partition, Status.FAILED, wait.message(), null);
-          } else {
-            attempt.tally().block(table.name(), partition, wait.message(), false);
-          }
-        });
-  }
-
-  /**
-   * In the scheduled run, an old partition's failure must not stop the new loads. With {@code all}
-   * it must, since a row that has moved would then be in two partitions or in none.
-   */
-  private Predicate<TablePlan.Work> isOld(Request request, BoundTable table) {
-    Partition last =
-        request.selection().isScheduled() && !table.model().readsAll()
-            ? progress.ledger().lastProcessed(table.model()).orElse(null)
-            : null;
-    return work -> last != null && work.partition().compareTo(last) <= 0;
-  }
-
-  /** Each partition of a table that reads itself depends on how the one before came out. */
-  private static List<List<TablePlan.Work>> rounds(
-      BoundTable table, List<TablePlan.Work> work, Predicate<TablePlan.Work> first) {
-    return table.model().readsItself()
-        ? work.stream().map(List::of).toList()
-        : List.of(
-            work.stream().filter(first).toList(), work.stream().filter(first.negate()).toList());
-  }
-
   private static List<TablePlan.Work> unblocked(
-      BoundTable table, List<TablePlan.Work> work, Blockers blockers, Attempt attempt) {
+      TableModel table, List<TablePlan.Work> work, Blockers blockers, Attempt attempt) {
     Tally tally = attempt.tally();
     List<TablePlan.Work> free = new ArrayList<>();
     for (TablePlan.Work item : work) {
@@ -121,22 +105,23 @@ public final class PlanRunner {
   }
 
   /** Skips the partitions that were planned only for upstream ones which then came out the same. */
-  private List<Partition> stillDue(
-      BoundPlan bound, BoundTable table, List<TablePlan.Work> work, Attempt attempt) {
-    List<Partition> conditional =
-        work.stream()
-            .filter(TablePlan.Work::ifUpstreamChanges)
-            .map(TablePlan.Work::partition)
-            .toList();
-    Set<Partition> stale =
+  private List<Partition> stillDue(TableModel table, List<TablePlan.Work> work, Attempt attempt) {
+    Map<Partition, Evidence> conditional = new TreeMap<>();
+    Ledger ledger = progress.ledger();
+    work.stream()
+        .filter(TablePlan.Work::ifUpstreamChanges)
+        .forEach(
+            item ->
+                ledger
+                    .evidence(table.name(), item.partition())
+                    .ifPresent(evidence -> conditional.put(item.partition(), evidence)));
+    Set<Partition> changed =
         conditional.isEmpty()
             ? Set.of()
-            : new Staleness(progress.ledger(), bound.observer())
-                .of(table.model(), conditional)
-                .keySet();
+            : tables.observed().changedBy(table.tableInputs(), table, conditional);
     List<Partition> due = new ArrayList<>();
     for (TablePlan.Work item : work) {
-      if (!item.ifUpstreamChanges() || stale.contains(item.partition())) {
+      if (!conditional.containsKey(item.partition()) || changed.contains(item.partition())) {
         due.add(item.partition());
       } else {
         attempt.skip(table.name(), item.partition());
@@ -145,14 +130,54 @@ public final class PlanRunner {
     return due;
   }
 
-  private void runBatches(
-      BoundPlan bound, BoundTable table, List<Partition> due, Attempt attempt, Pacer pacer) {
-    Pace pace = bound.request().pace();
+  /** Only now is it known whether a whole table that it reads has changed tonight. */
+  private void withholdUnapproved(
+      TableModel table, List<Partition> due, Request request, Attempt attempt) {
+    if (due.isEmpty() || table.tableInputs().stream().allMatch(InputModel::isWindowed)) {
+      return;
+    }
+    Map<Partition, Reason> work = new TreeMap<>(attempt.tally().waiting(table.name()));
+    work.keySet().retainAll(new HashSet<>(due));
+    Set<Partition> closed =
+        new ApprovalGate(pipeline, tables.models(), progress.ledger(), tables.observed())
+            .closedTo(table, work, request, Map.of());
+    if (!closed.isEmpty()) {
+      due.removeIf(closed::contains);
+      closed.forEach(partition -> attempt.skip(table.name(), partition));
+      attempt
+          .tally()
+          .note(
+              "%s: %s left alone: %s."
+                  .formatted(table.name(), Partition.fold(closed), ApprovalGate.HELD));
+    }
+  }
+
+  /** Takes out the partitions whose rows have not arrived. */
+  private void awaitArrivals(TableModel table, List<Partition> due, Attempt attempt) {
+    Map<Partition, Arrivals.Wait> waits =
+        new Arrivals(pipeline, progress.ledger(), tables.observed(), now, attempt::describe)
+            .of(table, due);
+    due.removeIf(waits::containsKey);
+    waits.forEach(
+        (partition, wait) -> {
+          if (wait.isOverdue()) {
+            attempt.fail(table.name(), partition, Status.FAILED, wait.message(), null);
+          } else {
+            attempt.tally().block(table.name(), partition, wait.message(), false);
+          }
+        });
+  }
+
+  /** False if a failure has stopped the table. */
+  private boolean runBatches(
+      TableModel table, List<Partition> due, Request request, Attempt attempt, Pacer pacer) {
+    Pace pace = request.pace();
     if (pace.newestFirst()) {
       Collections.reverse(due);
     }
-    BatchSizer sizer = BatchSizer.of(bound.tables(), table, pace, due, cores);
-    boolean atOnce = BatchRunner.isAllOrNothing(bound, table);
+    BatchSizer sizer = tables.sizer(table.name(), pace, due);
+    // A rebuild under new columns replaces the whole table in one commit.
+    boolean atOnce = !request.stage() && tables.awaitsRebuild(table.name());
     for (int from = 0; from < due.size() && mayGoOn(attempt, pacer); ) {
       int size =
           atOnce
@@ -164,18 +189,46 @@ public final class PlanRunner {
       attempt.batch(
           table.name(),
           batch,
-          () -> batches.run(bound, table, batch.stream().sorted().toList(), attempt));
-      boolean failed = batch.stream().anyMatch(attempt.tally().broken(table.name())::contains);
+          () ->
+              runBatch(
+                  table.name(),
+                  batch.stream().sorted().toList(),
+                  request,
+                  pace.continueOnFailure() && !atOnce,
+                  attempt));
       pacer.took(size);
-      if (failed && !pace.continueOnFailure()) {
-        // The scheduled run goes on with the tables that do not read this one.
-        if (!bound.request().selection().isScheduled()
-            || attempt.journal().action() != Action.RUN) {
-          attempt.tally().halt();
-        }
-        return;
+      if (!pace.continueOnFailure()
+          && batch.stream().anyMatch(attempt.tally().broken(table.name())::contains)) {
+        return false;
       }
       sizer.observe(size, Duration.ofNanos(System.nanoTime() - began));
+    }
+    return true;
+  }
+
+  private void runBatch(
+      String table,
+      List<Partition> planned,
+      Request request,
+      boolean goesOnAfterFailure,
+      Attempt attempt) {
+    List<Partition> partitions = attempt.journal().stillHeld(table, planned);
+    Set<Partition> held = Set.copyOf(partitions);
+    planned.stream()
+        .filter(partition -> !held.contains(partition))
+        .forEach(partition -> attempt.lose(table, partition));
+    if (partitions.isEmpty()) {
+      return;
+    }
+    try {
+      tables.compute(
+          table, partitions, request, batch -> attempt.conclude(table, batch, goesOnAfterFailure));
+    } catch (Exception e) {
+      attempt.failAll(
+          table,
+          partitions.stream().filter(attempt.tally().waiting(table)::containsKey).toList(),
+          e);
+      attempt.record(table, 0);
     }
   }
 

@@ -17,6 +17,11 @@ public interface Sink<R> {
   /** Nobody reads a stage, so what it holds is replaced without a backup or a second look. */
   boolean isStage();
 
+  /** In an environment, a change is told against production, and not against the rows replaced. */
+  default boolean standsInForAnother() {
+    return false;
+  }
+
   /** What the partitions hold now. */
   Held<R> read(List<Partition> partitions);
 

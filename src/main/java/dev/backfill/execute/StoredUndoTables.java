@@ -6,65 +6,62 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
+import dev.backfill.config.Location;
+import dev.backfill.config.Logic;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
-import dev.backfill.io.Errors;
 import dev.backfill.ledger.Backup;
-import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Definition;
+import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Header;
-import dev.backfill.plan.InputModel;
-import dev.backfill.plan.Plan;
+import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
-import dev.backfill.plan.TableModel;
-import dev.backfill.plan.TablePlan;
-import dev.backfill.rows.Layout;
-import dev.backfill.rows.Summaries;
 import dev.backfill.state.Backups;
+import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.Snapshot;
-import dev.backfill.table.StoredRows;
+import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import org.apache.spark.sql.types.StructType;
 
-/** A pipeline's real tables and backups, for an undo. Only rollups need a query or a source. */
+/**
+ * A pipeline's real tables and backups, for an undo. Only what is computed again needs a query or a
+ * source.
+ */
 public final class StoredUndoTables implements UndoTables<Replacement> {
   private final Header original;
-  private final Request request;
   private final Pipeline pipeline;
   private final TableFormat format;
   private final StateFolders folders;
+  private final ProgressStore progress;
   private final Binder binder;
-  private final BiConsumer<BoundPlan, Attempt> runner;
+  private final Function<BoundPlan, RunTables> toRun;
   private final Map<String, Backups> backups = new HashMap<>();
-  private final Map<String, TableSink> sinks = new HashMap<>();
-  private @Nullable BoundPlan bound;
+  private final Map<String, SavedRows> saved = new HashMap<>();
+  private final Map<List<Object>, RunTables> bound = new HashMap<>();
 
   public StoredUndoTables(
       Header original,
-      Request request,
       Pipeline pipeline,
       TableFormat format,
       StateFolders folders,
+      ProgressStore progress,
       Binder binder,
-      BiConsumer<BoundPlan, Attempt> runner) {
+      Function<BoundPlan, RunTables> toRun) {
     this.original = original;
-    this.request = request;
     this.pipeline = pipeline;
     this.format = format;
     this.folders = folders;
+    this.progress = progress;
     this.binder = binder;
-    this.runner = runner;
+    this.toRun = toRun;
   }
 
   @Override
@@ -80,141 +77,127 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
   @Override
   public Partition partition(String table, String partitionId) {
     return Partition.fromId(partitionId, spec(table).grain(), pipeline.zone())
-        .orElseThrow(
-            () ->
-                refused(
-                    table,
-                    "its grain or time zone has changed since",
-                    "undo with the pipeline file as it was"));
+        .orElseThrow(() -> refused(table, "its grain or time zone has changed since"));
   }
 
   @Override
   public Sink<Replacement> sink(String table) {
-    return sinks.computeIfAbsent(
+    return saved(table).sink();
+  }
+
+  @Override
+  public Map<Partition, List<Digest>> earlierDigests(String table, List<Partition> partitions) {
+    return saved(table).earlierDigests(partitions);
+  }
+
+  @Override
+  public Saved<Replacement> savedRows(Restoration part, List<Partition> partitions) {
+    return saved(part.table()).of(part, partitions, progress.ledger());
+  }
+
+  @Override
+  public RunTables with(
+      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+    return bound.computeIfAbsent(
+        List.of(table, logic, beforeColumnsGoBack),
+        key -> bind(table, logic, former, beforeColumnsGoBack));
+  }
+
+  /**
+   * The fingerprint proves that what is on record, with the file's other keys, is that very logic.
+   */
+  private RunTables bind(
+      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+    Pipeline allFormer = pipeline;
+    for (Map.Entry<String, String> other : former.entrySet()) {
+      allFormer = recorded(allFormer, other.getKey(), other.getValue());
+    }
+    Request.Builder request = Request.builder().tables(table).noDownstream();
+    String cause =
+        "what is on record does not give the logic that it had before, as when a source's definition or a class has changed.";
+    for (Pipeline candidate :
+        former.isEmpty()
+            ? List.of(pipeline, recorded(pipeline, table, logic))
+            : List.of(
+                recorded(allFormer, table, logic), pipeline, recorded(pipeline, table, logic))) {
+      try {
+        BoundPlan plan =
+            binder
+                .with(candidate)
+                .withoutWork(
+                    original.id(), (beforeColumnsGoBack ? request.full() : request).build());
+        if (plan.tables().get(table).model().logic().equals(logic)) {
+          return toRun.apply(plan);
+        }
+      } catch (BackfillException e) {
+        cause = e.why();
+      }
+    }
+    throw BackfillException.refused(
+        "Cannot compute " + table + " as it was.", cause, "put the pipeline file back as it was.");
+  }
+
+  private Pipeline recorded(Pipeline base, String table, String fingerprint) {
+    TableSpec spec = base.tables().get(table);
+    Header.TableLogic logic = progress.ledger().logic(table, fingerprint).orElse(null);
+    if (spec == null || logic == null) {
+      return base;
+    }
+    Logic query = new Logic(logic.text(), "the record of " + table, 1, null);
+    Definition definition = logic.definition();
+    return definition == null
+        ? base.with(spec.withLogic(query, spec.reads(), spec.schema()), Map.of())
+        : base.with(
+            spec.withLogic(query, definition.reads(), definition.schema()), definition.values());
+  }
+
+  @Override
+  public TableIdentity identity(String table) {
+    Location location = requireNonNull(pipeline.tables().get(table)).location();
+    return TableIdentity.of(
+        location,
+        pipeline.state(),
+        format.table(location).latest().map(Snapshot::tableId).orElse(null));
+  }
+
+  private SavedRows saved(String table) {
+    return saved.computeIfAbsent(
         table,
         name -> {
+          TableSpec spec = spec(table);
+          StoredTable stored = format.table(spec.location());
           List<Backup> all = backups(table);
-          return TableSink.published(
-              format.table(spec(table).location()),
-              spec(table),
-              layoutOf(table, all.get(all.size() - 1)),
-              folders);
+          StructType columns =
+              stored
+                  .latest()
+                  .map(snapshot -> snapshot.rows().schema())
+                  .orElseGet(() -> Backups.schemaOf(all.get(all.size() - 1)));
+          return new SavedRows(
+              original,
+              pipeline,
+              spec,
+              files(table),
+              TableSink.published(
+                  stored, spec, TableShape.layoutOf(spec, pipeline.zone(), columns), folders));
         });
-  }
-
-  @Override
-  public Replacement savedRows(Restoration part, List<Partition> partitions) {
-    String table = part.table();
-    StoredRows stored = requireNonNull(sinks.get(table)).stored(partitions);
-    TableShape shape =
-        part.rebuild()
-            .map(
-                backup ->
-                    TableShape.restoring(spec(table), pipeline.zone(), Backups.schemaOf(backup)))
-            .orElse(new TableShape(stored.layout(), null));
-    Snapshot snapshot = stored.snapshot();
-    if (snapshot != null && shape.replaces(stored.layout().schema())) {
-      if (!stored.layout().outside(snapshot.rows(), partitions).isEmpty()) {
-        throw refused(
-            table,
-            "it rebuilt the table under new columns, and rows loaded since cannot go back to the old ones",
-            "put the old query back, and run it with --full");
-      }
-      // Refuses, before anything is written, a constraint that needs the new columns.
-      snapshot.lostInRebuild(shape);
-    }
-    Dataset<Row> rows;
-    Summaries saved;
-    try {
-      rows = files(table).rows(partitions, part::first, shape.layout());
-      saved = Summaries.of(rows, shape.layout());
-    } catch (Exception e) {
-      throw BackfillException.refused(
-          "Cannot undo %s in %s.".formatted(original.id(), table),
-          "its backup of %s cannot be read: %s"
-              .formatted(Partition.fold(partitions), Errors.describe(e, pipeline)),
-          "restore the backup's files, or backfill with the old query.",
-          e);
-    }
-    List<Partition> damaged =
-        partitions.stream()
-            .filter(
-                partition ->
-                    !saved.of(partition).digest().equals(part.first(partition).item().before()))
-            .toList();
-    if (!damaged.isEmpty()) {
-      throw refused(
-          table,
-          "the backup of %s does not give the rows that were saved: its files or the table's columns have changed"
-              .formatted(Partition.fold(damaged)),
-          "undo later backfills first, or backfill with the old query");
-    }
-    return new Replacement(shape, rows, partitions, saved);
-  }
-
-  @Override
-  public void prepareToRecompute() {
-    bound();
-  }
-
-  @Override
-  public Set<Partition> outdated(String table, Map<Partition, Evidence> saved) {
-    if (saved.values().stream().allMatch(evidence -> evidence.logic().isEmpty())) {
-      return Set.of();
-    }
-    TableModel model = bound().tables().get(table).model();
-    // Rows of another logic, or of two, cannot be computed again.
-    Map<Partition, Evidence> computable = new TreeMap<>(saved);
-    computable
-        .values()
-        .removeIf(
-            evidence -> !evidence.logic().equals(model.logic()) || evidence.remainder() != null);
-    return bound().observer().changedInputs(model, InputModel.Role.UPSTREAM, computable);
-  }
-
-  @Override
-  public void recompute(TablePlan work, Attempt attempt) {
-    BoundPlan tables = bound();
-    // Going back is as large a change as the one that was let through.
-    Request waiving = request.toBuilder().acceptCheck("max-change").build();
-    runner.accept(
-        new BoundPlan(
-            waiving,
-            tables.tables(),
-            tables.observer(),
-            tables.stage(),
-            new Plan(attempt.journal().id(), List.of(work), List.of())),
-        attempt);
-  }
-
-  private BoundPlan bound() {
-    if (bound == null) {
-      bound = binder.withoutWork(original.id(), Request.builder().build());
-    }
-    return bound;
   }
 
   private Backups files(String table) {
     return backups.computeIfAbsent(table, name -> folders.backups(original.id(), table));
   }
 
-  private Layout layoutOf(String table, Backup backup) {
-    return TableShape.layoutOf(spec(table), pipeline.zone(), Backups.schemaOf(backup));
-  }
-
   private TableSpec spec(String table) {
     TableSpec spec = pipeline.tables().get(table);
     if (spec == null || spec.grain() != requireNonNull(original.tables().get(table)).grain()) {
-      throw refused(
-          table,
-          "the pipeline no longer has that table at the grain that it wrote",
-          "undo with the pipeline file as it was");
+      throw refused(table, "the pipeline no longer has that table at the grain that it wrote");
     }
     return spec;
   }
 
-  private BackfillException refused(String table, String cause, String wayOut) {
+  private BackfillException refused(String table, String cause) {
     return BackfillException.refused(
-        "Cannot undo %s in %s.".formatted(original.id(), table), cause + ".", wayOut + ".");
+        "Cannot undo %s in %s.".formatted(original.id(), table),
+        cause + ".",
+        "undo with the pipeline file as it was.");
   }
 }

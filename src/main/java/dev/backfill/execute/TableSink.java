@@ -75,6 +75,11 @@ final class TableSink implements Sink<Replacement> {
   }
 
   @Override
+  public boolean standsInForAnother() {
+    return spec.production() != null;
+  }
+
+  @Override
   public Held<Replacement> read(List<Partition> partitions) {
     StoredRows stored = stored(partitions);
     return new Held<>() {

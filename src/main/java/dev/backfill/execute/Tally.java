@@ -99,10 +99,10 @@ final class Tally {
     status = Merged.of(status, Status.FAILED);
   }
 
-  /** Ends the command as failed, through no fault of a partition. */
-  void abort(String why) {
+  /** The command is going to end as failed, through no fault of a partition. */
+  void fault(String why) {
     status = Merged.of(status, Status.FAILED);
-    halt(why);
+    note(why);
   }
 
   boolean isHalted() {
@@ -127,6 +127,11 @@ final class Tally {
                 null,
                 null));
     unsettled--;
+  }
+
+  /** For partitions that are written a second time. Called before the first. */
+  void expectTwice(int partitions) {
+    unsettled += partitions;
   }
 
   void block(String table, Partition partition, String error, boolean byFailure) {
@@ -168,7 +173,7 @@ final class Tally {
         .forEach(
             (column, partitions) ->
                 note(
-                    "%s: the sum of %s leaves out the old or the new rows of %s, which hold a NaN or an infinity."
+                    "%s: the sum of %s leaves out the NaNs and infinities of %s, and no ratio is given that would need them."
                         .formatted(batch.table().name(), column, Partition.fold(partitions))));
     strayRows.merge(batch.table().name(), batch.strayRows(), Long::sum);
     batch

@@ -1,15 +1,16 @@
 package dev.backfill.execute;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
-import dev.backfill.api.BackfillException;
 import dev.backfill.api.Impact;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
 import dev.backfill.ledger.Act;
-import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
@@ -17,34 +18,53 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.BackfillIds;
+import dev.backfill.plan.Restoration;
 import dev.backfill.rows.Summary;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
+import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Puts back what a backfill replaced, upstream first. An undo is a backfill, and can be undone. */
+/**
+ * Puts back what a backfill replaced, upstream first, and computes again what has built on its
+ * rows. An undo is a backfill, and can be undone.
+ */
 public final class Undo<R> {
+  private final Pipeline pipeline;
   private final ProgressStore progress;
   private final Launcher launcher;
+  private final Instant now;
+  private final Pacer pacer;
   private final UndoTables<R> tables;
 
-  public Undo(ProgressStore progress, Launcher launcher, UndoTables<R> tables) {
+  public Undo(
+      Pipeline pipeline,
+      ProgressStore progress,
+      Launcher launcher,
+      Instant now,
+      Pacer pacer,
+      UndoTables<R> tables) {
+    this.pipeline = pipeline;
     this.progress = progress;
     this.launcher = launcher;
+    this.now = now;
+    this.pacer = pacer;
     this.tables = tables;
   }
 
-  /** {@code request} holds the reason, {@code --force}, and the waivers for recomputed rollups. */
+  /**
+   * {@code request} holds the reason, {@code --force}, and the waivers for what is computed again.
+   */
   public Completion run(Header original, Request request, Act act, boolean dryRun) {
     Completion first = once(original, request, act, dryRun);
     if (first.result().status() != Status.SUCCEEDED || original.state() == Header.State.UNDONE) {
@@ -71,31 +91,25 @@ public final class Undo<R> {
             .min(Comparator.comparing(undo -> undo.state() == Header.State.FINISHED))
             .map(Header::id)
             .orElseGet(() -> BackfillIds.forUndo(ledger, original.id()));
+    Recomputation recomputation = new Recomputation(pipeline, progress, now, original, tables);
     UndoPlan<R> plan =
         new UndoPlan<>(
+            pipeline,
             original,
             id,
             repeated,
             request.force(),
             ledger,
             repeated ? List.of() : progress.entriesOf(original.id()),
-            tables);
+            tables,
+            recomputation);
     if (repeated && plan.parts().isEmpty()) {
       return Completion.idle(id, Action.UNDO, original.id() + " is already undone.");
     }
     if (dryRun) {
       return new Completion(preview(plan, id, act), Action.UNDO, List.of());
     }
-    Header draft =
-        Header.draft(
-            id,
-            Header.Kind.UNDO,
-            act,
-            request,
-            original.scope(),
-            original.tables(),
-            original.id(),
-            original.setup());
+    Header draft = plan.draft(id, request, act);
     boolean reinstates = ledger.takesBack(original);
     return launcher.launch(
         new Launcher.Launch(
@@ -103,7 +117,7 @@ public final class Undo<R> {
         attempt ->
             plan.parts().stream()
                 .takeWhile(part -> !attempt.mustStop())
-                .forEach(part -> undo(plan, part, reinstates, act, attempt)));
+                .forEach(part -> undo(part, recomputation, reinstates, request, act, attempt)));
   }
 
   private static boolean isWhollyUndone(Ledger ledger, Header original) {
@@ -122,80 +136,127 @@ public final class Undo<R> {
   }
 
   private void undo(
-      UndoPlan<R> plan, UndoPlan.Part<R> part, boolean reinstates, Act act, Attempt attempt) {
-    String table = part.restoration().table();
-    Map<Partition, Evidence> restore = saved(part, act.at());
-    NavigableSet<Partition> recompute = new TreeSet<>(part.reloaded());
-    if (part.isRollup() && !restore.isEmpty()) {
-      try {
-        recompute.addAll(tables.outdated(table, restore));
-      } catch (BackfillException e) {
-        attempt
-            .tally()
-            .note(
-                "%s is put back as it was, and may lack later loads. %s"
-                    .formatted(table, e.getMessage()));
+      UndoPlan.Part<R> part,
+      Recomputation recomputation,
+      boolean reinstates,
+      Request request,
+      Act act,
+      Attempt attempt) {
+    String table = part.table();
+    NavigableMap<Partition, String> again = new TreeMap<>(part.reloaded());
+    UndoPlan.PutBack<R> backups = part.putBack();
+    if (backups != null) {
+      Map<Partition, Evidence> restore = saved(backups, act.at());
+      // New columns replace every row at once, so what is computed again is put back first.
+      if (!backups.saved().changesColumns()) {
+        restore.keySet().removeAll(again.keySet());
+        if (!again.isEmpty() || !part.logic().upstream().isEmpty()) {
+          for (Partition partition :
+              recomputation.outdated(table, restore, again.keySet(), attempt.tally()::note)) {
+            again.put(partition, requireNonNull(restore.remove(partition)).logic());
+          }
+        }
+      }
+      List<Partition> twice =
+          backups.due().stream()
+              .filter(
+                  partition ->
+                      restore.containsKey(partition)
+                          && (again.containsKey(partition)
+                              || part.readers().containsKey(partition)))
+              .toList();
+      attempt.tally().expectTwice(twice.size());
+      putBack(backups, restore, reinstates, attempt);
+      if (!attempt.tally().isHalted()) {
+        twice.forEach(partition -> attempt.tally().waiting(table).put(partition, Reason.UNDONE));
       }
     }
-    restore.keySet().removeAll(recompute);
-    if (!restore.isEmpty()) {
-      Set<Partition> undone = new HashSet<>(restore.keySet());
-      undone.removeIf(
-          partition -> reinstates && part.restoration().first(partition).item().prior() != null);
-      attempt.move(part.sink(), new Delivery<>(table, part.rows(), restore, undone));
-    }
-    if (!recompute.isEmpty() && !attempt.mustStop()) {
+    if (!again.isEmpty()) {
       attempt
           .tally()
           .note(
-              "%s: %s had taken in later loads, so it is recomputed with today's query instead of put back."
-                  .formatted(table, Partition.fold(recompute)));
-      tables.recompute(plan.workOf(part, recompute), attempt);
+              "%s: %s had taken in later loads, so it is recomputed with the logic from before instead of put back."
+                  .formatted(table, Partition.fold(again.keySet())));
+    }
+    again.putAll(part.readers());
+    recomputation.run(table, again, part.readers().keySet(), request, attempt, pacer);
+  }
+
+  private void putBack(
+      UndoPlan.PutBack<R> backups,
+      Map<Partition, Evidence> restore,
+      boolean reinstates,
+      Attempt attempt) {
+    String table = backups.restoration().table();
+    restore.forEach(
+        (partition, evidence) ->
+            attempt.recordAsUndone(
+                table,
+                partition,
+                reinstates && !evidence.logic().isEmpty() ? null : Reason.UNDONE));
+    Set<Partition> carried = new HashSet<>(restore.keySet());
+    carried.removeAll(backups.due());
+    if (!restore.isEmpty()) {
+      attempt.move(backups.sink(), new Delivery<>(table, backups.saved().rows(), restore, carried));
     }
   }
 
   /** The evidence of the saved rows: their old record, if they had one, with today's impact. */
-  private Map<Partition, Evidence> saved(UndoPlan.Part<R> part, Instant now) {
+  private Map<Partition, Evidence> saved(UndoPlan.PutBack<R> backups, Instant at) {
+    Restoration part = backups.restoration();
     Map<Partition, Evidence> saved = new TreeMap<>();
-    for (Partition partition : part.due()) {
-      Backup.Item item = part.restoration().first(partition).item();
-      Evidence prior =
-          requireNonNullElse(
-              item.prior(),
-              new Evidence("", Map.of(), now, false, "", Digest.EMPTY, Digest.EMPTY, Impact.NONE));
-      Summary stored = part.held().of(partition);
-      saved.put(
-          partition,
-          new Evidence(
-              prior.logic(),
-              prior.inputs(),
-              prior.asOf(),
-              prior.open(),
-              part.held().snapshotId(),
-              item.before(),
-              stored.digest(),
-              new Impact(stored.totals(), item.totalsBefore()),
-              prior.remainder()));
-    }
-    saved.keySet().removeAll(part.reloaded());
+    backups
+        .saved()
+        .summaries()
+        .forEach(
+            (partition, rows) -> {
+              Evidence prior =
+                  (part.partitions().contains(partition)
+                          ? Optional.ofNullable(part.first(partition).item().prior())
+                          : progress.ledger().evidence(part.table(), partition))
+                      .orElse(
+                          new Evidence(
+                              "",
+                              Map.of(),
+                              at,
+                              false,
+                              "",
+                              Digest.EMPTY,
+                              Digest.EMPTY,
+                              Impact.NONE));
+              Summary stored = backups.held().of(partition);
+              saved.put(
+                  partition,
+                  new Evidence(
+                      prior.logic(),
+                      prior.inputs(),
+                      prior.asOf(),
+                      prior.open(),
+                      backups.held().snapshotId(),
+                      rows.digest(),
+                      stored.digest(),
+                      new Impact(stored.totals(), rows.totals()),
+                      prior.remainder()));
+            });
     return saved;
   }
 
   private Result preview(UndoPlan<R> plan, String id, Act act) {
     List<String> notes = new ArrayList<>(plan.plan(id).notes());
-    plan.parts().stream()
-        .filter(UndoPlan.Part::isRollup)
-        .forEach(
-            part ->
-                notes.add(
-                    part.restoration().table()
-                        + ": where it has taken in later loads it is recomputed, and those figures are known only then."));
-    return new Result(
-        id,
-        Status.PLANNED,
-        plan.parts().stream()
-            .map(part -> plan.workOf(part, part.due()).preview(saved(part, act.at())))
-            .toList(),
-        notes);
+    List<TableResult> results = new ArrayList<>();
+    for (UndoPlan.Part<R> part : plan.parts()) {
+      UndoPlan.PutBack<R> backups = part.putBack();
+      Map<Partition, Evidence> known = backups == null ? new HashMap<>() : saved(backups, act.at());
+      known.keySet().removeAll(part.reloaded().keySet());
+      results.add(UndoPlan.workOf(part).preview(known));
+      if (!part.logic().upstream().isEmpty()
+          || !part.reloaded().isEmpty()
+          || !part.readers().isEmpty()) {
+        notes.add(
+            part.table()
+                + ": where it has taken in later loads it is recomputed, and those figures are known only then.");
+      }
+    }
+    return new Result(id, Status.PLANNED, results, notes);
   }
 }

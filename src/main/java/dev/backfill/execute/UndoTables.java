@@ -1,13 +1,13 @@
 package dev.backfill.execute;
 
 import dev.backfill.ledger.Backup;
-import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
-import dev.backfill.plan.TablePlan;
+import dev.backfill.rows.Summary;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * What an {@link Undo} needs of the tables and the backups of one backfill.
@@ -15,6 +15,14 @@ import java.util.Set;
  * @param <R> rows, as the sinks take them
  */
 public interface UndoTables<R> {
+  /**
+   * Rows to put back, in the columns that the table is going to have.
+   *
+   * @param summaries of each partition; where columns go back, also of all the table's others
+   */
+  record Saved<R>(
+      R rows, Map<Partition, Summary> summaries, boolean changesColumns, List<String> notes) {}
+
   List<Backup> backups(String table);
 
   /** Where a backup's rows are, for the user. */
@@ -26,14 +34,21 @@ public interface UndoTables<R> {
   /** For a table that has backups. */
   Sink<R> sink(String table);
 
-  /** The rows to put back. Refuses backups that are damaged, or that the table cannot take. */
-  R savedRows(Restoration part, List<Partition> partitions);
+  /** The digests that the stored rows had before a column was renamed or widened. */
+  Map<Partition, List<Digest>> earlierDigests(String table, List<Partition> partitions);
 
-  /** Refuses unless the rollups' queries can run. */
-  void prepareToRecompute();
+  /** Refuses backups that are damaged, or that the table cannot take. */
+  Saved<R> savedRows(Restoration part, List<Partition> partitions);
 
-  /** Of a rollup's saved partitions, those that read other upstream rows than are stored now. */
-  Set<Partition> outdated(String table, Map<Partition, Evidence> saved);
+  /**
+   * The tables, with this one under the logic of a fingerprint. Refuses where that cannot be had.
+   *
+   * @param former by table, the logic from before the backfill, for where columns have gone back
+   * @param beforeColumnsGoBack the tables are only looked at, and their columns need not fit
+   */
+  RunTables with(
+      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack);
 
-  void recompute(TablePlan work, Attempt attempt);
+  /** For a table that the undo writes, though the backfill did not. */
+  TableIdentity identity(String table);
 }

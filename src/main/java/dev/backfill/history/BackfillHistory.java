@@ -67,7 +67,7 @@ public final class BackfillHistory {
       return later;
     }
     return switch (later.kind()) {
-      case PENDING, SKIPPED -> earlier;
+      case PENDING, SKIPPED, EXPIRED -> earlier;
       case FAILED, STAGE_FAILED ->
           earlier.kind() == Entry.Kind.STAGED ? later : earlier.followedBy(later.error());
       default -> later;
@@ -218,6 +218,7 @@ public final class BackfillHistory {
                         case SKIPPED -> Outcome.SKIPPED;
                         case FAILED, STAGE_FAILED -> Outcome.FAILED;
                         case STAGED -> Outcome.STAGED;
+                        case EXPIRED, STAGE_EXPIRED -> Outcome.EXPIRED;
                         case SUCCESS, CONFIRMED, UNDONE -> entry.requireEvidence().outcome();
                       };
                   Evidence evidence = entry.evidence();

@@ -164,7 +164,7 @@ public final class Explainer {
                   .anyMatch(
                       evidence ->
                           evidence.outcome() != Outcome.UNCHANGED
-                              && evidence.replaced().rows() > 0);
+                              && evidence.impact().before().rows() > 0);
       case DIFF ->
           inquiry.isSpecific()
               || (moved && !(spec.key().isEmpty() && spec.figures().segments().isEmpty()));

@@ -103,6 +103,8 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
     STAGED,
     /** Claimed by an unfinished backfill. */
     PENDING,
-    MISSING
+    MISSING,
+    /** Keeps its rows, since an input has lost some of those that it read. */
+    EXPIRED
   }
 }

@@ -1,8 +1,10 @@
 package dev.backfill.history;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.backfill.api.Outcome;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
@@ -26,7 +28,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -68,6 +69,20 @@ final class RowFinder {
           before.put(partition, evidence.replaced());
           after.put(partition, evidence.digest());
         });
+    Location original = header.undoes() == null ? spec.production() : null;
+    List<Partition> computed =
+        range.entrySet().stream()
+            .filter(
+                one ->
+                    original != null
+                        && (one.getValue().outcome() != Outcome.UNCHANGED
+                            || !one.getValue()
+                                .impact()
+                                .before()
+                                .equals(one.getValue().impact().after())))
+            .map(Map.Entry::getKey)
+            .toList();
+    computed.forEach(before::remove);
     Stream.of(before, after).forEach(side -> side.values().removeIf(digest -> digest.rows() == 0));
     if (header.request().stage() && header.isOpen()) {
       format
@@ -87,6 +102,17 @@ final class RowFinder {
                     .anyMatch(
                         Windows.of(other.scope().getOrDefault(spec.name(), List.of()))::overlaps))
         .forEach(other -> lookIn(folders.backups(other.id(), spec.name())));
+    // What an environment has computed is set against production, as that is now.
+    if (original != null) {
+      format
+          .table(original)
+          .latest()
+          .ifPresent(
+              table ->
+                  pieces.add(
+                      new RowPair.Piece(
+                          layoutOf(table.rows().schema()).cut(table.rows(), computed), false)));
+    }
     Set<Partition> lost = missing();
     return pieces.isEmpty()
         ? Optional.empty()
@@ -116,8 +142,8 @@ final class RowFinder {
                           .anyMatch(
                               side ->
                                   side.containsKey(partition)
-                                      && Objects.equals(
-                                          side.get(partition), saved.get(partition.id()))))
+                                      && requireNonNull(side.get(partition))
+                                          .matches(saved.get(partition.id()))))
               .toList();
       if (!promised.isEmpty()) {
         backups.rows(backup).ifPresent(rows -> lookIn(rows, promised));
@@ -135,7 +161,7 @@ final class RowFinder {
       Map<Partition, Digest> side = isFresh ? after : before;
       List<Partition> here =
           wanted.stream()
-              .filter(partition -> held.of(partition).digest().equals(side.get(partition)))
+              .filter(partition -> held.of(partition).digest().matches(side.get(partition)))
               .toList();
       here.forEach(side::remove);
       // The first piece gives the columns, even if it has no rows.

@@ -45,12 +45,13 @@ public final class StatusReader {
 
   private Overview overview(KnownTables tables, Selection everything) {
     Ledger ledger = progress.ledger();
-    Staleness staleness = new Staleness(ledger, binder.observer(tables));
+    Staleness staleness =
+        new Staleness(ledger, binder.observer(tables), tables.models(), now, false);
     Set<String> named = Lineage.named(tables.models(), everything);
     List<Overview.Coverage> coverage =
         tables.models().stream()
             .filter(table -> named.contains(table.name()))
-            .map(table -> coverage(ledger, staleness, table))
+            .map(table -> coverage(ledger, staleness, table, now))
             .toList();
     return new Overview(coverage, summaries(ledger, progress.efforts()));
   }
@@ -62,7 +63,8 @@ public final class StatusReader {
         .toList();
   }
 
-  private Overview.Coverage coverage(Ledger ledger, Staleness staleness, TableModel table) {
+  public static Overview.Coverage coverage(
+      Ledger ledger, Staleness staleness, TableModel table, Instant now) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
     return new Overview.Coverage(
@@ -72,7 +74,7 @@ public final class StatusReader {
         ledger.lastProcessed(table).orElse(null),
         table.spec().description(),
         Gaps.of(table, known, reasons, now),
-        table.planOf(List.of(), List.of()).inputs());
+        table.planOf(List.of(), List.of(), Map.of()).inputs());
   }
 
   static List<Overview.Cell> cells(
@@ -114,7 +116,9 @@ public final class StatusReader {
                         ? Overview.Standing.DONE
                         : reason == Reason.MISSING
                             ? Overview.Standing.MISSING
-                            : Overview.Standing.STALE;
+                            : reason == Reason.EXPIRED
+                                ? Overview.Standing.EXPIRED
+                                : Overview.Standing.STALE;
     String id =
         staged
             .or(() -> reason == Reason.FAILED ? Optional.empty() : claimant)
@@ -125,6 +129,6 @@ public final class StatusReader {
         standing,
         standing == Overview.Standing.STALE ? reason : null,
         id,
-        settled.map(Entry::error).orElse(null));
+        reason == Reason.EXPIRED ? null : settled.map(Entry::error).orElse(null));
   }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Something that a person or the scheduler did to a backfill.
  *
  * @param detail for a waiver, the check's name or {@code allow-empty}; for an approval, {@link
- *     Approvals#stamp}
+ *     Approvals#stamp}; for a publish that took in late data, the stamps before and after
  */
 public record Act(
     Kind kind, String user, Instant at, @Nullable String reason, @Nullable String detail) {
@@ -36,5 +36,9 @@ public record Act(
 
   Act waiving(String safeguard) {
     return new Act(Kind.WAIVER, user, at, reason, safeguard);
+  }
+
+  public Act restaging(String before, String after) {
+    return before.equals(after) ? this : new Act(kind, user, at, reason, before + " " + after);
   }
 }

@@ -1,6 +1,7 @@
 package dev.backfill.ledger;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
@@ -11,6 +12,7 @@ import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.ZoneId;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** Who has approved a stage as it is now, and which of its tables still wait for that. */
@@ -33,6 +36,7 @@ public final class Approvals {
 
   public Approvals(Pipeline pipeline, Ledger ledger, Header header) {
     this.header = header;
+    Guards guards = new Guards(pipeline, ledger);
     Map<String, Map<Partition, Evidence>> staged = new HashMap<>();
     header
         .tables()
@@ -47,15 +51,12 @@ public final class Approvals {
                               .staged(name, partition, header.id())
                               .ifPresent(entry -> rows.put(partition, entry.requireEvidence())));
               staged.put(name, rows);
-              TableSpec spec = pipeline.tables().get(name);
-              if (spec != null
-                  && spec.approval().required()
-                  && rows.entrySet().stream()
-                      .anyMatch(
-                          one ->
-                              one.getValue().replaced().rows() > 0
-                                  || ledger.lastSuccess(name, one.getKey()).isPresent())) {
-                guarded.put(name, spec.approval());
+              if (rows.entrySet().stream()
+                  .anyMatch(
+                      one ->
+                          one.getValue().replaced().rows() > 0
+                              || ledger.lastSuccess(name, one.getKey()).isPresent())) {
+                guarded.putAll(guards.of(name));
               }
             });
     StringBuilder covered =
@@ -69,7 +70,7 @@ public final class Approvals {
                   .append(name)
                   .append(logic.fingerprint())
                   .append(header.scope().get(name));
-              if (!onlyFollows(name, staged)) {
+              if (!onlyFollows(name, staged, pipeline)) {
                 requireNonNull(staged.get(name))
                     .forEach(
                         (partition, evidence) ->
@@ -83,10 +84,14 @@ public final class Approvals {
    * Such a rollup takes in the nightly loads without a new approval. Its logic is covered all the
    * same.
    */
-  private boolean onlyFollows(String table, Map<String, Map<Partition, Evidence>> staged) {
+  private boolean onlyFollows(
+      String table, Map<String, Map<Partition, Evidence>> staged, Pipeline pipeline) {
     List<String> upstream = requireNonNull(header.tables().get(table)).upstream();
     return header.request().selection().tables().stream()
             .noneMatch(name -> name.replace("+", "").equalsIgnoreCase(table))
+        && upstream.stream()
+            .flatMap(name -> Stream.ofNullable(pipeline.tables().get(name)))
+            .noneMatch(TableSpec::isWhole)
         && upstream.stream().anyMatch(name -> !staged.getOrDefault(name, Map.of()).isEmpty())
         && requireNonNull(staged.get(table)).values().stream()
             .flatMap(evidence -> evidence.inputs().keySet().stream())
@@ -100,11 +105,20 @@ public final class Approvals {
 
   /** Those that have not lapsed. */
   public List<Act> valid() {
+    // A publish that has taken in late data says which approved stage that one was before.
+    Set<String> stamps = new HashSet<>(Set.of(stamp));
+    for (int i = header.acts().size() - 1; i >= 0; i--) {
+      Act act = header.acts().get(i);
+      String[] step = requireNonNullElse(act.detail(), "").split(" ", 2);
+      if (act.kind() == Act.Kind.PUBLISH && step.length == 2 && stamps.contains(step[1])) {
+        stamps.add(step[0]);
+      }
+    }
     return header.acts().stream()
         .filter(
             act ->
                 act.kind() == Act.Kind.APPROVE
-                    && stamp.equals(act.detail())
+                    && stamps.contains(act.detail())
                     && !hasStaged(act.user()))
         .toList();
   }

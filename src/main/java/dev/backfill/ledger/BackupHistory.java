@@ -46,10 +46,17 @@ public final class BackupHistory {
     return attempts.keySet();
   }
 
+  /** Whether the backfill found such rows there, or wrote them. */
+  public boolean knows(String partitionId, Digest rows) {
+    return wrote(partitionId, rows)
+        || attempts.getOrDefault(partitionId, List.of()).stream()
+            .anyMatch(step -> step.item().before().matches(rows));
+  }
+
   /** Whether the backfill wrote such rows there, or was about to. */
   public boolean wrote(String partitionId, Digest rows) {
     return attempts.getOrDefault(partitionId, List.of()).stream()
-        .anyMatch(step -> step.item().after().equals(rows));
+        .anyMatch(step -> step.item().after().matches(rows));
   }
 
   /**
@@ -70,7 +77,7 @@ public final class BackupHistory {
       Step step = withRows.get(i);
       Digest next = i + 1 < withRows.size() ? withRows.get(i + 1).item().before() : stored;
       if (landing(step.backup())
-          .orElse(next.equals(step.item().after()) || !next.equals(step.item().before()))) {
+          .orElse(next.matches(step.item().after()) || !next.matches(step.item().before()))) {
         landed.add(step);
       }
     }

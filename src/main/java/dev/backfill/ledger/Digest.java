@@ -35,17 +35,11 @@ public record Digest(long rows, long hash, @Nullable Long detail) {
             : Long.valueOf(requireNonNullElse(detail, 0L) + times * other.detail));
   }
 
-  /** The detail counts only where both have one, so that a record without it stays true. */
-  @Override
-  public boolean equals(@Nullable Object object) {
-    return object instanceof Digest other
+  /** Whether both stand for the same rows. The detail counts only where both have one. */
+  public boolean matches(@Nullable Digest other) {
+    return other != null
         && rows == other.rows
         && hash == other.hash
         && (detail == null || other.detail == null || detail.equals(other.detail));
-  }
-
-  @Override
-  public int hashCode() {
-    return Long.hashCode(hash);
   }
 }

@@ -32,7 +32,11 @@ public record Entry(
     CONFIRMED,
     STAGED,
     /** Unlike {@code FAILED}, it says nothing about the table itself. */
-    STAGE_FAILED
+    STAGE_FAILED,
+    /** An input has lost rows that it read, so it keeps its own. Ends any claim and failure. */
+    EXPIRED,
+    /** It cannot be staged, or staged again, for that reason. */
+    STAGE_EXPIRED
   }
 
   /** The evidence that every success, confirmation, stage and undo carries. */

@@ -76,18 +76,18 @@ public record Evidence(
   }
 
   public Outcome outcome() {
-    return digest.equals(replaced)
+    return digest.matches(replaced)
         ? Outcome.UNCHANGED
         : digest.rows() == 0 ? Outcome.CLEARED : Outcome.WRITTEN;
   }
 
   /** Whether the table holds the rows that were to be replaced or, after a crash, the new ones. */
   public boolean expects(Digest stored) {
-    return stored.equals(replaced) || stored.equals(digest);
+    return stored.matches(replaced) || stored.matches(digest);
   }
 
   /** Whether a staged partition may be published, given what the table and the stage now hold. */
   public boolean isPublishable(Digest stored, Digest inStage) {
-    return expects(stored) && digest.equals(inStage);
+    return expects(stored) && digest.matches(inStage);
   }
 }

@@ -1,7 +1,5 @@
 package dev.backfill.ledger;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.backfill.api.Evaluation;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Request;
@@ -39,15 +37,6 @@ public record Header(
     List<Act> acts,
     @Nullable State beforeUndo) {
 
-  /** Format 1 stored neither a setup nor acts, and knows only who began. */
-  public Header {
-    setup = requireNonNullElse(setup, Setup.UNKNOWN);
-    acts =
-        requireNonNullElse(
-            acts,
-            List.of(new Act(kind.firstAct(request), user, startedAt, request.reason(), null)));
-  }
-
   /** What asked for it. */
   public enum Kind implements Labelled {
     MANUAL,
@@ -78,6 +67,7 @@ public record Header(
    * A table's logic when the backfill ran.
    *
    * @param measures each formula by name; absent in format 1
+   * @param definition absent before format 3
    */
   public record TableLogic(
       String fingerprint,
@@ -86,7 +76,8 @@ public record Header(
       Evaluation evaluation,
       List<String> upstream,
       List<String> checks,
-      @Nullable Map<String, String> measures) {}
+      @Nullable Map<String, String> measures,
+      @Nullable Definition definition) {}
 
   /** What an act asks for, before a {@link Transition} has joined it with the record. */
   public static Header draft(

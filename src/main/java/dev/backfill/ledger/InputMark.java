@@ -1,5 +1,6 @@
 package dev.backfill.ledger;
 
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,17 +17,21 @@ import org.jspecify.annotations.Nullable;
  * @param digest of the rows in the window; absent where stamps alone are exact
  * @param days the days that had rows, as pairs of first and last epoch day
  * @param types a signature of the columns' types; absent in marks of older releases
+ * @param oldest absent where the window was empty, or its rows were not counted
  */
 public record InputMark(
     String stamp,
     String version,
     @Nullable Digest digest,
     List<Long> days,
-    @Nullable String types) {
+    @Nullable String types,
+    @Nullable Oldest oldest) {
+  /** The earliest time in a window, and how many rows that day or hour has. Expiry starts there. */
+  public record Oldest(Instant time, long rows) {}
 
   /** For a mark that was found still true. */
-  public InputMark restamped(String newStamp, String newTypes) {
-    return new InputMark(newStamp, version, digest, days, newTypes);
+  public InputMark restamped(String newStamp, @Nullable String newTypes) {
+    return new InputMark(newStamp, version, digest, days, newTypes, oldest);
   }
 
   /** Sorted days as pairs of first and last. */

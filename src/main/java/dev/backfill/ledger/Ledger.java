@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,6 +36,7 @@ public final class Ledger {
     @Nullable Entry computed;
     @Nullable Entry written;
     List<Entry> failuresSince = List.of();
+    boolean isExpired;
     @Nullable Entry claim;
     long claimSequence;
     Map<String, Entry> staged = Map.of();
@@ -66,15 +68,22 @@ public final class Ledger {
         slot.success = entry;
         slot.written = entry;
         slot.failuresSince = List.of();
+        slot.isExpired = false;
       }
       case UNDONE -> {
         slot.written = entry;
         slot.failuresSince = List.of();
+        slot.isExpired = false;
       }
       case FAILED ->
           slot.failuresSince =
               Stream.concat(slot.failuresSince.stream(), Stream.of(entry)).toList();
-      case STAGED, STAGE_FAILED -> {
+      case EXPIRED -> {
+        slot.isExpired = true;
+        slot.failuresSince = List.of();
+        slot.claim = null;
+      }
+      case STAGED, STAGE_FAILED, STAGE_EXPIRED -> {
         slot.staged = new HashMap<>(slot.staged);
         slot.staged.put(entry.backfillId(), entry);
       }
@@ -181,13 +190,49 @@ public final class Ledger {
     return settled(table, partition).filter(entry -> entry.kind() == kind).isPresent();
   }
 
+  /** Whether it was found expired after its last write. */
+  public boolean isExpired(String table, Partition partition) {
+    return slot(table, partition).isExpired;
+  }
+
+  /** What its stored rows were last computed from, if a backfill computed them. */
+  public Optional<Evidence> evidence(String table, Partition partition) {
+    return lastWrite(table, partition)
+        .map(Entry::requireEvidence)
+        .filter(evidence -> !evidence.logic().isEmpty());
+  }
+
   /** Whether an undo has taken it back to before its first load, which had rows. */
   public boolean isUndoneToNothing(String table, Partition partition) {
-    return settled(table, partition)
+    return lastWrite(table, partition)
         .filter(entry -> entry.kind() == Entry.Kind.UNDONE)
         .map(Entry::requireEvidence)
         .filter(restored -> restored.logic().isEmpty() && restored.digest().rows() == 0)
         .isPresent();
+  }
+
+  /** Whether an undo has taken away its load, or computed it without one that it reads. */
+  public boolean lacksLoad(String table, Partition partition) {
+    return isUndoneToNothing(table, partition)
+        || lastWrite(table, partition)
+            .filter(entry -> entry.kind() == Entry.Kind.UNDONE && entry.reason() == Reason.MISSING)
+            .isPresent();
+  }
+
+  /** The sources and tables that its stored partitions were computed from. */
+  public Set<String> inputsOf(String table) {
+    return slots.getOrDefault(table, Map.of()).values().stream()
+        .flatMap(slot -> Stream.ofNullable(slot.written))
+        .flatMap(entry -> entry.requireEvidence().inputs().keySet().stream())
+        .collect(Collectors.toSet());
+  }
+
+  /** The newest record of a table's logic with this fingerprint. */
+  public Optional<Header.TableLogic> logic(String table, String fingerprint) {
+    return headers.values().stream()
+        .flatMap(header -> Stream.ofNullable(header.tables().get(table)))
+        .filter(logic -> logic.fingerprint().equals(fingerprint))
+        .reduce((older, newer) -> newer.definition() == null ? older : newer);
   }
 
   /** The unfinished backfill that holds the partition. */
@@ -256,7 +301,7 @@ public final class Ledger {
 
   private static boolean isPublicationOf(Entry staged, Entry done) {
     return done.backfillId().equals(staged.backfillId())
-        && done.requireEvidence().digest().equals(staged.requireEvidence().digest())
+        && done.requireEvidence().digest().matches(staged.requireEvidence().digest())
         && done.requireEvidence().logic().equals(staged.requireEvidence().logic());
   }
 
@@ -278,9 +323,7 @@ public final class Ledger {
 
   /** Whether any backfill or partition of the table is on record with this fingerprint. */
   public boolean knowsLogic(String table, String fingerprint) {
-    return headers.values().stream()
-            .flatMap(header -> Stream.ofNullable(header.tables().get(table)))
-            .anyMatch(logic -> logic.fingerprint().equals(fingerprint))
+    return logic(table, fingerprint).isPresent()
         || slots.getOrDefault(table, Map.of()).values().stream()
             .flatMap(slot -> Stream.ofNullable(slot.written))
             .anyMatch(entry -> entry.requireEvidence().logic().equals(fingerprint));

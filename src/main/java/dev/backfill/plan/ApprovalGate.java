@@ -2,11 +2,13 @@ package dev.backfill.plan;
 
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.config.Pipeline;
+import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Guards;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
-import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,51 +16,78 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 
-/** Which partitions of a table with {@code approval.required} may change only through a stage. */
-final class ApprovalGate {
+/**
+ * Which partitions may change only through a stage that a second person approves. A finished
+ * partition of a guarded table takes in late data freely: changes in a windowed source, and what
+ * follows from them. Whatever lies upstream is guarded too, so nothing else arrives that way.
+ */
+public final class ApprovalGate {
+  /** Why the scheduled run leaves such partitions. */
+  public static final String HELD =
+      "changing them needs approval (run with --stage, approve, publish)";
+
+  private final Guards guards;
   private final List<TableModel> tables;
   private final Ledger ledger;
   private final Observations observed;
-  private final Request request;
-  private final boolean isInUse;
 
-  /** By table, guarded or not: what reads these partitions is changed on purpose too. */
-  private final Map<String, NavigableSet<Partition>> changedOnPurpose = new HashMap<>();
-
-  private final Map<String, Windows> readByGuarded = new HashMap<>();
-
-  ApprovalGate(List<TableModel> tables, Ledger ledger, Observations observed, Request request) {
+  public ApprovalGate(
+      Pipeline pipeline, List<TableModel> tables, Ledger ledger, Observations observed) {
+    this.guards = new Guards(pipeline, ledger);
     this.tables = tables;
     this.ledger = ledger;
     this.observed = observed;
-    this.request = request;
-    this.isInUse =
-        !request.stage() && tables.stream().anyMatch(table -> table.spec().approval().required());
   }
 
-  /** Of the partitions to compute, each with its reason. Tables are asked about upstream first. */
-  NavigableSet<Partition> closedTo(TableModel table, Map<Partition, Reason> work) {
-    if (!isInUse) {
-      return new TreeSet<>();
+  /** The tables whose approval a change to this one needs. */
+  Set<String> guardsOf(TableModel table) {
+    return guards.of(table.name()).keySet();
+  }
+
+  /**
+   * Of the partitions that a request would compute, each with its reason.
+   *
+   * @param coming by table, the partitions that are computed first
+   */
+  public NavigableSet<Partition> closedTo(
+      TableModel table,
+      Map<Partition, Reason> work,
+      Request request,
+      Map<String, NavigableSet<Partition>> coming) {
+    NavigableSet<Partition> closed = new TreeSet<>();
+    if (request.stage() || guardsOf(table).isEmpty()) {
+      return closed;
     }
-    changedOnPurpose.remove(table.name());
-    Predicate<Partition> followsOne = Lineage.readsAnyOf(table, changedOnPurpose);
     boolean isDeliberate =
         request.allowEmpty()
             || !request.acceptedChecks().isEmpty()
             || request.selection().partOf(table.name()).isPresent();
-    NavigableSet<Partition> found = new TreeSet<>();
+    // The scheduled run waits to see whether a whole table comes out the same.
+    boolean dimensionMayChange =
+        !request.selection().isScheduled()
+            && !table.isWhole()
+            && table.dimensions().stream()
+                .anyMatch(input -> !coming.getOrDefault(input.name(), new TreeSet<>()).isEmpty());
+    Map<Partition, Evidence> finished = new TreeMap<>();
     List<Partition> unrecorded = new ArrayList<>();
     work.forEach(
         (partition, reason) -> {
+          // An undo must not open the way for other logic.
           Evidence last =
               ledger
-                  .lastWrite(table.name(), partition)
-                  .map(Entry::requireEvidence)
-                  .filter(evidence -> !evidence.logic().isEmpty())
+                  .evidence(table.name(), partition)
+                  .or(
+                      () ->
+                          ledger
+                              .lastSuccess(table.name(), partition)
+                              .map(Entry::requireEvidence)
+                              .filter(
+                                  undone ->
+                                      ledger.isUndoneToNothing(table.name(), partition)
+                                          && undone.hasRowsOfOtherLogic(table.logic())))
                   .orElse(null);
           if (last == null) {
             // The rows of a partition that a run has claimed may be those of its unrecorded commit.
@@ -68,55 +97,65 @@ final class ApprovalGate {
                 .isEmpty()) {
               unrecorded.add(partition);
             }
-          } else if (!last.open()
-              && (isDeliberate
-                  || reason == Reason.FORCED
-                  || last.hasRowsOfOtherLogic(table.logic())
-                  || followsOne.test(partition))) {
-            found.add(partition);
+          } else if (!last.open()) {
+            if (isDeliberate
+                || dimensionMayChange
+                || reason == Reason.FORCED
+                || last.hasRowsOfOtherLogic(table.logic())) {
+              closed.add(partition);
+            } else {
+              finished.put(partition, last);
+            }
           }
         });
     // What another job built is as finished to its readers, and was made by another logic.
-    found.addAll(unrecorded.isEmpty() ? Set.of() : observed.holdingRows(table.name(), unrecorded));
-    changedOnPurpose.put(table.name(), found);
-    if (table.spec().approval().required()) {
-      return found;
-    }
-    // Were only the guarded reader left alone, it would take the change as late data next time.
-    NavigableSet<Partition> closed = new TreeSet<>(found);
-    closed.removeIf(
-        partition ->
-            !request.selection().isScheduled()
-                || !readByGuarded(table).overlaps(partition.window()));
+    closed.addAll(observed.holdingRows(table.name(), unrecorded));
+    closed.addAll(takingInMore(table, finished, coming));
     return closed;
   }
 
-  /** Its times that finished partitions of guarded tables read, directly or through others. */
-  private Windows readByGuarded(TableModel table) {
-    Windows known = readByGuarded.get(table.name());
-    if (known != null) {
-      return known;
+  /**
+   * Those of a guarded table's partitions that would take in more than late data: a changed
+   * dimension, or what someone else has written upstream. A whole table has no history, and follows
+   * its dimensions.
+   */
+  public Set<Partition> takingInMore(
+      TableModel table,
+      Map<Partition, Evidence> recorded,
+      Map<String, NavigableSet<Partition>> coming) {
+    Map<Partition, Evidence> finished = new TreeMap<>(recorded);
+    finished.values().removeIf(Evidence::open);
+    Set<Partition> found = new TreeSet<>();
+    if (finished.isEmpty() || guardsOf(table).isEmpty()) {
+      return found;
     }
-    List<Window> read = new ArrayList<>();
-    for (TableModel later : tables.subList(tables.indexOf(table) + 1, tables.size())) {
-      for (InputModel input : later.tableInputs()) {
-        if (input.name().equals(table.name())) {
-          Windows guarded = later.spec().approval().required() ? Windows.ALL : readByGuarded(later);
-          ledger.known(later).stream()
-              .filter(reader -> guarded.overlaps(reader.window()) && isFinished(later, reader))
-              .forEach(reader -> read.add(input.windowOf(reader)));
-        }
-      }
+    if (!table.isWhole()) {
+      found.addAll(observed.changedBy(table.dimensions(), table, finished));
     }
-    Windows all = Windows.of(read);
-    readByGuarded.put(table.name(), all);
-    return all;
-  }
-
-  private boolean isFinished(TableModel table, Partition partition) {
-    return ledger
-        .lastWrite(table.name(), partition)
-        .filter(entry -> !entry.requireEvidence().open())
-        .isPresent();
+    Map<String, NavigableSet<Partition>> foreign = new HashMap<>();
+    for (InputModel input : table.tableInputs()) {
+      Windows read = input.windowsOf(finished.keySet());
+      TableModel upstream = TableModel.named(tables, input.name());
+      NavigableSet<Partition> written = ledger.known(upstream);
+      // The commit of a claimed partition may have landed without its record.
+      written.removeIf(
+          partition ->
+              !read.overlaps(partition.window())
+                  || ledger.lastWrite(input.name(), partition).isEmpty()
+                  || ledger.claimant(input.name(), partition).isPresent()
+                  || coming.getOrDefault(input.name(), new TreeSet<>()).contains(partition));
+      Map<Partition, Digest> stored = observed.stored(input.name(), written);
+      written.removeIf(
+          partition ->
+              ledger
+                  .lastWrite(input.name(), partition)
+                  .orElseThrow()
+                  .requireEvidence()
+                  .digest()
+                  .matches(stored.get(partition)));
+      foreign.put(input.name(), written);
+    }
+    finished.keySet().stream().filter(Lineage.readsAnyOf(table, foreign)).forEach(found::add);
+    return found;
   }
 }

@@ -18,7 +18,7 @@ public final class Gaps {
 
   /**
    * The closed partitions that are not done, from {@code first-partition}, or else the first on
-   * record, to the present.
+   * record, to the present. An expiry that {@code retention} foretold is none of them.
    *
    * @param reasons of the known partitions that are out of date
    */
@@ -40,7 +40,9 @@ public final class Gaps {
             partition -> {
               Reason reason = known.contains(partition) ? reasons.get(partition) : Reason.MISSING;
               // One that looks ahead is as done as it can be until its window has ended.
-              if (reason != null && !(reason == Reason.WAS_OPEN && table.isOpen(partition, now))) {
+              if (reason != null
+                  && !(reason == Reason.WAS_OPEN && table.isOpen(partition, now))
+                  && !(reason == Reason.EXPIRED && table.isPastRetention(partition, now))) {
                 gaps.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition);
               }
             });

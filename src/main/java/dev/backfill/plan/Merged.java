@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
@@ -53,7 +54,8 @@ public final class Merged {
         first.id(),
         byKey(first.tables(), second.tables(), TablePlan::table, Merged::table),
         byKey(first.notes(), second.notes(), note -> note, (one, same) -> one),
-        byKey(first.unapproved(), second.unapproved(), why -> why, (one, same) -> one));
+        byKey(first.unapproved(), second.unapproved(), why -> why, (one, same) -> one),
+        first.findings());
   }
 
   private static TableResult table(TableResult one, TableResult other) {
@@ -86,8 +88,17 @@ public final class Merged {
     Set<Partition> skipped = new TreeSet<>(one.skipped());
     skipped.addAll(other.skipped());
     work.forEach(item -> skipped.remove(item.partition()));
+    Map<Partition, String> expired = new TreeMap<>(one.expired());
+    expired.putAll(other.expired());
+    work.forEach(item -> expired.remove(item.partition()));
     return new TablePlan(
-        one.table(), one.grain(), one.obstacle(), one.inputs(), work, List.copyOf(skipped));
+        one.table(),
+        one.grain(),
+        one.obstacle(),
+        one.inputs(),
+        work,
+        List.copyOf(skipped),
+        expired);
   }
 
   private static <T, K> List<T> byKey(

@@ -1,19 +1,22 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Reason;
+import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** What the planner asks about the data. It asks only what a request needs. */
-public interface Observations {
+public interface Observations extends RowCounts.Counter {
   /** The finished partitions whose inputs or stored rows are no longer those recorded. */
   Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished);
 
@@ -21,18 +24,28 @@ public interface Observations {
   Set<Partition> changedBy(
       List<InputModel> inputs, TableModel table, Map<Partition, Evidence> finished);
 
-  /** The staged partitions whose inputs or stored rows have changed since. */
+  /** The staged partitions whose stored rows or, failing that, whose inputs have changed since. */
   Map<Partition, Reason> changesSinceStaging(
       TableModel table, Map<Partition, Evidence> staged, String backfillId);
 
   /** From the table's first stored row to its last. */
   Optional<Window> storedExtent(String table);
 
-  /** Those of the partitions in which the table has rows. */
-  Set<Partition> holdingRows(String table, Collection<Partition> partitions);
+  /** What the table holds in each of the partitions. */
+  Map<Partition, Digest> stored(String table, Collection<Partition> partitions);
+
+  /** False only if the window's rows are certainly those of the mark. It reads no row. */
+  boolean mayHaveChanged(InputModel input, InputMark mark, Window window);
 
   Optional<Instant> firstTimestamp(String source);
 
   /** The times of an input's rows that match a predicate: all, for an input read whole. */
   Windows matching(String input, String predicate);
+
+  /** Those of the partitions in which the table has rows. */
+  default Set<Partition> holdingRows(String table, Collection<Partition> partitions) {
+    Map<Partition, Digest> stored = new HashMap<>(stored(table, partitions));
+    stored.values().removeIf(digest -> digest.rows() == 0);
+    return stored.keySet();
+  }
 }

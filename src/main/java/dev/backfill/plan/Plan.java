@@ -3,6 +3,7 @@ package dev.backfill.plan;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
+import dev.backfill.ledger.Entry;
 import java.util.List;
 
 /**
@@ -10,10 +11,17 @@ import java.util.List;
  * first.
  *
  * @param unapproved why it may be run only as a stage, for each table that says so
+ * @param findings what a run puts on record without computing: expired partitions, and claims of
+ *     earlier scheduled runs that no longer hold
  */
-public record Plan(String id, List<TablePlan> tables, List<String> notes, List<String> unapproved) {
+public record Plan(
+    String id,
+    List<TablePlan> tables,
+    List<String> notes,
+    List<String> unapproved,
+    List<Entry> findings) {
   public Plan(String id, List<TablePlan> tables, List<String> notes) {
-    this(id, tables, notes, List.of());
+    this(id, tables, notes, List.of(), List.of());
   }
 
   public Plan {
@@ -28,6 +36,11 @@ public record Plan(String id, List<TablePlan> tables, List<String> notes, List<S
           String.join(" ", unapproved),
           "add --stage; then another user runs approve, and publish moves the rows.");
     }
+  }
+
+  /** Whether a partition is found expired for the first time. */
+  public boolean findsExpiry() {
+    return findings.stream().anyMatch(entry -> entry.kind() == Entry.Kind.EXPIRED);
   }
 
   public int size() {

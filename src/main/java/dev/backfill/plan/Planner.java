@@ -3,11 +3,14 @@ package dev.backfill.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
@@ -31,6 +34,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Request, ledger and observed changes in; an immutable plan out. One planner makes one plan. */
 public final class Planner {
@@ -43,6 +47,8 @@ public final class Planner {
   private final Staleness staleness;
   private final Selector selector;
   private final ApprovalGate gate;
+  private final Holes holes;
+  private final List<Entry> findings = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private final List<String> unapproved = new ArrayList<>();
   private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
@@ -51,6 +57,7 @@ public final class Planner {
 
   /** The tables are upstream first. */
   public Planner(
+      Pipeline pipeline,
       List<TableModel> tables,
       Ledger ledger,
       Observations observed,
@@ -63,8 +70,9 @@ public final class Planner {
     this.now = now;
     this.request = request;
     this.id = id;
-    this.staleness = new Staleness(ledger, observed);
-    this.gate = new ApprovalGate(tables, ledger, observed, request);
+    this.staleness = new Staleness(ledger, observed, tables, now, request.allowEmpty());
+    this.gate = new ApprovalGate(pipeline, tables, ledger, observed);
+    this.holes = new Holes(tables, ledger, observed, now);
     this.selector = new Selector(tables, observed, now, request.selection(), notes);
   }
 
@@ -201,11 +209,7 @@ public final class Planner {
   }
 
   /** The recent partitions for which a windowed source has changed. */
-  private List<Partition> withLateRows(TableModel table) {
-    List<InputModel> sources =
-        table.inputs().stream()
-            .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
-            .toList();
+  private Set<Partition> withLateRows(TableModel table) {
     Instant since = now.minus(TableSpec.LATE_DAYS, ChronoUnit.DAYS);
     Map<Partition, Evidence> changed = new TreeMap<>();
     reasonsOf(
@@ -214,30 +218,24 @@ public final class Planner {
                 .filter(partition -> partition.isClosedAt(now) && !partition.isClosedAt(since))
                 .toList())
         .forEach(
-            (partition, reason) ->
-                ledger
-                    .finished(table.name(), partition)
-                    .filter(entry -> reason == Reason.INPUT_CHANGED && isRedoable(table, partition))
-                    .ifPresent(entry -> changed.put(partition, entry.requireEvidence())));
-    Set<Partition> late = new TreeSet<>();
-    for (InputModel source : changed.isEmpty() ? List.<InputModel>of() : sources) {
-      Set<Partition> found = observed.changedBy(List.of(source), table, changed);
-      late.addAll(found);
-      // Where a source's history now starts inside the window, its change may well be expiry.
-      Optional<Instant> first =
-          found.isEmpty() ? Optional.empty() : observed.firstTimestamp(source.name());
-      for (Partition partition : found) {
-        if (first.filter(source.windowOf(partition).start()::isBefore).isPresent()) {
-          changed.remove(partition);
-        }
-      }
-    }
-    return late.stream().filter(changed::containsKey).toList();
+            (partition, reason) -> {
+              if (reason == Reason.INPUT_CHANGED) {
+                changed.put(partition, ledger.evidence(table.name(), partition).orElseThrow());
+              }
+            });
+    List<InputModel> sources =
+        table.inputs().stream()
+            .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
+            .toList();
+    Set<Partition> late =
+        sources.equals(table.inputs())
+            ? changed.keySet()
+            : observed.changedBy(sources, table, changed);
+    return late.stream().filter(partition -> isRedoable(table, partition)).collect(toSet());
   }
 
   private boolean isRedoable(TableModel table, Partition partition) {
-    return table.admits(partition, now)
-        && table.inputs().stream().noneMatch(input -> input.hasExpired(partition, now));
+    return table.admits(partition, now) && !table.isPastRetention(partition, now);
   }
 
   /** Asks about each partition once, since the answer may take a scan. */
@@ -258,7 +256,7 @@ public final class Planner {
   }
 
   private TableModel model(String name) {
-    return tables.stream().filter(table -> table.name().equals(name)).findFirst().orElseThrow();
+    return TableModel.named(tables, name);
   }
 
   private static BackfillException needsSelection(String cause) {
@@ -287,7 +285,7 @@ public final class Planner {
       }
     }
 
-    return new Plan(id, plans, notes, unapproved);
+    return new Plan(id, plans, notes, unapproved, request.stage() ? List.of() : findings);
   }
 
   /**
@@ -362,47 +360,73 @@ public final class Planner {
         .orElse(new Window(Window.DAWN, Window.DAWN));
   }
 
+  /** Leaves the scheduled run its own work, and what it finds expired for the first time. */
   private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
     Schedule schedule = new Schedule(ledger, table, now);
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     Map<String, List<Partition>> held = new TreeMap<>();
-    for (Partition partition : List.copyOf(partitions)) {
-      schedule
-          .hold(partition, followsWork.test(partition))
-          .ifPresent(
-              why -> {
-                partitions.remove(partition);
-                held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
-              });
+    Set<Partition> wanted = Set.copyOf(partitions);
+    Map<Partition, Reason> reasons = reasonsOf(table, ledger.known(table));
+    for (Partition partition : wanted) {
+      if (reasons.get(partition) == Reason.EXPIRED
+          && (!followsWork.test(partition) || table.isPastRetention(partition, now))) {
+        partitions.remove(partition);
+      } else {
+        schedule
+            .hold(partition, followsWork.test(partition))
+            .ifPresent(
+                why -> {
+                  partitions.remove(partition);
+                  held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
+                });
+      }
     }
     Map<Partition, Reason> work = new HashMap<>(reasonsOf(table, partitions));
+    Partition firstWork = work.keySet().stream().min(Comparator.naturalOrder()).orElse(null);
     partitions.stream()
-        .filter(followsWork.or(schedule::mustRevisit))
+        .filter(
+            followsWork
+                .or(schedule::mustRevisit)
+                .or(
+                    partition ->
+                        table.readsItself()
+                            && firstWork != null
+                            && partition.compareTo(firstWork) > 0))
         .forEach(partition -> work.putIfAbsent(partition, Reason.INPUT_CHANGED));
-    NavigableSet<Partition> closed = gate.closedTo(table, work);
+    NavigableSet<Partition> closed = gate.closedTo(table, work, request, planned);
     if (!closed.isEmpty()) {
       partitions.removeAll(closed);
-      held.put(
-          "changing them needs approval (run with --stage, approve, publish)", List.copyOf(closed));
+      held.put(ApprovalGate.HELD, List.copyOf(closed));
     }
     held.forEach(
         (why, waiting) ->
             notes.add(
                 "%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
 
-    List<Partition> others =
-        ledger.known(table).stream()
-            .filter(
-                partition ->
-                    !partitions.contains(partition)
-                        && partition.isClosedAt(now)
-                        && ledger.finished(table.name(), partition).isPresent())
-            .toList();
     Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
-    reasonsOf(table, others)
-        .forEach(
-            (partition, reason) ->
-                stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
+    for (Partition partition : ledger.known(table)) {
+      Reason reason = reasons.get(partition);
+      Header claimant = ledger.claimant(table.name(), partition).orElse(null);
+      if (partitions.contains(partition)
+          || (claimant != null && claimant.kind() != Header.Kind.SCHEDULED)) {
+        continue;
+      }
+      if (reason == Reason.EXPIRED) {
+        if (isNewlyExpired(table, partition)) {
+          partitions.add(partition);
+        }
+        continue;
+      }
+      if (claimant != null && wanted.contains(partition)) {
+        // No scheduled run is going to take it up, so the earlier one's claim ends.
+        findings.add(finding(claimant.id(), table, partition, Entry.Kind.SKIPPED, null));
+      }
+      if (reason != null
+          && partition.isClosedAt(now)
+          && ledger.finished(table.name(), partition).isPresent()) {
+        stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition);
+      }
+    }
     stale.forEach(
         (reason, list) ->
             notes.add(
@@ -414,6 +438,22 @@ public final class Planner {
                         Partition.fold(list))));
   }
 
+  /** Not on record as such, or with a claim or a failure that the record would end. */
+  private boolean isNewlyExpired(TableModel table, Partition partition) {
+    return !ledger.isExpired(table.name(), partition)
+        || ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED)
+        || ledger.claimant(table.name(), partition).isPresent();
+  }
+
+  private Entry finding(
+      String backfillId,
+      TableModel table,
+      Partition partition,
+      Entry.Kind kind,
+      @Nullable String cause) {
+    return new Entry(backfillId, table.name(), partition.id(), kind, null, now, now, cause, null);
+  }
+
   private TablePlan planTable(TableModel table, NavigableSet<Partition> partitions) {
     Map<Partition, Reason> reasons = reasonsOf(table, partitions);
     Set<Partition> staged =
@@ -422,9 +462,21 @@ public final class Planner {
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     List<TablePlan.Work> work = new ArrayList<>();
     List<Partition> skipped = new ArrayList<>();
+    Map<Partition, String> expired = new TreeMap<>();
     for (Partition partition : partitions) {
       Reason reason = reasons.get(partition);
-      if (reason == null
+      boolean isStaged = request.stage() && ledger.staged(table.name(), partition, id).isPresent();
+      if (reason == Reason.EXPIRED) {
+        // This run may put back what an upstream table has lost, so its batch decides.
+        if (!isStaged && (!followsWork.test(partition) || table.isPastRetention(partition, now))) {
+          expired.put(partition, staleness.causeOfExpiry(table, partition));
+          if (isNewlyExpired(table, partition)) {
+            findings.add(finding(id, table, partition, Entry.Kind.EXPIRED, expired.get(partition)));
+          }
+          continue;
+        }
+        reason = Reason.INPUT_CHANGED;
+      } else if (reason == null
           && request.force()
           && ledger
               .finished(table.name(), partition)
@@ -437,7 +489,7 @@ public final class Planner {
         reason = Reason.ROLLING;
       }
       boolean follows = followsWork.test(partition) || (table.readsItself() && !work.isEmpty());
-      if (request.stage() && ledger.staged(table.name(), partition, id).isPresent()) {
+      if (isStaged) {
         reason =
             staged.contains(partition) && !follows
                 ? null
@@ -453,22 +505,43 @@ public final class Planner {
     }
     NavigableSet<Partition> closed =
         gate.closedTo(
-            table, work.stream().collect(toMap(TablePlan.Work::partition, TablePlan.Work::reason)));
+            table,
+            work.stream().collect(toMap(TablePlan.Work::partition, TablePlan.Work::reason)),
+            request,
+            planned);
     if (!closed.isEmpty()) {
+      Set<String> guards = gate.guardsOf(table);
       unapproved.add(
-          "%s requires approval, and %s would change under new logic, --force, a waiver or a partial backfill."
-              .formatted(table.name(), Partition.fold(closed)));
+          "%s requires approval%s, and %s would change by more than late data: new logic, a changed dimension, --force, a waiver or a partial backfill."
+              .formatted(
+                  table.name(),
+                  guards.contains(table.name())
+                      ? ""
+                      : " for the sake of " + String.join(", ", guards),
+                  Partition.fold(closed)));
     }
-    TablePlan plan = table.planOf(work, skipped);
+    TablePlan plan = table.planOf(work, skipped, expired);
     planned.put(table.name(), new TreeSet<>(plan.partitions()));
     table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
     table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
+    notes.addAll(Expiry.notes(table.name(), expired));
     return plan;
   }
 
+  /**
+   * One that has a record has expired instead. {@code --allow-empty} builds one from what is left.
+   */
   private void requireRetained(TableModel table, InputModel input, List<Partition> work) {
     List<Partition> expired =
-        work.stream().filter(partition -> input.hasExpired(partition, now)).toList();
+        work.stream()
+            .filter(
+                partition ->
+                    input.hasExpired(partition, now)
+                        && ledger.evidence(table.name(), partition).isEmpty())
+            .toList();
+    if (request.allowEmpty()) {
+      expired = List.copyOf(observed.holdingRows(table.name(), expired));
+    }
     if (!expired.isEmpty()) {
       throw BackfillException.refused(
           "Cannot compute %s of %s.".formatted(Partition.fold(expired), table.name()),
@@ -486,42 +559,54 @@ public final class Planner {
     }
   }
 
+  /** Says what the work is going to wait for, and what it reads that no backfill has built. */
   private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
+    if (work.isEmpty()) {
+      return;
+    }
     TableModel upstream = model(input.name());
-    Set<Partition> coming = planned.getOrDefault(upstream.name(), new TreeSet<>());
+    NavigableSet<Partition> coming =
+        new TreeSet<>(planned.getOrDefault(upstream.name(), new TreeSet<>()));
+    ledger.known(upstream).stream()
+        .filter(partition -> ledger.staged(upstream.name(), partition, id).isPresent())
+        .forEach(coming::add);
+    NavigableSet<Partition> missing = holes.in(input, work, coming);
+    if (!missing.isEmpty()) {
+      notes.add(
+          "%s waits for %s".formatted(table.name(), holes.describe(upstream.name(), missing)));
+      return;
+    }
     boolean inProduction = upstream.spec().production() != null;
-    if (table.isWhole() && !work.isEmpty() && !upstream.isWhole()) {
-      if (inProduction || (coming.isEmpty() && ledger.lastProcessed(upstream).isEmpty())) {
+    if (table.isWhole() && !upstream.isWhole()) {
+      if (inProduction) {
         notes.add(
-            inProduction
-                ? "%s reads from production what this environment has not built of %s."
-                    .formatted(table.name(), upstream.name())
-                : "%s reads %s, which backfill never built, and takes whatever is stored there."
-                    .formatted(table.name(), upstream.name()));
+            "%s reads from production what this environment has not built of %s."
+                .formatted(table.name(), upstream.name()));
+      } else if (coming.isEmpty() && ledger.lastProcessed(upstream).isEmpty()) {
+        notes.add(
+            "%s reads %s, which backfill never built, and takes whatever is stored there."
+                .formatted(table.name(), upstream.name()));
       }
       return;
     }
-    List<Window> read = work.stream().map(input::nearWindowOf).toList();
+    Windows near = Windows.of(work.stream().map(input::nearWindowOf).toList());
     List<Partition> unbuilt =
         upstream
-            .partitionsIn(Windows.of(read))
-            .filter(
-                partition ->
-                    upstream.admits(partition, now)
-                        && partition.isClosedAt(now)
-                        && !coming.contains(partition)
-                        && ledger.settled(upstream.name(), partition).isEmpty())
+            .partitionsIn(holes.unbuilt(upstream, near))
+            .filter(partition -> !coming.contains(partition))
             .toList();
-    if (!unbuilt.isEmpty()) {
+    Collection<Partition> read =
+        inProduction ? unbuilt : observed.holdingRows(upstream.name(), unbuilt);
+    if (!read.isEmpty()) {
       notes.add(
           (inProduction
                   ? "%s reads %s of %s from production, since this environment has not built them: %s."
                   : "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.")
               .formatted(
                   table.name(),
-                  upstream.grain().count(unbuilt.size()),
+                  upstream.grain().count(read.size()),
                   upstream.name(),
-                  Partition.fold(unbuilt)));
+                  Partition.fold(read)));
     }
   }
 }

@@ -51,13 +51,13 @@ public final class Restoration {
       Digest onRecord = replaced.get(partition.id());
       List<BackupHistory.Step> landed =
           history.landed(partition.id(), stored.apply(partition)).stream()
-              .dropWhile(step -> onRecord != null && !step.item().before().equals(onRecord))
+              .dropWhile(step -> onRecord != null && !step.item().before().matches(onRecord))
               .toList();
       if (!landed.isEmpty()) {
         commits.put(partition, landed);
       }
       // Rows that are back already need no backup.
-      if (!landed.isEmpty() || stored.apply(partition).equals(onRecord)) {
+      if (!landed.isEmpty() || stored.apply(partition).matches(onRecord)) {
         lacking.remove(partition.id());
       }
     }
@@ -110,7 +110,7 @@ public final class Restoration {
     commits.forEach(
         (partition, steps) -> {
           for (int i = 1; i < steps.size(); i++) {
-            if (!steps.get(i).item().before().equals(steps.get(i - 1).item().after())) {
+            if (!steps.get(i).item().before().matches(steps.get(i - 1).item().after())) {
               folders
                   .computeIfAbsent(steps.get(i).backup().folder(), folder -> new ArrayList<>())
                   .add(partition);
@@ -155,10 +155,10 @@ public final class Restoration {
   public Optional<Entry> recordOf(Ledger ledger, Partition partition) {
     return ledger
         .lastWrite(table, partition)
-        .filter(entry -> entry.requireEvidence().digest().equals(stored.apply(partition)));
+        .filter(entry -> entry.requireEvidence().digest().matches(stored.apply(partition)));
   }
 
   private boolean isBack(Partition partition) {
-    return stored.apply(partition).equals(first(partition).item().before());
+    return stored.apply(partition).matches(first(partition).item().before());
   }
 }

@@ -111,7 +111,7 @@ final class Schedule {
     }
     Optional<Entry> failure =
         ledger.settled(table.name(), partition).filter(entry -> entry.kind() == Entry.Kind.FAILED);
-    if (table.inputs().stream().anyMatch(input -> input.hasExpired(partition, now))) {
+    if (table.isPastRetention(partition, now)) {
       return Optional.of(
           failure
               .map(
@@ -119,6 +119,12 @@ final class Schedule {
                       "failed, and past its source's retention by now (restore the rows, or cancel %s)"
                           .formatted(entry.backfillId()))
               .orElse("past its source's retention, so it keeps the rows that it has"));
+    }
+    // Late rows upstream are no occasion to restate history under new logic.
+    if (!table.isWhole()
+        && partition.compareTo(rollingStart) < 0
+        && awaitsOnlyNewLogic(partition)) {
+      return Optional.of("built by other logic (select it to recompute it)");
     }
     // An undone rollup may take in new loads if it was empty before, or its logic never changed:
     // that redoes nothing that was undone.

@@ -1,11 +1,16 @@
 package dev.backfill.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.Reason;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
+import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -17,10 +22,22 @@ import org.jspecify.annotations.Nullable;
 public final class Staleness {
   private final Ledger ledger;
   private final Observations observed;
+  private final Instant now;
+  private final Expiry expiry;
+  private final boolean allowEmpty;
+  private final Map<List<Object>, String> causes = new HashMap<>();
 
-  public Staleness(Ledger ledger, Observations observed) {
+  public Staleness(
+      Ledger ledger,
+      Observations observed,
+      List<TableModel> tables,
+      Instant now,
+      boolean allowEmpty) {
     this.ledger = ledger;
     this.observed = observed;
+    this.now = now;
+    this.expiry = new Expiry(ledger, observed, tables, now);
+    this.allowEmpty = allowEmpty;
   }
 
   /** The first reason that holds for each partition; one that is done has no entry. */
@@ -39,6 +56,10 @@ public final class Staleness {
       Entry last = ledger.settled(table.name(), partition).orElse(null);
       if (last == null) {
         reasons.put(partition, Reason.MISSING);
+      } else if (ledger.isExpired(table.name(), partition)
+          && table.isPastRetention(partition, now)) {
+        // Its rows in the source will not come back, so they are not looked for.
+        reasons.put(partition, Reason.INPUT_CHANGED);
       } else if (last.kind() == Entry.Kind.FAILED) {
         reasons.put(partition, Reason.FAILED);
       } else if (last.kind() == Entry.Kind.UNDONE) {
@@ -65,7 +86,27 @@ public final class Staleness {
             reasons.putIfAbsent(partition, Reason.WAS_OPEN);
           }
         });
+    Map<Partition, Evidence> outOfDate = new TreeMap<>();
+    reasons
+        .keySet()
+        .forEach(
+            partition ->
+                ledger
+                    .evidence(table.name(), partition)
+                    .ifPresent(evidence -> outOfDate.put(partition, evidence)));
+    expiry
+        .of(table, outOfDate, allowEmpty)
+        .forEach(
+            (partition, cause) -> {
+              reasons.put(partition, Reason.EXPIRED);
+              causes.put(List.of(table.name(), partition), cause);
+            });
     return reasons;
+  }
+
+  /** Of a partition that was found expired. */
+  String causeOfExpiry(TableModel table, Partition partition) {
+    return requireNonNull(causes.get(List.of(table.name(), partition)));
   }
 
   /** As far as the ledger alone can tell. */
@@ -76,6 +117,9 @@ public final class Staleness {
     }
     if (last.kind() == Entry.Kind.FAILED || last.kind() == Entry.Kind.UNDONE) {
       return Optional.of(last.kind() == Entry.Kind.FAILED ? Reason.FAILED : Reason.UNDONE);
+    }
+    if (ledger.isExpired(table, partition)) {
+      return Optional.of(Reason.EXPIRED);
     }
     Evidence evidence = last.requireEvidence();
     return Optional.ofNullable(evidence.remainder())
@@ -95,8 +139,20 @@ public final class Staleness {
           .ifPresent(evidence -> staged.put(partition, evidence));
     }
     if (!staged.isEmpty()) {
-      staged.keySet().removeAll(observed.changesSinceStaging(table, staged, backfillId).keySet());
+      staged.keySet().removeAll(changesSinceStaging(table, staged, backfillId).keySet());
     }
     return staged.keySet();
+  }
+
+  /** Rows that were staged before their source expired are right, and cannot be had again. */
+  Map<Partition, Reason> changesSinceStaging(
+      TableModel table, Map<Partition, Evidence> staged, String backfillId) {
+    Map<Partition, Reason> changes =
+        new TreeMap<>(
+            staged.isEmpty() ? Map.of() : observed.changesSinceStaging(table, staged, backfillId));
+    Map<Partition, Evidence> changed = new TreeMap<>(staged);
+    changed.keySet().removeIf(partition -> changes.get(partition) != Reason.INPUT_CHANGED);
+    changes.keySet().removeAll(expiry.of(table, changed, allowEmpty).keySet());
+    return changes;
   }
 }

@@ -9,6 +9,7 @@ import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +58,25 @@ public record TableModel(
     return inputs.stream().anyMatch(InputModel::readsAll);
   }
 
+  /** Such a table has no partition that could keep its rows while the others move on. */
+  boolean failsOnExpiry() {
+    return isWhole() || readsAll();
+  }
+
+  /** Whether a source's {@code retention} says that rows of the partition's window may be gone. */
+  boolean isPastRetention(Partition partition, Instant now) {
+    return inputs.stream().anyMatch(input -> input.hasExpired(partition, now));
+  }
+
+  /** The inputs that every partition reads whole. */
+  List<InputModel> dimensions() {
+    return inputs.stream().filter(input -> !input.isWindowed()).toList();
+  }
+
+  public static TableModel named(List<TableModel> tables, String name) {
+    return tables.stream().filter(table -> table.name().equals(name)).findFirst().orElseThrow();
+  }
+
   public boolean readsItself() {
     return inputs.stream().anyMatch(input -> input.role() == InputModel.Role.SELF);
   }
@@ -70,14 +90,16 @@ public record TableModel(
             .anyMatch(end -> end.isBefore(Window.DUSK) && end.isAfter(now));
   }
 
-  public TablePlan planOf(List<TablePlan.Work> work, List<Partition> skipped) {
+  public TablePlan planOf(
+      List<TablePlan.Work> work, List<Partition> skipped, Map<Partition, String> expired) {
     return new TablePlan(
         name(),
         grain(),
         obstacle,
         inputs.stream().map(input -> input.describe(grain())).toList(),
         work,
-        skipped);
+        skipped,
+        expired);
   }
 
   /** Whether it has begun, and is not before {@code first-partition}. */

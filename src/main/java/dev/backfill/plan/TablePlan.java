@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param obstacle what stood in the span proof's way; absent when a batch is one query
  * @param work the partitions to compute, oldest first
  * @param skipped the selected partitions that are already done
+ * @param expired those that keep their rows, each with the cause
  */
 public record TablePlan(
     String table,
@@ -31,7 +32,8 @@ public record TablePlan(
     @Nullable String obstacle,
     List<InputPlan> inputs,
     List<Work> work,
-    List<Partition> skipped) {
+    List<Partition> skipped,
+    Map<Partition, String> expired) {
   public TablePlan {
     inputs = List.copyOf(inputs);
     work = List.copyOf(work);
@@ -70,7 +72,8 @@ public record TablePlan(
         partitions.stream()
             .map(partition -> new Work(partition, reason.apply(partition), false))
             .toList(),
-        List.of());
+        List.of(),
+        Map.of());
   }
 
   /** What a dry run shows: all work pending, with its impact where that is known. */
@@ -99,9 +102,9 @@ public record TablePlan(
     return work.stream().map(Work::partition).toList();
   }
 
-  /** The work and the skipped partitions. */
+  /** The work, and the skipped and the expired partitions. */
   public List<Partition> selected() {
-    return Stream.concat(partitions().stream(), skipped.stream()).toList();
+    return Stream.of(partitions(), skipped, expired.keySet()).flatMap(Collection::stream).toList();
   }
 
   /** The result in which the given partitions were reached and the other work is still pending. */
@@ -114,6 +117,11 @@ public record TablePlan(
             all.put(
                 item.partition(),
                 PartitionResult.of(item.partition().id(), Outcome.PENDING, item.reason())));
+    expired
+        .keySet()
+        .forEach(
+            partition ->
+                all.put(partition, PartitionResult.of(partition.id(), Outcome.EXPIRED, null)));
     all.putAll(reached);
     return new TableResult(table, grain.label(), evaluation(), List.copyOf(all.values()));
   }

@@ -22,7 +22,7 @@ enum AnsiColor {
   static AnsiColor of(Outcome outcome) {
     return switch (outcome) {
       case WRITTEN -> GOOD;
-      case CLEARED, BLOCKED -> WARNING;
+      case CLEARED, BLOCKED, EXPIRED -> WARNING;
       case FAILED -> BAD;
       case STAGED, PENDING -> WAITING;
       case UNCHANGED, SKIPPED -> PLAIN;

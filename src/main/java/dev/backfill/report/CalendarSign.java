@@ -17,6 +17,7 @@ public enum CalendarSign {
   PENDING('P', "pending", AnsiColor.WAITING),
   STAGED('S', "staged", AnsiColor.WAITING),
   MISSING('.', "missing", AnsiColor.PLAIN),
+  EXPIRED('e', "expired", AnsiColor.PLAIN),
   DONE('#', "done", AnsiColor.GOOD);
 
   final char sign;
@@ -44,6 +45,7 @@ public enum CalendarSign {
       case STAGED -> STAGED;
       case PENDING -> PENDING;
       case MISSING -> MISSING;
+      case EXPIRED -> EXPIRED;
       case STALE ->
           switch (requireNonNullElse(cell.reason(), Reason.FORCED)) {
             case UNDONE -> UNDONE;
@@ -51,7 +53,7 @@ public enum CalendarSign {
             case INPUT_CHANGED -> INPUT_CHANGED;
             case TARGET_CHANGED -> TARGET_CHANGED;
             case WAS_OPEN -> WAS_OPEN;
-            case MISSING, FAILED, FORCED, ROLLING -> STALE;
+            case MISSING, FAILED, FORCED, ROLLING, EXPIRED -> STALE;
           };
     };
   }

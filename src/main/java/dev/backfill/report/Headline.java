@@ -42,9 +42,15 @@ public final class Headline {
   public static String of(Result result, Action action) {
     String subject = subject(result.id(), action);
     boolean idle = isIdle(result);
+    long expired = count(result, Outcome.EXPIRED);
     return switch (result.status()) {
       case SUCCEEDED ->
-          idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
+          idle && expired > 0
+              ? "Nothing was written: "
+                  + Words.count(expired, "partition")
+                  + (expired == 1 ? " has" : " have")
+                  + " expired."
+              : idle ? nothingToDo(count(result, Outcome.SKIPPED)) : subject + " succeeded.";
       case PLANNED -> subject + " is planned; nothing was written.";
       case STAGED ->
           action == Action.RUN
@@ -71,7 +77,10 @@ public final class Headline {
 
   static boolean isIdle(Result result) {
     return result.tables().stream()
-        .allMatch(table -> table.count(Outcome.SKIPPED) == table.partitions().size());
+        .allMatch(
+            table ->
+                table.count(Outcome.SKIPPED) + table.count(Outcome.EXPIRED)
+                    == table.partitions().size());
   }
 
   static String nothingToDo(long skipped) {

@@ -69,6 +69,7 @@ final class PlanText {
     }
     kinds.add(AnsiColor.WAITING, "if upstream changes", partitions(table, Work::ifUpstreamChanges));
     kinds.add(AnsiColor.GOOD, "up to date", table.skipped());
+    kinds.add(AnsiColor.PLAIN, "expired", List.copyOf(table.expired().keySet()));
     kinds.print(screen);
     for (InputPlan input : table.inputs()) {
       screen.prose(

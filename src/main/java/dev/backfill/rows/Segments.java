@@ -13,6 +13,7 @@ import dev.backfill.time.Sql;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,12 +92,10 @@ public final class Segments {
     for (String side : List.of("old", "new")) {
       Column isOfSide = col("fresh").equalTo(side.equals("new"));
       totals.add(functions.count(when(isOfSide, 1)).as(side));
-      IntStream.range(0, summed.size())
-          .forEach(
-              i ->
-                  totals.add(
-                      Summaries.sum(when(isOfSide, col("c" + i)), summed.get(i).dataType())
-                          .as(side + i)));
+      for (int i = 0; i < summed.size(); i++) {
+        List<Column> sums = Summaries.sums(when(isOfSide, col("c" + i)), summed.get(i).dataType());
+        totals.addAll(List.of(sums.get(0).as(side + i), sums.get(1).as(side + "_left_out" + i)));
+      }
     }
     // By the rows' hashes, since the same DOUBLEs add up differently in another order.
     return pair.rows()
@@ -133,13 +132,18 @@ public final class Segments {
 
   private static Totals totalsIn(Row line, String side, List<StructField> summed) {
     int at = line.fieldIndex(side);
-    return new Totals(line.getLong(at), Summaries.sumsIn(line, at + 1, summed));
+    return Summaries.totalsIn(line, line.getLong(at), at + 1, summed);
   }
 
   private static Totals less(Totals all, Totals some) {
     Map<String, BigDecimal> sums = new LinkedHashMap<>(all.sums());
     sums.replaceAll(
         (column, sum) -> sum.subtract(Measure.sumOf(column).valueIn(some).orElse(BigDecimal.ZERO)));
-    return all.rows() == some.rows() ? Totals.NONE : new Totals(all.rows() - some.rows(), sums);
+    Map<String, Long> notFinite = new HashMap<>(all.notFinite());
+    notFinite.replaceAll((column, count) -> count - some.notFinite().getOrDefault(column, 0L));
+    notFinite.values().removeIf(count -> count <= 0);
+    return all.rows() == some.rows()
+        ? Totals.NONE
+        : new Totals(all.rows() - some.rows(), sums, notFinite);
   }
 }

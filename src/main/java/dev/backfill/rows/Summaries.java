@@ -1,6 +1,7 @@
 package dev.backfill.rows;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
 import dev.backfill.api.Totals;
@@ -14,7 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -35,11 +36,20 @@ public final class Summaries {
   }
 
   public static Summaries of(Dataset<Row> rows, Layout layout) {
+    return of(rows, layout, rows.schema());
+  }
+
+  /** Of some of the rows' columns. */
+  public static Summaries of(Dataset<Row> rows, Layout layout, StructType columns) {
     Map<Partition, Summary> summaries = new HashMap<>();
-    for (Row row : aggregate(rows, layout, rows.schema()).collectAsList()) {
-      summaries.put(layout.partitionAt(row.getLong(0)), read(row, layout, rows.schema()));
+    for (Row row : aggregate(rows, layout, columns).collectAsList()) {
+      summaries.put(layout.partitionAt(row.getLong(0)), read(row, layout, columns));
     }
     return new Summaries(summaries);
+  }
+
+  public Set<Partition> partitions() {
+    return byPartition.keySet();
   }
 
   public Summary of(Partition partition) {
@@ -60,7 +70,7 @@ public final class Summaries {
                 Stream.of(
                     functions.count(when(functions.not(layout.carriesStart()), 1)).as("off_start")),
                 summed(layout, schema).stream()
-                    .map(field -> sum(col(Sql.name(field.name())), field.dataType())))
+                    .flatMap(field -> sums(col(Sql.name(field.name())), field.dataType()).stream()))
             .toArray(Column[]::new);
     return rows.groupBy(
             Stream.concat(Stream.of(layout.partitionOfRow().as("partition")), Arrays.stream(also))
@@ -72,29 +82,28 @@ public final class Summaries {
   public static Summary read(Row row, Layout layout, StructType schema) {
     int at = row.fieldIndex("digest");
     Digest digest = Digests.read(row.getStruct(at));
-    List<StructField> columns = summed(layout, schema);
     return new Summary(
-        digest,
-        new Totals(digest.rows(), sumsIn(row, at + 2, columns)),
-        row.getLong(at + 1),
-        IntStream.range(0, columns.size())
-            .filter(i -> row.get(at + 2 + i) instanceof Double sum && !Double.isFinite(sum))
-            .mapToObj(i -> columns.get(i).name())
-            .toList());
+        digest, totalsIn(row, digest.rows(), at + 2, summed(layout, schema)), row.getLong(at + 1));
   }
 
-  /** The columns' sums, which stand in a row from {@code first} on. */
-  static Map<String, BigDecimal> sumsIn(Row row, int first, List<StructField> columns) {
+  /** Reads each column's {@link #sums}, which stand in a row from {@code first} on. */
+  static Totals totalsIn(Row row, long rows, int first, List<StructField> columns) {
     Map<String, BigDecimal> sums = new LinkedHashMap<>();
+    Map<String, Long> notFinite = new HashMap<>();
     for (int i = 0; i < columns.size(); i++) {
-      Object sum = row.get(first + i);
+      String name = columns.get(i).name();
+      Object sum = row.get(first + 2 * i);
+      long leftOut = row.getLong(first + 2 * i + 1);
       if (sum instanceof BigDecimal exact) {
-        sums.put(columns.get(i).name(), exact);
+        sums.put(name, exact);
       } else if (sum instanceof Double floating && Double.isFinite(floating)) {
-        sums.put(columns.get(i).name(), BigDecimal.valueOf(floating));
+        sums.put(name, BigDecimal.valueOf(floating));
+      }
+      if (leftOut > 0) {
+        notFinite.put(name, leftOut);
       }
     }
-    return sums;
+    return new Totals(rows, sums, notFinite);
   }
 
   static List<StructField> summed(Layout layout, StructType schema) {
@@ -106,10 +115,16 @@ public final class Summaries {
         .toList();
   }
 
-  static Column sum(Column value, DataType type) {
-    return functions.try_sum(
-        type instanceof DecimalType || RowDiff.isFloating(type)
-            ? value
-            : value.cast("decimal(20,0)"));
+  /** The sum of the finite values, and the number of the others. */
+  static List<Column> sums(Column value, DataType type) {
+    if (!RowDiff.isFloating(type)) {
+      return List.of(
+          functions.try_sum(type instanceof DecimalType ? value : value.cast("decimal(20,0)")),
+          lit(0L));
+    }
+    // Spark takes NaN to be greater than infinity.
+    Column isFinite = functions.abs(value).lt(Double.POSITIVE_INFINITY);
+    return List.of(
+        functions.sum(when(isFinite, value)), functions.count(when(functions.not(isFinite), 1)));
   }
 }

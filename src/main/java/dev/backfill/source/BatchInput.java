@@ -5,6 +5,8 @@ import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.InputMark;
+import dev.backfill.plan.RowCounts;
 import dev.backfill.rows.CachedRows;
 import dev.backfill.rows.Digests;
 import dev.backfill.time.Grain;
@@ -13,6 +15,7 @@ import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.spark.sql.Column;
@@ -62,18 +65,32 @@ public final class BatchInput implements AutoCloseable {
         read.groupBy(groups)
             .agg(
                 (withDigest ? Digests.ofGroup(rows.schema()) : Digests.ofCountAlone())
-                    .as("_digest"));
+                    .as("_digest"),
+                (time == null || byValue
+                        ? lit(null)
+                        : expr("unix_micros(min(" + time.instantSql() + "))"))
+                    .as("_earliest"));
     NavigableMap<Instant, Digest> units = new TreeMap<>();
+    NavigableMap<Instant, InputMark.Oldest> counts = new TreeMap<>();
     Digest timeless = Digest.EMPTY;
-    for (Row row : totals.select(byValue ? start : col("start"), col("_digest")).collectAsList()) {
+    for (Row row :
+        totals
+            .select(byValue ? start : col("start"), col("_digest"), col("_earliest"))
+            .collectAsList()) {
       Digest digest = Digests.read(row.getStruct(1));
       if (row.isNullAt(0)) {
         timeless = timeless.plus(digest);
       } else {
-        units.merge(Instant.ofEpochSecond(row.getLong(0)), digest, Digest::plus);
+        Instant begin = Instant.ofEpochSecond(row.getLong(0));
+        long count = units.merge(begin, digest, Digest::plus).rows();
+        counts.put(
+            begin,
+            new InputMark.Oldest(
+                row.isNullAt(2) ? begin : Instant.EPOCH.plus(row.getLong(2), ChronoUnit.MICROS),
+                count));
       }
     }
-    return new InputDigests(units, timeless);
+    return new InputDigests(units, timeless, new RowCounts(windows, unit, counts));
   }
 
   @Override

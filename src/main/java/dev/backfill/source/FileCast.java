@@ -2,6 +2,7 @@ package dev.backfill.source;
 
 import static org.apache.spark.sql.functions.expr;
 
+import dev.backfill.rows.NestedCast;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.time.Sql;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package dev.backfill.source;
 
+import dev.backfill.rows.NestedCast;
 import dev.backfill.time.Sql;
 import java.io.Serializable;
 import java.util.Arrays;

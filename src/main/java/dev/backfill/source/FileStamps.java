@@ -11,43 +11,65 @@ import java.util.TreeMap;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
- * The stamps of a list of files: sums of a hash of each file's path, size and modification time.
+ * The stamps of a list of files: a sum over each file's path, size and modification time, and one
+ * over the columns that its folders give.
  *
- * @param undated the sum for the files whose folders tell no time
- * @param dated the sum for the others, by the epoch second at which their unit starts
+ * @param undated the sums for the files whose folders tell no time
+ * @param dated the sums for the others, by the epoch second at which their unit starts
  */
-record FileStamps(long undated, NavigableMap<Long, Long> dated) implements Stamps {
+record FileStamps(Sums undated, NavigableMap<Long, Sums> dated) implements Stamps {
+  record Sums(long files, long folders) {
+    static Sums of(List<DataFile> files) {
+      return files.stream()
+          .map(
+              file ->
+                  new Sums(
+                      hash(file.relativePath() + "\n" + file.size() + "\n" + file.modified()),
+                      hash(
+                          file.relativePath()
+                              + "\n"
+                              + file.size()
+                              + "\n"
+                              + file.modified()
+                              + "\n"
+                              + file.folders())))
+          .reduce(new Sums(0, 0), Sums::plus);
+    }
+
+    Sums plus(Sums other) {
+      return new Sums(files + other.files, folders + other.folders);
+    }
+
+    private static long hash(String text) {
+      return ByteBuffer.wrap(DigestUtils.sha256(text)).getLong();
+    }
+  }
+
   static FileStamps of(List<DataFile> undated, Map<Instant, List<DataFile>> dated) {
-    NavigableMap<Long, Long> sums = new TreeMap<>();
-    dated.forEach((start, unit) -> sums.put(start.getEpochSecond(), hash(unit)));
-    return new FileStamps(hash(undated), sums);
+    NavigableMap<Long, Sums> sums = new TreeMap<>();
+    dated.forEach((start, unit) -> sums.put(start.getEpochSecond(), Sums.of(unit)));
+    return new FileStamps(Sums.of(undated), sums);
   }
 
   @Override
   public String stamp(Window window) {
-    long inWindow =
+    Sums sums =
         dated
             .subMap(window.start().getEpochSecond(), window.end().getEpochSecond())
             .values()
             .stream()
-            .mapToLong(Long::longValue)
-            .sum();
-    return "files:" + Long.toHexString(undated + inWindow);
+            .reduce(undated, Sums::plus);
+    return "files:" + Long.toHexString(sums.files) + ":" + Long.toHexString(sums.folders);
+  }
+
+  /** A stamp that ends with its colon does not know the folders. */
+  @Override
+  public boolean mayHaveChanged(String stamp, Window window) {
+    return !(stamp.endsWith(":") ? stamp(window).startsWith(stamp) : stamp(window).equals(stamp));
   }
 
   @Override
-  public boolean mayHaveChanged(String stamp, Window window) {
-    return !stamp.equals(stamp(window));
-  }
-
-  private static long hash(List<DataFile> files) {
-    return files.stream()
-        .mapToLong(
-            file ->
-                ByteBuffer.wrap(
-                        DigestUtils.sha256(
-                            file.relativePath() + "\n" + file.size() + "\n" + file.modified()))
-                    .getLong())
-        .sum();
+  public boolean isFading(String stamp, Window window) {
+    return stamp.endsWith(":");
   }
 }

@@ -1,11 +1,9 @@
 package dev.backfill.source;
 
 import dev.backfill.ledger.Digest;
-import dev.backfill.plan.InputModel;
-import dev.backfill.time.Grain;
+import dev.backfill.plan.RowCounts;
 import dev.backfill.time.Window;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -16,8 +14,10 @@ import java.util.TreeMap;
 public final class InputDigests {
   private final NavigableMap<Instant, Digest> runningTotal = new TreeMap<>();
   private final Digest withoutTime;
+  private final RowCounts counts;
 
-  InputDigests(NavigableMap<Instant, Digest> units, Digest withoutTime) {
+  InputDigests(NavigableMap<Instant, Digest> units, Digest withoutTime, RowCounts counts) {
+    this.counts = counts;
     Digest total = Digest.EMPTY;
     for (Map.Entry<Instant, Digest> unit : units.entrySet()) {
       total = total.plus(unit.getValue());
@@ -26,13 +26,9 @@ public final class InputDigests {
     this.withoutTime = withoutTime;
   }
 
-  /** The finest unit that windows of this kind can cut at. */
-  public static Grain unitFor(InputModel input, Grain grain) {
-    return grain == Grain.HOUR
-            || input.reach().before().unit() == ChronoUnit.HOURS
-            || input.reach().after().unit() == ChronoUnit.HOURS
-        ? Grain.HOUR
-        : Grain.DAY;
+  /** Of the windows that were read, without the units that are only known to have rows. */
+  public RowCounts counts() {
+    return counts;
   }
 
   /** With more units that are known to have rows, though not which. */
@@ -40,7 +36,7 @@ public final class InputDigests {
     NavigableMap<Instant, Digest> units = new TreeMap<>();
     runningTotal.forEach((start, total) -> units.put(start, total.minus(before(start))));
     starts.forEach(start -> units.putIfAbsent(start, Digest.EMPTY));
-    return new InputDigests(units, withoutTime);
+    return new InputDigests(units, withoutTime, counts);
   }
 
   public long rowsWithoutTime() {

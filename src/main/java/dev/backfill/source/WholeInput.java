@@ -10,17 +10,19 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An input that has a time, read whole: every row, also those whose time is NULL.
- *
- * @param time kept for {@code reads.x = all}, which remembers the days that had rows
- */
-public record WholeInput(Input input, @Nullable TimeColumn time) implements Input {
+/** An input that has a time, read whole: every row, also those whose time is NULL. */
+public record WholeInput(Input input) implements Input {
   /** The input as a table reads it. */
   public static Input asReadBy(InputModel model, Input input) {
     return (model.isWindowed() && !model.readsAll()) || input.time() == null
         ? input
-        : new WholeInput(input, model.isWindowed() ? input.time() : null);
+        : new WholeInput(input);
+  }
+
+  /** By which the days that had rows are remembered. */
+  @Override
+  public @Nullable TimeColumn time() {
+    return input.time();
   }
 
   @Override

@@ -7,7 +7,6 @@ import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.io.Json;
 import dev.backfill.ledger.Backup;
-import dev.backfill.ledger.BackupHistory;
 import dev.backfill.rows.Layout;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
@@ -19,8 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -58,7 +56,7 @@ public final class Backups {
       StateJson.requireKnownFormat(Json.parse(json).path("formatVersion").asInt(), path);
       Backup backup = StateJson.read(json, Backup.class);
       requireNonNull(backup.items(), "it lists no partitions");
-      return backup;
+      return Migration.backup(backup);
     } catch (BackfillException e) {
       throw e;
     } catch (RuntimeException e) {
@@ -116,26 +114,23 @@ public final class Backups {
     return folder + "/" + backupFolder;
   }
 
-  /** Each partition's rows from the backup of the given commit, in a layout's columns. */
+  /** Some partitions' rows in one backup, as {@code convert} brings them to a layout's columns. */
   public Dataset<Row> rows(
+      Backup backup,
       Collection<Partition> partitions,
-      Function<Partition, BackupHistory.Step> commit,
-      Layout layout) {
-    Dataset<Row> rows = spark.createDataFrame(List.<Row>of(), layout.schema());
-    Map<String, List<Partition>> byFolder =
-        partitions.stream()
-            .filter(partition -> commit.apply(partition).item().before().rows() > 0)
-            .collect(Collectors.groupingBy(partition -> commit.apply(partition).backup().folder()));
-    for (List<Partition> some : byFolder.values()) {
-      Backup backup = commit.apply(some.get(0)).backup();
-      Dataset<Row> saved =
-          spark
-              .read()
-              .schema(schemaOf(backup))
-              .parquet(FileAccess.literal(pathOf(backup.folder())));
-      rows = rows.union(layout.cut(layout.conform(saved), some));
-    }
-    return rows;
+      Layout layout,
+      UnaryOperator<Dataset<Row>> convert) {
+    return layout.cut(
+        convert.apply(
+            spark
+                .read()
+                .schema(schemaOf(backup))
+                .parquet(FileAccess.literal(pathOf(backup.folder())))),
+        partitions);
+  }
+
+  public Dataset<Row> none(Layout layout) {
+    return spark.createDataFrame(List.<Row>of(), layout.schema());
   }
 
   /** All that one commit removed, unless its files are gone. */

@@ -21,7 +21,12 @@ import java.util.stream.Stream;
  */
 record Efforts(Map<String, Effort> totals, Map<String, Map<String, Boolean>> failedByPartition) {
   private static final Set<Entry.Kind> NO_WORK =
-      Set.of(Entry.Kind.PENDING, Entry.Kind.CONFIRMED, Entry.Kind.SKIPPED);
+      Set.of(
+          Entry.Kind.PENDING,
+          Entry.Kind.CONFIRMED,
+          Entry.Kind.SKIPPED,
+          Entry.Kind.EXPIRED,
+          Entry.Kind.STAGE_EXPIRED);
 
   static Efforts of(Map<String, Effort> totals) {
     return new Efforts(new HashMap<>(totals), new HashMap<>());

@@ -4,9 +4,9 @@ import dev.backfill.io.FileAccess;
 import java.util.List;
 
 /**
- * Says which logic a fingerprint of format 1 stands for. Those left out the bodies of SQL functions
- * and took in a database's user, so they cannot be compared with today's; the first run that meets
- * one ties it to the logic of that day. Each tie is an empty file, named after its three parts.
+ * Says which logic a fingerprint of an older format stands for. Those left out some of what decides
+ * rows, so they cannot be compared with today's; the first run that meets one ties it to the logic
+ * of that day. Each tie is an empty file, named after its three parts.
  */
 public final class FingerprintAliases {
   /** The table's records that say {@code recorded} were made by the logic {@code current}. */

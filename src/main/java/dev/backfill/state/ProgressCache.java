@@ -1,7 +1,5 @@
 package dev.backfill.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
 import java.util.LinkedHashMap;
@@ -27,9 +25,6 @@ final class ProgressCache {
   private List<ProgressLine> loaded = List.of();
   private @Nullable Efforts efforts = Efforts.of(Map.of());
   private long sequence;
-
-  /** The recap as earlier releases wrote it. */
-  record Copy(int formatVersion, String stamp, List<ProgressLine> lines) {}
 
   ProgressCache(FileAccess storage, String state, Map<String, String> locations) {
     this.storage = storage;
@@ -96,19 +91,7 @@ final class ProgressCache {
 
   private Optional<Recap> read(String stamp) {
     try {
-      return storage
-          .readCopy(state + FILE)
-          .flatMap(bytes -> RecapReader.read(bytes, stamp))
-          .or(
-              () ->
-                  storage
-                      .readCopy(state + "/progress-recap.json.gz")
-                      .map(bytes -> StateJson.read(new String(bytes, UTF_8), Copy.class))
-                      .filter(
-                          copy ->
-                              copy.formatVersion() == StateJson.FORMAT_VERSION
-                                  && copy.stamp().equals(stamp))
-                      .map(copy -> new Recap(stamp, copy.lines(), null)));
+      return storage.readCopy(state + FILE).flatMap(bytes -> RecapReader.read(bytes, stamp));
     } catch (RuntimeException e) {
       return Optional.empty();
     }

@@ -48,7 +48,7 @@ public record ProgressLine(
     }
     String owner =
         switch (entry.kind()) {
-          case STAGED, STAGE_FAILED -> entry.backfillId();
+          case STAGED, STAGE_FAILED, STAGE_EXPIRED -> entry.backfillId();
           case FAILED -> entry.backfillId() + " " + entry.reason();
           default -> "";
         };

@@ -1,16 +1,13 @@
 package dev.backfill.state;
 
 import static java.util.Objects.requireNonNull;
-import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Reason;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
-import dev.backfill.rows.SafeCast;
 import java.time.Instant;
-import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.DataTypes;
@@ -43,14 +40,6 @@ final class ProgressRows {
     return entry == null
         ? of(requireNonNull(line.header()), line.sequence(), now)
         : of(entry, line.sequence(), line.location());
-  }
-
-  /** Format 1 has no location column. */
-  static Dataset<Row> inTodaysColumns(Dataset<Row> stored) {
-    return (SafeCast.field(stored.schema(), "location").isPresent()
-            ? stored
-            : stored.withColumn("location", lit(null).cast("string")))
-        .selectExpr(SCHEMA.fieldNames());
   }
 
   private static Row of(Entry entry, long sequence, @Nullable String location) {
@@ -92,7 +81,7 @@ final class ProgressRows {
   static ProgressLine line(Row row) {
     return row.isNullAt(1)
         ? new ProgressLine(
-            sequence(row), StateJson.read(row.getString(9), Header.class), null, null)
+            sequence(row), Migration.header(format(row), row.getString(9)), null, null)
         : new ProgressLine(sequence(row), null, entry(row), row.getString(12));
   }
 
@@ -106,10 +95,14 @@ final class ProgressRows {
         row.getInstant(5),
         row.isNullAt(6) ? null : row.getInstant(6),
         row.getString(7),
-        row.isNullAt(9) ? null : StateJson.read(row.getString(9), Evidence.class));
+        row.isNullAt(9) ? null : Migration.evidence(format(row), row.getString(9)));
   }
 
   static long sequence(Row row) {
     return row.getLong(10);
+  }
+
+  static int format(Row row) {
+    return row.getInt(11);
   }
 }

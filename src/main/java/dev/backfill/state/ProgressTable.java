@@ -125,7 +125,7 @@ public final class ProgressTable implements ProgressStore {
                         "row_number() OVER (PARTITION BY table_name, partition, location, status, IF(table_name IS NULL OR status LIKE 'stage%' OR status = 'failed', backfill_id, ''), IF(status = 'failed', reason, '') ORDER BY sequence DESC)"))
                 .where("newest = 1")
                 .collectAsList());
-    rows.forEach(row -> StateJson.requireKnownFormat(row.getInt(11), path));
+    rows.forEach(row -> StateJson.requireKnownFormat(ProgressRows.format(row), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
     rows.forEach(row -> cache.addLatest(ProgressRows.line(row)));
     version = requireNonNull(pin).version();
@@ -220,12 +220,13 @@ public final class ProgressTable implements ProgressStore {
                           .and(col("location").eqNullSafe(last.get(1)))
                           .and(expr("status IN ('success', 'undone')")))
                   .groupBy("partition")
-                  .agg(expr("max_by(detail, sequence)"))
+                  .agg(expr("max_by(format_version, sequence)"), expr("max_by(detail, sequence)"))
                   .collectAsList()
                   .forEach(
                       row ->
                           standing.put(
-                              row.getString(0), StateJson.read(row.getString(1), Evidence.class)));
+                              row.getString(0),
+                              Migration.evidence(row.getInt(1), row.getString(2))));
             });
     return standing;
   }
@@ -254,7 +255,7 @@ public final class ProgressTable implements ProgressStore {
             all -> {
               Dataset<Row> work =
                   all.where(
-                      "table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped')");
+                      "table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped', 'expired', 'stage-expired')");
               Dataset<Row> counts =
                   work.groupBy("backfill_id", "table_name", "partition")
                       .agg(expr("max_by(status, sequence) AS last"))
@@ -294,6 +295,7 @@ public final class ProgressTable implements ProgressStore {
 
   private Optional<Dataset<Row>> rows() {
     pin = DeltaSnapshot.latest(engine.session(), storage, path, pin).orElse(null);
-    return Optional.ofNullable(pin).map(held -> ProgressRows.inTodaysColumns(held.rows()));
+    return Optional.ofNullable(pin)
+        .map(held -> Migration.progress(held.rows()).selectExpr(ProgressRows.SCHEMA.fieldNames()));
   }
 }

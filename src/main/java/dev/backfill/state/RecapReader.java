@@ -82,7 +82,12 @@ final class RecapReader {
 
   private InputMark mark() {
     return new InputMark(
-        text(), text(), flag() ? digest() : null, list(this::number), flag() ? text() : null);
+        text(),
+        text(),
+        flag() ? digest() : null,
+        list(this::number),
+        flag() ? text() : null,
+        flag() ? new InputMark.Oldest(instant(), number()) : null);
   }
 
   private Digest digest() {
@@ -90,7 +95,7 @@ final class RecapReader {
   }
 
   private Totals totals() {
-    return new Totals(number(), map(() -> new BigDecimal(text())));
+    return new Totals(number(), map(() -> new BigDecimal(text())), map(this::number));
   }
 
   private Instant instant() {

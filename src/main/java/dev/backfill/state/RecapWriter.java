@@ -89,6 +89,12 @@ final class RecapWriter {
     optional(mark.digest(), this::digest);
     list(mark.days(), this::number);
     optional(mark.types(), this::text);
+    optional(
+        mark.oldest(),
+        oldest -> {
+          instant(oldest.time());
+          number(oldest.rows());
+        });
   }
 
   private void digest(Digest digest) {
@@ -100,6 +106,7 @@ final class RecapWriter {
   private void totals(Totals totals) {
     number(totals.rows());
     map(totals.sums(), sum -> text(sum.toString()));
+    map(totals.notFinite(), this::number);
   }
 
   private void instant(Instant instant) {

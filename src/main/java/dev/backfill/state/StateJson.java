@@ -3,6 +3,7 @@ package dev.backfill.state;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
@@ -15,7 +16,7 @@ import java.util.stream.Stream;
 /** The JSON of stored records. A record component's name is part of the state format. */
 public final class StateJson {
   /** The version of everything under the state folder. */
-  public static final int FORMAT_VERSION = 2;
+  public static final int FORMAT_VERSION = 3;
 
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()
@@ -63,5 +64,13 @@ public final class StateJson {
               .formatted(version, FORMAT_VERSION),
           "upgrade backfill.");
     }
+  }
+
+  static <T> T read(JsonNode json, Class<T> type) {
+    return MAPPER.convertValue(json, type);
+  }
+
+  static JsonNode tree(Object value) {
+    return MAPPER.valueToTree(value);
   }
 }

@@ -129,7 +129,8 @@ final class StoredForms {
     }
   }
 
-  record StoredTotals(long rows, Map<String, BigDecimal> sums) {}
+  record StoredTotals(
+      long rows, Map<String, BigDecimal> sums, @Nullable Map<String, Long> notFinite) {}
 
   record StoredImpact(Totals before, Totals after) {}
 
@@ -142,8 +143,14 @@ final class StoredForms {
         module,
         Totals.class,
         StoredTotals.class,
-        totals -> new StoredTotals(totals.rows(), totals.sums()),
-        stored -> new Totals(stored.rows(), stored.sums()));
+        totals ->
+            new StoredTotals(
+                totals.rows(),
+                totals.sums(),
+                totals.notFinite().isEmpty() ? null : totals.notFinite()),
+        stored ->
+            new Totals(
+                stored.rows(), stored.sums(), requireNonNullElse(stored.notFinite(), Map.of())));
     add(
         module,
         Impact.class,

@@ -75,4 +75,15 @@ public final class Windows {
   public boolean contains(Instant instant) {
     return covers(new Window(instant, instant.plusNanos(1)));
   }
+
+  public Windows minus(Windows other) {
+    List<Window> gaps = new ArrayList<>();
+    Instant from = Instant.MIN;
+    for (Window window : other.byStart.values()) {
+      gaps.add(new Window(from, window.start()));
+      from = window.end();
+    }
+    gaps.add(new Window(from, Instant.MAX));
+    return intersect(of(gaps));
+  }
 }

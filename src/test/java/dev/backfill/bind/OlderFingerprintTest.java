@@ -79,9 +79,11 @@ class OlderFingerprintTest {
             functions,
             List.of(orders));
     warehouse.write(
-        "state/fingerprints/revenue." + fingerprint.current() + "." + fingerprint.inFormatOne(),
+        "state/fingerprints/revenue." + fingerprint.current() + "." + fingerprint.older().get(1),
         "");
     warehouse.run(days("01-01", "01-01"));
     warehouse.drop("state/fingerprints");
+    warehouse.query(
+        "UPDATE @state/progress SET detail = replace(detail, '\"definition\":', '\"unknown\":')");
   }
 }

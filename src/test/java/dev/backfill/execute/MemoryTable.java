@@ -3,11 +3,14 @@ package dev.backfill.execute;
 import dev.backfill.api.Totals;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
+import dev.backfill.plan.Restoration;
 import dev.backfill.rows.Summary;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.time.Partition;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,24 +37,44 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
   MemoryTable(String name, boolean isStage) {
     this.name = name;
     this.isStage = isStage;
-    World.DAYS.forEach(day -> rows.put(day, isStage ? List.of() : List.of((long) day)));
   }
 
+  /** 1 for the first day of 2024, and 0 for a whole table. */
   static int dayOf(Partition partition) {
-    return partition.start().getDayOfMonth();
+    return partition.isWhole()
+        ? 0
+        : (int)
+            ChronoUnit.DAYS.between(LocalDate.of(2023, 12, 31), partition.start().toLocalDate());
   }
 
   static Summary summaryOf(List<Long> rows) {
-    long hash = rows.stream().mapToLong(row -> new SplittableRandom(row).nextLong()).sum();
-    return new Summary(
-        new Digest(rows.size(), hash), new Totals(rows.size(), Map.of()), 0, List.of());
+    long hash = 0;
+    for (long row : rows) {
+      hash = new SplittableRandom(hash + row).nextLong();
+    }
+    return new Summary(new Digest(rows.size(), hash), new Totals(rows.size(), Map.of()), 0);
+  }
+
+  List<Long> of(int day) {
+    return rows.getOrDefault(day, List.of());
+  }
+
+  /** What an undo puts back. */
+  UndoTables.Saved<Map<Integer, List<Long>>> saved(Restoration part, List<Partition> partitions) {
+    Map<Integer, List<Long>> saved = new HashMap<>();
+    Map<Partition, Summary> summaries = new TreeMap<>();
+    for (Partition partition : partitions) {
+      saved.put(
+          dayOf(partition),
+          savedRows.get(part.first(partition).backup().folder()).get(dayOf(partition)));
+      summaries.put(partition, summaryOf(saved.get(dayOf(partition))));
+    }
+    return new UndoTables.Saved<>(saved, summaries, false, List.of());
   }
 
   void append(int day, long row) {
     overwrite(
-        day,
-        Stream.concat(rows.get(day).stream(), Stream.of(row)).toList(),
-        "backfill of late rows");
+        day, Stream.concat(of(day).stream(), Stream.of(row)).toList(), "backfill of late rows");
   }
 
   void overwrite(int day, List<Long> newRows, String token) {
@@ -80,7 +103,7 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
 
       @Override
       public Summary of(Partition partition) {
-        return summaryOf(seen.get(dayOf(partition)));
+        return summaryOf(seen.getOrDefault(dayOf(partition), List.of()));
       }
 
       @Override
@@ -97,7 +120,7 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
             token,
             items.keySet().stream()
                 .map(MemoryTable::dayOf)
-                .collect(Collectors.toMap(day -> day, seen::get)));
+                .collect(Collectors.toMap(day -> day, day -> seen.getOrDefault(day, List.of()))));
         backups.computeIfAbsent(id, key -> new ArrayList<>()).add(backup);
         return Optional.of(backup).filter(kept -> !isStage);
       }
@@ -106,7 +129,7 @@ final class MemoryTable implements Sink<Map<Integer, List<Long>>> {
       public String replace(Map<Integer, List<Long>> newRows, List<Partition> some, String token) {
         if (some.stream()
             .map(MemoryTable::dayOf)
-            .anyMatch(day -> !rows.get(day).equals(seen.get(day)))) {
+            .anyMatch(day -> !MemoryTable.this.of(day).equals(seen.getOrDefault(day, List.of())))) {
           throw new RowsChanged();
         }
         World.Fault now = fault;

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Evaluation;
 import dev.backfill.api.Impact;
+import dev.backfill.api.Pace;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
-import dev.backfill.config.TableSpec;
+import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.event.Step;
 import dev.backfill.ledger.Act;
-import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
@@ -23,7 +23,6 @@ import dev.backfill.ledger.TableIdentity;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
-import dev.backfill.plan.Restoration;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.ProgressLine;
@@ -44,7 +43,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -54,10 +52,8 @@ import java.util.stream.Stream;
 final class MemoryWorld implements World {
   private static final Clock CLOCK =
       Clock.fixed(Instant.parse("2024-02-01T00:00:00Z"), ZoneOffset.UTC);
-  private static final TableSpec SPEC =
-      Models.pipeline("tables.revenue { path = r, partition-column = day, sql = x }")
-          .tables()
-          .get("revenue");
+  private static final Pipeline PIPELINE =
+      Models.pipeline("tables.revenue { path = r, partition-column = day, sql = x }");
 
   private final List<ProgressLine> lines = new ArrayList<>();
   private final Map<String, MemoryTable> tables = new HashMap<>();
@@ -66,6 +62,7 @@ final class MemoryWorld implements World {
 
   MemoryWorld() {
     TABLES.forEach(name -> tables.put(name, new MemoryTable(name, false)));
+    tables.values().forEach(table -> DAYS.forEach(day -> table.rows.put(day, List.of((long) day))));
   }
 
   MemoryTable table() {
@@ -89,7 +86,8 @@ final class MemoryWorld implements World {
   }
 
   private static TableModel model(String version) {
-    return new TableModel(SPEC, ZoneOffset.UTC, version, null, List.of());
+    return new TableModel(
+        PIPELINE.tables().get("revenue"), ZoneOffset.UTC, version, null, List.of());
   }
 
   private static String tableOf(Header header, String given) {
@@ -138,6 +136,7 @@ final class MemoryWorld implements World {
                 MemoryTable.summaryOf(table.rows.get(MemoryTable.dayOf(partition))).digest());
     Plan plan =
         new Planner(
+                PIPELINE,
                 List.of(model(version)),
                 progress.ledger(),
                 observed,
@@ -151,7 +150,8 @@ final class MemoryWorld implements World {
     }
     Act act = Backfills.act(Act.Kind.RUN);
     Header.TableLogic logic =
-        new Header.TableLogic(version, "", Grain.DAY, Evaluation.SPAN, List.of(), List.of(), null);
+        new Header.TableLogic(
+            version, "", Grain.DAY, Evaluation.SPAN, List.of(), List.of(), null, null);
     Header draft =
         Header.draft(
             request.id(),
@@ -269,59 +269,21 @@ final class MemoryWorld implements World {
     String table = tableOf(original, given);
     ProgressStore progress = progress(table);
     Request request = (force ? Request.builder().force() : Request.builder()).build();
-    return new Undo<>(progress, launcher(progress, listener), new Saved(id, tables.get(table)))
+    return new Undo<>(
+            PIPELINE,
+            progress,
+            launcher(progress, listener),
+            CLOCK.instant(),
+            new Pacer(CLOCK, listener, Pace.DEFAULT),
+            new MemoryUndoTables(
+                id,
+                PIPELINE,
+                name -> tables.get(table),
+                (name, logic) -> {
+                  throw BackfillException.refused(
+                      "Cannot compute.", "this model has no queries on record.", "force it.");
+                }))
         .run(original, request, Backfills.act(Act.Kind.UNDO), false);
-  }
-
-  private record Saved(String id, MemoryTable stored)
-      implements UndoTables<Map<Integer, List<Long>>> {
-    @Override
-    public List<Backup> backups(String table) {
-      return stored.backups(id);
-    }
-
-    @Override
-    public String pathOf(String table, String backupFolder) {
-      return backupFolder;
-    }
-
-    @Override
-    public Partition partition(String table, String partitionId) {
-      return Partition.fromId(partitionId, Grain.DAY, ZoneOffset.UTC).orElseThrow();
-    }
-
-    @Override
-    public Sink<Map<Integer, List<Long>>> sink(String table) {
-      return stored;
-    }
-
-    @Override
-    public Map<Integer, List<Long>> savedRows(Restoration part, List<Partition> partitions) {
-      return partitions.stream()
-          .collect(
-              Collectors.toMap(
-                  MemoryTable::dayOf,
-                  partition ->
-                      stored
-                          .savedRows
-                          .get(part.first(partition).backup().folder())
-                          .get(MemoryTable.dayOf(partition))));
-    }
-
-    @Override
-    public void prepareToRecompute() {
-      throw new AssertionError("The model has no rollup");
-    }
-
-    @Override
-    public Set<Partition> outdated(String table, Map<Partition, Evidence> saved) {
-      throw new AssertionError("The model has no rollup");
-    }
-
-    @Override
-    public void recompute(TablePlan work, Attempt attempt) {
-      throw new AssertionError("The model has no rollup");
-    }
   }
 
   @Override

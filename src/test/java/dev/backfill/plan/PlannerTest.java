@@ -69,7 +69,8 @@ class PlannerTest {
             (table, partition) ->
                 overwritten.contains(table + " " + partition) ? Digest.EMPTY : ROWS,
             changedInputs);
-    return new Planner(tables, progress.ledger(), observed, start(today), request.build(), "now")
+    return new Planner(
+            pipeline, tables, progress.ledger(), observed, start(today), request.build(), "now")
         .plan();
   }
 

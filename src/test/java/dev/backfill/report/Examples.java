@@ -116,7 +116,8 @@ final class Examples {
         null,
         Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", true, true)).toList(),
         partitions.stream().map(partition -> new Work(partition, Reason.MISSING, false)).toList(),
-        List.of());
+        List.of(),
+        Map.of());
   }
 
   static Plan plan(TablePlan... tables) {

@@ -21,6 +21,7 @@ import dev.backfill.time.Partition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class JsonReportTest {
@@ -63,7 +64,8 @@ class JsonReportTest {
             "a LIMIT",
             List.of(new TablePlan.InputPlan("rates", "whole", false, false)),
             List.of(new TablePlan.Work(days("2024-01-01", 1).get(0), Reason.INPUT_CHANGED, true)),
-            List.of());
+            List.of(),
+            Map.of());
 
     assertThat(
             read(

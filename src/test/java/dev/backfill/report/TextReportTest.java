@@ -64,7 +64,8 @@ class TextReportTest {
                 new InputPlan("orders", "its day, and 6d before", false, true),
                 new InputPlan("rates", "whole", false, false)),
             work,
-            year.subList(0, 31));
+            year.subList(0, 31),
+            Map.of());
     TablePlan monthly =
         new TablePlan(
             "monthly",
@@ -74,7 +75,8 @@ class TextReportTest {
             partitions(Grain.MONTH, "2023-02-01", 11).stream()
                 .map(month -> new Work(month, Reason.INPUT_CHANGED, true))
                 .toList(),
-            List.of());
+            List.of(),
+            Map.of());
 
     assertThat(
             TEXT.plan(

@@ -36,7 +36,7 @@ class InputTypesTest {
           a TIMESTAMP, b INT, day DATE               | true
           """)
   void onlyAnotherTypeIsAChange(String columns, boolean differ) {
-    InputMark mark = new InputMark("", "", null, List.of(), typesOf(COLUMNS).signature());
+    InputMark mark = new InputMark("", "", null, List.of(), typesOf(COLUMNS).signature(), null);
     assertThat(typesOf(columns).differFrom(mark, Window.ALL)).isEqualTo(differ);
   }
 
@@ -47,7 +47,8 @@ class InputTypesTest {
     TableLayer layer = new TableLayer(folder, "UTC", "sources.s.path = s");
     warehouse.append("s", "SELECT TIMESTAMP '2024-01-01' AS at");
     InputMark mark =
-        new InputMark(layer.source().stamp(Window.ALL), "", new Digest(1, 1), List.of(), null);
+        new InputMark(
+            layer.source().stamp(Window.ALL), "", new Digest(1, 1), List.of(), null, null);
 
     warehouse.query("ALTER TABLE @s ADD COLUMN more INT");
     assertThat(new InputTypes(layer.source()).differFrom(mark, Window.ALL)).isFalse();

@@ -32,8 +32,20 @@ class RecapTest {
           Map.of(
               "orders",
                   new InputMark(
-                      "1:a", "Delta version 1", new Digest(2, -3, 4L), List.of(-5L, 6L), "2:b"),
-              "rates", new InputMark("", "größer", null, List.of(), null)),
+                      "1:a",
+                      "Delta version 1",
+                      new Digest(2, -3, 4L),
+                      List.of(-5L, 6L),
+                      "2:b",
+                      new InputMark.Oldest(Instant.ofEpochSecond(5, 1000), 3)),
+              "rates",
+                  new InputMark(
+                      "",
+                      "größer",
+                      null,
+                      List.of(),
+                      null,
+                      new InputMark.Oldest(Instant.ofEpochSecond(5, 1000), 3))),
           START,
           true,
           "7:c",

@@ -1,5 +1,6 @@
 package dev.backfill.testing;
 
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.Reason;
@@ -7,9 +8,12 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.InputMark;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Observations;
+import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
@@ -20,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 
@@ -81,10 +86,19 @@ public final class Models {
     }
 
     @Override
-    public Set<Partition> holdingRows(String table, Collection<Partition> partitions) {
+    public Map<Partition, Digest> stored(String table, Collection<Partition> partitions) {
       return partitions.stream()
-          .filter(partition -> stored.apply(table, partition).rows() > 0)
-          .collect(toSet());
+          .collect(toMap(partition -> partition, partition -> stored.apply(table, partition)));
+    }
+
+    @Override
+    public boolean mayHaveChanged(InputModel input, InputMark mark, Window window) {
+      return false;
+    }
+
+    @Override
+    public RowCounts count(InputModel input, Windows windows, Grain unit) {
+      return new RowCounts(windows, unit, new TreeMap<>());
     }
 
     @Override

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.backfill.source.text.Times.Written;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.text.Normalizer;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
@@ -97,11 +96,7 @@ final class CellReader {
 
   Cell readerOf(DataType type) {
     if (isText(type)) {
-      // The same accented letter can be stored in two ways, which would be two groups.
-      return cell ->
-          cell == null || isNull(cell)
-              ? null
-              : Normalizer.normalize(textOf(cell), Normalizer.Form.NFC);
+      return cell -> cell == null || isNull(cell) ? null : textOf(cell);
     }
     Function<Object, Object> reader = typed(type);
     return cell -> {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.backfill.api.BackfillException;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.session.PinnedSession;
+import dev.backfill.table.IncompleteCommit;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;
 import java.time.ZoneOffset;
@@ -134,16 +135,29 @@ final class Rebuild {
    * @param version the overwrite's
    */
   void complete(long version, String token) {
-    NotNull.declare(snapshot, definition.columns(), version, token);
+    try {
+      NotNull.declare(snapshot, definition.columns(), version, token);
+      cluster(token);
+    } catch (Exception e) {
+      throw new IncompleteCommit(
+          "Its NOT NULL or its clustering could not be declared again. Compare DESCRIBE DETAIL with what it had"
+              + (clustering.isEmpty() ? "." : ", and run: " + clusterSql() + "."),
+          e);
+    }
+  }
+
+  private void cluster(String token) {
     if (!clustering.isEmpty() && !clustering.equals(snapshot.clusteringColumns())) {
       SparkSession tagged = PinnedSession.from(snapshot.sessions().ofPipeline(), ZoneOffset.UTC);
       tagged.conf().set(DeltaTarget.SESSION_TAG, token);
-      tagged.sql(
-          "ALTER TABLE delta.%s CLUSTER BY (%s)"
-              .formatted(
-                  Sql.name(files.path()),
-                  clustering.stream().map(Sql::name).collect(joining(", "))));
+      tagged.sql(clusterSql());
     }
+  }
+
+  private String clusterSql() {
+    return "ALTER TABLE delta.%s CLUSTER BY (%s)"
+        .formatted(
+            Sql.name(files.path()), clustering.stream().map(Sql::name).collect(joining(", ")));
   }
 
   private StructType carried(StructType stored, StructType fresh, String parent) {

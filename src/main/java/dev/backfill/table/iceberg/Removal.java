@@ -137,7 +137,7 @@ final class Removal {
       counts.put(row.getString(0), digest.rows());
       found = found.plus(digest);
     }
-    if (!found.equals(expected)) {
+    if (!found.matches(expected)) {
       throw new RowsChanged();
     }
     return counts;

@@ -1,20 +1,14 @@
-package dev.backfill.bind;
+package dev.backfill.plan;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
-import dev.backfill.io.Errors;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.plan.InputModel;
-import dev.backfill.source.BatchInput;
-import dev.backfill.source.Input;
-import dev.backfill.source.InputDigests;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
-import dev.backfill.time.RunClock;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
@@ -31,20 +25,29 @@ import java.util.function.Function;
  */
 public final class Arrivals {
   private final Pipeline pipeline;
-  private final RunClock clock;
+  private final Ledger ledger;
+  private final Observations observed;
+  private final Instant now;
+  private final Function<Throwable, String> describe;
 
   /** Why a partition cannot be computed yet, and whether that has lasted too long. */
   public record Wait(String message, boolean isOverdue) {}
 
-  public Arrivals(Pipeline pipeline, RunClock clock) {
+  public Arrivals(
+      Pipeline pipeline,
+      Ledger ledger,
+      Observations observed,
+      Instant now,
+      Function<Throwable, String> describe) {
     this.pipeline = pipeline;
-    this.clock = clock;
+    this.ledger = ledger;
+    this.observed = observed;
+    this.now = now;
+    this.describe = describe;
   }
 
-  public Map<Partition, Wait> of(
-      BoundTables tables, BoundTable table, List<Partition> partitions, Ledger ledger) {
-    // One that was finished without rows was accepted so, and one that lost them meets the expiry
-    // guard.
+  public Map<Partition, Wait> of(TableModel table, List<Partition> partitions) {
+    // One that was finished without rows was accepted so, and one that lost them has expired.
     List<Partition> fresh =
         partitions.stream()
             .filter(
@@ -61,13 +64,13 @@ public final class Arrivals {
                         .isEmpty())
             .toList();
     Map<Partition, Wait> waits = new TreeMap<>();
-    for (InputModel input : table.model().inputs()) {
+    for (InputModel input : table.inputs()) {
       Reach within =
           Optional.ofNullable(pipeline.sources().get(input.name()))
               .map(SourceSpec::arrivesWithin)
               .orElse(null);
       if (within != null && input.isWindowed() && !fresh.isEmpty()) {
-        waiting(tables.input(input), input, fresh, within)
+        waiting(input, fresh, within)
             .forEach(
                 (partition, wait) ->
                     waits.merge(partition, wait, (one, other) -> one.isOverdue() ? one : other));
@@ -76,30 +79,31 @@ public final class Arrivals {
     return waits;
   }
 
-  private Map<Partition, Wait> waiting(
-      Input input, InputModel model, List<Partition> partitions, Reach within) {
+  private Map<Partition, Wait> waiting(InputModel input, List<Partition> partitions, Reach within) {
     Function<Partition, Window> own =
         partition ->
             partition
                 .window()
-                .widenedTo(requireNonNull(model.resolution()), partition.start().getZone());
-    Windows windows = Windows.of(partitions.stream().map(own).toList());
-    try (BatchInput slice = new BatchInput(input, windows, false)) {
-      InputDigests found =
-          slice.profile(windows, InputDigests.unitFor(model, partitions.get(0).grain()), false);
+                .widenedTo(requireNonNull(input.resolution()), partition.start().getZone());
+    try {
+      RowCounts found =
+          observed.count(
+              input,
+              Windows.of(partitions.stream().map(own).toList()),
+              RowCounts.unitFor(input, partitions.get(0).grain()));
       return partitions.stream()
-          .filter(partition -> found.unitsIn(own.apply(partition)).isEmpty())
+          .filter(partition -> found.in(own.apply(partition)).isEmpty())
           .collect(
-              toMap(partition -> partition, partition -> wait(model.name(), partition, within)));
+              toMap(partition -> partition, partition -> wait(input.name(), partition, within)));
     } catch (Exception e) {
       if (partitions.size() == 1) {
-        return Map.of(partitions.get(0), new Wait(Errors.describe(e, pipeline), true));
+        return Map.of(partitions.get(0), new Wait(describe.apply(e), true));
       }
       // Only the partition that cannot be read is to fail.
       int half = partitions.size() / 2;
       Map<Partition, Wait> waits =
-          new HashMap<>(waiting(input, model, partitions.subList(0, half), within));
-      waits.putAll(waiting(input, model, partitions.subList(half, partitions.size()), within));
+          new HashMap<>(waiting(input, partitions.subList(0, half), within));
+      waits.putAll(waiting(input, partitions.subList(half, partitions.size()), within));
       return waits;
     }
   }
@@ -107,7 +111,7 @@ public final class Arrivals {
   private Wait wait(String source, Partition partition, Reach within) {
     Instant due = within.after(partition.end());
     String time = due.atZone(pipeline.zone()).toOffsetDateTime().toString();
-    return due.isAfter(clock.now())
+    return due.isAfter(now)
         ? new Wait(
             "It waits for its rows in %s, which are due by %s.".formatted(source, time), false)
         : new Wait(

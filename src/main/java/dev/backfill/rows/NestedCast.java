@@ -1,10 +1,10 @@
-package dev.backfill.source;
+package dev.backfill.rows;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.backfill.rows.SafeCast;
 import dev.backfill.time.Sql;
 import java.util.Arrays;
+import java.util.Optional;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
@@ -15,7 +15,7 @@ import org.apache.spark.sql.types.StructType;
  * Writes the SQL that converts a value to another type at any depth. A struct's fields are paired
  * by name, where Spark's cast would go by position.
  */
-interface NestedCast {
+public interface NestedCast {
   /**
    * Converts a value that has no parts to pair.
    *
@@ -28,12 +28,22 @@ interface NestedCast {
     return "CAST(NULL AS " + type.sql() + ")";
   }
 
-  default String column(StructType from, StructField to) {
-    return field("", from, to, to.name());
+  /** The field from which one of the wanted fields takes its values. */
+  default Optional<StructField> partner(StructType from, StructType wanted, StructField to) {
+    return SafeCast.field(from, to.name());
   }
 
-  private String field(String prefix, StructType from, StructField to, String name) {
-    return SafeCast.field(from, to.name())
+  default String column(StructType from, StructField to) {
+    return column(from, new StructType().add(to), to);
+  }
+
+  default String column(StructType from, StructType wanted, StructField to) {
+    return field("", from, wanted, to, to.name());
+  }
+
+  private String field(
+      String prefix, StructType from, StructType wanted, StructField to, String name) {
+    return partner(from, wanted, to)
         .map(
             given ->
                 convert(prefix + Sql.name(given.name()), given.dataType(), to.dataType(), name))
@@ -50,7 +60,7 @@ interface NestedCast {
               part ->
                   Sql.text(part.name())
                       + ", "
-                      + field(value + ".", given, part, name + "." + part.name()))
+                      + field(value + ".", given, wanted, part, name + "." + part.name()))
           .collect(joining(", ", "if(" + value + " IS NULL, NULL, named_struct(", "))"));
     }
     if (from instanceof ArrayType given && to instanceof ArrayType wanted) {
