@@ -25,6 +25,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * What users have stored must open in every later release. Never regenerate an archive: add one for
@@ -99,6 +101,10 @@ class StoredStateTest {
           new ObjectMapper().readTree(folder.resolve("answers/" + parts[0] + ".json").toFile());
       // An estimate includes this machine's start-up time.
       ((ObjectNode) released).remove("estimate");
+      // It also noted upstream days that were never built and have no rows, which are no hole.
+      if (parts[0].equals("plan")) {
+        ((ObjectNode) released).remove("notes");
+      }
       assertKeeps(shell.run(parts[1] + flags).json(), released, line);
     }
     assertThat(warehouse.rows("revenue"))
@@ -169,5 +175,36 @@ class StoredStateTest {
         Files.copy(file, copy);
       }
     }
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @ValueSource(strings = {"csv", "parquet"})
+  void filesThatFormat2RecordedAreNotRecomputedAndTheirFoldersCountFromThen(String format)
+      throws IOException {
+    Warehouse warehouse =
+        new Warehouse(folder)
+            .set(
+                "sources.orders { format = %s, path = \"raw/*/*/part*\", time-column = day, schema = \"day DATE, store INT, amount INT\" }"
+                    .formatted(format))
+            .set("tables.revenue { path = revenue, partition-column = day }")
+            .sql("SELECT day, store, amount FROM orders");
+    warehouse
+        .query("SELECT 5 AS amount")
+        .write()
+        .format(format)
+        .option("header", true)
+        .save(warehouse.path("raw/day=2024-01-01/store=7"));
+    warehouse.run(days("01-01", "01-01"));
+    warehouse.query("ALTER TABLE @state/progress SET TBLPROPERTIES ('delta.appendOnly' = false)");
+    warehouse.query(
+        "UPDATE @state/progress SET format_version = 2, detail = regexp_replace(detail, '(files:[0-9a-f]+):[0-9a-f]+', '$1')");
+
+    assertThat(work(warehouse.run(days("01-01", "01-01")))).isEmpty();
+    Files.move(
+        folder.resolve("raw/day=2024-01-01/store=7"), folder.resolve("raw/day=2024-01-01/store=8"));
+    assertThat(work(warehouse.run(days("01-01", "01-01"))))
+        .containsExactly("01-01 written input-changed");
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=8=5");
   }
 }

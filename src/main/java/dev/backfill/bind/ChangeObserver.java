@@ -97,7 +97,7 @@ public final class ChangeObserver implements Observations {
   @Override
   public Set<Partition> changedBy(
       List<InputModel> inputs, TableModel model, Map<Partition, Evidence> finished) {
-    return changedInputs(model, inputs, inputsOf(model), finished, new HashSet<>()).keySet();
+    return changedInputs(model, inputs, inputsOf(model), finished, new HashSet<>(), true).keySet();
   }
 
   @Override
@@ -105,7 +105,7 @@ public final class ChangeObserver implements Observations {
     Map<String, Input> inputs = inputsOf(model);
     Set<Partition> scanned = new HashSet<>();
     Map<Partition, Reason> changes =
-        changedInputs(model, model.inputs(), inputs, finished, scanned);
+        changedInputs(model, model.inputs(), inputs, finished, scanned, false);
     Input target = tables.published(model.name());
     List<Partition> suspects =
         finished.entrySet().stream()
@@ -169,7 +169,7 @@ public final class ChangeObserver implements Observations {
       TableModel model, Map<Partition, Evidence> staged, String backfillId) {
     BoundTable table = tables.bound().get(model.name());
     Map<Partition, Reason> changes =
-        changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>());
+        changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>(), false);
     StoredRows stored = table.stored(staged.keySet());
     Summaries inStage =
         Summaries.of(
@@ -186,8 +186,8 @@ public final class ChangeObserver implements Observations {
   }
 
   @Override
-  public boolean mayHaveChanged(InputModel read, InputMark mark, Window window) {
-    return tables.input(read).mayHaveChanged(mark.stamp(), window);
+  public boolean mayHaveLost(InputModel read, InputMark mark, Window window) {
+    return tables.input(read).mayHaveLost(mark.stamp(), window);
   }
 
   @Override
@@ -223,7 +223,8 @@ public final class ChangeObserver implements Observations {
       List<InputModel> reads,
       Map<String, Input> inputs,
       Map<Partition, Evidence> recorded,
-      Set<Partition> scanned) {
+      Set<Partition> scanned,
+      boolean rereads) {
     Map<Partition, Reason> changes = new HashMap<>();
     for (InputModel read : reads) {
       Input input = requireNonNull(inputs.get(read.name()));
@@ -236,7 +237,8 @@ public final class ChangeObserver implements Observations {
             if (mark == null || types.differFrom(mark, window)) {
               changes.put(partition, Reason.INPUT_CHANGED);
             } else if (!changes.containsKey(partition)
-                && input.mayHaveChanged(mark.stamp(), window)) {
+                && ((rereads && !read.tellsChanges())
+                    || input.mayHaveChanged(mark.stamp(), window))) {
               Digest digest = mark.digest();
               if (digest == null) {
                 changes.put(partition, Reason.INPUT_CHANGED);

@@ -288,7 +288,9 @@ final class Recomputation {
       Attempt attempt,
       Pacer pacer) {
     // Going back is as large a change as the one that was let through.
-    Request waiving = request.toBuilder().acceptCheck("max-change").build();
+    Request.Builder builder = Request.builder().tables(table).full().acceptCheck("max-change");
+    request.acceptedChecks().forEach(builder::acceptCheck);
+    Request waiving = (request.allowEmpty() ? builder.allowEmpty() : builder).build();
     List<Partition> left = new ArrayList<>(logic.keySet());
     while (!left.isEmpty() && !attempt.mustStop()) {
       String fingerprint = requireNonNull(logic.get(left.get(0)));

@@ -341,7 +341,7 @@ public final class Expiry {
     private boolean isTouched(InputMark mark, Partition partition) {
       return input.role() != InputModel.Role.SELF
           && (!input.tellsChanges()
-              || observed.mayHaveChanged(input, mark, input.windowOf(partition)));
+              || observed.mayHaveLost(input, mark, input.windowOf(partition)));
     }
 
     /** A day that had rows and has none or, of an input without a time, all of them. */
@@ -358,7 +358,7 @@ public final class Expiry {
           .map(day -> "%s had rows for %s and now has none".formatted(input.name(), day));
     }
 
-    /** Where the oldest rows were not counted, any change may be their loss. */
+    /** Where the rows that are oldest now were not counted then, any change may be their loss. */
     private boolean mayHaveShrunk(InputMark mark, Window window, RowCounts counts) {
       if (input.role() != InputModel.Role.SOURCE
           || (!input.isWindowed() && mark.days().isEmpty())
@@ -366,18 +366,18 @@ public final class Expiry {
         return false;
       }
       InputMark.Oldest then = mark.oldest();
-      if (then == null || !window.contains(then.time())) {
+      Instant unit =
+          then == null
+              ? Window.DUSK
+              : Partition.containing(then.time(), counts.unit(), table.zone()).start().toInstant();
+      if (then == null
+          || !window.contains(then.time())
+          || counts.in(window).firstKey().isBefore(unit)) {
         Digest digest = mark.digest();
         return input.retention() == null
             && (digest == null || digest.rows() != counts.rowsIn(window));
       }
-      InputMark.Oldest left =
-          counts
-              .units()
-              .get(
-                  Partition.containing(then.time(), counts.unit(), table.zone())
-                      .start()
-                      .toInstant());
+      InputMark.Oldest left = counts.units().get(unit);
       return left == null || left.time().isAfter(then.time()) || left.rows() < then.rows();
     }
 

@@ -158,7 +158,9 @@ public final class Holes {
             table,
             isUndone
                 ? "whose load was undone. Load it again with"
-                : "which was never built. If it should not be, set first-partition; else build it with",
+                : first.isWhole()
+                    ? "which was never built. Build it with"
+                    : "which was never built. If it should not be, set first-partition; else build it with",
             TableModel.named(tables, table).tableInputs().stream()
                     .anyMatch(input -> input.role() == InputModel.Role.UPSTREAM)
                 ? "+"

@@ -20,7 +20,10 @@ public interface Observations extends RowCounts.Counter {
   /** The finished partitions whose inputs or stored rows are no longer those recorded. */
   Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished);
 
-  /** Those of the finished partitions for which one of these inputs has changed. */
+  /**
+   * Those of the finished partitions for which one of these inputs has changed. One that cannot
+   * tell is read again.
+   */
   Set<Partition> changedBy(
       List<InputModel> inputs, TableModel table, Map<Partition, Evidence> finished);
 
@@ -34,8 +37,8 @@ public interface Observations extends RowCounts.Counter {
   /** What the table holds in each of the partitions. */
   Map<Partition, Digest> stored(String table, Collection<Partition> partitions);
 
-  /** False only if the window's rows are certainly those of the mark. It reads no row. */
-  boolean mayHaveChanged(InputModel input, InputMark mark, Window window);
+  /** False only if the window certainly still has every row of the mark. It reads no row. */
+  boolean mayHaveLost(InputModel input, InputMark mark, Window window);
 
   Optional<Instant> firstTimestamp(String source);
 

@@ -184,11 +184,11 @@ public final class Planner {
     NavigableSet<Partition> due = schedule.due(lastProcessed);
     if (table.spec().rolling() == TableSpec.ROLLING_ALL || table.readsAll()) {
       table.inputs().stream()
-          .filter(input -> !input.tellsChanges() && !input.readsAll())
+          .filter(input -> !input.tellsChanges() && input.isWindowed() && !input.readsAll())
           .forEach(
               input ->
                   notes.add(
-                      "%s: the scheduled run cannot see late rows in %s, which does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
+                      "%s: the scheduled run sees late rows in %s for only 7 days, since that does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
                           .formatted(table.name(), input.name())));
       reasonsOf(table, ledger.known(table))
           .forEach(
@@ -202,7 +202,9 @@ public final class Planner {
       if (table.readsAll() && !reasonsOf(table, due).isEmpty()) {
         ledger.known(table).stream().filter(schedule::isUndoneLoad).forEach(due::add);
       }
-    } else if (table.spec().rolling() == TableSpec.LATE_ROWS) {
+    }
+    if (table.spec().rolling() == TableSpec.LATE_ROWS
+        || table.spec().rolling() == TableSpec.ROLLING_ALL) {
       due.addAll(withLateRows(table));
     }
     return due;
@@ -211,27 +213,39 @@ public final class Planner {
   /** The recent partitions for which a windowed source has changed. */
   private Set<Partition> withLateRows(TableModel table) {
     Instant since = now.minus(TableSpec.LATE_DAYS, ChronoUnit.DAYS);
-    Map<Partition, Evidence> changed = new TreeMap<>();
-    reasonsOf(
-            table,
-            ledger.known(table).stream()
-                .filter(partition -> partition.isClosedAt(now) && !partition.isClosedAt(since))
-                .toList())
-        .forEach(
-            (partition, reason) -> {
-              if (reason == Reason.INPUT_CHANGED) {
-                changed.put(partition, ledger.evidence(table.name(), partition).orElseThrow());
-              }
-            });
     List<InputModel> sources =
         table.inputs().stream()
             .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
             .toList();
+    boolean mustReread = !sources.stream().allMatch(InputModel::tellsChanges);
+    List<Partition> recent =
+        ledger.known(table).stream()
+            .filter(
+                partition ->
+                    partition.isClosedAt(now)
+                        && !partition.isClosedAt(since)
+                        && isRedoable(table, partition))
+            .toList();
+    Map<Partition, Reason> reasons = reasonsOf(table, recent);
+    Map<Partition, Evidence> suspects = new TreeMap<>();
+    recent.stream()
+        .filter(
+            partition ->
+                reasons.containsKey(partition)
+                    ? reasons.get(partition) == Reason.INPUT_CHANGED
+                    : mustReread)
+        .forEach(
+            partition ->
+                suspects.put(partition, ledger.evidence(table.name(), partition).orElseThrow()));
     Set<Partition> late =
-        sources.equals(table.inputs())
-            ? changed.keySet()
-            : observed.changedBy(sources, table, changed);
-    return late.stream().filter(partition -> isRedoable(table, partition)).collect(toSet());
+        suspects.isEmpty() || (sources.equals(table.inputs()) && !mustReread)
+            ? suspects.keySet()
+            : observed.changedBy(sources, table, suspects);
+    late.forEach(
+        partition ->
+            requireNonNull(judged.get(table.name()))
+                .put(partition, Optional.of(Reason.INPUT_CHANGED)));
+    return late;
   }
 
   private boolean isRedoable(TableModel table, Partition partition) {
@@ -277,12 +291,18 @@ public final class Planner {
           && (!scheduled || ledger.lastProcessed(table).isPresent())) {
         addFollowers(table, partitions);
       }
+      Set<Partition> wanted = scheduled ? Set.copyOf(partitions) : Set.of();
       if (scheduled) {
         holdBack(table, partitions);
       }
-      if (!partitions.isEmpty()) {
-        plans.add(planTable(table, partitions));
+      Map<Partition, String> expired = setAsideExpired(table, partitions);
+      if (scheduled) {
+        noteWhatIsLeft(table, partitions);
       }
+      if (!partitions.isEmpty() || !expired.isEmpty()) {
+        plans.add(planTable(table, partitions, expired));
+      }
+      release(table, wanted, expired.keySet());
     }
 
     return new Plan(id, plans, notes, unapproved, request.stage() ? List.of() : findings);
@@ -360,16 +380,14 @@ public final class Planner {
         .orElse(new Window(Window.DAWN, Window.DAWN));
   }
 
-  /** Leaves the scheduled run its own work, and what it finds expired for the first time. */
+  /** Leaves the scheduled run its own work. */
   private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
     Schedule schedule = new Schedule(ledger, table, now);
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     Map<String, List<Partition>> held = new TreeMap<>();
-    Set<Partition> wanted = Set.copyOf(partitions);
-    Map<Partition, Reason> reasons = reasonsOf(table, ledger.known(table));
-    for (Partition partition : wanted) {
-      if (reasons.get(partition) == Reason.EXPIRED
-          && (!followsWork.test(partition) || table.isPastRetention(partition, now))) {
+    Set<Partition> expired = expiredAmong(table, ledger.known(table));
+    for (Partition partition : List.copyOf(partitions)) {
+      if (expired.contains(partition)) {
         partitions.remove(partition);
       } else {
         schedule
@@ -402,31 +420,82 @@ public final class Planner {
         (why, waiting) ->
             notes.add(
                 "%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
+  }
 
-    Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
-    for (Partition partition : ledger.known(table)) {
-      Reason reason = reasons.get(partition);
-      Header claimant = ledger.claimant(table.name(), partition).orElse(null);
-      if (partitions.contains(partition)
-          || (claimant != null && claimant.kind() != Header.Kind.SCHEDULED)) {
-        continue;
-      }
-      if (reason == Reason.EXPIRED) {
-        if (isNewlyExpired(table, partition)) {
-          partitions.add(partition);
+  /**
+   * An earlier scheduled run's claim ends where this one has found nothing to do, or holds back.
+   */
+  private void release(TableModel table, Set<Partition> wanted, Set<Partition> expired) {
+    Set<Partition> work = planned.getOrDefault(table.name(), new TreeSet<>());
+    for (Partition partition : wanted) {
+      ledger
+          .claimant(table.name(), partition)
+          .filter(
+              claimant ->
+                  claimant.kind() == Header.Kind.SCHEDULED
+                      && !work.contains(partition)
+                      && !expired.contains(partition))
+          .ifPresent(
+              claimant ->
+                  findings.add(finding(claimant.id(), table, partition, Entry.Kind.SKIPPED, null)));
+    }
+  }
+
+  /**
+   * This run may put back what an upstream table has lost, so a follower's batch decides for it.
+   */
+  private Set<Partition> expiredAmong(TableModel table, Collection<Partition> partitions) {
+    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
+    Map<Partition, Reason> reasons = reasonsOf(table, partitions);
+    return reasons.keySet().stream()
+        .filter(
+            partition ->
+                reasons.get(partition) == Reason.EXPIRED
+                    && (!followsWork.test(partition) || table.isPastRetention(partition, now)))
+        .collect(toSet());
+  }
+
+  /** Takes them out of a selection. The scheduled run tells of each once, however old it is. */
+  private Map<Partition, String> setAsideExpired(
+      TableModel table, NavigableSet<Partition> partitions) {
+    boolean scheduled = request.selection().isScheduled();
+    Map<Partition, String> expired = new TreeMap<>();
+    for (Partition partition : expiredAmong(table, scheduled ? ledger.known(table) : partitions)) {
+      Optional<Header> claimant = ledger.claimant(table.name(), partition);
+      // The record also ends a claim and a failure.
+      boolean isNew =
+          !ledger.isExpired(table.name(), partition)
+              || claimant.isPresent()
+              || ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
+      if (scheduled
+          ? isNew && claimant.filter(other -> other.kind() != Header.Kind.SCHEDULED).isEmpty()
+          : ledger.staged(table.name(), partition, id).isEmpty()) {
+        partitions.remove(partition);
+        expired.put(partition, staleness.causeOfExpiry(table, partition));
+        if (isNew) {
+          findings.add(finding(id, table, partition, Entry.Kind.EXPIRED, expired.get(partition)));
         }
-        continue;
-      }
-      if (claimant != null && wanted.contains(partition)) {
-        // No scheduled run is going to take it up, so the earlier one's claim ends.
-        findings.add(finding(claimant.id(), table, partition, Entry.Kind.SKIPPED, null));
-      }
-      if (reason != null
-          && partition.isClosedAt(now)
-          && ledger.finished(table.name(), partition).isPresent()) {
-        stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition);
       }
     }
+    notes.addAll(Expiry.notes(table.name(), expired));
+    return expired;
+  }
+
+  private void noteWhatIsLeft(TableModel table, Set<Partition> taken) {
+    List<Partition> others =
+        ledger.known(table).stream()
+            .filter(
+                partition ->
+                    !taken.contains(partition)
+                        && partition.isClosedAt(now)
+                        && ledger.finished(table.name(), partition).isPresent())
+            .toList();
+    Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
+    reasonsOf(table, others)
+        .forEach(
+            (partition, reason) ->
+                stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
+    stale.remove(Reason.EXPIRED);
     stale.forEach(
         (reason, list) ->
             notes.add(
@@ -438,13 +507,6 @@ public final class Planner {
                         Partition.fold(list))));
   }
 
-  /** Not on record as such, or with a claim or a failure that the record would end. */
-  private boolean isNewlyExpired(TableModel table, Partition partition) {
-    return !ledger.isExpired(table.name(), partition)
-        || ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED)
-        || ledger.claimant(table.name(), partition).isPresent();
-  }
-
   private Entry finding(
       String backfillId,
       TableModel table,
@@ -454,7 +516,8 @@ public final class Planner {
     return new Entry(backfillId, table.name(), partition.id(), kind, null, now, now, cause, null);
   }
 
-  private TablePlan planTable(TableModel table, NavigableSet<Partition> partitions) {
+  private TablePlan planTable(
+      TableModel table, NavigableSet<Partition> partitions, Map<Partition, String> expired) {
     Map<Partition, Reason> reasons = reasonsOf(table, partitions);
     Set<Partition> staged =
         request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
@@ -462,19 +525,10 @@ public final class Planner {
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     List<TablePlan.Work> work = new ArrayList<>();
     List<Partition> skipped = new ArrayList<>();
-    Map<Partition, String> expired = new TreeMap<>();
     for (Partition partition : partitions) {
       Reason reason = reasons.get(partition);
       boolean isStaged = request.stage() && ledger.staged(table.name(), partition, id).isPresent();
       if (reason == Reason.EXPIRED) {
-        // This run may put back what an upstream table has lost, so its batch decides.
-        if (!isStaged && (!followsWork.test(partition) || table.isPastRetention(partition, now))) {
-          expired.put(partition, staleness.causeOfExpiry(table, partition));
-          if (isNewlyExpired(table, partition)) {
-            findings.add(finding(id, table, partition, Entry.Kind.EXPIRED, expired.get(partition)));
-          }
-          continue;
-        }
         reason = Reason.INPUT_CHANGED;
       } else if (reason == null
           && request.force()
@@ -524,7 +578,6 @@ public final class Planner {
     planned.put(table.name(), new TreeSet<>(plan.partitions()));
     table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
     table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
-    notes.addAll(Expiry.notes(table.name(), expired));
     return plan;
   }
 

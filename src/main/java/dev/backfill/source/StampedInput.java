@@ -17,6 +17,11 @@ interface StampedInput extends Input {
   }
 
   @Override
+  default boolean mayHaveLost(String stamp, Window window) {
+    return stamps().mayHaveLost(stamp, window);
+  }
+
+  @Override
   default boolean isFading(String stamp, Window window) {
     return stamps().isFading(stamp, window);
   }

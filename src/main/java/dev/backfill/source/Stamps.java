@@ -10,6 +10,11 @@ public interface Stamps {
   /** False only if the window's rows are certainly those that the stamp was taken of. */
   boolean mayHaveChanged(String stamp, Window window);
 
+  /** False only if the window certainly still has every row that the stamp was taken of. */
+  default boolean mayHaveLost(String stamp, Window window) {
+    return mayHaveChanged(stamp, window);
+  }
+
   /** Whether a stamp that still holds must be renewed now, or could soon no longer be judged. */
   default boolean isFading(String stamp, Window window) {
     return false;

@@ -41,6 +41,11 @@ final class TableStamps implements Stamps {
   }
 
   @Override
+  public boolean mayHaveLost(String stamp, Window window) {
+    return mayHaveChanged(stamp, window) && changes().remove(stamp, inStoredTime(window));
+  }
+
+  @Override
   public boolean isFading(String stamp, Window window) {
     return changes().outdate(stamp, inStoredTime(window));
   }

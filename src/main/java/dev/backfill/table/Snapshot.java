@@ -59,6 +59,11 @@ public interface Snapshot {
     /** False only if the window's rows are certainly those of the earlier snapshot. */
     boolean touch(String sinceSnapshotId, Window window);
 
+    /** False only if the window certainly still has every row of the earlier snapshot. */
+    default boolean remove(String sinceSnapshotId, Window window) {
+      return touch(sinceSnapshotId, window);
+    }
+
     /** Stands for the snapshot's id in a window, where a format can say more than that id. */
     default Optional<String> stamp(Window window) {
       return Optional.empty();

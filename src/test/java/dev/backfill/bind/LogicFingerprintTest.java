@@ -18,6 +18,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogicFingerprintTest {
   private static final String ANN =
@@ -45,6 +46,29 @@ class LogicFingerprintTest {
     assertThat(ofUrl(url))
         .isEqualTo(ofUrl(otherLogin))
         .isNotEqualTo(ofUrl(url.replace("shop", "test")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "query = \"SELECT * FROM t WHERE (pass=%d)\"",
+        "sessionInitStatement = \"CALL pick(token=%d)\"",
+        "bypassCache = %d",
+        "tokenColumn = c%d",
+        "url = \"jdbc:h2:/data/shop;bypass=%d\""
+      })
+  void whatMayDecideRowsIsHashedAndNeverMasked(String option) {
+    String options = "url = \"jdbc:h2:/data/shop\", " + option;
+    LogicFingerprint one = of(options.formatted(1));
+    LogicFingerprint other = of(options.formatted(0));
+    assertThat(one.older()).as("what hid the change").containsAnyElementsOf(other.older());
+
+    Ledger ledger = recorded(one.older().get(0));
+    LogicNames upgrade = new LogicNames(List.of(), () -> ledger);
+    assertThat(upgrade.of("t", one)).isEqualTo(one.older().get(0));
+    assertThat(new LogicNames(upgrade.added(), () -> ledger).of("t", other))
+        .isEqualTo(other.current())
+        .isNotEqualTo(one.older().get(0));
   }
 
   @Test
@@ -119,11 +143,11 @@ class LogicFingerprintTest {
                 """
                 backfill {
                   state = s
-                  sources.orders { format = jdbc, table = orders, time-column = day, options { %s } }
+                  sources.orders { format = jdbc, %s time-column = day, options { %s } }
                   tables.t { path = t, partition-column = day, sql = x }
                 }
                 """
-                    .formatted(options),
+                    .formatted(options.contains("query") ? "" : "table = orders,", options),
             List.of(),
             Map.of());
     InputModel orders =

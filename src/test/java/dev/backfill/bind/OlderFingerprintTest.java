@@ -83,6 +83,7 @@ class OlderFingerprintTest {
         "");
     warehouse.run(days("01-01", "01-01"));
     warehouse.drop("state/fingerprints");
+    warehouse.query("ALTER TABLE @state/progress SET TBLPROPERTIES ('delta.appendOnly' = false)");
     warehouse.query(
         "UPDATE @state/progress SET detail = replace(detail, '\"definition\":', '\"unknown\":')");
   }

@@ -6,6 +6,7 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Totals;
 import java.math.BigDecimal;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,5 +33,17 @@ class MaxChangeTest {
 
   private static Totals totals(BigDecimal sum) {
     return sum == null ? Totals.NONE : new Totals(1, Map.of("total", sum));
+  }
+
+  @Test
+  void aNaNIsTooFarHoweverLittleItTakesFromTheSum() {
+    Totals old = new Totals(2, Map.of("total", BigDecimal.TEN));
+
+    assertThat(
+            MaxChange.breach(
+                "total",
+                BigDecimal.ONE,
+                new Impact(old, new Totals(2, old.sums(), Map.of("total", 1L)))))
+        .isPresent();
   }
 }

@@ -8,6 +8,7 @@ import dev.backfill.api.Outcome;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
+import dev.backfill.api.TableResult;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Sales;
 import dev.backfill.testing.Warehouse;
@@ -125,5 +126,19 @@ class EnvironmentTest {
     assertThat(result.notes()).anyMatch(note -> note.contains("lacks added in production"));
     dev.run(bothDays().tables("+monthly"));
     assertThat(dev.rows("dev/monthly")).containsExactly("01-01=150");
+  }
+
+  @Test
+  void aRunTellsItsChangeAgainstProduction() {
+    Result run = dev.set("tables.revenue.segments = [country]").run(bothDays().id("try"));
+
+    for (Result result : List.of(run, dev.engine().diffOf("try"))) {
+      TableResult table = result.table("revenue");
+      assertThat(table.total().before().sums().get("total")).isEqualByComparingTo("150");
+      assertThat(table.total().after().sums().get("total")).isEqualByComparingTo("300");
+      assertThat(table.explanation().segments())
+          .extracting(line -> line.impact().before().sums().get("total").intValue())
+          .containsExactly(60, 50, 40);
+    }
   }
 }

@@ -222,7 +222,11 @@ class FailureTest {
             .sql("SELECT trunc(day, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
     warehouse.run(days("01-01", "01-31"));
     warehouse.query("DELETE FROM @orders WHERE day = '2024-01-01'");
-    assertThat(errors(warehouse.attempt(days("01-01", "01-31"))))
+    Result result = warehouse.run(days("01-01", "01-31"));
+    assertThat(work(result)).containsExactly("01-01 expired");
+    assertThat(result.notes())
+        .singleElement()
+        .asString()
         .contains("orders had rows for 2024-01-01 and now has none");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=60");
   }

@@ -196,7 +196,7 @@ class GatesTest {
         .set(Warehouse.MONTHLY);
 
     assertThat(Rows.errors(warehouse.attempt(bothDays().tables("revenue").noDownstream())))
-        .contains("Check known failed");
+        .contains("waits for all of countries");
     assertThat(warehouse.run(bothDays().stage()).tables())
         .map(TableResult::name)
         .containsExactly("countries", "revenue", "monthly");

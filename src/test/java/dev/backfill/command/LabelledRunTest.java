@@ -47,7 +47,9 @@ class LabelledRunTest {
     try (OpenedFiles opened = new OpenedFiles(warehouse, "orders")) {
       assertThat(warehouse.run(days("01-01", "01-04")).table("revenue").evaluation())
           .isEqualTo(Evaluation.SPAN);
-      assertThat(opened.drainScans()).containsExactly(3L);
+      assertThat(opened.drainScans())
+          .as("the query, and a count of the first day")
+          .containsExactly(3L, 1L);
     }
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-04=40");
     assertThat(notes).isEmpty();

@@ -42,7 +42,7 @@ class LineageTest {
     Request.Builder year = Request.builder().range("2023-01-01", "2023-12-31");
     OpenedFiles opened = new OpenedFiles(warehouse, "orders");
     assertThat(warehouse.run(year).table("revenue").evaluation()).isEqualTo(Evaluation.SPAN);
-    assertThat(opened.drainScans()).containsExactly(365L);
+    assertThat(opened.drainScans()).containsExactly(365L, 1L);
     assertThat(warehouse.version("revenue")).isZero();
 
     warehouse.append("orders", "SELECT DATE '2023-05-17' AS day, 100 AS amount", "day");
@@ -68,8 +68,7 @@ class LineageTest {
   @Test
   void anUpstreamPartitionThatCameOutTheSameStopsTheCascade() {
     Warehouse warehouse = Warehouse.withOrders(folder, "01-31=1", "02-01=2").set(Warehouse.MONTHLY);
-    assertThat(warehouse.run(days("01-31", "02-01")).notes())
-        .anyMatch(note -> note.contains("never built"));
+    warehouse.run(days("01-31", "02-01"));
     warehouse.addOrders("01-31=0", "02-01=5");
     Result result = warehouse.run(days("01-31", "02-01"));
     assertThat(work(result))

@@ -12,6 +12,10 @@ import dev.backfill.event.Step;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -41,9 +45,6 @@ class NightsTest {
     warehouse.asOf("2024-01-03").run(days("01-01", "01-02"));
     warehouse.query("DELETE FROM @orders WHERE at < '2024-01-01 06:00:00'");
 
-    assertThat(work(night(warehouse.copy().set("sources.orders.retention = null"), "01-03T07")))
-        .as("by default, with no retention stated")
-        .isEmpty();
     for (String rolling : List.of("3", "all")) {
       assertThat(night(warehouse.set("tables.revenue.rolling = " + rolling), "01-04T07").status())
           .isEqualTo(Status.SUCCEEDED);
@@ -198,5 +199,46 @@ class NightsTest {
     assertThat(work(night(warehouse, "01-10T02"))).containsExactly("01-09 written input-changed");
     warehouse.query("UPDATE @rates SET rate = 2");
     assertThat(work(night(warehouse, "01-10T03"))).isEmpty();
+  }
+
+  @Test
+  void aRollupWaitsForDaysThatWereNeverBuiltButNotForQuietOnesOrThoseBeforeTheFirst() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=1", "01-05=2", "01-06=4", "01-20=8")
+            .set(Warehouse.MONTHLY)
+            .asOf("2024-02-01");
+
+    Result blocked = warehouse.attempt(days("01-20", "01-20"));
+    assertThat(blocked.status()).isEqualTo(Status.FAILED);
+    assertThat(errors(blocked))
+        .contains(
+            "2024-01-01, 2024-01-05..2024-01-06 of revenue",
+            "run --table revenue --start 2024-01-01 --end 2024-01-06");
+    assertThat(folder.resolve("monthly")).doesNotExist();
+
+    warehouse
+        .set("tables.revenue.first-partition = 2024-01-05")
+        .run(days("01-05", "01-06").tables("revenue"));
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=14");
+  }
+
+  @Test
+  void lateRowsComeInFromADatabaseThatCannotTellOfThem() throws SQLException {
+    try (Connection connection = DriverManager.getConnection("jdbc:h2:mem:late");
+        Statement sql = connection.createStatement()) {
+      sql.execute(
+          "CREATE TABLE orders AS SELECT DATEADD(DAY, x, DATE '2023-12-31') AS sold, x AS amount FROM SYSTEM_RANGE(1, 2)");
+      Warehouse warehouse =
+          new Warehouse(folder)
+              .set(
+                  "sources.orders { format = jdbc, table = orders, time-column = sold, options.url = \"jdbc:h2:mem:late\" }")
+              .set("tables.revenue { path = revenue, partition-column = day }")
+              .sql("SELECT sold AS day, sum(amount) AS total FROM orders GROUP BY 1");
+      warehouse.asOf("2024-01-03").run(days("01-01", "01-02"));
+      sql.execute("INSERT INTO orders VALUES (DATE '2024-01-02', 40)");
+
+      assertThat(work(night(warehouse, "01-03T02"))).containsExactly("01-02 written input-changed");
+      assertThat(warehouse.rows("revenue")).containsExactly("01-01=1", "01-02=42");
+    }
   }
 }

@@ -48,8 +48,11 @@ class QueueAndScheduleTest {
             .set(Warehouse.MONTHLY)
             .asOf("2024-01-03");
     warehouse.run(days("01-01", "01-02"));
-    warehouse.query("DELETE FROM @orders WHERE day = '2024-01-01'");
-    assertThat(errors(warehouse.attempt(days("01-01", "01-01").id("old")))).contains("expired");
+    warehouse
+        .set(
+            "tables.revenue { rolling = 0, checks.sql.small = \"SELECT * FROM revenue WHERE total > 50\" }")
+        .addOrders("01-01=99");
+    assertThat(errors(warehouse.attempt(days("01-01", "01-01").id("old")))).contains("small");
 
     assertThat(work(warehouse.asOf("2024-01-04").attempt(Request.builder())))
         .containsExactly("01-01 failed failed", "01-03 written missing");

@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Impact;
+import dev.backfill.api.Measure;
 import dev.backfill.api.Result;
+import dev.backfill.api.Segment;
 import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
 import dev.backfill.ledger.Seen;
 import dev.backfill.testing.Operator;
+import dev.backfill.testing.Sales;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
@@ -138,13 +142,30 @@ class SignOffTest {
   }
 
   @Test
-  void aSumThatANaNSpoilsIsNamed() {
+  void oneNaNIsNamedAndLeftOutOfEveryLineAlike() {
     Warehouse warehouse =
-        Warehouse.threeDays(folder)
-            .sql("SELECT day, IF(amount = 20, double('NaN'), amount) AS total FROM orders");
-    assertThat(warehouse.engine().diff(days("01-01", "01-03").build()).notes())
+        Sales.in(folder)
+            .set(
+                "tables.revenue { segments = [country], measures { total = sum, each = \"total / units\" } }")
+            .sql(
+                "SELECT day, country, IF(amount = 20, double('NaN'), amount) AS total, 1 AS units FROM orders");
+
+    Result diff = warehouse.engine().diff(Sales.bothDays().build());
+
+    assertThat(diff.notes())
         .singleElement()
         .asString()
-        .contains("the sum of total leaves out", "2024-01-02,", "NaN");
+        .contains("the sum of total leaves out", "2024-01-01,", "NaN");
+    TableResult table = diff.table("revenue");
+    assertThat(table.total().after().sums().get("total")).isEqualByComparingTo("130");
+    assertThat(table.explanation().segments())
+        .extracting(line -> line.impact().after().sums().get("total").intValue())
+        .containsExactlyInAnyOrder(40, 40, 50);
+    Measure each = table.explanation().measures().get(1);
+    assertThat(each.valueIn(table.total().after())).isEmpty();
+    assertThat(table.explanation().segments())
+        .filteredOn(line -> each.valueIn(line.impact().after()).isEmpty())
+        .extracting(Segment::value)
+        .containsExactly("FR");
   }
 }

@@ -103,7 +103,7 @@ class WholeTableTest {
 
     warehouse.query("DELETE FROM @orders");
     assertThat(Rows.errors(warehouse.attempt(whole())))
-        .contains("orders had rows and now has none");
+        .contains("orders had rows for 2024-01-01 and now has none");
     warehouse.run(whole().allowEmpty());
     assertThat(warehouse.rows("countries")).isEmpty();
   }

@@ -630,7 +630,7 @@ final class MemoryProject implements Project {
                   inputs.stream()
                       .anyMatch(
                           input ->
-                              mayHaveChanged(
+                              mayHaveLost(
                                   input,
                                   finished.get(partition).inputs().get(input.name()),
                                   input.windowOf(partition))))
@@ -659,7 +659,7 @@ final class MemoryProject implements Project {
     }
 
     @Override
-    public boolean mayHaveChanged(InputModel input, InputMark mark, Window window) {
+    public boolean mayHaveLost(InputModel input, InputMark mark, Window window) {
       return !digestOf(input, window).matches(mark.digest());
     }
 

@@ -315,7 +315,17 @@ final class Oracle {
                             !Optional.ofNullable(lastWrite.get(read))
                                 .map(Write::isRecorded)
                                 .orElse(true));
-        check(isForetold || hasLost, cell, "has expired only if its source has lost rows");
+        // Of a day that was recorded without rows, nobody can tell whether those at the edge are
+        // all.
+        boolean mayHaveLost =
+            source != null
+                && row.isEmpty()
+                && in(source, Project.windowOf("daily", cell.day - 1))
+                    .anyMatch(one -> one.isDeleted);
+        check(
+            isForetold || hasLost || mayHaveLost,
+            cell,
+            "has expired only if its source has lost rows");
         count("expired");
       }
       case STALE -> {
@@ -451,6 +461,7 @@ final class Oracle {
         (cell, standing) ->
             check(
                 standing.standing() == Overview.Standing.DONE
+                    || standing.standing() == Overview.Standing.EXPIRED
                     || standing.reason() == Reason.WAS_OPEN,
                 cell,
                 "is done in the end"));

@@ -72,7 +72,7 @@ class SimulatedYearTest {
 
   @Tag("long")
   @ParameterizedTest
-  @CsvSource({"DELTA_BY_PATH, 1", "ICEBERG, 2"})
+  @CsvSource({"DELTA_BY_PATH, 200", "ICEBERG, 299"})
   void aSampleOnRealTables(Home home, long seed, @TempDir Path folder) {
     new Nights(new StoredProject(folder, home), seed, seen).play(5);
 

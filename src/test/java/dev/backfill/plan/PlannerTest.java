@@ -13,6 +13,7 @@ import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Header;
+import dev.backfill.ledger.InputMark;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.testing.Backfills;
 import dev.backfill.testing.MemoryProgress;
@@ -101,7 +102,9 @@ class PlannerTest {
             ? null
             : new Evidence(
                 table.equals("d") ? logic : "old",
-                Map.of(),
+                table.equals("m")
+                    ? Map.of("d", new InputMark("", "", null, List.of(), "", null))
+                    : Map.of(),
                 start(today),
                 open,
                 "",

@@ -102,7 +102,7 @@ class JsonReportTest {
             read(
                 """
         {"tables": [{"name": "revenue", "grain": "day", "last_processed": "2024-01-01",
-           "counts": {"done": 0, "stale": 1, "failed": 0, "staged": 0, "pending": 0, "missing": 0},
+           "counts": {"done": 0, "stale": 1, "failed": 0, "staged": 0, "pending": 0, "missing": 0, "expired": 0},
            "partitions": [{"partition": "2024-01-01", "standing": "stale", "reason": "was-open", "backfill_id": "first"}]}],
          "backfills": [{"id": "first", "kind": "manual", "state": "finished", "user": "etl", "selection": "--start 2024-01-01 --end 2024-03-31",
            "started_at": "2024-04-02T12:00:00Z", "seconds": 200.0, "partitions": 91, "failed": 0}]}"""));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.ledger.Digest;
 import dev.backfill.testing.SharedSpark;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -68,8 +69,17 @@ class DigestsTest {
             .first()
             .getLong(0);
     assertThat(digestsOf(rows).get(0))
-        .isEqualTo(new Digest(1, released))
-        .isNotEqualTo(new Digest(1, released + 1));
+        .matches(new Digest(1, released)::matches)
+        .matches(digest -> !digest.matches(new Digest(1, released + 1)));
+  }
+
+  @Test
+  void equalityIsATrueOneThoughAnOlderRecordMatchesAnyDetail() {
+    List<Digest> digests = List.of(new Digest(1, 1, 5L), new Digest(1, 1), new Digest(1, 1, 6L));
+
+    assertThat(new HashSet<>(digests)).hasSize(3);
+    assertThat(digests).allMatch(new Digest(1, 1)::matches);
+    assertThat(digests.get(0).matches(digests.get(2))).isFalse();
   }
 
   private static Dataset<Row> rows(List<String> values) {

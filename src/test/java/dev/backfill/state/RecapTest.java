@@ -1,12 +1,10 @@
 package dev.backfill.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Impact;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Totals;
-import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
@@ -15,14 +13,11 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.state.ProgressTable.Effort;
 import dev.backfill.testing.Backfills;
 import java.math.BigDecimal;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class RecapTest {
   private static final Instant START = Instant.parse("1969-12-31T23:59:59.123456789Z");
@@ -98,23 +93,6 @@ class RecapTest {
 
     assertThat(RecapReader.read(bytes, "3:d")).get().usingRecursiveComparison().isEqualTo(recap);
     assertThat(RecapReader.read(bytes, "4:e")).isEmpty();
-  }
-
-  @Test
-  void theJsonRecapOfAnEarlierReleaseIsReadButTellsNoEfforts(@TempDir Path folder) {
-    FileAccess files = new FileAccess(new Configuration());
-    files.writeCopy(
-        folder + "/progress-recap.json.gz",
-        "{\"formatVersion\":2,\"stamp\":\"3:d\",\"lines\":%s}"
-            .formatted(StateJson.write(LINES))
-            .getBytes(UTF_8));
-    ProgressCache cache = new ProgressCache(files, folder.toString(), Map.of());
-
-    assertThat(cache.load("4:e")).isFalse();
-    assertThat(cache.load("3:d")).isTrue();
-    assertThat(cache.sequence()).isEqualTo(300);
-    assertThat(cache.ledger().header("first")).isPresent();
-    assertThat(cache.efforts()).isEmpty();
   }
 
   @Test

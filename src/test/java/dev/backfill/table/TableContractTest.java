@@ -180,8 +180,11 @@ class TableContractTest {
             "20=new=1=01-01T15:00:00Z=01-01T15:00:00Z");
 
     tokyo.engine().undo("fix");
-    assertThat(Rows.of(warehouse.query(spans)))
-        .containsExactly("-1=null=72=01-01T00:00:00Z=01-03T23:00:00Z");
+    assertThat(Rows.of(warehouse.query(spans.replace("note, ", ""))))
+        .containsExactly("-1=72=01-01T00:00:00Z=01-03T23:00:00Z");
+    assertThat(warehouse.query("SELECT * FROM @hourly").columns())
+        .as("by name, it cannot be rewritten")
+        .hasSize(home == Home.DELTA_BY_NAME ? 3 : 2);
   }
 
   @Test

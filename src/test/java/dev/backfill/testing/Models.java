@@ -56,7 +56,9 @@ public final class Models {
     public Set<Partition> changedBy(
         List<InputModel> inputs, TableModel table, Map<Partition, Evidence> finished) {
       return finished.keySet().stream()
-          .filter(partition -> changedInputs.contains(table.name() + " " + partition))
+          .filter(
+              partition ->
+                  !inputs.isEmpty() && changedInputs.contains(table.name() + " " + partition))
           .collect(toSet());
     }
 
@@ -92,7 +94,7 @@ public final class Models {
     }
 
     @Override
-    public boolean mayHaveChanged(InputModel input, InputMark mark, Window window) {
+    public boolean mayHaveLost(InputModel input, InputMark mark, Window window) {
       return false;
     }
 

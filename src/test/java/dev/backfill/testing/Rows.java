@@ -31,8 +31,7 @@ public final class Rows {
                 partition.partition().replace("2024-", "")
                     + " "
                     + partition.outcome().label()
-                    + " "
-                    + partition.reason().label())
+                    + (partition.reason() == null ? "" : " " + partition.reason().label()))
         .toList();
   }
 

@@ -44,9 +44,18 @@ final class LogChanges implements Snapshot.Changes {
   private final @Nullable TimeColumn time;
 
   private final LongFunction<Optional<StructType>> columnsAt;
-  private final NavigableMap<Long, Windows> afterVersion = new TreeMap<>();
-  private final Map<String, Windows> afterStamp = new HashMap<>();
+  private final NavigableMap<Long, Times> afterVersion = new TreeMap<>();
+  private final Map<String, Times> afterStamp = new HashMap<>();
   private final Map<Long, Boolean> retypedBy = new HashMap<>();
+
+  /** The times of the files that were added or removed, and of those that were removed. */
+  private record Times(Windows changed, Windows removed) {
+    static final Times ALL = new Times(Windows.ALL, Windows.ALL);
+
+    Times plus(Times other) {
+      return new Times(changed.plus(other.changed), removed.plus(other.removed));
+    }
+  }
 
   /**
    * @param time without it, every change is a change to all
@@ -62,12 +71,17 @@ final class LogChanges implements Snapshot.Changes {
     this.log = log;
     this.version = version;
     this.time = time;
-    afterVersion.put(version, Windows.NONE);
+    afterVersion.put(version, new Times(Windows.NONE, Windows.NONE));
   }
 
   @Override
   public synchronized boolean touch(String sinceStamp, Window window) {
-    return afterStamp.computeIfAbsent(sinceStamp, this::since).overlaps(window);
+    return afterStamp.computeIfAbsent(sinceStamp, this::since).changed.overlaps(window);
+  }
+
+  @Override
+  public synchronized boolean remove(String sinceStamp, Window window) {
+    return afterStamp.computeIfAbsent(sinceStamp, this::since).removed.overlaps(window);
   }
 
   @Override
@@ -88,19 +102,21 @@ final class LogChanges implements Snapshot.Changes {
                     .isPresent());
   }
 
-  private Windows since(String stamp) {
+  private Times since(String stamp) {
     long seen = CommitLog.versionOf(stamp);
     if (seen < 0 || seen > version || !log.stamp(seen).equals(stamp)) {
-      return Windows.ALL;
+      return Times.ALL;
     }
     for (long known = afterVersion.firstKey(); known > seen; known--) {
-      Windows later = requireNonNull(afterVersion.get(known));
-      afterVersion.put(known - 1, later.covers(Window.ALL) ? later : later.plus(changedBy(known)));
+      Times later = requireNonNull(afterVersion.get(known));
+      afterVersion.put(
+          known - 1, later.removed.covers(Window.ALL) ? later : later.plus(changedBy(known)));
     }
     return requireNonNull(afterVersion.get(seen));
   }
 
-  private Windows changedBy(long commit) {
+  private Times changedBy(long commit) {
+    Set<Window> removed = new HashSet<>();
     Set<Window> changed = new HashSet<>();
     Set<String> operations = new HashSet<>();
     List<JsonNode> metadata = new ArrayList<>();
@@ -110,7 +126,11 @@ final class LogChanges implements Snapshot.Changes {
             action -> {
               JsonNode file = action.has("add") ? action.get("add") : action.get("remove");
               if (file != null && file.path("dataChange").asBoolean(true)) {
-                changed.add(windowOf(file));
+                Window times = windowOf(file);
+                changed.add(times);
+                if (action.has("remove")) {
+                  removed.add(times);
+                }
               } else if (action.has("metaData")) {
                 metadata.add(action);
               } else if (action.has("commitInfo")) {
@@ -124,7 +144,9 @@ final class LogChanges implements Snapshot.Changes {
                 .apply(commit - 1)
                 .filter(earlier -> Optional.of(earlier).equals(columnsAt.apply(version)))
                 .isEmpty();
-    return !present || schemaMayDiffer ? Windows.ALL : Windows.of(changed);
+    return !present || schemaMayDiffer
+        ? Times.ALL
+        : new Times(Windows.of(changed), Windows.of(removed));
   }
 
   private Window windowOf(JsonNode file) {

@@ -51,7 +51,7 @@ class CellReaderTest {
       BOOLEAN       | 0                        | false       |
       STRING        | NULL                     | NULL        |
       STRING        | 007                      | 007         |
-      STRING        | Zoe\u0308                | Zo\u00eb    |
+      STRING        | Zoe\u0308                | Zoe\u0308   |
       DATE          | 2024-1-5                 | 2024-01-05  |
       DATE          | 20240105                 | 2024-01-05  |
       DATE          | 2024年1月5日               | 2024-01-05  |

@@ -3,6 +3,9 @@ package dev.backfill.table.delta;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
 import dev.backfill.table.TableShape;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
@@ -129,5 +132,24 @@ class RebuildTest {
 
   private static DeltaSnapshot latest(TableLayer layer) {
     return (DeltaSnapshot) layer.table().latest().orElseThrow();
+  }
+
+  @Test
+  void aClusteringThatCannotBeDeclaredAgainIsReported() {
+    Warehouse warehouse = Warehouse.threeDays(folder).asOf("2024-01-04");
+    warehouse.query(
+        "CREATE TABLE @revenue (day DATE, total BIGINT) USING delta CLUSTER BY (total)");
+
+    Result result =
+        warehouse
+            .sql("SELECT day, array(amount) AS total FROM orders")
+            .attempt(Request.builder().full());
+
+    assertThat(result.status()).isEqualTo(Status.FAILED);
+    assertThat(result.notes())
+        .anyMatch(
+            note ->
+                note.contains("revenue has its new rows") && note.contains("CLUSTER BY (`total`)"));
+    assertThat(Rows.work(result)).hasSize(3).allMatch(line -> line.contains("written"));
   }
 }
