@@ -12,6 +12,7 @@ import dev.backfill.event.Event;
 import dev.backfill.event.Step;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.OpenedFiles;
+import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
 import java.nio.file.Path;
 import java.util.List;
@@ -92,7 +93,8 @@ class LabelledRunTest {
             .sql("SELECT :partition AS day, count(*) AS total FROM orders");
     warehouse.run(days("01-01", "01-02"));
     warehouse.query("DELETE FROM @orders WHERE day = '2024-01-01'");
-    assertThat(warehouse.attempt(days("01-01", "01-02").force()).status()).isEqualTo(Status.FAILED);
+    assertThat(Rows.work(warehouse.run(days("01-01", "01-02").force())))
+        .containsExactly("01-01 expired", "01-02 unchanged forced");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=1", "01-02=1");
   }
 
