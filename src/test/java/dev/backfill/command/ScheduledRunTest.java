@@ -29,11 +29,11 @@ class ScheduledRunTest {
         .containsExactly(
             "03-18 written missing",
             "03-19 failed missing",
-            "03-20 pending missing",
-            "03-21 pending missing");
+            "03-20 written missing",
+            "03-21 failed missing");
     warehouse.asOf("2024-03-25").query("DELETE FROM @bad WHERE n = 19");
     assertThat(work(warehouse.engine().resume(null, request -> request)))
-        .containsExactly("03-19 written failed", "03-20 written missing", "03-21 failed missing");
+        .containsExactly("03-19 written failed", "03-21 failed failed");
     warehouse.query("DELETE FROM @bad");
     assertThat(work(warehouse.engine().resume(null, request -> request)))
         .containsExactly("03-21 written failed");
