@@ -8,17 +8,17 @@ import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.TestResults;
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
-import dev.backfill.history.Inquiry;
+import dev.backfill.history.DiffRequest;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.Terminal;
-import dev.backfill.session.Engine;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
+import dev.backfill.spark.Engine;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -110,7 +110,7 @@ public final class Backfill {
 
   /** The same, split by other columns or with the changed rows written to a file. */
   public Result diff(Request request, DiffOptions options) {
-    return service.diff(caller(), request, inquiry(options));
+    return service.diff(caller(), request, wanted(options));
   }
 
   /** How a past or staged backfill changed the rows. */
@@ -120,7 +120,7 @@ public final class Backfill {
 
   /** The same, split by other columns or with the changed rows written to a file. */
   public Result diff(String id, DiffOptions options) {
-    return service.diffOf(caller(), id, inquiry(options));
+    return service.diffOf(caller(), id, wanted(options));
   }
 
   public Result run(Request request) {
@@ -202,9 +202,11 @@ public final class Backfill {
     return service.test(caller(), List.of(names), List.of());
   }
 
-  private Inquiry inquiry(DiffOptions options) {
-    return new Inquiry(
-        options, Inquiry.Depth.DIFF, new FileAccess(spark.sessionState().newHadoopConf())::writer);
+  private DiffRequest wanted(DiffOptions options) {
+    return new DiffRequest(
+        options,
+        DiffRequest.Depth.DIFF,
+        new FileAccess(spark.sessionState().newHadoopConf())::writer);
   }
 
   private Caller caller() {

@@ -3,7 +3,7 @@ package dev.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.io.Errors;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import io.delta.storage.S3SingleDriverLogStore;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;

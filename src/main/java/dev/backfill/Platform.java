@@ -1,6 +1,6 @@
 package dev.backfill;
 
-import dev.backfill.session.Databricks;
+import dev.backfill.spark.Databricks;
 import java.util.Map;
 import java.util.Properties;
 

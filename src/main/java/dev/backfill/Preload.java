@@ -1,9 +1,9 @@
 package dev.backfill;
 
 import dev.backfill.bind.Memory;
-import dev.backfill.session.Background;
-import dev.backfill.session.Engine;
-import dev.backfill.session.Standby;
+import dev.backfill.spark.Background;
+import dev.backfill.spark.Engine;
+import dev.backfill.spark.Standby;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 

@@ -3,7 +3,7 @@ package dev.backfill;
 import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.session.Standby;
+import dev.backfill.spark.Standby;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.LinkedHashMap;

@@ -8,7 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.backfill.execute.Sink;
+import dev.backfill.run.Sink;
 import dev.backfill.table.StoredTable;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,13 +24,13 @@ class ArchitectureTest {
           List.of("cli"),
           List.of("console"),
           List.of("report"),
-          List.of("command"),
-          List.of("execute", "history"),
+          List.of("service"),
+          List.of("run", "history"),
           List.of("compute"),
           List.of("bind"),
           List.of("source", "query", "check", "state"),
           List.of("table"),
-          List.of("session", "rows", "io", "event"),
+          List.of("spark", "rows", "io", "event"),
           List.of("plan"),
           List.of("ledger"),
           List.of("config"),

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;

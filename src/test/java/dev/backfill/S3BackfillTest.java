@@ -3,8 +3,8 @@ package dev.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
-import dev.backfill.session.Standby;
+import dev.backfill.spark.Engine;
+import dev.backfill.spark.Standby;
 import dev.backfill.testing.S3Gateway.Call;
 import java.io.IOException;
 import java.util.List;

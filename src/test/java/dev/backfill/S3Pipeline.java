@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;
 import java.io.IOException;

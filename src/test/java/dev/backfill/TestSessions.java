@@ -1,7 +1,7 @@
 package dev.backfill;
 
-import dev.backfill.session.Engine;
-import dev.backfill.session.Standby;
+import dev.backfill.spark.Engine;
+import dev.backfill.spark.Standby;
 import dev.backfill.testing.GovernedFileSystem;
 import java.nio.file.Path;
 import java.util.Optional;

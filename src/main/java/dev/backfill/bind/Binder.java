@@ -6,15 +6,15 @@ import dev.backfill.bind.TablesBinder.Tolerance;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.BackfillIds;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
-import dev.backfill.session.Background;
-import dev.backfill.session.Engine;
-import dev.backfill.session.SparkNeeded;
 import dev.backfill.source.Sources;
+import dev.backfill.spark.Background;
+import dev.backfill.spark.Engine;
+import dev.backfill.spark.SparkNeeded;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
 import dev.backfill.table.TableFormat;
@@ -176,7 +176,7 @@ public final class Binder {
         tables -> {
           String id = idOf(request, tables);
           // Its staged rows would lie over the tables' own.
-          if (request.stage() && progress.ledger().header(id).isPresent()) {
+          if (request.stage() && progress.ledger().backfill(id).isPresent()) {
             throw new SparkNeeded();
           }
           ChangeObserver observer = observer(tables);
@@ -198,7 +198,7 @@ public final class Binder {
   }
 
   /** A backfill on record, over the partitions that it was given when it began. */
-  public BoundPlan plan(Header header, Request request) {
+  public BoundPlan plan(BackfillRecord header, Request request) {
     return planned(
         bound(request, tablesToRun(request), header.id()),
         planner ->
@@ -245,7 +245,7 @@ public final class Binder {
         planning.apply(planner(request, tables, observer, id)), tables, request);
   }
 
-  private static boolean fits(Header header, KnownTables tables) {
+  private static boolean fits(BackfillRecord header, KnownTables tables) {
     return tables.models().stream()
             .allMatch(
                 table ->

@@ -2,8 +2,8 @@ package dev.backfill.bind;
 
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Act;
-import dev.backfill.ledger.Header;
-import dev.backfill.ledger.Setup;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Targets;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.FingerprintAliases.Alias;
@@ -32,14 +32,14 @@ public record BoundPlan(
   }
 
   /** The backfill that this plan asks for. */
-  public Header draft(Header.Kind kind, Act act, Setup setup) {
+  public BackfillRecord draft(BackfillRecord.Kind kind, Act act, Targets setup) {
     Map<String, List<Window>> scope = new LinkedHashMap<>();
-    Map<String, Header.TableLogic> logic = new LinkedHashMap<>();
+    Map<String, BackfillRecord.TableLogic> logic = new LinkedHashMap<>();
     for (TablePlan table : plan.tables()) {
       scope.put(table.table(), Windows.covering(table.selected()).list());
       logic.put(table.table(), tables.logicOf(table.table()));
     }
-    return Header.draft(
+    return BackfillRecord.draft(
         plan.id(),
         kind,
         act,

@@ -7,8 +7,8 @@ import dev.backfill.api.Measure;
 import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Definition;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
@@ -75,8 +75,8 @@ public record BoundTable(
         && target.latest().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
   }
 
-  public Header.TableLogic logic(Pipeline pipeline) {
-    return new Header.TableLogic(
+  public BackfillRecord.TableLogic logic(Pipeline pipeline) {
+    return new BackfillRecord.TableLogic(
         model.logic(),
         query.text(),
         model.grain(),

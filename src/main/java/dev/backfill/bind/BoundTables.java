@@ -6,7 +6,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.Errors;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
@@ -144,7 +144,7 @@ public final class BoundTables implements KnownTables {
     return requireNonNull(tables.get(name), name);
   }
 
-  public Header.TableLogic logicOf(String table) {
+  public BackfillRecord.TableLogic logicOf(String table) {
     return get(table).logic(pipeline);
   }
 

@@ -1,6 +1,6 @@
 package dev.backfill.bind;
 
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.state.FingerprintAliases.Alias;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class LogicNames {
       if (!name.equals(fingerprint.current())
           && !isTaken
           && ledger.get().knowsLogic(table, name)
-          && ledger.get().logic(table, name).map(Header.TableLogic::definition).isEmpty()
+          && ledger.get().logic(table, name).map(BackfillRecord.TableLogic::definition).isEmpty()
           && !ledger.get().knowsLogic(table, fingerprint.current())) {
         added.add(new Alias(table, fingerprint.current(), name));
         return name;

@@ -3,8 +3,8 @@ package dev.backfill.bind;
 import dev.backfill.api.Selection;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.FileAccess;
-import dev.backfill.ledger.Header;
-import dev.backfill.session.Engine;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.spark.Engine;
 import dev.backfill.state.StateFolders;
 import dev.backfill.state.StateJson;
 import dev.backfill.table.TableLogs;
@@ -36,7 +36,7 @@ public final class Memory {
 
   /** Readies the reading of a binding and of the ledger. */
   public static void preload() {
-    StateJson.prepare(BindingCache.Copy.class, Header.class);
+    StateJson.prepare(BindingCache.Copy.class, BackfillRecord.class);
   }
 
   /** Empty at the least doubt. Whatever is wrong, binding with Spark then finds it and says so. */

@@ -9,7 +9,7 @@ import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import java.time.Instant;

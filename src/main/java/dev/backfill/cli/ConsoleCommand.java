@@ -1,9 +1,9 @@
 package dev.backfill.cli;
 
-import dev.backfill.command.Caller;
 import dev.backfill.console.Console;
 import dev.backfill.console.Startup;
-import dev.backfill.session.Background;
+import dev.backfill.service.Caller;
+import dev.backfill.spark.Background;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine.Command;

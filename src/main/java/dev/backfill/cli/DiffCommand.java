@@ -4,7 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.DiffOptions;
 import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
-import dev.backfill.history.Inquiry;
+import dev.backfill.history.DiffRequest;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -98,12 +98,13 @@ final class DiffCommand extends PipelineCommand {
   @Override
   Reply execute(Invocation call) {
     Request.Builder request = force ? flags.request().force() : flags.request();
-    Inquiry inquiry =
-        new Inquiry(options(), Inquiry.Depth.DIFF, file -> call.files().writer(file, "--rows"));
+    DiffRequest wanted =
+        new DiffRequest(
+            options(), DiffRequest.Depth.DIFF, file -> call.files().writer(file, "--rows"));
     return Reply.finding(
         flags.selection().isScheduled()
-            ? call.service().diffOf(call.caller(), id, inquiry)
-            : call.service().diff(call.caller(), request.build(), inquiry),
+            ? call.service().diffOf(call.caller(), id, wanted)
+            : call.service().diff(call.caller(), request.build(), wanted),
         (text, result) -> text.diff(result, all));
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;

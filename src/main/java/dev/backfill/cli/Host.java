@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
 import dev.backfill.config.Pipeline;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.backfill.cli;
 
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Listener;
 import dev.backfill.report.Listeners;
-import dev.backfill.session.Engine;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
+import dev.backfill.spark.Engine;
 import dev.backfill.time.Dates;
 import java.util.List;
 import java.util.Set;

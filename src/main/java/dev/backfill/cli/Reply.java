@@ -2,10 +2,10 @@ package dev.backfill.cli;
 
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.execute.Completion;
 import dev.backfill.history.Preview;
 import dev.backfill.report.JsonReport;
 import dev.backfill.report.TextReport;
+import dev.backfill.run.Completion;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
-import dev.backfill.command.BackfillService;
 import dev.backfill.report.HtmlReport;
+import dev.backfill.service.BackfillService;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.Status;
-import dev.backfill.execute.ShownRows;
+import dev.backfill.run.ShownRows;
 import java.util.List;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;

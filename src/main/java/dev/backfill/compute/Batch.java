@@ -13,7 +13,7 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Expiry;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.state.Scratch;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.StoredRows;

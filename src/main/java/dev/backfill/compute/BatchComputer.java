@@ -18,7 +18,7 @@ import dev.backfill.plan.Expiry;
 import dev.backfill.plan.InputModel;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
-import dev.backfill.session.JobLabels;
+import dev.backfill.spark.JobLabels;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
-import dev.backfill.execute.Completion;
 import dev.backfill.report.Headline;
+import dev.backfill.run.Completion;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
 import java.time.Clock;
 import java.util.List;
 import java.util.function.BiFunction;

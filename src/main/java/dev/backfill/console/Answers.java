@@ -2,7 +2,7 @@ package dev.backfill.console;
 
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.Errors;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

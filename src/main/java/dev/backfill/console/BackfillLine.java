@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.history.Records;
 import dev.backfill.ledger.Approvals;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.report.Words;
 import java.util.stream.Stream;
 
@@ -20,7 +20,7 @@ record BackfillLine(
     String reason,
     String waitsFor) {
   static BackfillLine of(Records.Backfill backfill) {
-    Header header = backfill.header();
+    BackfillRecord header = backfill.header();
     return new BackfillLine(
         header.id(),
         header.state().label(),

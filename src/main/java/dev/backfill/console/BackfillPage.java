@@ -3,17 +3,17 @@ package dev.backfill.console;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Status;
-import dev.backfill.execute.Completion;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Preview;
 import dev.backfill.history.Records;
 import dev.backfill.ledger.Approvals;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Lifecycle;
-import dev.backfill.ledger.Seen;
+import dev.backfill.ledger.PreviewStamp;
 import dev.backfill.report.Gist;
 import dev.backfill.report.HtmlReport;
 import dev.backfill.report.Words;
+import dev.backfill.run.Completion;
 import java.util.List;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
@@ -61,10 +61,10 @@ final class BackfillPage {
 
   private View onRecord(
       View view, Records.Backfill backfill, List<Job.Standing> going, String user) {
-    Header header = backfill.header();
+    BackfillRecord header = backfill.header();
     Approvals approvals = backfill.approvals();
     boolean isIdle = going.isEmpty();
-    boolean isUnfinished = header.state() == Header.State.UNFINISHED;
+    boolean isUnfinished = header.state() == BackfillRecord.State.UNFINISHED;
     view.put("line", BackfillLine.of(backfill))
         .put("isLive", !isIdle || isUnfinished)
         .put(
@@ -125,18 +125,18 @@ final class BackfillPage {
         && approvals.objectionTo(user).isEmpty();
   }
 
-  private static Link resumeOf(Header header) {
+  private static Link resumeOf(BackfillRecord header) {
     return new Link(
         header.undoes() == null
             ? "/backfills/" + header.id() + "/resume"
             : "/backfills/" + header.undoes() + "/undo",
-        header.state() == Header.State.STAGED
+        header.state() == BackfillRecord.State.STAGED
             ? "Stage again what has changed"
-            : header.state() == Header.State.QUEUED ? "Run it now" : "Resume");
+            : header.state() == BackfillRecord.State.QUEUED ? "Run it now" : "Resume");
   }
 
   /** Asks before a {@code resume}, with its plan. */
-  private View resumption(Header header) {
+  private View resumption(BackfillRecord header) {
     Answers.Answer<Preview> answer =
         answers.to(
             List.of("resume", id),
@@ -160,7 +160,7 @@ final class BackfillPage {
         : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
   }
 
-  private String command(String action, Header header) {
+  private String command(String action, BackfillRecord header) {
     return action + " " + id + known.service().flagsToRepeat(header);
   }
 
@@ -180,7 +180,7 @@ final class BackfillPage {
         || !Set.of("publish", "undo", "resume").contains(action)) {
       throw Rejection.notFound("such page");
     }
-    Header header = requireNonNull(known.records().backfills().get(id)).header();
+    BackfillRecord header = requireNonNull(known.records().backfills().get(id)).header();
     if (action.equals("resume") && header.undoes() == null) {
       return resumption(header);
     }
@@ -217,7 +217,7 @@ final class BackfillPage {
             .put(
                 "seen",
                 dryRun.result().status() == Status.PLANNED
-                    ? Seen.stampOfDryRun(dryRun.result())
+                    ? PreviewStamp.stampOfDryRun(dryRun.result())
                     : null);
   }
 }

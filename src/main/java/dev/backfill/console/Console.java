@@ -7,7 +7,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;

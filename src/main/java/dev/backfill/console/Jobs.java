@@ -2,13 +2,13 @@ package dev.backfill.console;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Status;
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
 import dev.backfill.report.Listeners;
-import dev.backfill.session.Background;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
+import dev.backfill.spark.Background;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.backfill.console;
 
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
 import dev.backfill.event.Listener;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
 import java.time.Clock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;

@@ -1,10 +1,10 @@
 package dev.backfill.console;
 
-import dev.backfill.command.BackfillService;
 import dev.backfill.config.Pipeline;
 import dev.backfill.history.Records;
 import dev.backfill.io.Errors;
-import dev.backfill.session.Background;
+import dev.backfill.service.BackfillService;
+import dev.backfill.spark.Background;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

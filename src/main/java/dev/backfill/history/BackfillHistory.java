@@ -12,9 +12,9 @@ import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.time.Partition;
@@ -37,13 +37,13 @@ import org.apache.commons.lang3.StringUtils;
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
   private final ProgressTable progress;
-  private final Header header;
+  private final BackfillRecord header;
   private final Explainer explainer;
   private final Pipeline pipeline;
   private final Map<String, Map<String, Entry>> entries = new LinkedHashMap<>();
 
   public BackfillHistory(
-      ProgressTable progress, Explainer explainer, Pipeline pipeline, Header header) {
+      ProgressTable progress, Explainer explainer, Pipeline pipeline, BackfillRecord header) {
     this.explainer = explainer;
     this.pipeline = pipeline;
     this.progress = progress;
@@ -74,9 +74,10 @@ public final class BackfillHistory {
     };
   }
 
-  static BackfillSummary summary(Header header, Map<String, ProgressTable.Effort> efforts) {
-    ProgressTable.Effort effort =
-        efforts.getOrDefault(header.id(), new ProgressTable.Effort(0, 0, Duration.ZERO));
+  static BackfillSummary summary(
+      BackfillRecord header, Map<String, ProgressTable.RunStats> efforts) {
+    ProgressTable.RunStats effort =
+        efforts.getOrDefault(header.id(), new ProgressTable.RunStats(0, 0, Duration.ZERO));
     return new BackfillSummary(
         header.id(),
         header.kind().label(),
@@ -90,7 +91,8 @@ public final class BackfillHistory {
         effort.failed());
   }
 
-  public BackfillDetails details(boolean hasBackups, Inquiry inquiry, UnaryOperator<String> guide) {
+  public BackfillDetails details(
+      boolean hasBackups, DiffRequest inquiry, UnaryOperator<String> guide) {
     String environment = pipeline.environment();
     // Without it, the command would act on a backfill of the same id in production.
     String where = environment == null ? "" : " --env " + environment;
@@ -106,7 +108,7 @@ public final class BackfillHistory {
                   ? Status.FAILED
                   : Status.INCOMPLETE;
         };
-    boolean undoable = header.state() != Header.State.UNDONE && hasBackups;
+    boolean undoable = header.state() != BackfillRecord.State.UNDONE && hasBackups;
     return new BackfillDetails(
         summary(header, progress.efforts()),
         explainer.explain(
@@ -120,7 +122,7 @@ public final class BackfillHistory {
             : null);
   }
 
-  public Result diff(Inquiry inquiry) {
+  public Result diff(DiffRequest inquiry) {
     List<String> wanted = inquiry.options().tables();
     for (String table : wanted) {
       if (!entries.containsKey(table)) {
@@ -138,7 +140,7 @@ public final class BackfillHistory {
             .map(table -> result(table, true))
             .toList();
     if (inquiry.options().rows() != null && tables.size() != 1) {
-      throw Inquiry.needsOneTable(entries.keySet());
+      throw DiffRequest.needsOneTable(entries.keySet());
     }
     return explainer.explain(
         new Result(header.id(), Status.PLANNED, tables, notes()), header, this::range, inquiry);
@@ -204,7 +206,7 @@ public final class BackfillHistory {
   }
 
   private TableResult result(String table, boolean isDiff) {
-    Header.TableLogic logic = logicOf(table);
+    BackfillRecord.TableLogic logic = logicOf(table);
     return new TableResult(
         table,
         logic.grain().label(),
@@ -261,9 +263,9 @@ public final class BackfillHistory {
             .filter(entry -> entry.requireEvidence().replaced().rows() > 0)
             .findFirst()
             .flatMap(entry -> progress.lastSuccessBefore(header.id(), table, entry.partition()))
-            .flatMap(entry -> progress.ledger().header(entry.backfillId()))
+            .flatMap(entry -> progress.ledger().backfill(entry.backfillId()))
             .map(earlier -> earlier.tables().get(table))
-            .map(Header.TableLogic::text)
+            .map(BackfillRecord.TableLogic::text)
             .orElse(null);
     return new BackfillDetails.TableFacts(
         table,
@@ -279,7 +281,7 @@ public final class BackfillHistory {
     return requireNonNull(entries.get(table)).values();
   }
 
-  private Header.TableLogic logicOf(String table) {
+  private BackfillRecord.TableLogic logicOf(String table) {
     return requireNonNull(header.tables().get(table));
   }
 }

@@ -15,8 +15,8 @@ import dev.backfill.api.TableResult;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Measures;
 import dev.backfill.rows.RowDiff;
@@ -52,16 +52,16 @@ public final class Explainer {
   }
 
   /** For a command that has just ended. What it did stands, so nothing here may fail it. */
-  public Result afterCommand(Result result, Header header) {
+  public Result afterCommand(Result result, BackfillRecord header) {
     Result totals = result;
     try {
       Ledger ledger = progress.ledger();
       Function<TableResult, Map<Partition, Evidence>> range =
           table -> RangeEvidence.now(ledger, header, table, pipeline.zone());
-      totals = explain(result, header, range, Inquiry.to(Inquiry.Depth.TOTALS));
+      totals = explain(result, header, range, DiffRequest.to(DiffRequest.Depth.TOTALS));
       return result.status() == Status.PLANNED
           ? totals
-          : explain(result, header, range, Inquiry.to(Inquiry.Depth.SEGMENTS));
+          : explain(result, header, range, DiffRequest.to(DiffRequest.Depth.SEGMENTS));
     } catch (Exception e) {
       List<String> notes = new ArrayList<>(totals.notes());
       notes.add("The change could not be broken down: " + Errors.describe(e, pipeline));
@@ -75,9 +75,9 @@ public final class Explainer {
    */
   Result explain(
       Result result,
-      Header header,
+      BackfillRecord header,
       Function<TableResult, Map<Partition, Evidence>> range,
-      Inquiry inquiry) {
+      DiffRequest wanted) {
     List<String> notes = new ArrayList<>(result.notes());
     List<TableResult> tables = new ArrayList<>();
     Map<String, Optional<RowFinder.Found>> found = new HashMap<>();
@@ -88,7 +88,7 @@ public final class Explainer {
       tables.add(measured);
       ranges.put(table.name(), evidence);
       specOf(table, header)
-          .filter(spec -> needsRows(measured, spec, evidence, inquiry))
+          .filter(spec -> needsRows(measured, spec, evidence, wanted))
           .ifPresent(
               spec ->
                   found.put(
@@ -96,8 +96,8 @@ public final class Explainer {
                       new RowFinder(pipeline, format, folders, spec)
                           .find(header, evidence, progress.ledger())));
     }
-    if (inquiry.isSpecific()) {
-      requireRows(header, found, inquiry);
+    if (wanted.isSpecific()) {
+      requireRows(header, found, wanted);
     }
     tables.replaceAll(
         table ->
@@ -110,13 +110,14 @@ public final class Explainer {
                             header,
                             rows,
                             requireNonNull(ranges.get(table.name())),
-                            inquiry,
+                            wanted,
                             notes))
                 .orElse(table));
     return new Result(result.id(), result.status(), tables, notes);
   }
 
-  private TableResult measured(TableResult table, Header header, Map<Partition, Evidence> range) {
+  private TableResult measured(
+      TableResult table, BackfillRecord header, Map<Partition, Evidence> range) {
     Set<String> computed = table.compared().keySet();
     Map<String, Impact> skipped = new HashMap<>();
     range.forEach((partition, evidence) -> skipped.put(partition.id(), evidence.impact()));
@@ -126,7 +127,7 @@ public final class Explainer {
   }
 
   /** Those that the pipeline declares today, or else those of the time. */
-  private List<Measure> measuresOf(TableResult table, Header header) {
+  private List<Measure> measuresOf(TableResult table, BackfillRecord header) {
     Optional<TableSpec> spec = Optional.ofNullable(pipeline.tables().get(table.name()));
     Map<String, String> recorded = requireNonNull(header.tables().get(table.name())).measures();
     return spec.map(known -> known.figures().measures())
@@ -145,16 +146,16 @@ public final class Explainer {
             });
   }
 
-  private Optional<TableSpec> specOf(TableResult table, Header header) {
+  private Optional<TableSpec> specOf(TableResult table, BackfillRecord header) {
     return Optional.ofNullable(pipeline.tables().get(table.name()))
         .filter(spec -> spec.grain() == requireNonNull(header.tables().get(table.name())).grain());
   }
 
   private static boolean needsRows(
-      TableResult table, TableSpec spec, Map<Partition, Evidence> range, Inquiry inquiry) {
+      TableResult table, TableSpec spec, Map<Partition, Evidence> range, DiffRequest wanted) {
     boolean moved =
         range.values().stream().anyMatch(evidence -> evidence.outcome() != Outcome.UNCHANGED);
-    return switch (inquiry.depth()) {
+    return switch (wanted.depth()) {
       case TOTALS -> false;
       // A load or a first build has nothing to explain, and is not slowed for it.
       case SEGMENTS ->
@@ -166,7 +167,7 @@ public final class Explainer {
                           evidence.outcome() != Outcome.UNCHANGED
                               && evidence.impact().before().rows() > 0);
       case DIFF ->
-          inquiry.isSpecific()
+          wanted.isSpecific()
               || (moved && !(spec.key().isEmpty() && spec.figures().segments().isEmpty()));
       case REPORT -> moved && !table.compared().isEmpty();
     };
@@ -182,11 +183,11 @@ public final class Explainer {
   }
 
   private static void requireRows(
-      Header header, Map<String, Optional<RowFinder.Found>> found, Inquiry inquiry) {
+      BackfillRecord header, Map<String, Optional<RowFinder.Found>> found, DiffRequest wanted) {
     List<RowFinder.Found> all = found.values().stream().flatMap(Optional::stream).toList();
     Optional<String> lost =
         all.stream()
-            .filter(rows -> !rows.lost().isEmpty() && inquiry.options().rows() != null)
+            .filter(rows -> !rows.lost().isEmpty() && wanted.options().rows() != null)
             .map(rows -> Partition.fold(rows.lost()))
             .findFirst();
     if (all.isEmpty() || lost.isPresent()) {
@@ -197,18 +198,18 @@ public final class Explainer {
               + " are in no table, stage or backup any more.",
           "leave out --rows and --by; the totals are on record.");
     }
-    inquiry.requireAnswerable(all.stream().map(rows -> rows.rows().layout().schema()).toList());
+    wanted.requireAnswerable(all.stream().map(rows -> rows.rows().layout().schema()).toList());
   }
 
   private TableResult answered(
       TableResult table,
-      Header header,
+      BackfillRecord header,
       RowFinder.Found found,
       Map<Partition, Evidence> range,
-      Inquiry inquiry,
+      DiffRequest wanted,
       List<String> notes) {
     TableSpec spec = specOf(table, header).orElseThrow();
-    if (!found.lost().isEmpty() && !inquiry.columnsFor(spec).isEmpty()) {
+    if (!found.lost().isEmpty() && !wanted.columnsFor(spec).isEmpty()) {
       notes.add(
           "%s: the rows of %s are in no table or backup any more, so the line for the rest holds all of their figures."
               .formatted(table.name(), Partition.fold(found.lost())));
@@ -217,9 +218,13 @@ public final class Explainer {
         requireNonNull(header.tables().get(table.name())).upstream().stream()
             .anyMatch(header.tables()::containsKey);
     TableResult answered =
-        inquiry.answer(
-            table, spec, found.rows(), inquiry.depth() == Inquiry.Depth.DIFF || !isRollup, notes);
-    if (inquiry.depth() != Inquiry.Depth.DIFF || spec.key().isEmpty()) {
+        wanted.answer(
+            table,
+            spec,
+            found.rows(),
+            wanted.depth() == DiffRequest.Depth.DIFF || !isRollup,
+            notes);
+    if (wanted.depth() != DiffRequest.Depth.DIFF || spec.key().isEmpty()) {
       return answered;
     }
     RowPair changed =

@@ -7,9 +7,9 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.TableResult;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -28,7 +28,7 @@ final class RangeEvidence {
 
   /** Just after one of its commands. */
   static Map<Partition, Evidence> now(
-      Ledger ledger, Header header, TableResult table, ZoneId zone) {
+      Ledger ledger, BackfillRecord header, TableResult table, ZoneId zone) {
     Map<String, Impact> computed = table.compared();
     return of(
         header,
@@ -50,12 +50,12 @@ final class RangeEvidence {
   }
 
   /** A resumed backfill tells of all its work. */
-  private static boolean isEarlierPart(Entry written, Header header) {
+  private static boolean isEarlierPart(Entry written, BackfillRecord header) {
     return written.backfillId().equals(header.id());
   }
 
   static Map<Partition, Evidence> of(
-      Header header,
+      BackfillRecord header,
       TableResult table,
       ZoneId zone,
       Function<Partition, Optional<Evidence>> evidence) {

@@ -6,7 +6,7 @@ import dev.backfill.api.Reason;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Approvals;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
@@ -46,7 +46,7 @@ public final class RecordReader {
                       cell -> List.of(requireNonNullElse(cell.backfillId(), ""), cell.standing()),
                       Collectors.counting()));
       Map<String, Records.Backfill> backfills = new HashMap<>();
-      for (Header header : ledger.headers()) {
+      for (BackfillRecord header : ledger.backfills()) {
         ToLongFunction<Overview.Standing> count =
             standing -> counts.getOrDefault(List.<Object>of(header.id(), standing), 0L);
         backfills.put(
@@ -56,7 +56,7 @@ public final class RecordReader {
                 count.applyAsLong(Overview.Standing.DONE)
                     + count.applyAsLong(Overview.Standing.STAGED),
                 count.applyAsLong(Overview.Standing.PENDING),
-                header.state() == Header.State.STAGED
+                header.state() == BackfillRecord.State.STAGED
                     ? new Approvals(pipeline, ledger, header)
                     : null));
       }
@@ -78,7 +78,7 @@ public final class RecordReader {
             Staleness.onRecord(ledger, spec.name(), partition)
                 .ifPresent(reason -> reasons.put(partition, reason)));
     List<TablePlan.InputPlan> upstream =
-        ledger.headers().stream()
+        ledger.backfills().stream()
             .flatMap(header -> Stream.ofNullable(header.tables().get(spec.name())))
             .reduce((older, newer) -> newer)
             .stream()

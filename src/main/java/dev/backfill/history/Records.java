@@ -1,7 +1,7 @@
 package dev.backfill.history;
 
 import dev.backfill.ledger.Approvals;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -21,5 +21,6 @@ public record Records(long sequence, Overview overview, Map<String, Backfill> ba
    * @param claimed those that it has still to do
    * @param approvals present while it is staged
    */
-  public record Backfill(Header header, long done, long claimed, @Nullable Approvals approvals) {}
+  public record Backfill(
+      BackfillRecord header, long done, long claimed, @Nullable Approvals approvals) {}
 }

@@ -8,10 +8,10 @@ import dev.backfill.api.Outcome;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowPair;
@@ -63,7 +63,7 @@ final class RowFinder {
   }
 
   /** Empty if there is neither a table nor a stage. */
-  Optional<Found> find(Header header, Map<Partition, Evidence> range, Ledger ledger) {
+  Optional<Found> find(BackfillRecord header, Map<Partition, Evidence> range, Ledger ledger) {
     range.forEach(
         (partition, evidence) -> {
           before.put(partition, evidence.replaced());
@@ -93,7 +93,7 @@ final class RowFinder {
     format.table(spec.location()).latest().ifPresent(table -> lookIn(table.rows(), range.keySet()));
     Stream.concat(
             Stream.of(header),
-            ledger.headers().stream().filter(other -> other.tables().containsKey(spec.name())))
+            ledger.backfills().stream().filter(other -> other.tables().containsKey(spec.name())))
         .takeWhile(any -> !missing().isEmpty())
         .filter(
             other ->

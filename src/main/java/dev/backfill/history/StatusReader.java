@@ -4,8 +4,8 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
 import dev.backfill.bind.Binder;
 import dev.backfill.bind.KnownTables;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Gaps;
 import dev.backfill.plan.Lineage;
@@ -56,9 +56,10 @@ public final class StatusReader {
     return new Overview(coverage, summaries(ledger, progress.efforts()));
   }
 
-  static List<BackfillSummary> summaries(Ledger ledger, Map<String, ProgressTable.Effort> efforts) {
-    return ledger.headers().stream()
-        .sorted(Comparator.comparing(Header::startedAt).reversed())
+  static List<BackfillSummary> summaries(
+      Ledger ledger, Map<String, ProgressTable.RunStats> efforts) {
+    return ledger.backfills().stream()
+        .sorted(Comparator.comparing(BackfillRecord::startedAt).reversed())
         .map(header -> BackfillHistory.summary(header, efforts))
         .toList();
   }
@@ -104,7 +105,7 @@ public final class StatusReader {
             .map(Entry::backfillId)
             .filter(id -> settled.filter(entry -> entry.backfillId().equals(id)).isEmpty())
             .findFirst();
-    Optional<String> claimant = ledger.claimant(table, partition).map(Header::id);
+    Optional<String> claimant = ledger.claimant(table, partition).map(BackfillRecord::id);
     Overview.Standing standing =
         staged.isPresent()
             ? Overview.Standing.STAGED

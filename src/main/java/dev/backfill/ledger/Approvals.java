@@ -28,13 +28,13 @@ public final class Approvals {
   private static final Set<Act.Kind> STAGING =
       Set.of(Act.Kind.REQUEST, Act.Kind.STAGE, Act.Kind.RESUME);
 
-  private final Header header;
+  private final BackfillRecord header;
   private final Map<String, Approval> guarded = new LinkedHashMap<>();
   private final String stamp;
 
   private record Table(String name, Grain grain, ZoneId zone) implements Partitioned {}
 
-  public Approvals(Pipeline pipeline, Ledger ledger, Header header) {
+  public Approvals(Pipeline pipeline, Ledger ledger, BackfillRecord header) {
     this.header = header;
     Guards guards = new Guards(pipeline, ledger);
     Map<String, Map<Partition, Evidence>> staged = new HashMap<>();

@@ -26,7 +26,7 @@ public final class Ledger {
   private static final Slot UNKNOWN = new Slot();
 
   private final Map<String, Map<String, Slot>> slots = new HashMap<>();
-  private final Map<String, Header> headers = new LinkedHashMap<>();
+  private final Map<String, BackfillRecord> backfills = new LinkedHashMap<>();
 
   /** Parsing and sorting ten years of hours is slow, and one command asks several times. */
   private final Map<List<Object>, NavigableSet<Partition>> known = new ConcurrentHashMap<>();
@@ -42,9 +42,9 @@ public final class Ledger {
     Map<String, Entry> staged = Map.of();
   }
 
-  public void add(Header header) {
-    headers.remove(header.id());
-    headers.put(header.id(), header);
+  public void add(BackfillRecord backfill) {
+    backfills.remove(backfill.id());
+    backfills.put(backfill.id(), backfill);
   }
 
   public void add(long sequence, Entry entry) {
@@ -91,13 +91,13 @@ public final class Ledger {
     }
   }
 
-  public Optional<Header> header(String id) {
-    return Optional.ofNullable(headers.get(id));
+  public Optional<BackfillRecord> backfill(String id) {
+    return Optional.ofNullable(backfills.get(id));
   }
 
   /** The backfill with an id as a user typed it; refuses an unknown one. */
-  public Header require(String typedId) {
-    return header(typedId.strip().toLowerCase(Locale.ROOT))
+  public BackfillRecord require(String typedId) {
+    return backfill(typedId.strip().toLowerCase(Locale.ROOT))
         .orElseThrow(
             () ->
                 BackfillException.refused(
@@ -107,42 +107,46 @@ public final class Ledger {
   }
 
   /** A backfill, its undos, their undos and so on, given any of them. */
-  List<Header> familyOf(Header member) {
+  List<BackfillRecord> familyOf(BackfillRecord member) {
     String origin = originOf(member);
-    return headers.values().stream().filter(header -> originOf(header).equals(origin)).toList();
+    return backfills.values().stream()
+        .filter(backfill -> originOf(backfill).equals(origin))
+        .toList();
   }
 
   /** The family's undos that were begun, and neither finished nor taken back. */
-  public List<Header> unfinishedUndos(Header member) {
+  public List<BackfillRecord> unfinishedUndos(BackfillRecord member) {
     return familyOf(member).stream()
         .filter(
             undo ->
                 undo.undoes() != null
-                    && undo.state() != Header.State.UNDONE
-                    && undo.state() != Header.State.FINISHED)
+                    && undo.state() != BackfillRecord.State.UNDONE
+                    && undo.state() != BackfillRecord.State.FINISHED)
         .toList();
   }
 
-  private String originOf(Header header) {
-    return targetOf(header).map(this::originOf).orElse(header.id());
+  private String originOf(BackfillRecord backfill) {
+    return targetOf(backfill).map(this::originOf).orElse(backfill.id());
   }
 
   /** True of an undo, false of that undo's undo, and so on. */
-  public boolean takesBack(Header header) {
-    return targetOf(header).map(target -> !takesBack(target)).orElse(false);
+  public boolean takesBack(BackfillRecord backfill) {
+    return targetOf(backfill).map(target -> !takesBack(target)).orElse(false);
   }
 
-  private Optional<Header> targetOf(Header undo) {
-    return Optional.ofNullable(undo.undoes()).flatMap(this::header);
+  private Optional<BackfillRecord> targetOf(BackfillRecord undo) {
+    return Optional.ofNullable(undo.undoes()).flatMap(this::backfill);
   }
 
   public boolean isUndone(String id) {
-    return header(id).filter(header -> header.state() == Header.State.UNDONE).isPresent();
+    return backfill(id)
+        .filter(backfill -> backfill.state() == BackfillRecord.State.UNDONE)
+        .isPresent();
   }
 
   /** Every backfill, the one that changed state last at the end. */
-  public List<Header> headers() {
-    return List.copyOf(headers.values());
+  public List<BackfillRecord> backfills() {
+    return List.copyOf(backfills.values());
   }
 
   /** The last success, even if a failure or an undo has followed it. */
@@ -171,11 +175,12 @@ public final class Ledger {
    * retry only repeats the failure before it.
    */
   private boolean stillCounts(Entry failure) {
-    return header(failure.backfillId())
+    return backfill(failure.backfillId())
         .filter(
             owner ->
                 owner.isCalledOff()
-                    || (owner.kind() == Header.Kind.SCHEDULED && failure.reason() == Reason.FAILED))
+                    || (owner.kind() == BackfillRecord.Kind.SCHEDULED
+                        && failure.reason() == Reason.FAILED))
         .isEmpty();
   }
 
@@ -228,22 +233,22 @@ public final class Ledger {
   }
 
   /** The newest record of a table's logic with this fingerprint. */
-  public Optional<Header.TableLogic> logic(String table, String fingerprint) {
-    return headers.values().stream()
-        .flatMap(header -> Stream.ofNullable(header.tables().get(table)))
+  public Optional<BackfillRecord.TableLogic> logic(String table, String fingerprint) {
+    return backfills.values().stream()
+        .flatMap(backfill -> Stream.ofNullable(backfill.tables().get(table)))
         .filter(logic -> logic.fingerprint().equals(fingerprint))
         .reduce((older, newer) -> newer.definition() == null ? older : newer);
   }
 
   /** The unfinished backfill that holds the partition. */
-  public Optional<Header> claimant(String table, Partition partition) {
+  public Optional<BackfillRecord> claimant(String table, Partition partition) {
     return Optional.ofNullable(slot(table, partition).claim)
-        .flatMap(claim -> header(claim.backfillId()))
-        .filter(Header::isOpen);
+        .flatMap(claim -> backfill(claim.backfillId()))
+        .filter(BackfillRecord::isOpen);
   }
 
   /** Whether it still holds a claim, or a failure that is to be retried. */
-  boolean hasWorkLeft(Header backfill) {
+  boolean hasWorkLeft(BackfillRecord backfill) {
     return backfill.tables().keySet().stream()
         .flatMap(table -> slots.getOrDefault(table, Map.of()).values().stream())
         .flatMap(
@@ -274,7 +279,7 @@ public final class Ledger {
         .filter(
             entry ->
                 entry.kind() == Entry.Kind.STAGED
-                    && header(entry.backfillId()).filter(Header::isOpen).isPresent())
+                    && backfill(entry.backfillId()).filter(BackfillRecord::isOpen).isPresent())
         .toList();
   }
 

@@ -47,8 +47,8 @@ public final class Lifecycle {
       this.continuedBy = continuedBy;
     }
 
-    static Phase of(Header header) {
-      boolean undo = header.kind() == Header.Kind.UNDO;
+    static Phase of(BackfillRecord header) {
+      boolean undo = header.kind() == BackfillRecord.Kind.UNDO;
       boolean stage = header.request().stage();
       return switch (header.state()) {
         case QUEUED -> QUEUED;
@@ -64,18 +64,18 @@ public final class Lifecycle {
   private Lifecycle() {}
 
   /** Whether the command would have work to do. */
-  public static boolean offers(Command command, Header header) {
+  public static boolean offers(Command command, BackfillRecord header) {
     return Phase.of(header).goAhead.contains(command.label());
   }
 
   /** True if the command has work to do, false if it has been done. Otherwise it is refused. */
-  public static boolean admits(Command command, Header header) {
+  public static boolean admits(Command command, BackfillRecord header) {
     Phase phase = Phase.of(header);
     if (phase.goAhead.contains(command.label()) || phase.alreadyDone.contains(command.label())) {
       return phase.goAhead.contains(command.label());
     }
     String wayOut =
-        command == Command.CANCEL && header.state() == Header.State.FINISHED
+        command == Command.CANCEL && header.state() == BackfillRecord.State.FINISHED
             ? "take it back with: undo " + header.id()
             : command == Command.UNDO
                 ? "drop it with: cancel " + header.id()
@@ -93,7 +93,7 @@ public final class Lifecycle {
   }
 
   /** The command that takes up what the backfill has left, without the pipeline's flags. */
-  public static Optional<String> next(Header header) {
+  public static Optional<String> next(BackfillRecord header) {
     Phase phase = Phase.of(header);
     if (phase == Phase.STAGE_CANCELLED) {
       return Optional.of("run " + header.request().selection().asFlags() + " --stage");
@@ -105,12 +105,12 @@ public final class Lifecycle {
 
   /** Why {@code clean} must leave a backfill's files, as the end of a sentence. */
   public static Optional<String> reasonToKeep(Ledger ledger, String id) {
-    if (ledger.headers().stream().anyMatch(undo -> undo.isOpen() && id.equals(undo.undoes()))) {
+    if (ledger.backfills().stream().anyMatch(undo -> undo.isOpen() && id.equals(undo.undoes()))) {
       return Optional.of("whose undo is unfinished");
     }
     return ledger
-        .header(id)
-        .filter(Header::isOpen)
+        .backfill(id)
+        .filter(BackfillRecord::isOpen)
         .map(open -> "which is %s; cancel it to let go".formatted(open.state().label()));
   }
 }

@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Transition {
   /** The headers to append, the command's own backfill last. Throws if it is refused by now. */
-  List<Header> applyTo(Ledger ledger);
+  List<BackfillRecord> applyTo(Ledger ledger);
 
-  static Transition queue(Header draft, Act act) {
+  static Transition queue(BackfillRecord draft, Act act) {
     return ledger -> {
-      if (ledger.header(draft.id()).isPresent()) {
+      if (ledger.backfill(draft.id()).isPresent()) {
         throw BackfillException.refused(
             "Cannot queue a request as " + draft.id() + ".",
             "a backfill has that id.",
             "choose another --id.");
       }
-      return List.of(joined(null, draft, act).in(Header.State.QUEUED));
+      return List.of(joined(null, draft, act).in(BackfillRecord.State.QUEUED));
     };
   }
 
@@ -36,9 +36,10 @@ public interface Transition {
    *
    * @param seen the backfill as it was when the work was planned, if it existed
    */
-  static Transition run(Lifecycle.Command command, @Nullable Header seen, Header draft, Act act) {
+  static Transition run(
+      Lifecycle.Command command, @Nullable BackfillRecord seen, BackfillRecord draft, Act act) {
     return ledger -> {
-      Header current = ledger.header(draft.id()).orElse(null);
+      BackfillRecord current = ledger.backfill(draft.id()).orElse(null);
       if (current != null) {
         requireGoingOn(command, seen, current);
         if (current.request().stage() != draft.request().stage()) {
@@ -61,21 +62,21 @@ public interface Transition {
   /** Ends the earlier scheduled runs whose work has been done or taken over by now. */
   static Transition finishNightsBefore(String id) {
     return ledger ->
-        ledger.headers().stream()
+        ledger.backfills().stream()
             .filter(
                 night ->
-                    night.kind() == Header.Kind.SCHEDULED
+                    night.kind() == BackfillRecord.Kind.SCHEDULED
                         && night.isOpen()
                         && !night.id().equals(id)
                         && !ledger.hasWorkLeft(night))
-            .map(night -> night.in(Header.State.FINISHED))
+            .map(night -> night.in(BackfillRecord.State.FINISHED))
             .toList();
   }
 
   /** The backfill stays staged until its last table is published. */
-  static Transition publish(Header seen, List<Act> acts) {
+  static Transition publish(BackfillRecord seen, List<Act> acts) {
     return ledger -> {
-      Header current = ledger.header(seen.id()).orElseThrow();
+      BackfillRecord current = ledger.backfill(seen.id()).orElseThrow();
       requireGoingOn(Lifecycle.Command.PUBLISH, seen, current);
       if (!current.acts().equals(seen.acts())) {
         throw changedMeanwhile(seen.id(), "the stage may no longer be the one that was looked at");
@@ -87,11 +88,11 @@ public interface Transition {
   /** {@code seen} is the stamp of the stage that the user looked at, if that is known. */
   static Transition approve(Pipeline pipeline, String id, Act act, @Nullable String seen) {
     return ledger -> {
-      Header current = ledger.header(id).orElseThrow();
+      BackfillRecord current = ledger.backfill(id).orElseThrow();
       Lifecycle.admits(Lifecycle.Command.APPROVE, current);
       Approvals approvals = new Approvals(pipeline, ledger, current);
       if (seen != null && !seen.equals(approvals.stamp())) {
-        throw Seen.changed("approve " + id, "it was staged again");
+        throw PreviewStamp.changed("approve " + id, "it was staged again");
       }
       approvals
           .objectionTo(act.user())
@@ -109,12 +110,12 @@ public interface Transition {
     };
   }
 
-  static Transition undo(Header draft, Act act) {
+  static Transition undo(BackfillRecord draft, Act act) {
     return ledger -> {
-      Header target = ledger.header(requireNonNull(draft.undoes())).orElseThrow();
-      List<Header> changed = takenBack(ledger, target, act);
+      BackfillRecord target = ledger.backfill(requireNonNull(draft.undoes())).orElseThrow();
+      List<BackfillRecord> changed = takenBack(ledger, target, act);
       changed.removeIf(relative -> relative.id().equals(draft.id()));
-      Header current = ledger.header(draft.id()).orElse(null);
+      BackfillRecord current = ledger.backfill(draft.id()).orElse(null);
       if (current != null && !target.id().equals(current.undoes())) {
         throw changedMeanwhile(draft.id(), "another backfill took that id");
       }
@@ -126,15 +127,15 @@ public interface Transition {
   /** An undo that has written nothing is taken back whole, since its target still stands. */
   static Transition cancel(String id, Act act, boolean hasWritten) {
     return ledger -> {
-      Header current = ledger.header(id).orElseThrow();
+      BackfillRecord current = ledger.backfill(id).orElseThrow();
       if (!Lifecycle.admits(Lifecycle.Command.CANCEL, current)) {
         return List.of();
       }
       return current.undoes() != null
               && !hasWritten
               && ledger.unfinishedUndos(current).equals(List.of(current))
-          ? takenBack(ledger, current.in(Header.State.FINISHED), act)
-          : List.of(current.in(Header.State.CANCELLED).after(List.of(act)));
+          ? takenBack(ledger, current.in(BackfillRecord.State.FINISHED), act)
+          : List.of(current.in(BackfillRecord.State.CANCELLED).after(List.of(act)));
     };
   }
 
@@ -143,25 +144,25 @@ public interface Transition {
    * target, every backfill of its family that had the same effect is undone, and those with the
    * opposite one stand again.
    */
-  private static List<Header> takenBack(Ledger ledger, Header target, Act act) {
-    List<Header> changed = new ArrayList<>();
-    for (Header relative : ledger.familyOf(target)) {
-      boolean isUndone = relative.state() == Header.State.UNDONE;
+  private static List<BackfillRecord> takenBack(Ledger ledger, BackfillRecord target, Act act) {
+    List<BackfillRecord> changed = new ArrayList<>();
+    for (BackfillRecord relative : ledger.familyOf(target)) {
+      boolean isUndone = relative.state() == BackfillRecord.State.UNDONE;
       if (relative.id().equals(target.id())) {
-        changed.add(target.in(Header.State.UNDONE).after(List.of(act)));
+        changed.add(target.in(BackfillRecord.State.UNDONE).after(List.of(act)));
       } else if (isUndone != (ledger.takesBack(relative) == ledger.takesBack(target))) {
         changed.add(
             relative.in(
                 isUndone
-                    ? requireNonNullElse(relative.beforeUndo(), Header.State.FINISHED)
-                    : Header.State.UNDONE));
+                    ? requireNonNullElse(relative.beforeUndo(), BackfillRecord.State.FINISHED)
+                    : BackfillRecord.State.UNDONE));
       }
     }
     return changed;
   }
 
   private static void requireGoingOn(
-      Lifecycle.Command command, @Nullable Header seen, Header current) {
+      Lifecycle.Command command, @Nullable BackfillRecord seen, BackfillRecord current) {
     boolean wasCalledOffSince = current.isCalledOff() && !current.equals(seen);
     if (wasCalledOffSince || !Lifecycle.admits(command, current)) {
       throw changedMeanwhile(current.id(), "it is " + current.state().label() + " by now");
@@ -169,9 +170,9 @@ public interface Transition {
   }
 
   /** What is staged or half done under one condition must not be finished under another. */
-  private static void requireSamePart(Header current, Selection asked) {
+  private static void requireSamePart(BackfillRecord current, Selection asked) {
     Selection begun = current.request().selection();
-    if (current.state() != Header.State.FINISHED
+    if (current.state() != BackfillRecord.State.FINISHED
         && !Stream.concat(begun.tables().stream(), asked.tables().stream())
             .allMatch(table -> begun.partOf(table).equals(asked.partOf(table)))) {
       throw BackfillException.refused(
@@ -189,7 +190,8 @@ public interface Transition {
   }
 
   /** The draft on top of what is on record, with the act and each waiver that is new. */
-  private static Header joined(@Nullable Header current, Header draft, Act act) {
+  private static BackfillRecord joined(
+      @Nullable BackfillRecord current, BackfillRecord draft, Act act) {
     List<Act> acts = new ArrayList<>(List.of(act));
     waivers(draft)
         .filter(name -> current == null || waivers(current).noneMatch(name::equals))
@@ -197,7 +199,7 @@ public interface Transition {
     return (current == null ? draft : current.continuedAs(draft)).after(acts);
   }
 
-  private static Stream<String> waivers(Header header) {
+  private static Stream<String> waivers(BackfillRecord header) {
     return Stream.concat(
         header.request().acceptedChecks().stream(),
         header.request().allowEmpty() ? Stream.of("allow-empty") : Stream.empty());

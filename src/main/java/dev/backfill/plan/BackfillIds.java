@@ -1,7 +1,7 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Request;
-import dev.backfill.ledger.Header;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
@@ -26,16 +26,16 @@ public final class BackfillIds {
    * @param fits whether a backfill has today's logic and tables
    */
   public static Optional<String> unfinished(
-      Ledger ledger, Request request, Predicate<Header> fits) {
-    return ledger.headers().stream()
-        .filter(header -> header.isOpen() && header.kind() == Header.Kind.MANUAL)
+      Ledger ledger, Request request, Predicate<BackfillRecord> fits) {
+    return ledger.backfills().stream()
+        .filter(header -> header.isOpen() && header.kind() == BackfillRecord.Kind.MANUAL)
         .filter(
             header ->
                 header.request().selection().equals(request.selection())
                     && header.request().force() == request.force()
                     && header.request().stage() == request.stage())
         .filter(fits)
-        .map(Header::id)
+        .map(BackfillRecord::id)
         .reduce((older, newer) -> newer);
   }
 
@@ -47,7 +47,7 @@ public final class BackfillIds {
     String stem = "undo-" + undone.substring(0, Math.min(undone.length(), LONGEST_STEM));
     return IntStream.iterate(1, n -> n + 1)
         .mapToObj(n -> n == 1 ? stem : stem + "-" + n)
-        .filter(id -> ledger.header(id).isEmpty())
+        .filter(id -> ledger.backfill(id).isEmpty())
         .findFirst()
         .orElseThrow();
   }

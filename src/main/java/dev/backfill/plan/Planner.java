@@ -10,9 +10,9 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -159,7 +159,8 @@ public final class Planner {
                           + " has never been run, and waits for a selection such as --full."));
     }
     if (due.isEmpty()
-        && ledger.headers().stream().noneMatch(header -> header.kind() == Header.Kind.REQUEST)) {
+        && ledger.backfills().stream()
+            .noneMatch(header -> header.kind() == BackfillRecord.Kind.REQUEST)) {
       throw needsSelection(
           "no partition has been finished yet, so there is nothing to catch up from.");
     }
@@ -432,7 +433,7 @@ public final class Planner {
           .claimant(table.name(), partition)
           .filter(
               claimant ->
-                  claimant.kind() == Header.Kind.SCHEDULED
+                  claimant.kind() == BackfillRecord.Kind.SCHEDULED
                       && !work.contains(partition)
                       && !expired.contains(partition))
           .ifPresent(
@@ -461,14 +462,15 @@ public final class Planner {
     boolean scheduled = request.selection().isScheduled();
     Map<Partition, String> expired = new TreeMap<>();
     for (Partition partition : expiredAmong(table, scheduled ? ledger.known(table) : partitions)) {
-      Optional<Header> claimant = ledger.claimant(table.name(), partition);
+      Optional<BackfillRecord> claimant = ledger.claimant(table.name(), partition);
       // The record also ends a claim and a failure.
       boolean isNew =
           !ledger.isExpired(table.name(), partition)
               || claimant.isPresent()
               || ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
       if (scheduled
-          ? isNew && claimant.filter(other -> other.kind() != Header.Kind.SCHEDULED).isEmpty()
+          ? isNew
+              && claimant.filter(other -> other.kind() != BackfillRecord.Kind.SCHEDULED).isEmpty()
           : ledger.staged(table.name(), partition, id).isEmpty()) {
         partitions.remove(partition);
         expired.put(partition, staleness.causeOfExpiry(table, partition));

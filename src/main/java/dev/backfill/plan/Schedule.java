@@ -1,7 +1,7 @@
 package dev.backfill.plan;
 
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.time.Grain;
@@ -47,10 +47,10 @@ final class Schedule {
           ledger
               .settled(table.name(), partition)
               .filter(entry -> entry.kind() == Entry.Kind.FAILED)
-              .flatMap(entry -> ledger.header(entry.backfillId()))
+              .flatMap(entry -> ledger.backfill(entry.backfillId()))
               .filter(
                   header ->
-                      header.kind() != Header.Kind.REQUEST
+                      header.kind() != BackfillRecord.Kind.REQUEST
                           && header.request().selection().partOf(table.name()).isEmpty())
               .isPresent();
       boolean wasOpen =
@@ -62,7 +62,7 @@ final class Schedule {
       boolean leftOver =
           ledger
               .claimant(table.name(), partition)
-              .filter(header -> header.kind() == Header.Kind.SCHEDULED)
+              .filter(header -> header.kind() == BackfillRecord.Kind.SCHEDULED)
               .isPresent();
       if (retry || wasOpen || leftOver) {
         due.add(partition);
@@ -90,19 +90,19 @@ final class Schedule {
    * @param followsWork it lies downstream of a partition that this run computes
    */
   Optional<String> hold(Partition partition, boolean followsWork) {
-    Optional<Header> claimant =
+    Optional<BackfillRecord> claimant =
         ledger
             .claimant(table.name(), partition)
-            .filter(header -> header.kind() != Header.Kind.SCHEDULED);
+            .filter(header -> header.kind() != BackfillRecord.Kind.SCHEDULED);
     if (claimant.isPresent()) {
       return Optional.of(
           "claimed by the unfinished backfill %1$s (%2$s, or cancel %1$s)"
               .formatted(claimant.get().id(), Lifecycle.next(claimant.get()).orElseThrow()));
     }
-    Optional<Header> stage =
+    Optional<BackfillRecord> stage =
         ledger.staged(table.name(), partition).stream()
             .findFirst()
-            .flatMap(entry -> ledger.header(entry.backfillId()));
+            .flatMap(entry -> ledger.backfill(entry.backfillId()));
     // Loads go on under a stage. Only the change of logic that waits there for review is held.
     if (stage.isPresent() && (!followsWork || table.isWhole()) && awaitsOnlyNewLogic(partition)) {
       return Optional.of(

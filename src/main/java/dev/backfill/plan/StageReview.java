@@ -7,9 +7,9 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
 import dev.backfill.config.Pipeline;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Dates;
 import dev.backfill.time.Partition;
@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 
 /** Looks at what has changed since a stage was computed, before it is published. */
 public final class StageReview {
-  private final Header header;
+  private final BackfillRecord header;
   private final List<TableModel> tables;
   private final Ledger ledger;
   private final Observations observed;
@@ -39,7 +39,7 @@ public final class StageReview {
 
   public StageReview(
       Pipeline pipeline,
-      Header header,
+      BackfillRecord header,
       List<TableModel> tables,
       Ledger ledger,
       Observations observed,

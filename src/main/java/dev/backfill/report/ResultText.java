@@ -5,7 +5,7 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.event.Action;
-import dev.backfill.execute.Completion;
+import dev.backfill.run.Completion;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.backfill.report;
 
 import dev.backfill.api.TableResult;
-import dev.backfill.execute.ShownRows;
+import dev.backfill.run.ShownRows;
 import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
 

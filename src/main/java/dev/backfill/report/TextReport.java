@@ -2,11 +2,11 @@ package dev.backfill.report;
 
 import dev.backfill.api.Result;
 import dev.backfill.api.TestResults;
-import dev.backfill.execute.Completion;
-import dev.backfill.execute.ShownRows;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
+import dev.backfill.run.Completion;
+import dev.backfill.run.ShownRows;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.config.Location;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.SparkNeeded;
+import dev.backfill.spark.SparkNeeded;
 import dev.backfill.table.Landmark;
 import dev.backfill.table.TableLogs;
 import dev.backfill.time.TimeColumn;

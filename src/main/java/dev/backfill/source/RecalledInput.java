@@ -1,6 +1,6 @@
 package dev.backfill.source;
 
-import dev.backfill.session.SparkNeeded;
+import dev.backfill.spark.SparkNeeded;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
 import org.apache.spark.sql.Dataset;

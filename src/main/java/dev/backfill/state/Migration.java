@@ -4,11 +4,11 @@ import static org.apache.spark.sql.functions.lit;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.ledger.Act;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.InputMark;
-import dev.backfill.ledger.Setup;
+import dev.backfill.ledger.Targets;
 import dev.backfill.rows.SafeCast;
 import java.util.List;
 import java.util.Map;
@@ -31,14 +31,14 @@ final class Migration {
   }
 
   /** Format 1 stored neither a setup nor acts, and knows only who began. */
-  static Header header(int format, String json) {
+  static BackfillRecord header(int format, String json) {
     if (format > 1) {
-      return StateJson.read(json, Header.class);
+      return StateJson.read(json, BackfillRecord.class);
     }
     ObjectNode tree = StateJson.read(json, ObjectNode.class);
-    tree.set("setup", StateJson.tree(Setup.UNKNOWN));
+    tree.set("setup", StateJson.tree(Targets.UNKNOWN));
     tree.putArray("acts");
-    Header bare = StateJson.read(tree, Header.class);
+    BackfillRecord bare = StateJson.read(tree, BackfillRecord.class);
     return bare.after(
         List.of(
             new Act(

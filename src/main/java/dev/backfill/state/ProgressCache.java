@@ -23,7 +23,7 @@ final class ProgressCache {
   private final Map<String, String> locations;
   private final Map<List<String>, ProgressLine> added = new LinkedHashMap<>();
   private List<ProgressLine> loaded = List.of();
-  private @Nullable Efforts efforts = Efforts.of(Map.of());
+  private @Nullable StatsByBackfill efforts = StatsByBackfill.of(Map.of());
   private long sequence;
 
   ProgressCache(FileAccess storage, String state, Map<String, String> locations) {
@@ -42,13 +42,13 @@ final class ProgressCache {
   }
 
   /** Absent where only the table can tell them. */
-  Optional<Map<String, ProgressTable.Effort>> efforts() {
+  Optional<Map<String, ProgressTable.RunStats>> efforts() {
     return Optional.ofNullable(efforts).map(known -> Map.copyOf(known.totals()));
   }
 
   /** Takes the efforts that the table shows at this very sequence. */
-  void setEfforts(Map<String, ProgressTable.Effort> totals) {
-    efforts = Efforts.of(totals);
+  void setEfforts(Map<String, ProgressTable.RunStats> totals) {
+    efforts = StatsByBackfill.of(totals);
   }
 
   /** Takes all lines of the next append. */
@@ -76,7 +76,7 @@ final class ProgressCache {
 
   /** False if the file is absent, torn or of another commit. */
   boolean load(String stamp) {
-    Recap recap = stamp.isEmpty() ? null : read(stamp).orElse(null);
+    LedgerCheckpoint recap = stamp.isEmpty() ? null : read(stamp).orElse(null);
     if (recap == null) {
       return false;
     }
@@ -89,7 +89,7 @@ final class ProgressCache {
     return true;
   }
 
-  private Optional<Recap> read(String stamp) {
+  private Optional<LedgerCheckpoint> read(String stamp) {
     try {
       return storage.readCopy(state + FILE).flatMap(bytes -> RecapReader.read(bytes, stamp));
     } catch (RuntimeException e) {
@@ -106,6 +106,6 @@ final class ProgressCache {
     storage.writeCopy(
         state + FILE,
         RecapWriter.write(
-            new Recap(stamp, lines, efforts == null ? null : efforts.toKeep(ledger))));
+            new LedgerCheckpoint(stamp, lines, efforts == null ? null : efforts.toKeep(ledger))));
   }
 }

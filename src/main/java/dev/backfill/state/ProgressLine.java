@@ -2,8 +2,8 @@ package dev.backfill.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param location the entry's table, where {@code --set} had put it elsewhere
  */
 public record ProgressLine(
-    long sequence, @Nullable Header header, @Nullable Entry entry, @Nullable String location) {
+    long sequence,
+    @Nullable BackfillRecord header,
+    @Nullable Entry entry,
+    @Nullable String location) {
   /** {@code relocated} holds the location of each table that {@code --set} has put elsewhere. */
   public static List<ProgressLine> of(
       long sequence, ProgressStore.Append append, Map<String, String> relocated) {

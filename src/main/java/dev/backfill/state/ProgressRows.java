@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Reason;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import java.time.Instant;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -61,7 +61,7 @@ final class ProgressRows {
         location);
   }
 
-  private static Row of(Header header, long sequence, Instant now) {
+  private static Row of(BackfillRecord header, long sequence, Instant now) {
     return RowFactory.create(
         header.id(),
         null,

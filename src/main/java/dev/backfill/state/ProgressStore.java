@@ -1,7 +1,7 @@
 package dev.backfill.state;
 
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Transition;
 import java.util.List;
@@ -13,7 +13,7 @@ import java.util.function.Function;
  */
 public interface ProgressStore {
   /** What to append, decided on the newest ledger. */
-  record Append(List<Header> headers, List<Entry> entries) {
+  record Append(List<BackfillRecord> headers, List<Entry> entries) {
     public boolean isEmpty() {
       return headers.isEmpty() && entries.isEmpty();
     }

@@ -8,7 +8,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;
@@ -47,7 +47,7 @@ public final class ProgressTable implements ProgressStore {
   private boolean outgrewRecap;
 
   /** A backfill's size and the time spent in its batches. */
-  public record Effort(long partitions, long failed, Duration took) {}
+  public record RunStats(long partitions, long failed, Duration took) {}
 
   /**
    * @param locations where the pipeline has each table
@@ -232,7 +232,7 @@ public final class ProgressTable implements ProgressStore {
   }
 
   /** As of the last {@link #ledger}, or later. */
-  public Map<String, Effort> efforts() {
+  public Map<String, RunStats> efforts() {
     if (version < 0) {
       ledger();
     }
@@ -240,7 +240,7 @@ public final class ProgressTable implements ProgressStore {
         .efforts()
         .orElseGet(
             () -> {
-              Map<String, Effort> efforts = effortsInTable();
+              Map<String, RunStats> efforts = effortsInTable();
               if (pin != null && pin.version() == version) {
                 cache.setEfforts(efforts);
               }
@@ -248,8 +248,8 @@ public final class ProgressTable implements ProgressStore {
             });
   }
 
-  private Map<String, Effort> effortsInTable() {
-    Map<String, Effort> efforts = new HashMap<>();
+  private Map<String, RunStats> effortsInTable() {
+    Map<String, RunStats> efforts = new HashMap<>();
     rows()
         .ifPresent(
             all -> {
@@ -275,7 +275,7 @@ public final class ProgressTable implements ProgressStore {
                       row ->
                           efforts.put(
                               row.getString(0),
-                              new Effort(
+                              new RunStats(
                                   row.getLong(1),
                                   row.getLong(2),
                                   Duration.ofMillis(row.getLong(3)))));

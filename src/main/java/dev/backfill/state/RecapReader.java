@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Totals;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.InputMark;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -31,25 +31,26 @@ final class RecapReader {
   }
 
   /** Empty if it is of another commit, or in another form. */
-  static Optional<Recap> read(byte[] bytes, String stamp) {
+  static Optional<LedgerCheckpoint> read(byte[] bytes, String stamp) {
     RecapReader in = new RecapReader(bytes);
     return in.number() == StateJson.FORMAT_VERSION
-            && in.number() == Recap.LAYOUT
+            && in.number() == LedgerCheckpoint.LAYOUT
             && in.text().equals(stamp)
-        ? Optional.of(new Recap(stamp, in.list(in::line), in.flag() ? in.efforts() : null))
+        ? Optional.of(
+            new LedgerCheckpoint(stamp, in.list(in::line), in.flag() ? in.efforts() : null))
         : Optional.empty();
   }
 
-  private Efforts efforts() {
-    return new Efforts(
-        map(() -> new ProgressTable.Effort(number(), number(), Duration.ofMillis(number()))),
+  private StatsByBackfill efforts() {
+    return new StatsByBackfill(
+        map(() -> new ProgressTable.RunStats(number(), number(), Duration.ofMillis(number()))),
         map(() -> map(this::flag)));
   }
 
   private ProgressLine line() {
     return new ProgressLine(
         number(),
-        flag() ? StateJson.read(text(), Header.class) : null,
+        flag() ? StateJson.read(text(), BackfillRecord.class) : null,
         flag() ? entry() : null,
         flag() ? text() : null);
   }

@@ -25,17 +25,17 @@ final class RecapWriter {
 
   private RecapWriter() {}
 
-  static byte[] write(Recap recap) {
+  static byte[] write(LedgerCheckpoint recap) {
     RecapWriter out = new RecapWriter();
     out.number(StateJson.FORMAT_VERSION);
-    out.number(Recap.LAYOUT);
+    out.number(LedgerCheckpoint.LAYOUT);
     out.text(recap.stamp());
     out.list(recap.lines(), out::line);
     out.optional(recap.efforts(), out::efforts);
     return out.bytes.toByteArray();
   }
 
-  private void efforts(Efforts efforts) {
+  private void efforts(StatsByBackfill efforts) {
     map(
         efforts.totals(),
         effort -> {

@@ -2,7 +2,7 @@ package dev.backfill.state;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.Main;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.testing.ConsoleClient;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -4,8 +4,8 @@ import static dev.backfill.benchmark.Benchmark.median;
 
 import dev.backfill.Main;
 import dev.backfill.io.FileAccess;
-import dev.backfill.ledger.Header;
-import dev.backfill.session.Engine;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.spark.Engine;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.SharedSpark;
@@ -86,15 +86,15 @@ public final class Growth {
             warehouse.path("state"),
             Map.of(),
             Map.of());
-    Header first = progress.ledger().headers().get(0);
+    BackfillRecord first = progress.ledger().backfills().get(0);
     for (int append = 0; append < appends; append++) {
-      List<Header> copies =
+      List<BackfillRecord> copies =
           IntStream.range(append * each, (append + 1) * each)
               .mapToObj(
                   run ->
-                      new Header(
+                      new BackfillRecord(
                           "run-" + run,
-                          Header.Kind.SCHEDULED,
+                          BackfillRecord.Kind.SCHEDULED,
                           first.state(),
                           first.user(),
                           first.startedAt(),

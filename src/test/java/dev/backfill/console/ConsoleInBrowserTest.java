@@ -3,7 +3,7 @@ package dev.backfill.console;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.testing.Sales;
 import dev.backfill.testing.Warehouse;
 import java.io.File;

@@ -3,9 +3,9 @@ package dev.backfill.console;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.command.BackfillService;
 import dev.backfill.config.Pipeline;
-import dev.backfill.session.Background;
+import dev.backfill.service.BackfillService;
+import dev.backfill.spark.Background;
 import dev.backfill.testing.ConsoleClient;
 import dev.backfill.testing.Models;
 import dev.backfill.testing.Sales;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.session.Background;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Background;
+import dev.backfill.spark.Engine;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.PrintWriter;

@@ -20,15 +20,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LifecycleTest {
   private final MemoryProgress progress = new MemoryProgress();
 
-  private static Header header(String kind, Header.State state) {
+  private static BackfillRecord header(String kind, BackfillRecord.State state) {
     Request.Builder request =
         kind.equals("stage") ? Request.builder().full().stage() : Request.builder().full();
     return Backfills.draft(
-            "x", kind.equals("undo") ? Header.Kind.UNDO : Header.Kind.MANUAL, request, null)
+            "x",
+            kind.equals("undo") ? BackfillRecord.Kind.UNDO : BackfillRecord.Kind.MANUAL,
+            request,
+            null)
         .in(state);
   }
 
-  private static String verdict(Lifecycle.Command command, Header header) {
+  private static String verdict(Lifecycle.Command command, BackfillRecord header) {
     try {
       return Lifecycle.admits(command, header) ? "go" : "done";
     } catch (BackfillException e) {
@@ -59,21 +62,21 @@ class LifecycleTest {
       undo,  CANCELLED,  no go no go done,   resume x
       """)
   void eachStateTakesItsCommandsAndPointsToOneThatItTakes(
-      String kind, Header.State state, String verdicts, String next) {
-    Header header = header(kind, state);
+      String kind, BackfillRecord.State state, String verdicts, String next) {
+    BackfillRecord header = header(kind, state);
     assertThat(Stream.of(Lifecycle.Command.values()).map(command -> verdict(command, header)))
         .containsExactly(
-            (verdicts + (state == Header.State.STAGED ? " go" : " no")).split(" ", -1));
+            (verdicts + (state == BackfillRecord.State.STAGED ? " go" : " no")).split(" ", -1));
     assertThat(Lifecycle.next(header).orElse(null)).isEqualTo(next);
   }
 
-  private Header begin(String id, Request.Builder request) {
-    Header seen = progress.ledger().header(id).orElse(null);
+  private BackfillRecord begin(String id, Request.Builder request) {
+    BackfillRecord seen = progress.ledger().backfill(id).orElse(null);
     progress.apply(
         Transition.run(
             Lifecycle.Command.RUN,
             seen,
-            Backfills.draft(id, Header.Kind.MANUAL, request, null),
+            Backfills.draft(id, BackfillRecord.Kind.MANUAL, request, null),
             Backfills.act(Act.Kind.RUN)));
     return progress.ledger().require(id);
   }
@@ -81,14 +84,14 @@ class LifecycleTest {
   private void undo(String target, String id) {
     progress.apply(
         Transition.undo(
-            Backfills.draft(id, Header.Kind.UNDO, Request.builder(), target),
+            Backfills.draft(id, BackfillRecord.Kind.UNDO, Request.builder(), target),
             Backfills.act(Act.Kind.UNDO)));
-    progress.apply(ledger -> List.of(ledger.require(id).in(Header.State.FINISHED)));
+    progress.apply(ledger -> List.of(ledger.require(id).in(BackfillRecord.State.FINISHED)));
   }
 
   private List<String> undone() {
-    return progress.ledger().headers().stream()
-        .map(Header::id)
+    return progress.ledger().backfills().stream()
+        .map(BackfillRecord::id)
         .filter(progress.ledger()::isUndone)
         .sorted()
         .toList();
@@ -100,7 +103,7 @@ class LifecycleTest {
     begin("other", Request.builder().full());
     undo("fix", "u1");
     undo("u1", "u2");
-    assertThat(progress.ledger().require("fix").state()).isEqualTo(Header.State.UNFINISHED);
+    assertThat(progress.ledger().require("fix").state()).isEqualTo(BackfillRecord.State.UNFINISHED);
     undo("u2", "u3");
     assertThat(undone()).containsExactly("fix", "u2");
     undo("u3", "u4");
@@ -112,7 +115,7 @@ class LifecycleTest {
   @Test
   void aCancelBetweenPlanningAndClaimingIsNotOverwritten() {
     progress.apply(Backfills.queue("later"));
-    Header planned = progress.ledger().require("later");
+    BackfillRecord planned = progress.ledger().require("later");
     progress.apply(Transition.cancel("later", Backfills.act(Act.Kind.CANCEL), false));
 
     assertThatThrownBy(
@@ -125,9 +128,10 @@ class LifecycleTest {
 
   @Test
   void aStageThatWasTakenUpAgainSinceItWasLookedAtIsNotPublished() {
-    Header lookedAt = begin("fix", Request.builder().full().stage()).in(Header.State.STAGED);
+    BackfillRecord lookedAt =
+        begin("fix", Request.builder().full().stage()).in(BackfillRecord.State.STAGED);
     begin("fix", Request.builder().full().stage());
-    progress.apply(ledger -> List.of(ledger.require("fix").in(Header.State.STAGED)));
+    progress.apply(ledger -> List.of(ledger.require("fix").in(BackfillRecord.State.STAGED)));
 
     assertThatThrownBy(() -> progress.apply(Transition.publish(lookedAt, List.of())))
         .hasMessageContaining("another command came first");
@@ -136,7 +140,7 @@ class LifecycleTest {
   @Test
   void eachWaiverIsRecordedOnceAndTheReasonStays() {
     begin("fix", Request.builder().full().reason("Refunds").acceptCheck("key"));
-    Header header = begin("fix", Request.builder().full().acceptCheck("key").allowEmpty());
+    BackfillRecord header = begin("fix", Request.builder().full().acceptCheck("key").allowEmpty());
 
     assertThat(header.acts())
         .extracting(Act::detail)
@@ -148,8 +152,8 @@ class LifecycleTest {
 
   @Test
   void aTableIsTheSameAfterTheWholeWarehouseMovedButACopyBesideItIsNot() {
-    Setup setup =
-        Setup.UNKNOWN.withTables(
+    Targets setup =
+        Targets.UNKNOWN.withTables(
             Map.of(
                 "t",
                 TableIdentity.of(new Location("s3a://old/wh/t", null), "s3a://old/wh/state", "7")));

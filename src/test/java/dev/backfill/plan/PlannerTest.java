@@ -9,10 +9,10 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Reads;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
-import dev.backfill.ledger.Header;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.testing.Backfills;
@@ -89,9 +89,11 @@ class PlannerTest {
         .toList();
   }
 
-  private void backfill(String id, Header.Kind kind, Header.State state) {
+  private void backfill(String id, BackfillRecord.Kind kind, BackfillRecord.State state) {
     Request.Builder request =
-        state == Header.State.STAGED ? Request.builder().full().stage() : Request.builder().full();
+        state == BackfillRecord.State.STAGED
+            ? Request.builder().full().stage()
+            : Request.builder().full();
     progress.apply(ledger -> List.of(Backfills.draft(id, kind, request, null).in(state)));
   }
 
@@ -252,7 +254,7 @@ class PlannerTest {
     built(1, 2, 3);
     rolling = 5;
     record("x", "d", Entry.Kind.UNDONE, Reason.UNDONE, false, 2);
-    backfill("manual", Header.Kind.MANUAL, Header.State.UNFINISHED);
+    backfill("manual", BackfillRecord.Kind.MANUAL, BackfillRecord.State.UNFINISHED);
     record("manual", "d", Entry.Kind.PENDING, Reason.MISSING, false, 4);
 
     Plan plan = plan(Request.builder());
@@ -260,7 +262,7 @@ class PlannerTest {
     assertThat(plan.notes())
         .anyMatch(note -> note.contains("2024-01-04 left alone") && note.contains("resume manual"));
 
-    backfill("manual", Header.Kind.MANUAL, Header.State.CANCELLED);
+    backfill("manual", BackfillRecord.Kind.MANUAL, BackfillRecord.State.CANCELLED);
     assertThat(work(plan(Request.builder()))).contains("d4 missing");
   }
 
@@ -269,7 +271,7 @@ class PlannerTest {
     built(1, 2, 3);
     rolling = 5;
     logic = "new";
-    backfill("fix", Header.Kind.MANUAL, Header.State.STAGED);
+    backfill("fix", BackfillRecord.Kind.MANUAL, BackfillRecord.State.STAGED);
     record("fix", "d", Entry.Kind.STAGED, Reason.LOGIC_CHANGED, false, 1, 2, 3, 4);
     record("fix", "m", Entry.Kind.STAGED, Reason.INPUT_CHANGED, false, 1);
 
@@ -284,20 +286,20 @@ class PlannerTest {
   @Test
   void aFailureIsRetriedUntilItsBackfillIsCancelledEvenIfTheScheduleHasFailedOnItToo() {
     built(1, 2, 3, 4, 5);
-    backfill("old", Header.Kind.MANUAL, Header.State.UNFINISHED);
+    backfill("old", BackfillRecord.Kind.MANUAL, BackfillRecord.State.UNFINISHED);
     record("old", "d", Entry.Kind.FAILED, Reason.FORCED, false, 1);
-    backfill("nightly", Header.Kind.SCHEDULED, Header.State.UNFINISHED);
+    backfill("nightly", BackfillRecord.Kind.SCHEDULED, BackfillRecord.State.UNFINISHED);
     record("nightly", "d", Entry.Kind.FAILED, Reason.FAILED, false, 1);
     assertThat(work(plan(Request.builder()))).containsExactly("d1 failed", "m1 input-changed");
 
-    backfill("old", Header.Kind.MANUAL, Header.State.CANCELLED);
+    backfill("old", BackfillRecord.Kind.MANUAL, BackfillRecord.State.CANCELLED);
     assertThat(work(plan(Request.builder()))).isEmpty();
   }
 
   @Test
   void aFailedDayThatHasPassedItsSourcesRetentionNoLongerStopsTheLoads() {
     built(2, 3, 4);
-    backfill("nightly", Header.Kind.SCHEDULED, Header.State.UNFINISHED);
+    backfill("nightly", BackfillRecord.Kind.SCHEDULED, BackfillRecord.State.UNFINISHED);
     record("nightly", "d", Entry.Kind.FAILED, Reason.MISSING, false, 1);
     sources =
         List.of(
@@ -320,7 +322,7 @@ class PlannerTest {
   @Test
   void aRequestsFailureIsLeftToThatRequest() {
     built(1, 2, 3, 4, 5);
-    backfill("later", Header.Kind.REQUEST, Header.State.UNFINISHED);
+    backfill("later", BackfillRecord.Kind.REQUEST, BackfillRecord.State.UNFINISHED);
     record("later", "d", Entry.Kind.FAILED, Reason.FORCED, false, 1);
 
     assertThat(work(plan(Request.builder()))).isEmpty();

@@ -2,7 +2,7 @@ package dev.backfill.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
 import java.time.ZoneOffset;

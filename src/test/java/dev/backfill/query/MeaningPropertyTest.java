@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.testing.SharedSpark;
 import java.util.HashMap;
 import java.util.List;

@@ -8,7 +8,7 @@ import com.typesafe.config.ConfigFactory;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;

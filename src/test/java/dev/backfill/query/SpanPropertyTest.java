@@ -2,7 +2,7 @@ package dev.backfill.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;

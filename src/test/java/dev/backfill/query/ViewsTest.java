@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.Transformation;
 import dev.backfill.config.Logic;
 import dev.backfill.config.Reads;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;

@@ -60,7 +60,7 @@ final class Browser {
    * The text is what is visible at a desktop's width; figures broken over lines are counted on a
    * phone, with everything unfolded.
    */
-  record Seen(
+  record PreviewStamp(
       String title,
       String text,
       List<String> tags,
@@ -72,7 +72,7 @@ final class Browser {
 
   private Browser() {}
 
-  static Seen open(String report, Path folder) throws IOException, InterruptedException {
+  static PreviewStamp open(String report, Path folder) throws IOException, InterruptedException {
     Map<String, String> pages = Map.of("/probe", PROBE, "/report", report);
     List<String> otherRequests = new CopyOnWriteArrayList<>();
     HttpServer server =
@@ -99,7 +99,7 @@ final class Browser {
       ObjectMapper mapper = new ObjectMapper();
       ObjectNode seen = (ObjectNode) mapper.readTree(URLDecoder.decode(output.group(1), UTF_8));
       otherRequests.forEach(seen.putArray("otherRequests")::add);
-      return mapper.treeToValue(seen, Seen.class);
+      return mapper.treeToValue(seen, PreviewStamp.class);
     } finally {
       server.stop(0);
     }

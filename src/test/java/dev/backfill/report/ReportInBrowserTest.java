@@ -39,7 +39,7 @@ class ReportInBrowserTest {
     TableResult monthly =
         fixedHistory("monthly_revenue", Examples.partitions(Grain.MONTH, "2024-01-01", 3));
 
-    Browser.Seen seen =
+    Browser.PreviewStamp seen =
         Browser.open(
             page(dossier("finished", "Refunds were not subtracted", revenue, monthly)), folder);
 
@@ -97,7 +97,7 @@ class ReportInBrowserTest {
                 new Act(Act.Kind.RESUME, "tester", Examples.NOON, SCRIPT, null)),
             null);
 
-    Browser.Seen seen = Browser.open(page(marked), folder);
+    Browser.PreviewStamp seen = Browser.open(page(marked), folder);
 
     assertThat(seen.text())
         .contains(
@@ -121,7 +121,7 @@ class ReportInBrowserTest {
             dossier(
                 "finished", "x".repeat(300), fixedHistory("revenue", days("2015-01-01", 3650))));
 
-    Browser.Seen seen = Browser.open(page, folder);
+    Browser.PreviewStamp seen = Browser.open(page, folder);
 
     assertThat(seen.text())
         .contains(

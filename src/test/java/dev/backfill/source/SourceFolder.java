@@ -3,7 +3,7 @@ package dev.backfill.source;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.table.delta.DeltaFormat;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;

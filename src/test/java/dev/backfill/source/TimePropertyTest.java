@@ -6,10 +6,10 @@ import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Request;
-import dev.backfill.session.PinnedSession;
 import dev.backfill.source.EventTable.Event;
 import dev.backfill.source.EventTable.Folders;
 import dev.backfill.source.EventTable.Way;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
 import dev.backfill.testing.SharedSpark;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.testing.Backfills;
 import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.SharedSpark;
@@ -78,7 +78,7 @@ class ProgressTableTest {
     progress.apply(Backfills.queue("first"));
     warehouse.query(
         "INSERT INTO @state/progress (backfill_id, status, detail, sequence, format_version) SELECT backfill_id, status, detail, 49, format_version FROM @state/progress");
-    assertThat(progress.ledger().headers()).hasSize(1);
+    assertThat(progress.ledger().backfills()).hasSize(1);
     if (compactionFails) {
       files.delete(warehouse.query("SELECT * FROM @state/progress").inputFiles()[0]);
     }
@@ -87,6 +87,6 @@ class ProgressTableTest {
 
     assertThat(warehouse.query("SELECT * FROM @state/progress").inputFiles())
         .hasSize(compactionFails ? 3 : 1);
-    assertThat(progress.ledger().headers()).hasSize(2);
+    assertThat(progress.ledger().backfills()).hasSize(2);
   }
 }

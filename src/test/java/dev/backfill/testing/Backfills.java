@@ -2,8 +2,8 @@ package dev.backfill.testing;
 
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Act;
-import dev.backfill.ledger.Header;
-import dev.backfill.ledger.Setup;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Targets;
 import dev.backfill.ledger.Transition;
 import java.time.Instant;
 import java.util.Map;
@@ -16,13 +16,15 @@ public final class Backfills {
     return new Act(kind, "tester", Instant.EPOCH, null, null);
   }
 
-  public static Header draft(String id, Header.Kind kind, Request.Builder request, String undoes) {
-    return Header.draft(
-        id, kind, act(Act.Kind.RUN), request.build(), Map.of(), Map.of(), undoes, Setup.UNKNOWN);
+  public static BackfillRecord draft(
+      String id, BackfillRecord.Kind kind, Request.Builder request, String undoes) {
+    return BackfillRecord.draft(
+        id, kind, act(Act.Kind.RUN), request.build(), Map.of(), Map.of(), undoes, Targets.UNKNOWN);
   }
 
   public static Transition queue(String id) {
     return Transition.queue(
-        draft(id, Header.Kind.REQUEST, Request.builder().full(), null), act(Act.Kind.REQUEST));
+        draft(id, BackfillRecord.Kind.REQUEST, Request.builder().full(), null),
+        act(Act.Kind.REQUEST));
   }
 }

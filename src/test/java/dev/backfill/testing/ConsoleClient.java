@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

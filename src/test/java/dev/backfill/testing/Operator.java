@@ -2,12 +2,12 @@ package dev.backfill.testing;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
-import dev.backfill.command.BackfillService;
-import dev.backfill.command.Caller;
 import dev.backfill.history.BackfillDetails;
-import dev.backfill.history.Inquiry;
+import dev.backfill.history.DiffRequest;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -55,11 +55,11 @@ public record Operator(BackfillService service, Caller caller) {
   }
 
   public Result diff(Request request) {
-    return service.diff(caller, request, Inquiry.to(Inquiry.Depth.DIFF));
+    return service.diff(caller, request, DiffRequest.to(DiffRequest.Depth.DIFF));
   }
 
   public Result diffOf(String id) {
-    return service.diffOf(caller, id, Inquiry.to(Inquiry.Depth.DIFF));
+    return service.diffOf(caller, id, DiffRequest.to(DiffRequest.Depth.DIFF));
   }
 
   public Result verify(Request request, boolean all, double tolerance) {

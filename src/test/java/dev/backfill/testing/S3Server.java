@@ -1,6 +1,6 @@
 package dev.backfill.testing;
 
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

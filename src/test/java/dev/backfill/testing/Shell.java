@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

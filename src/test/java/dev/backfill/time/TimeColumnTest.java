@@ -3,7 +3,7 @@ package dev.backfill.time;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.rows.TimeColumns;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.testing.SharedSpark;
 import java.time.LocalDate;
 import java.time.ZoneId;

@@ -1,7 +1,7 @@
 package dev.backfill.table.delta;
 
 import dev.backfill.io.Errors;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ConcurrentModificationException;

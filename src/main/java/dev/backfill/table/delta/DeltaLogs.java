@@ -2,7 +2,7 @@ package dev.backfill.table.delta;
 
 import dev.backfill.config.Location;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.SparkNeeded;
+import dev.backfill.spark.SparkNeeded;
 import dev.backfill.table.Landmark;
 import dev.backfill.table.TableLogs;
 import java.util.Optional;

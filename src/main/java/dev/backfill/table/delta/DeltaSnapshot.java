@@ -3,7 +3,7 @@ package dev.backfill.table.delta;
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Databricks;
+import dev.backfill.spark.Databricks;
 import dev.backfill.table.Landmark;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.io.Json;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.time.Sql;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.backfill.table.delta;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

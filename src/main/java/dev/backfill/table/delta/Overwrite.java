@@ -8,7 +8,7 @@ import dev.backfill.ledger.Digest;
 import dev.backfill.rows.Digests;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.table.StoredRows;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.table.IncompleteCommit;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;

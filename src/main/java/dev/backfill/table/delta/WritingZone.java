@@ -4,7 +4,7 @@ import static org.apache.spark.sql.functions.col;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import dev.backfill.time.Sql;
 import java.time.Instant;
 import java.time.ZoneId;

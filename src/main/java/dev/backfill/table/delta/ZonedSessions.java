@@ -2,7 +2,7 @@ package dev.backfill.table.delta;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.backfill.session.PinnedSession;
+import dev.backfill.spark.PinnedSession;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;

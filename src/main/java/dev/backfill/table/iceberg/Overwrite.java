@@ -1,7 +1,7 @@
 package dev.backfill.table.iceberg;
 
 import dev.backfill.rows.Layout;
-import dev.backfill.session.Background;
+import dev.backfill.spark.Background;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.table.StoredRows;

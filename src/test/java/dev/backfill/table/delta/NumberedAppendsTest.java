@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.io.FileAccess;
-import dev.backfill.session.Engine;
+import dev.backfill.spark.Engine;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;

@@ -1,0 +1,143 @@
+package dev.backfill.service;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.TestResult;
+import dev.backfill.api.TestResults;
+import dev.backfill.bind.BoundTables;
+import dev.backfill.bind.DeclaredBinder;
+import dev.backfill.compute.QueryTrial;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.Spelling;
+import dev.backfill.config.TestSpec;
+import dev.backfill.io.Errors;
+import dev.backfill.plan.Lineage;
+import dev.backfill.spark.Background;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.SparkSession;
+
+/** {@code validate} and {@code test}: what a pull request can run, with no access to any rows. */
+final class CheckProject {
+  private final SparkSession spark;
+  private final Pipeline pipeline;
+  private final DeclaredBinder binder;
+
+  CheckProject(SparkSession spark, Pipeline pipeline, DeclaredBinder binder) {
+    this.spark = spark;
+    this.pipeline = pipeline;
+    this.binder = binder;
+  }
+
+  /** Refuses with every fault at once; otherwise returns a summary, and then the warnings. */
+  List<String> validate() {
+    BoundTables tables = binder.tables(List.of());
+    List<BackfillException> faults = new ArrayList<>(binder.faultsOfViews(tables));
+    faults.addAll(tables.unbound().values());
+    trials(tables, pipeline.tests().values(), faults);
+    refuse(faults);
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "The pipeline is valid. Tables: %d. Views: %d. Tests: %d."
+            .formatted(pipeline.tables().size(), pipeline.views().size(), pipeline.tests().size()));
+    tables.all().forEach(table -> lines.addAll(table.analysis().warnings()));
+    return lines;
+  }
+
+  /** The named tests, or all, of the named tables, or of all. */
+  TestResults test(List<String> names, List<String> tableNames) {
+    List<TestSpec> tests = chosen(names, tableNames);
+    BoundTables tables = binder.tables(tests.stream().map(TestSpec::table).distinct().toList());
+    List<BackfillException> faults = new ArrayList<>();
+    tests.forEach(
+        test -> Optional.ofNullable(tables.unbound().get(test.table())).ifPresent(faults::add));
+    List<QueryTrial> trials = trials(tables, tests, faults);
+    refuse(faults);
+    Map<QueryTrial, TestResult> results = new ConcurrentHashMap<>();
+    Background.forEach(
+        trials,
+        4,
+        trial ->
+            results.put(
+                trial,
+                spark.withActive(() -> trial.run(error -> Errors.describe(error, pipeline)))));
+    return new TestResults(
+        trials.stream().map(trial -> requireNonNull(results.get(trial))).toList());
+  }
+
+  private List<TestSpec> chosen(List<String> typedNames, List<String> tableNames) {
+    Lineage.requireKnown(pipeline.tables().keySet(), tableNames);
+    List<String> names = typedNames.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    for (String name : names) {
+      if (!pipeline.tests().containsKey(name)) {
+        throw BackfillException.refused(
+            "Cannot run the test '" + name + "'.",
+            "the pipeline has no such test" + Spelling.hint(name, pipeline.tests().keySet()) + ".",
+            "name none to run them all.");
+      }
+    }
+    Set<String> tables =
+        tableNames.isEmpty() ? pipeline.tables().keySet() : binder.named(tableNames);
+    List<TestSpec> tests =
+        pipeline.tests().values().stream()
+            .filter(
+                test ->
+                    (names.isEmpty() || names.contains(test.name()))
+                        && tables.contains(test.table()))
+            .toList();
+    if (tests.isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot test.",
+          "no test is selected.",
+          "add one under tests, as docs/team.md shows, or select more.");
+    }
+    return tests;
+  }
+
+  private List<QueryTrial> trials(
+      BoundTables tables, Collection<TestSpec> tests, List<BackfillException> faults) {
+    List<QueryTrial> trials = new ArrayList<>();
+    for (TestSpec test : tests) {
+      try {
+        if (!tables.unbound().containsKey(test.table())) {
+          trials.add(new QueryTrial(spark, tables, test));
+        }
+      } catch (BackfillException e) {
+        faults.add(e);
+      }
+    }
+    return trials;
+  }
+
+  private void refuse(List<BackfillException> faults) {
+    // A view's fault shows again in each table that reads it.
+    Map<String, BackfillException> distinct = new LinkedHashMap<>();
+    faults.forEach(
+        fault ->
+            distinct.putIfAbsent(
+                fault.why().contains("\n    at ") ? fault.why() : fault.getMessage(), fault));
+    if (distinct.size() == 1) {
+      throw faults.get(0);
+    }
+    if (!faults.isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot use the pipeline file " + pipeline.location() + ".",
+          distinct.size()
+              + " things are wrong.\n"
+              + distinct.values().stream()
+                  .map(fault -> fault.getMessage().indent(4))
+                  .collect(joining())
+                  .stripTrailing(),
+          "correct them.");
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.backfill.service;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Explanation;
+import dev.backfill.api.Impact;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.Overlay;
+import dev.backfill.compute.BatchComputer;
+import dev.backfill.config.Pipeline;
+import dev.backfill.history.DiffRequest;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Lineage;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.rows.Layout;
+import dev.backfill.rows.RowPair;
+import dev.backfill.run.DryRun;
+import dev.backfill.run.ShownRows;
+import dev.backfill.state.ProgressStore;
+import dev.backfill.state.StateFolders;
+import dev.backfill.table.Snapshot;
+import dev.backfill.table.TableShape;
+import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** {@code diff} and {@code show} of a selection: computes it, and keeps nothing. */
+final class DiffSelection {
+  private final Pipeline pipeline;
+  private final Binder binder;
+  private final BatchComputer computer;
+  private final StateFolders folders;
+  private final ProgressStore progress;
+
+  DiffSelection(
+      Pipeline pipeline,
+      Binder binder,
+      BatchComputer computer,
+      StateFolders folders,
+      ProgressStore progress) {
+    this.pipeline = pipeline;
+    this.binder = binder;
+    this.computer = computer;
+    this.folders = folders;
+    this.progress = progress;
+  }
+
+  Result diff(Request request, DiffRequest wanted) {
+    if (!wanted.options().tables().isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot use DiffOptions.tables with a selection.",
+          "the request names its tables.",
+          "name them there.");
+    }
+    // What is up to date in an environment may still differ from production.
+    BoundPlan bound =
+        binder.plan(pipeline.environment() == null ? request : request.toBuilder().force().build());
+    List<String> planned = bound.plan().tables().stream().map(TablePlan::table).toList();
+    List<String> named =
+        request.selection().tables().isEmpty()
+            ? planned
+            : request.selection().tables().stream().map(Lineage::nameIn).toList();
+    if (wanted.options().rows() != null && named.size() != 1) {
+      throw DiffRequest.needsOneTable(planned);
+    }
+    wanted.requireAnswerable(
+        planned.stream().map(name -> bound.tables().get(name).layout().schema()).toList());
+    return dryRun(bound)
+        .run(
+            (result, computed) -> {
+              List<String> notes = new ArrayList<>(result.notes());
+              List<TableResult> tables = new ArrayList<>();
+              for (TablePlan plan : bound.plan().tables()) {
+                BoundTable table = bound.tables().get(plan.table());
+                TableResult measured = measured(result.table(table.name()), table, plan.skipped());
+                tables.add(
+                    wanted.isSpecific()
+                            || (computed.containsKey(table)
+                                && !wanted.columnsFor(table.spec()).isEmpty())
+                        ? wanted.answer(
+                            measured,
+                            table.spec(),
+                            rows(bound, table, plan, computed.get(table)),
+                            named.contains(table.name()),
+                            notes)
+                        : measured);
+              }
+              return new Result(result.id(), result.status(), tables, notes);
+            });
+  }
+
+  private TableResult measured(TableResult result, BoundTable table, List<Partition> skipped) {
+    Ledger ledger = progress.ledger();
+    Map<String, Impact> kept = new HashMap<>();
+    skipped.forEach(
+        partition ->
+            ledger
+                .lastWrite(table.name(), partition)
+                .map(entry -> entry.requireEvidence().impact().after())
+                .ifPresent(totals -> kept.put(partition.id(), new Impact(totals, totals))));
+    return result.with(new Explanation(table.measures(), kept, List.of(), List.of()));
+  }
+
+  private RowPair rows(
+      BoundPlan bound, BoundTable table, TablePlan plan, @Nullable Overlay computed) {
+    Function<StructType, Layout> layoutOf =
+        schema -> TableShape.layoutOf(table.spec(), pipeline.zone(), schema);
+    Windows skipped = Windows.covering(plan.skipped());
+    Dataset<Row> none = bound.tables().published(table).rows(Windows.ALL).limit(0);
+    Dataset<Row> stored = bound.tables().baseline(table).latest().map(Snapshot::rows).orElse(none);
+    Layout layout = layoutOf.apply(stored.schema());
+    return RowPair.of(
+        List.of(
+            new RowPair.Piece(computed == null ? none : computed.rows(), true),
+            new RowPair.Piece(stored.where(layout.withinSql(skipped)), true),
+            new RowPair.Piece(
+                stored.where(
+                    layout.withinSql(
+                        computed == null ? skipped : skipped.plus(computed.windows()))),
+                false)),
+        layoutOf);
+  }
+
+  ShownRows show(Request request, int limit) {
+    if (limit < 1 || limit > 10_000) {
+      throw BackfillException.refused(
+          "Cannot show " + limit + " rows.",
+          "the limit is from 1 to 10,000.",
+          "ask for fewer, or stage the rows and query them.");
+    }
+    Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
+    List<String> named = request.selection().tables();
+    if (request.selection().isScheduled()) {
+      Lineage.requireKnown(pipeline.tables().keySet(), named);
+      if (named.isEmpty()
+          || !named.stream()
+              .allMatch(
+                  name -> requireNonNull(pipeline.tables().get(Lineage.nameIn(name))).isWhole())) {
+        throw BackfillException.refused(
+            "Cannot tell which partitions to show.",
+            "the selection has no dates.",
+            "add --dates, --start or --full.");
+      }
+      all.full();
+    }
+    return dryRun(binder.planToShow(all.build()))
+        .run((result, rows) -> ShownRows.of(result, rows, limit));
+  }
+
+  private DryRun dryRun(BoundPlan bound) {
+    return new DryRun(computer, folders, progress.ledger(), bound, binder.now());
+  }
+}

@@ -1,0 +1,207 @@
+package dev.backfill.service;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.Outlook;
+import dev.backfill.event.Action;
+import dev.backfill.event.Event;
+import dev.backfill.event.Listener;
+import dev.backfill.ledger.Act;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.PreviewStamp;
+import dev.backfill.ledger.TableIdentity;
+import dev.backfill.ledger.Targets;
+import dev.backfill.ledger.Transition;
+import dev.backfill.plan.BackfillIds;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.run.Completion;
+import dev.backfill.run.Pacer;
+import dev.backfill.state.ProgressStore;
+import java.time.Clock;
+import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** {@code request}, and the scheduled run's part in it: one-time backfills that wait their turn. */
+final class RequestQueue {
+  private final Binder binder;
+  private final ProgressStore progress;
+  private final Targets setup;
+  private final Clock clock;
+  private final Listener listener;
+  private final Function<Throwable, String> describe;
+
+  RequestQueue(
+      Binder binder,
+      ProgressStore progress,
+      Targets setup,
+      Clock clock,
+      Listener listener,
+      Function<Throwable, String> describe) {
+    this.binder = binder;
+    this.progress = progress;
+    this.setup = setup;
+    this.clock = clock;
+    this.listener = listener;
+    this.describe = describe;
+  }
+
+  /** Returns the request's id. */
+  String add(Request request, Act act, @Nullable String seen) {
+    if (request.selection().isScheduled()) {
+      throw BackfillException.refused(
+          "Cannot queue a request without a selection.",
+          "it would ask for nothing beyond the scheduled run.",
+          "pass --start and --end, --dates or --full.");
+    }
+    // Planned now, so that a mistake is refused now, and not in the night.
+    Outlook outlook = binder.outlook(request);
+    PreviewStamp.require(seen, outlook::stamp, "queue this plan");
+    outlook.plan().requireNoApproval();
+    Map<String, TableIdentity> tables =
+        new TreeMap<>(
+            outlook
+                .tables()
+                .identities(outlook.plan().tables().stream().map(TablePlan::table).toList()));
+    tables.replaceAll(
+        (name, table) -> new TableIdentity(table.location(), table.fromState(), null));
+    String id =
+        requireNonNullElse(request.id(), BackfillIds.fresh("request", ZonedDateTime.now(clock)));
+    progress.apply(
+        Transition.queue(
+            BackfillRecord.draft(
+                id,
+                BackfillRecord.Kind.REQUEST,
+                act,
+                request,
+                Map.of(),
+                Map.of(),
+                null,
+                setup.withTables(tables)),
+            act));
+    return id;
+  }
+
+  /** The requests that a run serves, oldest first: none unless it is a scheduled one. */
+  List<BackfillRecord> waitingFor(Request run) {
+    List<String> tables = run.selection().tables();
+    return progress.ledger().backfills().stream()
+        .filter(
+            header -> run.selection().isScheduled() && header.kind() == BackfillRecord.Kind.REQUEST)
+        .filter(this::isStillWaiting)
+        .filter(
+            header -> tables.isEmpty() || isWithin(header.request().selection().tables(), tables))
+        .sorted(Comparator.comparing(BackfillRecord::startedAt))
+        .toList();
+  }
+
+  /** Someone may cancel or resume a request while the scheduled run serves an earlier one. */
+  private boolean isStillWaiting(BackfillRecord request) {
+    BackfillRecord.State state = progress.ledger().require(request.id()).state();
+    return state == BackfillRecord.State.QUEUED || state == BackfillRecord.State.UNFINISHED;
+  }
+
+  private Completion dropped(BackfillRecord request) {
+    return Completion.idle(
+        request.id(),
+        Action.RUN,
+        "The request %s is %s by now, and is skipped."
+            .formatted(request.id(), progress.ledger().require(request.id()).state().label()));
+  }
+
+  private static boolean isWithin(List<String> wanted, List<String> tables) {
+    return !wanted.isEmpty()
+        && wanted.stream().allMatch(name -> tables.stream().anyMatch(name::equalsIgnoreCase));
+  }
+
+  /** Serves the waiting requests after the run's own work, and adds their outcomes to its own. */
+  Completion serveAfter(
+      Completion own,
+      Request run,
+      Pacer pacer,
+      BooleanSupplier stopRequested,
+      BiFunction<BackfillRecord, Pacer, Completion> serve) {
+    Completion all = own;
+    for (BackfillRecord queued : waitingFor(run)) {
+      if (!isStillWaiting(queued)) {
+        all = all.and(dropped(queued));
+        continue;
+      }
+      Pacer its = pacer.forRequest(queued.request().pace());
+      boolean isHeldUp =
+          (hasNewFailure(all.result()) && !run.pace().continueOnFailure())
+              || stopRequested.getAsBoolean();
+      if (isHeldUp || its.exhaustion().isPresent()) {
+        all =
+            all.noting(
+                Status.INCOMPLETE,
+                ("The request " + queued.id() + " stays queued. " + its.exhaustion().orElse(""))
+                    .strip());
+      } else {
+        all = all.and(serve(queued, its, serve));
+      }
+    }
+    return all;
+  }
+
+  /** An old failure, or what waits behind it, may be just what a request is going to mend. */
+  private static boolean hasNewFailure(Result result) {
+    return result.tables().stream()
+        .flatMap(table -> table.partitions().stream())
+        .anyMatch(
+            partition ->
+                partition.outcome() == Outcome.FAILED && partition.reason() != Reason.FAILED);
+  }
+
+  private Completion serve(
+      BackfillRecord queued, Pacer pacer, BiFunction<BackfillRecord, Pacer, Completion> serve) {
+    String request =
+        "The request %s (%s)".formatted(queued.id(), queued.request().selection().asFlags());
+    try {
+      Completion served = serve.apply(queued, pacer);
+      Status status = served.result().status();
+      if (progress.ledger().require(queued.id()).isCalledOff()) {
+        return served.noting(status, request + " was cancelled while it ran.");
+      }
+      if (status.exitCode() != 0 && served.action() == Action.STAGE) {
+        listener.on(
+            new Event.ScheduleFailed(
+                request + " could not be staged.", "See: status " + queued.id()));
+      }
+      return served.noting(
+          status,
+          request
+              + (status == Status.SUCCEEDED
+                  ? " is done, and cleared."
+                  : status == Status.STAGED
+                      ? " is staged, and waits to be published."
+                      : " stays queued."));
+    } catch (BackfillException e) {
+      if (!isStillWaiting(queued)) {
+        return dropped(queued);
+      }
+      listener.on(new Event.ScheduleFailed(request + " stays queued.", describe.apply(e)));
+      return new Completion(
+          new Result(
+              queued.id(),
+              Status.FAILED,
+              List.of(),
+              List.of(request + " stays queued. " + describe.apply(e))),
+          Action.RUN,
+          List.of());
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.backfill.service;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Outcome;
+import dev.backfill.api.Request;
+import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.Binder;
+import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.BoundTable;
+import dev.backfill.compute.BatchComputer;
+import dev.backfill.state.Scratch;
+import dev.backfill.state.StateFolders;
+import dev.backfill.time.Partition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** {@code verify}: recomputes partitions one at a time, and compares them with the stored rows. */
+final class VerifyRows {
+  private final Binder binder;
+  private final BatchComputer computer;
+  private final StateFolders folders;
+
+  VerifyRows(Binder binder, BatchComputer computer, StateFolders folders) {
+    this.binder = binder;
+    this.computer = computer;
+    this.folders = folders;
+  }
+
+  Result run(Request request, boolean all, double tolerance) {
+    if (!(tolerance >= 0 && tolerance < 1)) {
+      throw BackfillException.refused(
+          "Cannot use a tolerance of " + tolerance + ".",
+          "it is a relative difference.",
+          "give one from 0 to below 1, such as 1e-9.");
+    }
+    if (request.selection().isPartial()) {
+      throw BackfillException.refused(
+          "Cannot verify a part of a partition.",
+          "verify compares whole partitions.",
+          "leave out --where and --columns, or use diff.");
+    }
+    BoundPlan bound = binder.withoutWork("verify", request);
+    Map<String, NavigableSet<Partition>> selected = binder.planner(bound).selectedOrFinished();
+    List<TableResult> results = new ArrayList<>();
+    List<String> notes = new ArrayList<>();
+    for (BoundTable table : bound.tables().all()) {
+      List<Partition> partitions =
+          List.copyOf(selected.getOrDefault(table.name(), new TreeSet<>()));
+      if (!partitions.isEmpty()) {
+        List<Partition> sample =
+            all
+                ? partitions
+                : Stream.of(0, partitions.size() / 2, partitions.size() - 1)
+                    .distinct()
+                    .map(partitions::get)
+                    .toList();
+        try (Scratch scratch = folders.scratch("verify")) {
+          results.add(
+              computer.verify(
+                  bound.tables(), table, sample, request, scratch, tolerance, notes::add));
+        }
+      }
+    }
+    if (results.isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot verify.",
+          "no partition has been finished yet.",
+          "select some with --start and --end.");
+    }
+    boolean differs = results.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0);
+    return new Result("verify", differs ? Status.CHECK_FAILED : Status.SUCCEEDED, results, notes);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.backfill.run;
+
+import dev.backfill.config.Pipeline;
+import dev.backfill.ledger.Backup;
+import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.TableIdentity;
+import dev.backfill.plan.Restoration;
+import dev.backfill.time.Partition;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** One backfill's backups, of tables in memory. */
+record MemoryUndoTables(
+    String id,
+    Pipeline pipeline,
+    Function<String, MemoryTable> tables,
+    BiFunction<String, String, RunTables> withLogic)
+    implements UndoTables<Map<Integer, List<Long>>> {
+  @Override
+  public List<Backup> backups(String table) {
+    return tables.apply(table).backups(id);
+  }
+
+  @Override
+  public String pathOf(String table, String backupFolder) {
+    return backupFolder;
+  }
+
+  @Override
+  public Partition partition(String table, String partitionId) {
+    return Partition.fromId(partitionId, pipeline.tables().get(table).grain(), pipeline.zone())
+        .orElseThrow();
+  }
+
+  @Override
+  public Sink<Map<Integer, List<Long>>> sink(String table) {
+    return tables.apply(table);
+  }
+
+  @Override
+  public Map<Partition, List<Digest>> earlierDigests(String table, List<Partition> partitions) {
+    return Map.of();
+  }
+
+  @Override
+  public Saved<Map<Integer, List<Long>>> savedRows(Restoration part, List<Partition> partitions) {
+    return tables.apply(part.table()).saved(part, partitions);
+  }
+
+  @Override
+  public RunTables with(
+      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+    return withLogic.apply(table, logic);
+  }
+
+  @Override
+  public TableIdentity identity(String table) {
+    return new TableIdentity(table, table, table);
+  }
+}
