@@ -1,6 +1,6 @@
 package dev.backfill;
 
-import dev.backfill.bind.Memory;
+import dev.backfill.service.QuickAnswers;
 import dev.backfill.spark.Background;
 import dev.backfill.spark.Engine;
 import dev.backfill.spark.Standby;
@@ -22,7 +22,7 @@ final class Preload {
               return Sessions.standby(System.getProperties()).filter(Preload::isUsable);
             },
             Preload::start);
-    start(Memory::preload);
+    start(QuickAnswers::preload);
   }
 
   /** Neither Spark nor Hadoop is touched before the log is set up. */

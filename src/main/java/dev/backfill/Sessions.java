@@ -63,7 +63,7 @@ final class Sessions {
       throw BackfillException.refused(
           "Cannot start Spark with Delta Lake.",
           "Delta's jars are not on the class path.",
-          "pass the Delta release for your Spark in --packages or --jars; docs/deployment.md lists them.");
+          "pass the Delta release for your Spark in --packages or --jars; docs/guides/deploy.md lists them.");
     }
     SparkSession.Builder builder = SparkSession.builder();
     SparkConf given = new SparkConf();

@@ -4,6 +4,7 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
 import dev.backfill.bind.TablesBinder.Tolerance;
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.BackfillRecord;
@@ -13,29 +14,27 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
 import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
-import dev.backfill.spark.Engine;
-import dev.backfill.spark.SparkNeeded;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
+import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.RunClock;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ties a pipeline to its data, and has the planner plan a request against that. Writes nothing but
- * what {@link #remember} keeps.
+ * The steps from a pipeline to a plan: bind its tables, observe what has changed, and plan. Writes
+ * nothing.
  */
 public final class Binder {
-  private final Engine engine;
-  private final Memory memory;
+  private final SparkSession spark;
   private final Pipeline pipeline;
   private final FileAccess files;
   private final TableFormat format;
@@ -43,11 +42,10 @@ public final class Binder {
   private final ProgressStore progress;
   private final RunClock clock;
   private final Listener listener;
-  private @Nullable Runnable keepLast;
+  private @Nullable BoundTables last;
 
   public Binder(
-      Engine engine,
-      Memory memory,
+      SparkSession spark,
       Pipeline pipeline,
       FileAccess files,
       TableFormat format,
@@ -55,8 +53,7 @@ public final class Binder {
       ProgressStore progress,
       RunClock clock,
       Listener listener) {
-    this.engine = engine;
-    this.memory = memory;
+    this.spark = spark;
     this.pipeline = pipeline;
     this.files = files;
     this.format = format;
@@ -66,55 +63,29 @@ public final class Binder {
     this.listener = listener;
   }
 
-  /**
-   * Answers a question about the tables that a selection involves: without Spark if that can be
-   * done, and else by asking it once more.
-   */
-  public <T> T ask(Selection selection, Function<KnownTables, T> question) {
-    return askRecalled(selection, question).orElseGet(() -> question.apply(tables(selection)));
-  }
-
-  private <T> Optional<T> askRecalled(Selection selection, Function<KnownTables, T> question) {
-    try {
-      return memory
-          .recall(
-              selection, () -> new LogicNames(folders.fingerprintAliases().all(), progress::ledger))
-          .map(question);
-    } catch (SparkNeeded e) {
-      return Optional.empty();
-    }
-  }
-
-  /** Lets later commands do without Spark, if this one has bound tables. It never fails. */
-  public void remember() {
-    if (keepLast != null) {
-      keepLast.run();
-      keepLast = null;
-    }
+  /** For the same tables under other logic. */
+  public Binder with(Pipeline other) {
+    return new Binder(spark, other, files, format, folders, progress, clock, listener);
   }
 
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
-    return tables(selection, Tolerance.NONE, storage());
+    return tables(selection, Tolerance.NONE, spec -> false);
   }
 
-  private Storage storage() {
-    return Storage.of(new Sources(engine.session(), files, format, pipeline.zone()), format);
+  /** The tables that were bound last, without any stage's rows. */
+  public Optional<BoundTables> last() {
+    return Optional.ofNullable(last);
   }
 
-  /** For a look at the rows of one table, whose columns need not be the stored ones. */
-  public BoundPlan planToShow(Request request) {
-    Selection selection = request.selection();
-    Storage storage =
-        selection.tables().size() == 1 && !selection.isPartial()
-            ? storage().without(selection.tables().get(0))
-            : storage();
-    return planned(
-        bound(request, tables(selection, Tolerance.NONE, storage), "show"), Planner::plan);
-  }
-
-  private BoundTables tables(Selection selection, Tolerance tolerance, Storage storage) {
-    SparkSession spark = engine.session();
+  /** {@code asIfNew} names tables whose query may give any columns. */
+  private BoundTables tables(
+      Selection selection, Tolerance tolerance, Predicate<TableSpec> asIfNew) {
+    TablesBinder.Storage storage =
+        new TablesBinder.Storage(
+            new Sources(spark, files, format, pipeline.zone())::open,
+            spec -> asIfNew.test(spec) ? StoredTable.ABSENT : format.table(spec.location()),
+            format::table);
     // The ledger is needed next, and is slow to load too.
     CompletableFuture<Ledger> first = Background.start(progress::ledger);
     Supplier<Ledger> ledger =
@@ -123,18 +94,12 @@ public final class Binder {
           return progress.ledger();
         };
     try {
-      BoundTables tables =
-          new TablesBinder(
-                  spark,
-                  pipeline,
-                  storage,
-                  clock.now(),
-                  new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first)),
-                  ledger,
-                  tolerance)
+      LogicNames names =
+          new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first));
+      last =
+          new TablesBinder(spark, pipeline, storage, clock.now(), names, ledger, tolerance)
               .bind(new ParsedPipeline(spark, pipeline), selection);
-      keepLast = () -> memory.keep(tables, () -> tables(selection, tolerance, storage()));
-      return tables;
+      return last;
     } finally {
       Background.await(first);
     }
@@ -145,15 +110,11 @@ public final class Binder {
     return tables(
         request.selection(),
         request.selection().isScheduled() ? Tolerance.WHILE_ANY_IS_LEFT : Tolerance.NONE,
-        storage());
+        spec -> false);
   }
 
-  public ChangeObserver observer(KnownTables tables) {
+  public ChangeObserver observer(BoundTables tables) {
     return new ChangeObserver(pipeline, progress, clock.clock(), listener, this::stage, tables);
-  }
-
-  public Stage stage(String id) {
-    return new Stage(engine.session(), format, folders, progress, id);
   }
 
   /**
@@ -161,48 +122,36 @@ public final class Binder {
    */
   public BoundPlan plan(Request request) {
     BoundTables tables = tablesToRun(request);
-    return planned(bound(request, tables, idOf(request, tables)), Planner::plan);
-  }
-
-  /** The same plan, without Spark if that can be done. */
-  public Outlook outlook(Request request) {
-    return recalledOutlook(request).orElseGet(() -> plan(request).outlook());
-  }
-
-  /** The same plan, only if it can be made without Spark. */
-  public Optional<Outlook> recalledOutlook(Request request) {
-    return askRecalled(
-        request.selection(),
-        tables -> {
-          String id = idOf(request, tables);
-          // Its staged rows would lie over the tables' own.
-          if (request.stage() && progress.ledger().backfill(id).isPresent()) {
-            throw new SparkNeeded();
-          }
-          ChangeObserver observer = observer(tables);
-          return new Outlook(
-              tables, observer, checked(request, tables, observer, id, Planner::plan));
-        });
-  }
-
-  private String idOf(Request request, KnownTables tables) {
-    return Optional.ofNullable(request.id())
-        .or(
-            () ->
-                BackfillIds.unfinished(progress.ledger(), request, header -> fits(header, tables)))
-        .orElseGet(
-            () ->
-                BackfillIds.fresh(
-                    request.selection().isScheduled() ? "scheduled" : "run",
-                    clock.time().atZone(pipeline.zone())));
+    String id =
+        Optional.ofNullable(request.id())
+            .or(
+                () ->
+                    BackfillIds.unfinished(
+                        progress.ledger(), request, earlier -> fits(earlier, tables)))
+            .orElseGet(() -> BackfillIds.fresh(request, clock.time().atZone(pipeline.zone())));
+    return planned(request, tables, id, Planner::plan);
   }
 
   /** A backfill on record, over the partitions that it was given when it began. */
-  public BoundPlan plan(BackfillRecord header, Request request) {
+  public BoundPlan plan(BackfillRecord backfill, Request request) {
     return planned(
-        bound(request, tablesToRun(request), header.id()),
+        request,
+        tablesToRun(request),
+        backfill.id(),
         planner ->
-            header.scope().isEmpty() ? planner.plan() : planner.planRecorded(header.scope()));
+            backfill.scope().isEmpty() ? planner.plan() : planner.planRecorded(backfill.scope()));
+  }
+
+  /** For a look at the rows of one table, whose columns need not be the stored ones. */
+  public BoundPlan planToShow(Request request) {
+    Selection selection = request.selection();
+    Predicate<TableSpec> isShown =
+        spec ->
+            selection.tables().size() == 1
+                && !selection.isPartial()
+                && spec.name().equalsIgnoreCase(selection.tables().get(0))
+                && !spec.reads().containsKey(spec.name());
+    return planned(request, tables(selection, Tolerance.NONE, isShown), "show", Planner::plan);
   }
 
   /** For a command that chooses its work itself. */
@@ -211,55 +160,44 @@ public final class Binder {
   }
 
   public Planner planner(BoundPlan bound) {
-    return planner(bound.request(), bound.tables(), bound.observer(), bound.plan().id());
+    return new Planner(
+        pipeline,
+        bound.tables().models(),
+        progress.ledger(),
+        bound.observer(),
+        clock.now(),
+        bound.request(),
+        bound.plan().id());
   }
 
-  private Planner planner(Request request, KnownTables tables, ChangeObserver observer, String id) {
-    return new Planner(
-        pipeline, tables.models(), progress.ledger(), observer, clock.now(), request, id);
+  private Stage stage(String id) {
+    return new Stage(spark, format, folders, progress, id);
   }
 
   private BoundPlan bound(Request request, BoundTables tables, String id) {
     Stage stage = stage(id);
-    if (request.stage()) {
-      tables.overlayWith(stage::overlay);
-    }
-    return new BoundPlan(
-        request, tables, observer(tables), stage, new Plan(id, List.of(), List.of()));
+    BoundTables seen = request.stage() ? tables.with(stage::overlay, false) : tables;
+    return new BoundPlan(request, seen, observer(seen), stage, new Plan(id, List.of(), List.of()));
   }
 
-  private BoundPlan planned(BoundPlan bound, Function<Planner, Plan> planning) {
-    Plan plan =
-        checked(bound.request(), bound.tables(), bound.observer(), bound.plan().id(), planning);
-    return new BoundPlan(bound.request(), bound.tables(), bound.observer(), bound.stage(), plan);
-  }
-
-  private Plan checked(
-      Request request,
-      KnownTables tables,
-      ChangeObserver observer,
-      String id,
-      Function<Planner, Plan> planning) {
+  private BoundPlan planned(
+      Request request, BoundTables tables, String id, Function<Planner, Plan> planning) {
     PlanChecks.requireKnownWaivers(pipeline, request);
-    return PlanChecks.checked(
-        planning.apply(planner(request, tables, observer, id)), tables, request);
+    BoundPlan bound = bound(request, tables, id);
+    return new BoundPlan(
+        request,
+        bound.tables(),
+        bound.observer(),
+        bound.stage(),
+        PlanChecks.checked(planning.apply(planner(bound)), bound.tables(), request));
   }
 
-  private static boolean fits(BackfillRecord header, KnownTables tables) {
+  private static boolean fits(BackfillRecord backfill, BoundTables tables) {
     return tables.models().stream()
             .allMatch(
                 table ->
-                    Stream.ofNullable(header.tables().get(table.name()))
+                    Stream.ofNullable(backfill.tables().get(table.name()))
                         .allMatch(logic -> logic.fingerprint().equals(table.logic())))
-        && header.setup().admits(tables.identities(header.tables().keySet()));
-  }
-
-  public Instant now() {
-    return clock.now();
-  }
-
-  /** For the same tables under other logic. Nothing is remembered of them. */
-  public Binder with(Pipeline other) {
-    return new Binder(engine, memory, other, files, format, folders, progress, clock, listener);
+        && backfill.setup().admits(tables.identities(backfill.tables().keySet()));
   }
 }

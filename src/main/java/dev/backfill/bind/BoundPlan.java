@@ -3,10 +3,10 @@ package dev.backfill.bind;
 import dev.backfill.api.Request;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.PreviewStamp;
 import dev.backfill.ledger.Targets;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.FingerprintAliases.Alias;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.LinkedHashMap;
@@ -17,18 +17,13 @@ import java.util.Map;
 public record BoundPlan(
     Request request, BoundTables tables, ChangeObserver observer, Stage stage, Plan plan) {
 
-  /** What a run must store, so that later changes to logic of an older record are seen. */
-  public List<Alias> newAliases() {
-    return tables.newAliases();
-  }
-
-  public Outlook outlook() {
-    return new Outlook(tables, observer, plan);
-  }
-
-  /** See {@link Outlook#stamp}. */
+  /** Changes with the work, with any table's logic and with where it is written. */
   public String stamp() {
-    return outlook().stamp();
+    return PreviewStamp.stampOf(
+        plan.asResult(),
+        tables.models().stream()
+            .map(table -> table.logic() + table.spec().location())
+            .toArray(String[]::new));
   }
 
   /** The backfill that this plan asks for. */

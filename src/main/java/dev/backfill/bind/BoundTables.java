@@ -16,10 +16,8 @@ import dev.backfill.source.PlainInput;
 import dev.backfill.source.TableInput;
 import dev.backfill.source.WholeInput;
 import dev.backfill.state.FingerprintAliases.Alias;
-import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
-import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Windows;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,22 +32,21 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
 /** The tables that a selection involves, upstream first, and their inputs. */
-public final class BoundTables implements KnownTables {
+public final class BoundTables {
   private final SparkSession spark;
   private final Pipeline pipeline;
   private final ParsedPipeline parsed;
-  private final Map<String, Snapshot> firstSeen;
+
   private final Function<SourceSpec, Input> sources;
   private final Map<String, BoundTable> tables;
   private final Map<String, Production> production;
   private final Map<String, BackfillException> unbound;
   private final List<Alias> newAliases;
   private final Map<String, TableInput> pinned = new HashMap<>();
-  private Function<BoundTable, Optional<Overlay>> overlays = table -> Optional.empty();
-  private boolean comparesWithProduction;
+  private final Function<BoundTable, Optional<Overlay>> overlays;
+  private final boolean comparesWithProduction;
 
   BoundTables(
       SparkSession spark,
@@ -57,47 +54,56 @@ public final class BoundTables implements KnownTables {
       ParsedPipeline parsed,
       Function<SourceSpec, Input> sources,
       Map<String, BoundTable> tables,
-      Map<String, Snapshot> firstSeen,
       Map<String, Production> production,
       Map<String, BackfillException> unbound,
-      List<Alias> newAliases) {
+      List<Alias> newAliases,
+      Function<BoundTable, Optional<Overlay>> overlays,
+      boolean comparesWithProduction) {
     this.spark = spark;
     this.pipeline = pipeline;
+    this.parsed = parsed;
     this.sources = sources;
     this.tables = tables;
     this.production = production;
     this.unbound = unbound;
     this.newAliases = newAliases;
-    this.parsed = parsed;
-    this.firstSeen = firstSeen;
+    this.overlays = overlays;
+    this.comparesWithProduction = comparesWithProduction;
   }
 
-  @Override
-  public BoundTables bound() {
-    return this;
+  /**
+   * The same tables, with rows that are not in them yet laid over their own.
+   *
+   * @param isDryRun nothing is written, so an environment compares with production
+   */
+  public BoundTables with(Function<BoundTable, Optional<Overlay>> newOverlays, boolean isDryRun) {
+    return new BoundTables(
+        spark,
+        pipeline,
+        parsed,
+        sources,
+        tables,
+        production,
+        unbound,
+        newAliases,
+        newOverlays,
+        isDryRun);
   }
 
-  ParsedPipeline parsed() {
+  public SparkSession spark() {
+    return spark;
+  }
+
+  public Pipeline pipeline() {
+    return pipeline;
+  }
+
+  public ParsedPipeline parsed() {
     return parsed;
   }
 
-  /** A table as it was before its query was bound to it, if it existed. */
-  Optional<Snapshot> firstSeen(String table) {
-    return Optional.ofNullable(firstSeen.get(table));
-  }
-
-  @Override
-  public List<String> warnings(String table) {
-    return get(table).analysis().warnings();
-  }
-
-  @Override
-  public @Nullable TimeColumn timeOf(String table) {
-    return get(table).layout().time();
-  }
-
   /** See {@link LogicNames#added}. */
-  List<Alias> newAliases() {
+  public List<Alias> newAliases() {
     return newAliases;
   }
 
@@ -122,7 +128,6 @@ public final class BoundTables implements KnownTables {
         .toList();
   }
 
-  @Override
   public Map<String, TableIdentity> identities(Collection<String> tableNames) {
     Map<String, TableIdentity> identities = new TreeMap<>();
     tableNames.stream()
@@ -135,7 +140,6 @@ public final class BoundTables implements KnownTables {
     return List.copyOf(tables.values());
   }
 
-  @Override
   public List<TableModel> models() {
     return all().stream().map(BoundTable::model).toList();
   }
@@ -146,15 +150,6 @@ public final class BoundTables implements KnownTables {
 
   public BackfillRecord.TableLogic logicOf(String table) {
     return get(table).logic(pipeline);
-  }
-
-  public void overlayWith(Function<BoundTable, Optional<Overlay>> newOverlays) {
-    overlays = newOverlays;
-  }
-
-  /** For a command that writes no table. Outside an environment, this changes nothing. */
-  public void compareWithProduction() {
-    comparesWithProduction = true;
   }
 
   /** The table with whose rows the new ones are compared. */
@@ -175,7 +170,6 @@ public final class BoundTables implements KnownTables {
     return Optional.ofNullable(production.get(table.name())).flatMap(Production::schema);
   }
 
-  @Override
   public Input input(InputModel model) {
     return WholeInput.asReadBy(model, input(model.name()));
   }
@@ -211,11 +205,6 @@ public final class BoundTables implements KnownTables {
   private synchronized Input overProduction(Input own, BoundTable table) {
     Production original = production.get(table.name());
     return original == null ? own : original.beneath(own, table);
-  }
-
-  @Override
-  public Input published(String table) {
-    return published(get(table));
   }
 
   /** The stored rows in the columns that the table is going to have. */

@@ -26,7 +26,6 @@ import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
 import dev.backfill.source.InputTypes;
-import dev.backfill.spark.SparkNeeded;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
@@ -48,6 +47,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
@@ -66,7 +66,7 @@ public final class ChangeObserver implements Observations {
   private final Clock clock;
   private final Listener listener;
   private final Function<String, Stage> stages;
-  private final KnownTables tables;
+  private final BoundTables tables;
   private final Map<Entry, Entry> confirmations = new LinkedHashMap<>();
   private final Map<String, Optional<Window>> extents = new HashMap<>();
   private final Map<String, List<RowCounts>> counted = new HashMap<>();
@@ -77,7 +77,7 @@ public final class ChangeObserver implements Observations {
       Clock clock,
       Listener listener,
       Function<String, Stage> stages,
-      KnownTables tables) {
+      BoundTables tables) {
     this.pipeline = pipeline;
     this.progress = progress;
     this.clock = clock;
@@ -106,7 +106,7 @@ public final class ChangeObserver implements Observations {
     Set<Partition> scanned = new HashSet<>();
     Map<Partition, Reason> changes =
         changedInputs(model, model.inputs(), inputs, finished, scanned, false);
-    Input target = tables.published(model.name());
+    Input target = tables.published(tables.get(model.name()));
     List<Partition> suspects =
         finished.entrySet().stream()
             .filter(
@@ -117,7 +117,7 @@ public final class ChangeObserver implements Observations {
             .map(Map.Entry::getKey)
             .toList();
     if (!suspects.isEmpty()) {
-      BoundTable table = tables.bound().get(model.name());
+      BoundTable table = tables.get(model.name());
       boolean rebuild = table.awaitsRebuild();
       Summaries stored =
           Summaries.of(table.layout().cut(target.rows(Windows.ALL), suspects), table.layout());
@@ -146,8 +146,8 @@ public final class ChangeObserver implements Observations {
                 .filter(
                     entry ->
                         scanned.contains(partition)
-                            || isFading(model, inputs, partition, evidence)
-                            || target.isFading(evidence.targetStamp(), partition.window())
+                            || needsRenewal(model, inputs, partition, evidence)
+                            || target.needsRenewal(evidence.targetStamp(), partition.window())
                             || requireNonNullElse(entry.completedAt(), now)
                                 .plus(STAMP_LIFE)
                                 .isBefore(now))
@@ -164,10 +164,51 @@ public final class ChangeObserver implements Observations {
     return changes;
   }
 
+  /**
+   * The partitions on record that have only gained rows, by id, provided that logs and file lists
+   * show all the others to be unchanged. It reads no row.
+   */
+  public Optional<Set<String>> withLateRowsAlone(TableModel model, Instant now) {
+    Ledger ledger = progress.ledger();
+    Map<String, Input> inputs = inputsOf(model);
+    Map<String, InputTypes> types = new HashMap<>();
+    inputs.forEach((name, input) -> types.put(name, new InputTypes(input)));
+    Input target = tables.published(tables.get(model.name()));
+    Set<String> late = new TreeSet<>();
+    for (Partition partition : ledger.known(model)) {
+      Evidence evidence = ledger.evidence(model.name(), partition).orElse(null);
+      if (evidence == null
+          || (ledger.isExpired(model.name(), partition) && model.isPastRetention(partition, now))) {
+        continue;
+      }
+      for (InputModel read : model.inputs()) {
+        Input input = requireNonNull(inputs.get(read.name()));
+        InputMark mark = evidence.inputs().get(read.name());
+        Window window = read.windowOf(partition);
+        if (mark == null
+            || requireNonNull(types.get(read.name())).differFrom(mark, window)
+            || input.mayHaveLost(mark.stamp(), window)) {
+          return Optional.empty();
+        }
+        if (input.mayHaveChanged(mark.stamp(), window)) {
+          if (mark.digest() != null) {
+            return Optional.empty();
+          }
+          late.add(partition.id());
+        }
+      }
+      if (ledger.finished(model.name(), partition).isPresent()
+          && target.mayHaveChanged(evidence.targetStamp(), partition.window())) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(late);
+  }
+
   @Override
   public Map<Partition, Reason> changesSinceStaging(
       TableModel model, Map<Partition, Evidence> staged, String backfillId) {
-    BoundTable table = tables.bound().get(model.name());
+    BoundTable table = tables.get(model.name());
     Map<Partition, Reason> changes =
         changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>(), false);
     StoredRows stored = table.stored(staged.keySet());
@@ -197,7 +238,7 @@ public final class ChangeObserver implements Observations {
         .findFirst()
         .orElseGet(
             () -> {
-              Input input = tables.bound().input(read.name());
+              Input input = tables.input(read.name());
               try {
                 return profile(read, input, windows, unit, false).counts();
               } catch (Exception e) {
@@ -268,8 +309,6 @@ public final class ChangeObserver implements Observations {
               partition ->
                   !profile.digest(read.windowOf(partition)).matches(recorded.get(partition)))
           .toList();
-    } catch (SparkNeeded e) {
-      throw e;
     } catch (Exception e) {
       // When unsure, recompute: that also finds the partitions whose rows cannot be read.
       listener.on(
@@ -280,7 +319,7 @@ public final class ChangeObserver implements Observations {
     }
   }
 
-  private static boolean isFading(
+  private static boolean needsRenewal(
       TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
     return model.inputs().stream()
         .anyMatch(
@@ -288,7 +327,7 @@ public final class ChangeObserver implements Observations {
               InputMark mark = requireNonNull(evidence.inputs().get(read.name()));
               return mark.types() == null
                   || requireNonNull(inputs.get(read.name()))
-                      .isFading(mark.stamp(), read.windowOf(partition));
+                      .needsRenewal(mark.stamp(), read.windowOf(partition));
             });
   }
 
@@ -318,7 +357,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Optional<Window> storedExtent(String name) {
-    BoundTable table = tables.bound().get(name);
+    BoundTable table = tables.get(name);
     return extents.computeIfAbsent(
         name,
         key ->
@@ -341,14 +380,14 @@ public final class ChangeObserver implements Observations {
     if (partitions.isEmpty()) {
       return Map.of();
     }
-    StoredRows stored = tables.bound().get(name).stored(partitions);
+    StoredRows stored = tables.get(name).stored(partitions);
     return partitions.stream()
         .collect(toMap(partition -> partition, partition -> stored.of(partition).digest()));
   }
 
   @Override
   public Optional<Instant> firstTimestamp(String source) {
-    Input input = tables.bound().input(source);
+    Input input = tables.input(source);
     try {
       return extents
           .computeIfAbsent(
@@ -369,7 +408,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public Windows matching(String name, String predicate) {
-    Input input = tables.bound().input(name);
+    Input input = tables.input(name);
     TimeColumn time = input.time();
     try {
       Dataset<Row> matches = input.rows(Windows.ALL).where(predicate);

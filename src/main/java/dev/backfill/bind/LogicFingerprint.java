@@ -11,6 +11,7 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
@@ -58,6 +59,13 @@ record LogicFingerprint(String current, List<String> older) {
                     Optional.of(Secrets.maskLogins(value, pipeline))
                         .filter(masked -> !INCIDENTAL_BEFORE_FORMAT_3.matcher(key).matches()),
                 List.of())));
+  }
+
+  static Map<String, String> withoutLogins(Map<String, String> options) {
+    Map<String, String> kept = new TreeMap<>();
+    options.forEach(
+        (key, value) -> withoutLogin(key, value).ifPresent(rest -> kept.put(key, rest)));
+    return kept;
   }
 
   /** Only a login is left out, and by its place. All else may decide rows, secret or not. */

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
 /** Every query of a pipeline, parsed, and what follows from the names that they read. */
-final class ParsedPipeline {
+public final class ParsedPipeline {
   private final Views views;
   private final Map<String, Table> tables = new LinkedHashMap<>();
   private final Map<String, Set<String>> reads = new LinkedHashMap<>();
@@ -39,7 +39,7 @@ final class ParsedPipeline {
     }
   }
 
-  ParsedPipeline(SparkSession spark, Pipeline pipeline) {
+  public ParsedPipeline(SparkSession spark, Pipeline pipeline) {
     views = new Views(spark, pipeline.views(), pipeline.vars());
     for (TableSpec spec : pipeline.tables().values()) {
       try {
@@ -60,7 +60,7 @@ final class ParsedPipeline {
   }
 
   /** Whether {@link #requireAll} passes. */
-  boolean isWhole() {
+  public boolean isWhole() {
     try {
       requireAll();
       return true;
@@ -127,7 +127,7 @@ final class ParsedPipeline {
         .orElse(false);
   }
 
-  Query view(String name) {
+  public Query view(String name) {
     return views.get(name);
   }
 
@@ -138,21 +138,21 @@ final class ParsedPipeline {
         .toList();
   }
 
-  Set<String> named(Selection selection) {
+  public Set<String> named(Selection selection) {
     return Lineage.named(reads, selection);
   }
 
-  Map<String, Set<String>> reads() {
+  public Map<String, Set<String>> reads() {
     return reads;
   }
 
-  Map<String, Set<String>> checksRead() {
+  public Map<String, Set<String>> checksRead() {
     Map<String, Set<String>> checksRead = new LinkedHashMap<>();
     tables.forEach((name, table) -> checksRead.put(name, table.checksRead()));
     return checksRead;
   }
 
-  Set<String> allReadsOf(String table) {
+  public Set<String> allReadsOf(String table) {
     return requireNonNull(tables.get(table)).allReads();
   }
 }

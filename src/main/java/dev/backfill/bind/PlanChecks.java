@@ -1,7 +1,5 @@
 package dev.backfill.bind;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.check.Checker;
@@ -19,7 +17,6 @@ import dev.backfill.time.TimeFormat;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -31,32 +28,23 @@ final class PlanChecks {
   private PlanChecks() {}
 
   /** The plan, with notes on its queries, the tables it rebuilds and the rows it cannot reach. */
-  static Plan checked(Plan plan, KnownTables tables, Request request) {
-    // Tables are not recalled where these have anything to say.
-    Optional<BoundTables> bound =
-        tables instanceof BoundTables all ? Optional.of(all) : Optional.empty();
+  static Plan checked(Plan plan, BoundTables tables, Request request) {
     List<String> notes = new ArrayList<>(plan.notes());
-    bound.ifPresent(all -> notes.addAll(all.unboundInWords()));
-    Map<String, List<Partition>> selections =
-        plan.tables().stream().collect(toMap(TablePlan::table, TablePlan::selected));
-    for (TableModel model : tables.models()) {
-      String name = model.name();
-      List<Partition> selected = selections.getOrDefault(name, List.of());
-      bound.ifPresent(
-          all -> {
-            requireRowsToAmend(all.get(name), all);
-            lackingInProduction(all.get(name), all).ifPresent(notes::add);
-          });
-      requireDistinctValues(model, tables.timeOf(name), selected);
-      notes.addAll(tables.warnings(name));
-      bound.flatMap(all -> assumedFunctions(all.get(name), all)).ifPresent(notes::add);
-      if (bound.isPresent() && bound.get().get(name).awaitsRebuild()) {
-        plan.tables().stream()
-            .filter(table -> table.table().equals(name))
-            .forEach(PlanChecks::requireNoneExpired);
-        notes.addAll(rebuild(bound.get().get(name), selected, request));
+    notes.addAll(tables.unboundInWords());
+    for (BoundTable table : tables.all()) {
+      Optional<TablePlan> work =
+          plan.tables().stream().filter(one -> one.table().equals(table.name())).findFirst();
+      List<Partition> selected = work.map(TablePlan::selected).orElse(List.of());
+      requireRowsToAmend(table, tables);
+      lackingInProduction(table, tables).ifPresent(notes::add);
+      requireDistinctValues(table.model(), table.layout().time(), selected);
+      notes.addAll(table.analysis().warnings());
+      assumedFunctions(table, tables).ifPresent(notes::add);
+      if (table.awaitsRebuild()) {
+        work.ifPresent(PlanChecks::requireNoneExpired);
+        notes.addAll(rebuild(table, selected, request));
       } else if (request.selection().full() && !selected.isEmpty()) {
-        rowsOfNoPartition(tables.bound().get(name)).ifPresent(notes::add);
+        rowsOfNoPartition(table).ifPresent(notes::add);
       }
     }
     return new Plan(plan.id(), plan.tables(), notes, plan.unapproved(), plan.findings());

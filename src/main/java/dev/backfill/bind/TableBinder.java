@@ -230,7 +230,7 @@ final class TableBinder {
                   spec.isWhole() ? "grain = none" : "reads." + name + " = all",
                   name,
                   source.retention()),
-          "read a table that keeps them (docs/recipes.md has a snapshot) or, if only what is left is meant, declare that source again without retention.");
+          "read a table that keeps them (docs/guides/recipes.md has a snapshot) or, if only what is left is meant, declare that source again without retention.");
     }
     Input input = sources.apply(source);
     TimeColumn time = spec.isWhole() ? null : input.time();

@@ -1,6 +1,7 @@
 package dev.backfill.bind;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
@@ -8,10 +9,13 @@ import dev.backfill.api.Selection;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
+import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.source.Input;
+import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
-import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
+import dev.backfill.table.TableFormat;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,12 +27,19 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
 /** Binds the tables that a selection involves, upstream first. */
-final class TablesBinder {
+public final class TablesBinder {
+  /** Where a binding finds its sources and tables. */
+  record Storage(
+      Function<SourceSpec, Input> sources,
+      Function<TableSpec, StoredTable> tables,
+      Function<Location, StoredTable> production) {}
+
   /** Which failures cost only the table at fault, and those that need it. */
   enum Tolerance {
     NONE,
@@ -46,7 +57,7 @@ final class TablesBinder {
   private final Tolerance tolerance;
   private final Map<String, BoundTable> tables = new LinkedHashMap<>();
   private final Map<String, Production> production = new ConcurrentHashMap<>();
-  private final Map<String, Snapshot> firstSeen = new ConcurrentHashMap<>();
+
   private final Map<String, BackfillException> brokenSources = new ConcurrentHashMap<>();
   private final Map<String, BackfillException> unbound = new LinkedHashMap<>();
 
@@ -65,6 +76,38 @@ final class TablesBinder {
     this.names = names;
     this.ledger = ledger;
     this.tolerance = tolerance;
+  }
+
+  /**
+   * Analyses the named tables, or all, against declared columns. It touches neither the state nor a
+   * source that has a {@code schema}, so it works in a pull request. Tables at fault are {@link
+   * BoundTables#unbound}.
+   */
+  public static BoundTables declared(
+      SparkSession spark,
+      Pipeline pipeline,
+      Sources sources,
+      TableFormat format,
+      Instant now,
+      ParsedPipeline parsed,
+      Selection selection) {
+    Storage storage =
+        new Storage(
+            sources::declared,
+            spec ->
+                spec.schema() == null && spec.reads().containsKey(spec.name())
+                    ? format.table(requireNonNullElse(spec.production(), spec.location()))
+                    : StoredTable.ABSENT,
+            location -> StoredTable.ABSENT);
+    return new TablesBinder(
+            spark,
+            pipeline,
+            storage,
+            now,
+            new LogicNames(List.of(), Ledger::new),
+            Ledger::new,
+            Tolerance.ALL)
+        .bind(parsed, selection);
   }
 
   BoundTables bind(ParsedPipeline parsed, Selection selection) {
@@ -118,10 +161,11 @@ final class TablesBinder {
         parsed,
         storage.sources(),
         tables,
-        firstSeen,
         production,
         unbound,
-        names.added());
+        names.added(),
+        table -> Optional.empty(),
+        false);
   }
 
   /** Loading a table's log is slow, so sources and tables load side by side. */
@@ -132,9 +176,7 @@ final class TablesBinder {
     pipeline.sources().values().stream()
         .filter(source -> read.contains(source.name()))
         .forEach(source -> loads.add(() -> open(source)));
-    targets.forEach(
-        (name, target) ->
-            loads.add(() -> target.latest().ifPresent(pin -> firstSeen.put(name, pin))));
+    targets.values().forEach(target -> loads.add(target::latest));
     for (ParsedPipeline.Table table : involved) {
       Location original = table.spec().production();
       if (original != null) {

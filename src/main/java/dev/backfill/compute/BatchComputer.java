@@ -1,86 +1,81 @@
 package dev.backfill.compute;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Impact;
 import dev.backfill.api.Request;
 import dev.backfill.api.Status;
-import dev.backfill.api.TableResult;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
-import dev.backfill.config.Pipeline;
-import dev.backfill.config.Reads;
+import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
+import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Expiry;
-import dev.backfill.plan.InputModel;
-import dev.backfill.rows.Layout;
-import dev.backfill.rows.RowDiff;
+import dev.backfill.query.Batching;
+import dev.backfill.rows.Summary;
 import dev.backfill.spark.JobLabels;
-import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
-import dev.backfill.time.RunClock;
-import dev.backfill.time.Windows;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiPredicate;
-import java.util.function.Consumer;
 import java.util.function.Function;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 
-/** Computes partitions into scratch storage. Nothing else is written. */
+/**
+ * Computes, guards and checks one batch into scratch storage, and narrows a failure down to the
+ * partitions at fault. Nothing else is written.
+ */
 public final class BatchComputer {
-  private final SparkSession spark;
-  private final Pipeline pipeline;
-  private final ProgressStore progress;
-  private final Listener listener;
-  private final RunClock clock;
+  /** A run that stops anyway need not find every partition at fault. */
+  private static final int FAULTS_TO_NAME = 3;
 
-  public BatchComputer(
-      SparkSession spark,
-      Pipeline pipeline,
-      ProgressStore progress,
-      RunClock clock,
-      Listener listener) {
-    this.clock = clock;
-    this.spark = spark;
-    this.pipeline = pipeline;
-    this.progress = progress;
-    this.listener = listener;
-  }
+  private final BoundTables tables;
+  private final BoundTable table;
+  private final Request request;
+  private final Listener listener;
+  private final TableChecks checks;
+  private final Function<InputReadings, Expiry> expiry;
+  private final Ledger ledger;
 
   /**
-   * Evaluates, compares, guards and checks. The caller closes the batch.
-   *
-   * @param cameOutEmpty whether an upstream partition that is not in its table yet has no rows
+   * {@code cameOutEmpty} says whether an upstream partition that is not in its table yet has no
+   * rows.
    */
-  public Batch compute(
+  public BatchComputer(
       BoundPlan bound,
       BoundTable table,
-      List<Partition> partitions,
       Request request,
-      Scratch scratch,
+      Ledger ledger,
+      Instant now,
+      Listener listener,
       BiPredicate<String, Partition> cameOutEmpty) {
-    JobLabels.set(spark, table.name(), partitions);
-    Ledger ledger = progress.ledger();
-    BoundTables tables = bound.tables();
-    Function<InputReadings, Expiry> guard =
+    this.tables = bound.tables();
+    this.table = table;
+    this.request = request;
+    this.ledger = ledger;
+    this.listener = listener;
+    this.checks = new TableChecks(tables.pipeline(), tables, table, request);
+    this.expiry =
         readings ->
             new Expiry(
                 ledger,
                 bound.observer(),
                 tables.models(),
-                clock.now(),
+                now,
                 readings.counter(bound.observer()),
                 cameOutEmpty);
+  }
+
+  /** The caller closes the batch. */
+  public Batch compute(List<Partition> partitions, Scratch scratch) {
+    JobLabels.set(tables.spark(), table.name(), partitions);
     Batch batch =
         new Batch(
             table,
@@ -90,8 +85,8 @@ public final class BatchComputer {
             scratch,
             ledger);
     try {
-      new BatchComputation(spark, pipeline, listener, tables, request, batch, guard)
-          .fill(partitions);
+      fill(batch, partitions);
+      checkUnique(batch);
       return batch;
     } catch (Throwable e) {
       batch.close();
@@ -100,98 +95,123 @@ public final class BatchComputer {
   }
 
   /**
-   * Computes each partition alone, with no record to lean on, and compares with the stored rows.
+   * After a failure it goes on one partition at a time, and doubles the size with each success. So
+   * one bad day in a year costs few attempts, and a query that always fails one for each partition.
    */
-  public TableResult verify(
-      BoundTables tables,
-      BoundTable table,
-      List<Partition> partitions,
-      Request request,
-      Scratch scratch,
-      double tolerance,
-      Consumer<String> notes) {
-    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
-      QueryOutput output =
-          new Evaluator(spark, pipeline, table, scratch, readings)
-              .each(partitions, request.toBuilder().continueOnFailure().build().pace());
-      TableResult result =
-          Verification.compare(
-              table,
-              partitions,
-              tables.published(table).rows(Windows.ALL),
-              output,
-              scratch,
-              tolerance);
-      return againstHistory(tables, table, result, output, scratch, tolerance, notes);
+  private void fill(Batch batch, List<Partition> partitions) {
+    int size = partitions.size();
+    for (int from = 0;
+        from < partitions.size()
+            && (request.pace().continueOnFailure() || batch.failures().size() < FAULTS_TO_NAME); ) {
+      List<Partition> some = partitions.subList(from, Math.min(partitions.size(), from + size));
+      try {
+        attempt(batch, some);
+        from += some.size();
+        size = some.stream().anyMatch(batch.failures()::containsKey) ? 1 : 2 * some.size();
+      } catch (Exception e) {
+        // If it is the table that cannot be read, this throws, and no partition is singled out.
+        batch.stored();
+        if (some.size() == 1) {
+          batch.fail(some.get(0), Status.FAILED, Errors.describe(e, tables.pipeline()));
+          from++;
+        }
+        size = 1;
+      }
     }
   }
 
-  /** A stated window is its author's word that all history would give the same rows. */
-  private TableResult againstHistory(
-      BoundTables tables,
-      BoundTable table,
-      TableResult result,
-      QueryOutput windowed,
-      Scratch scratch,
-      double tolerance,
-      Consumer<String> notes) {
-    List<InputModel> trusted =
-        table.model().inputs().stream()
-            .filter(
-                input ->
-                    input.role() != InputModel.Role.SELF
-                        && table.analysis().takenOnTrust().contains(input.name()))
-            .toList();
-    List<InputModel> widened =
-        trusted.stream().filter(input -> !input.reach().equals(Reads.OWN_WINDOW)).toList();
-    List<InputModel> opened = widened.isEmpty() ? trusted : widened;
-    if (opened.isEmpty() || windowed.summaries().isEmpty()) {
-      return result;
-    }
-    List<Partition> partitions = windowed.summaries().keySet().stream().sorted().toList();
-    Layout layout = table.layout();
-    List<String> pieces = new ArrayList<>();
-    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
-      for (Partition partition : partitions) {
-        Map<String, Dataset<Row>> inputs = readings.cut(table.model().inputs(), List.of(partition));
-        opened.forEach(input -> inputs.put(input.name(), tables.input(input).rows(Windows.ALL)));
-        pieces.add(
-            scratch.put(
-                layout.cut(Evaluator.rowsOf(table, inputs, partition), List.of(partition))));
+  /** A partition that fails keeps its old rows, which the others are then held against. */
+  private void checkUnique(Batch batch) {
+    for (int failed = -1;
+        failed < batch.failures().size()
+            && (batch.failures().isEmpty() || request.pace().continueOnFailure()); ) {
+      failed = batch.failures().size();
+      List<Partition> sound = batch.sound();
+      if (!sound.isEmpty() && !table.spec().checks().unique().isEmpty()) {
+        checks
+            .repeats(batch.replacement(sound).rows(), sound)
+            .forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
       }
     }
-    Set<Partition> differing =
-        RowDiff.beyondTolerance(
-            layout.cut(QueryOutput.rows(scratch, windowed.pieces(), layout), partitions),
-            scratch.get(pieces, layout.schema()),
-            layout,
-            tolerance);
-    String names = opened.stream().map(InputModel::name).collect(joining(" and "));
-    if (!widened.isEmpty()) {
-      return Verification.failing(
-          result,
-          differing,
-          "The window of %s is too short: all history gives other rows. Widen it, write reads.%s = all, or put the limit into the query."
-              .formatted(names, opened.get(0).name()));
+  }
+
+  private void attempt(Batch batch, List<Partition> partitions) {
+    Batching batching = table.batching();
+    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
+      readings.profile(batching.needsInputRows());
+      Evaluator evaluator =
+          new Evaluator(tables.spark(), tables.pipeline(), table, batch.scratch(), readings);
+      evaluator.requireRowsInTheirDay(partitions);
+      QueryOutput computed =
+          batching instanceof Batching.Proved
+              ? evaluator.span(partitions)
+              : partitions.size() == 1 || batching instanceof Batching.PerPartition
+                  ? evaluator.each(partitions, request.pace())
+                  : labelledOrEach(evaluator, partitions);
+      readings.profileRest(
+          partitions.stream()
+              .filter(
+                  partition ->
+                      computed.summaries().getOrDefault(partition, Summary.EMPTY).isEmpty())
+              .toList());
+      QueryOutput output =
+          table.part() == null
+              ? computed
+              : new Amendment(table, table.part(), batch.scratch())
+                  .apply(computed, tables.rowsToAmend(table, batch.stored()));
+      listener.on(new Event.StepReached(Step.COMPUTED, table.name()));
+
+      Set<Partition> replacing = new HashSet<>();
+      Map<Partition, Impact> impacts = new TreeMap<>();
+      output
+          .summaries()
+          .forEach(
+              (partition, fresh) -> {
+                Summary old = batch.stored().of(partition);
+                impacts.put(partition, new Impact(old.totals(), fresh.totals()));
+                if (!old.isEmpty()
+                    && (!old.digest().matches(fresh.digest())
+                        || output.incomplete().contains(partition))) {
+                  replacing.add(partition);
+                }
+              });
+      Map<Partition, Expiry.Loss> losses =
+          expiry
+              .apply(readings)
+              .inBatch(table.model(), partitions, replacing, request.allowEmpty());
+      impacts.keySet().removeAll(losses.keySet());
+      Map<Partition, String> findings =
+          checks.findings(
+              QueryOutput.rows(batch.scratch(), output.pieces(), table.layout()),
+              impacts,
+              readings);
+      losses.forEach(batch::lose);
+      batch.add(output, readings);
+      findings.forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
     }
-    if (!differing.isEmpty()) {
-      notes.accept(
-          "%s reads each %s of %s alone, as reads says. All history would give other rows for %s."
-              .formatted(table.name(), layout.grain().label(), names, Partition.fold(differing)));
+  }
+
+  /** A query each finds the partitions at fault, and gives the rows if it was labelling's fault. */
+  private QueryOutput labelledOrEach(Evaluator evaluator, List<Partition> partitions) {
+    try {
+      return evaluator.labelled(partitions);
+    } catch (Exception | LinkageError | StackOverflowError e) {
+      QueryOutput output = evaluator.each(partitions, request.pace());
+      if (output.errors().isEmpty()) {
+        listener.on(
+            new Event.Note(
+                "A batch of %s ran per partition, since it failed as one query: %s"
+                    .formatted(table.name(), Errors.describe(e, tables.pipeline()))));
+      }
+      return output;
     }
-    return result;
   }
 
   /** How long one partition's query takes, with its rows thrown away. */
-  public Duration trial(BoundTables tables, BoundTable table, Partition partition) {
+  public static Duration trial(BoundTables tables, BoundTable table, Partition partition) {
     long began = System.nanoTime();
     try (InputReadings readings = new InputReadings(tables, table.model(), List.of(partition))) {
-      table
-          .layout()
-          .conform(
-              table
-                  .query()
-                  .evaluate(readings.cut(table.model().inputs(), List.of(partition)), partition))
+      Evaluator.rowsOf(table, readings.cut(table.model().inputs(), List.of(partition)), partition)
           .write()
           .format("noop")
           .mode("append")
@@ -200,14 +220,10 @@ public final class BatchComputer {
       throw new BackfillException(
           Status.FAILED,
           "The trial of %s in %s failed.".formatted(partition, table.name()),
-          Errors.describe(e, pipeline),
+          Errors.describe(e, tables.pipeline()),
           "correct the query or the source; nothing was written.",
           e);
     }
     return Duration.ofNanos(System.nanoTime() - began);
-  }
-
-  public int cores() {
-    return spark.sparkContext().defaultParallelism();
   }
 }

@@ -69,8 +69,7 @@ public final class Estimates {
   }
 
   /** By computing each table's middle partition, and throwing the rows away. */
-  public static Optional<Preview.Estimate> fromTrial(
-      BatchComputer computer, BoundPlan bound, Duration startUp) {
+  public static Optional<Preview.Estimate> fromTrial(BoundPlan bound, Duration startUp) {
     double millis = 0;
     String first = null;
     for (TablePlan plan :
@@ -79,9 +78,10 @@ public final class Estimates {
       Partition partition = plan.partitions().get(plan.work().size() / 2);
       first = requireNonNullElse(first, partition.id());
       // The first time also pays for loading and compiling, which a run does once.
-      millis += (double) computer.trial(bound.tables(), table, partition).toMillis();
+      millis += (double) BatchComputer.trial(bound.tables(), table, partition).toMillis();
       millis +=
-          computer.trial(bound.tables(), table, partition).toMillis() * (plan.work().size() - 1.0);
+          BatchComputer.trial(bound.tables(), table, partition).toMillis()
+              * (plan.work().size() - 1.0);
     }
     return first == null
         ? Optional.empty()

@@ -2,13 +2,12 @@ package dev.backfill.history;
 
 import dev.backfill.api.Reason;
 import dev.backfill.api.Selection;
-import dev.backfill.bind.Binder;
-import dev.backfill.bind.KnownTables;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Gaps;
 import dev.backfill.plan.Lineage;
+import dev.backfill.plan.Observations;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.state.ProgressTable;
@@ -24,36 +23,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Where each partition of each table stands now. */
 public final class StatusReader {
-  private final Binder binder;
-  private final ProgressTable progress;
-  private final Instant now;
+  private StatusReader() {}
 
-  public StatusReader(Binder binder, ProgressTable progress, Instant now) {
-    this.now = now;
-    this.binder = binder;
-    this.progress = progress;
+  /**
+   * As for {@code --full}, so that a query whose columns have changed shows as stale, and is not
+   * refused.
+   */
+  public static Selection everything(List<String> tables) {
+    return new Selection(
+        null, null, List.of(), List.of(), true, null, tables, false, null, List.of());
   }
 
-  /** Of the named tables, or of all. */
-  public Overview overview(List<String> names) {
-    // As for --full, so that a query whose columns have changed shows as stale instead of being
-    // refused.
-    Selection everything =
-        new Selection(null, null, List.of(), List.of(), true, null, names, false);
-    return binder.ask(everything, tables -> overview(tables, everything));
-  }
-
-  private Overview overview(KnownTables tables, Selection everything) {
-    Ledger ledger = progress.ledger();
-    Staleness staleness =
-        new Staleness(ledger, binder.observer(tables), tables.models(), now, false);
-    Set<String> named = Lineage.named(tables.models(), everything);
-    List<Overview.Coverage> coverage =
-        tables.models().stream()
+  public static Overview overview(
+      Ledger ledger,
+      Map<String, ProgressTable.RunStats> stats,
+      List<TableModel> tables,
+      Observations observed,
+      Selection selection,
+      Instant now) {
+    Staleness staleness = new Staleness(ledger, observed, tables, now, false);
+    Set<String> named = Lineage.named(tables, selection);
+    return new Overview(
+        tables.stream()
             .filter(table -> named.contains(table.name()))
             .map(table -> coverage(ledger, staleness, table, now))
-            .toList();
-    return new Overview(coverage, summaries(ledger, progress.efforts()));
+            .toList(),
+        summaries(ledger, stats));
   }
 
   static List<BackfillSummary> summaries(

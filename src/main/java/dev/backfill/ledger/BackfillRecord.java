@@ -167,6 +167,11 @@ public record BackfillRecord(
     return state == State.UNFINISHED || state == State.STAGED;
   }
 
+  /** A run under its id has something to take up or to close. */
+  public boolean awaitsRun() {
+    return isOpen() || state == State.QUEUED;
+  }
+
   /** Someone has cancelled or undone it. */
   public boolean isCalledOff() {
     return state == State.CANCELLED || state == State.UNDONE;

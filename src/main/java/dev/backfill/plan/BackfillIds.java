@@ -39,6 +39,10 @@ public final class BackfillIds {
         .reduce((older, newer) -> newer);
   }
 
+  public static String fresh(Request request, ZonedDateTime now) {
+    return fresh(request.selection().isScheduled() ? "scheduled" : "run", now);
+  }
+
   public static String fresh(String kind, ZonedDateTime now) {
     return kind + "-" + TIME.format(now) + "-" + UUID.randomUUID().toString().substring(0, 4);
   }

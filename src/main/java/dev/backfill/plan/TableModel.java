@@ -64,7 +64,7 @@ public record TableModel(
   }
 
   /** Whether a source's {@code retention} says that rows of the partition's window may be gone. */
-  boolean isPastRetention(Partition partition, Instant now) {
+  public boolean isPastRetention(Partition partition, Instant now) {
     return inputs.stream().anyMatch(input -> input.hasExpired(partition, now));
   }
 

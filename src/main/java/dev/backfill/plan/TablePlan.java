@@ -94,6 +94,18 @@ public record TablePlan(
     return resultWith(results);
   }
 
+  /** With nothing left to be skipped if its upstream partitions come out the same. */
+  public TablePlan unconditional() {
+    return new TablePlan(
+        table,
+        grain,
+        obstacle,
+        inputs,
+        work.stream().map(item -> new Work(item.partition(), item.reason(), false)).toList(),
+        skipped,
+        expired);
+  }
+
   public Evaluation evaluation() {
     return obstacle == null ? Evaluation.SPAN : Evaluation.PER_PARTITION;
   }

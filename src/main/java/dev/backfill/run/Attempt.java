@@ -117,7 +117,7 @@ public final class Attempt {
               journal.add(
                   table,
                   partition,
-                  batch.sink().isStage() ? Entry.Kind.STAGE_EXPIRED : Entry.Kind.EXPIRED,
+                  journal.action() == Action.STAGE ? Entry.Kind.STAGE_EXPIRED : Entry.Kind.EXPIRED,
                   null,
                   batchStartedAt,
                   cause,
@@ -127,9 +127,14 @@ public final class Attempt {
     Expiry.notes(table, batch.expired()).forEach(tally::note);
     Map<Partition, Evidence> sound =
         batch.failures().isEmpty() || goesOnAfterFailure ? batch.sound() : Map.of();
-    deliver(
-        batch.sink(),
-        new Delivery<>(table, batch.rows().apply(List.copyOf(sound.keySet())), sound));
+    Sink<R> sink = batch.sink();
+    if (sink == null) {
+      sound.forEach(
+          (partition, evidence) ->
+              tally.settle(table, partition, Outcome.STAGED, evidence.impact()));
+    } else {
+      deliver(sink, new Delivery<>(table, batch.rows().apply(List.copyOf(sound.keySet())), sound));
+    }
   }
 
   /**

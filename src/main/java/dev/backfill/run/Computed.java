@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param sound the partitions that may be written
  * @param expired those that keep their rows, each with the cause
  * @param rows gives those of some sound partitions, as the sink takes them
+ * @param sink absent in a dry run, whose rows stay in scratch storage
  * @param remarks adds what else there is to say of the rows
  */
 public record Computed<R>(
@@ -23,7 +24,7 @@ public record Computed<R>(
     Map<Partition, Failure> failures,
     Map<Partition, String> expired,
     Function<List<Partition>, R> rows,
-    Sink<R> sink,
+    @Nullable Sink<R> sink,
     Consumer<Tally> remarks) {
   /** Why a partition must not be written, and how its rows would have moved. */
   public record Failure(Status status, String message, @Nullable Impact impact) {}

@@ -1,181 +1,237 @@
 package dev.backfill.run;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Outcome;
+import dev.backfill.api.Pace;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.RowChanges;
 import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
+import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.BoundTables;
 import dev.backfill.bind.Overlay;
 import dev.backfill.compute.Batch;
 import dev.backfill.compute.BatchComputer;
+import dev.backfill.config.Pipeline;
+import dev.backfill.event.Action;
+import dev.backfill.event.Listener;
+import dev.backfill.io.Errors;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.plan.Expiry;
-import dev.backfill.plan.Holes;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Merged;
+import dev.backfill.plan.Observations;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
+import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
-import dev.backfill.state.StateFolders;
 import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
+import dev.backfill.time.RunClock;
 import dev.backfill.time.Windows;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.function.BiFunction;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.jspecify.annotations.Nullable;
 
 /**
- * {@code diff} of a selection: computes the plan into scratch storage, downstream tables included,
- * and keeps nothing.
+ * {@code diff} and {@code show}: runs a plan as a stage is run, downstream tables included, but
+ * into scratch storage and off the record.
  */
-public final class DryRun {
-  private final BatchComputer computer;
-  private final StateFolders folders;
-  private final Ledger ledger;
+public final class DryRun implements RunTables {
   private final BoundPlan bound;
-  private final Instant now;
-  private final Request request;
+  private final Ledger ledger;
+  private final RunClock clock;
+  private final Listener listener;
+  private final Scratch scratch;
   private final Map<String, Overlay> overlays = new HashMap<>();
-  private final Map<String, Map<Partition, PartitionResult>> results = new HashMap<>();
-  private final Tally tally;
+  private final Map<List<String>, RowChanges> changes = new HashMap<>();
+  private final Set<List<Object>> empty = new HashSet<>();
   private final List<String> failedChecks = new ArrayList<>();
 
   public DryRun(
-      BatchComputer computer, StateFolders folders, Ledger ledger, BoundPlan bound, Instant now) {
-    this.now = now;
-    this.computer = computer;
-    this.folders = folders;
+      Binder binder,
+      BoundPlan planned,
+      Ledger ledger,
+      RunClock clock,
+      Listener listener,
+      Scratch scratch) {
+    BoundTables tables =
+        planned.tables().with(table -> Optional.ofNullable(overlays.get(table.name())), true);
+    this.bound =
+        new BoundPlan(
+            planned.request(), tables, binder.observer(tables), planned.stage(), planned.plan());
     this.ledger = ledger;
-    this.bound = bound;
-    this.request = bound.request().toBuilder().continueOnFailure().build();
-    this.tally = new Tally(bound.plan());
-    bound.tables().compareWithProduction();
-    bound.tables().overlayWith(table -> Optional.ofNullable(overlays.get(table.name())));
+    this.clock = clock;
+    this.listener = listener;
+    this.scratch = scratch;
   }
 
-  /** {@code use} is given each table's new rows, which last only until it returns. */
-  public <T> T run(BiFunction<Result, Map<BoundTable, Overlay>, T> use) {
-    try (Scratch scratch = folders.scratch("diff")) {
-      Map<BoundTable, Overlay> computed = new LinkedHashMap<>();
-      for (TablePlan plan : bound.plan().tables()) {
-        BoundTable table = bound.tables().get(plan.table());
-        diff(table, plan, scratch);
-        Optional.ofNullable(overlays.get(table.name()))
-            .ifPresent(rows -> computed.put(table, rows));
-      }
-      return use.apply(result(), computed);
-    }
+  /** As the run sees them. */
+  public BoundTables tables() {
+    return bound.tables();
   }
 
-  private Result result() {
-    Result counted = tally.result(Status.PLANNED);
-    Status status = counted.status() == Status.INCOMPLETE ? Status.PLANNED : counted.status();
-    return new Result(
-        bound.plan().id(),
-        failedChecks.isEmpty() ? status : Merged.of(status, Status.CHECK_FAILED),
-        bound.plan().tables().stream().map(plan -> plan.resultWith(results(plan.table()))).toList(),
-        Stream.concat(counted.notes().stream(), failedChecks.stream()).toList());
+  /** The new rows of each table that has some, which last as long as the scratch folder. */
+  public Map<BoundTable, Overlay> rows() {
+    Map<BoundTable, Overlay> rows = new LinkedHashMap<>();
+    tables()
+        .all()
+        .forEach(
+            table ->
+                Optional.ofNullable(overlays.get(table.name()))
+                    .ifPresent(some -> rows.put(table, some)));
+    return rows;
   }
 
-  private void diff(BoundTable table, TablePlan plan, Scratch scratch) {
-    Blockers blockers =
-        new Blockers(
-            ledger,
-            bound.tables().models(),
-            new Holes(bound.tables().models(), ledger, bound.observer(), now),
-            bound.plan(),
+  public Result run() {
+    Pipeline pipeline = tables().pipeline();
+    // Even a partition that may come out the same has figures to show.
+    Plan plan =
+        new Plan(
+            bound.plan().id(),
+            bound.plan().tables().stream().map(TablePlan::unconditional).toList(),
+            bound.plan().notes());
+    ProgressStore unwritten = new Unwritten(ledger);
+    Tally tally = new Tally(plan);
+    Attempt attempt =
+        new Attempt(
+            new Journal(unwritten, clock.clock(), plan.id(), Action.STAGE, Map.of(), List.of()),
             tally,
+            BackfillRecord.State.STAGED,
+            clock.clock(),
+            Listener.SILENT,
+            () -> false,
+            error -> Errors.describe(error, pipeline));
+    new PlanRunner(pipeline, unwritten, clock.now(), this)
+        .run(
             plan,
-            table.checkInputs());
-    int size = table.model().readsItself() ? 1 : Math.max(1, plan.work().size());
-    for (int from = 0; from < plan.work().size(); from += size) {
-      List<Partition> free = new ArrayList<>();
-      for (TablePlan.Work work : plan.work().subList(from, from + size)) {
-        blockers
-            .of(work.partition())
-            .ifPresentOrElse(
-                blocker -> {
-                  tally.block(
-                      table.name(), work.partition(), blocker.message(), blocker.isFailure());
-                  keep(table, work.partition(), null);
-                },
-                () -> free.add(work.partition()));
+            bound.request().toBuilder().continueOnFailure().build(),
+            attempt,
+            new Pacer(clock.clock(), Listener.SILENT, Pace.DEFAULT));
+    Result ran = tally.result(Status.PLANNED);
+    Status status = ran.status() == Status.INCOMPLETE ? Status.PLANNED : ran.status();
+    return new Result(
+        plan.id(),
+        failedChecks.isEmpty() ? status : Merged.of(status, Status.CHECK_FAILED),
+        ran.tables().stream().map(this::asPending).toList(),
+        Stream.concat(ran.notes().stream(), failedChecks.stream()).toList());
+  }
+
+  private TableResult asPending(TableResult table) {
+    return new TableResult(
+        table.name(),
+        table.grain(),
+        table.evaluation(),
+        table.partitions().stream()
+            .map(
+                one ->
+                    one.outcome() != Outcome.STAGED
+                        ? one
+                        : new PartitionResult(
+                            one.partition(),
+                            Outcome.PENDING,
+                            one.reason(),
+                            one.impact(),
+                            changes.get(List.of(table.name(), one.partition())),
+                            null))
+            .toList(),
+        Explanation.NONE);
+  }
+
+  @Override
+  public void compute(
+      String name, List<Partition> partitions, Request request, Consumer<Computed<?>> use) {
+    BoundTable table = tables().get(name);
+    try (Batch batch =
+        new BatchComputer(
+                bound,
+                table,
+                request,
+                ledger,
+                clock.now(),
+                listener,
+                (upstream, partition) -> empty.contains(List.of(upstream, partition)))
+            .compute(partitions, scratch)) {
+      // A failed check is the very moment to look at the numbers, so they are still shown.
+      NavigableMap<Partition, Batch.Failure> rejected = new TreeMap<>(batch.failures());
+      rejected.values().removeIf(failure -> failure.status() != Status.CHECK_FAILED);
+      if (!rejected.isEmpty()) {
+        failedChecks.add(
+            "%s: a run would stop at %s. %s"
+                .formatted(
+                    name,
+                    Partition.fold(rejected.keySet()),
+                    rejected.firstEntry().getValue().message()));
       }
-      if (!free.isEmpty()) {
-        try (Batch batch =
-            computer.compute(bound, table, free, request, scratch, this::cameOutEmpty)) {
-          compare(table, free, batch);
-        }
-      }
+      List<Partition> shown =
+          Stream.concat(batch.sound().stream(), rejected.keySet().stream()).toList();
+      keep(table, batch, shown);
+      Map<Partition, Evidence> sound = new TreeMap<>();
+      shown.forEach(partition -> sound.put(partition, batch.evidence(partition, clock.dataTime())));
+      Map<Partition, Computed.Failure> failures = new TreeMap<>();
+      batch
+          .failures()
+          .forEach(
+              (partition, failure) ->
+                  failures.put(
+                      partition, new Computed.Failure(failure.status(), failure.message(), null)));
+      failures.keySet().removeAll(rejected.keySet());
+      use.accept(
+          new Computed<>(
+              sound,
+              failures,
+              batch.expired(),
+              some -> scratch,
+              null,
+              tally -> tally.count(batch)));
     }
   }
 
-  private void compare(BoundTable table, List<Partition> partitions, Batch batch) {
-    tally.count(batch);
-    Expiry.notes(table.name(), batch.expired()).forEach(tally::note);
-    Map<Partition, Batch.Failure> failures = batch.failures();
-    // A failed check is the very moment to look at the numbers, so they are still shown.
-    List<Partition> rejected =
-        failures.keySet().stream()
-            .filter(
-                partition ->
-                    requireNonNull(failures.get(partition)).status() == Status.CHECK_FAILED)
-            .toList();
-    if (!rejected.isEmpty()) {
-      failedChecks.add(
-          "%s: a run would stop at %s. %s"
-              .formatted(
-                  table.name(),
-                  Partition.fold(rejected),
-                  requireNonNull(failures.get(rejected.get(0))).message()));
-    }
-    List<Partition> shown = Stream.concat(batch.sound().stream(), rejected.stream()).toList();
-    Dataset<Row> rows = table.layout().cut(batch.replacement(shown).rows(), shown);
+  /** Lays the rows over the table's own, and pairs them with those by key. */
+  private void keep(BoundTable table, Batch batch, List<Partition> shown) {
+    Layout layout = table.layout();
+    Dataset<Row> rows = layout.cut(batch.replacement(shown).rows(), shown);
     StoredRows stored = batch.stored();
-    Map<Partition, RowChanges> changes =
-        table.spec().key().isEmpty() || !table.layout().keeps(stored.layout().schema())
-            ? null
-            : RowDiff.byKey(
-                table
-                    .layout()
-                    .cut(
-                        stored.rows() == null
-                            ? rows.limit(0)
-                            : table.layout().conform(stored.rows()),
-                        shown),
+    boolean pairs = !table.spec().key().isEmpty() && layout.keeps(stored.layout().schema());
+    Map<Partition, RowChanges> paired =
+        pairs
+            ? RowDiff.byKey(
+                layout.cut(
+                    stored.rows() == null ? rows.limit(0) : layout.conform(stored.rows()), shown),
                 rows,
-                table.layout(),
-                table.spec().key());
-    for (Partition partition : partitions) {
-      Batch.Failure failure = failures.get(partition);
-      if (batch.expired().containsKey(partition)) {
-        tally.settle(table.name(), partition, Outcome.EXPIRED, null);
-      } else if (failure != null && failure.status() != Status.CHECK_FAILED) {
-        tally.leaveUnfinished(
-            table.name(), partition, Outcome.FAILED, failure.status(), failure.message(), null);
-      } else {
-        tally.settle(
-            table.name(), partition, Outcome.PENDING, batch.impact(partition).orElseThrow());
+                layout,
+                table.spec().key())
+            : Map.of();
+    for (Partition partition : shown) {
+      if (pairs || batch.isUnchanged(partition)) {
+        changes.put(
+            List.of(table.name(), partition.id()), paired.getOrDefault(partition, RowChanges.NONE));
       }
-      keep(
-          table,
-          partition,
-          changes != null
-              ? changes.getOrDefault(partition, RowChanges.NONE)
-              : batch.isUnchanged(partition) ? RowChanges.NONE : null);
+      if (batch.impact(partition).orElseThrow().after().rows() == 0) {
+        empty.add(List.of(table.name(), partition));
+      }
     }
     overlays.merge(
         table.name(),
@@ -185,29 +241,35 @@ public final class DryRun {
                 earlier.windows().plus(later.windows()), earlier.rows().union(later.rows())));
   }
 
-  private void keep(BoundTable table, Partition partition, @Nullable RowChanges changes) {
-    PartitionResult result = tally.of(table.name(), partition).orElseThrow();
-    results(table.name())
-        .put(
-            partition,
-            new PartitionResult(
-                result.partition(),
-                result.outcome(),
-                result.reason(),
-                result.impact(),
-                result.impact() == null ? null : changes,
-                result.error()));
+  @Override
+  public List<TableModel> models() {
+    return tables().models();
   }
 
-  private boolean cameOutEmpty(String table, Partition partition) {
-    return tally
-        .of(table, partition)
-        .map(PartitionResult::impact)
-        .filter(impact -> impact.after().rows() == 0)
-        .isPresent();
+  @Override
+  public Observations observed() {
+    return bound.observer();
   }
 
-  private Map<Partition, PartitionResult> results(String table) {
-    return results.computeIfAbsent(table, name -> new HashMap<>());
+  @Override
+  public List<InputModel> checkInputs(String table) {
+    return tables().get(table).checkInputs();
+  }
+
+  @Override
+  public BatchSizer sizer(String table, Pace pace, List<Partition> work) {
+    return new BatchSizer(work.size(), true, work.size(), OptionalLong.empty(), 1);
+  }
+
+  private record Unwritten(Ledger ledger) implements ProgressStore {
+    @Override
+    public long append(Function<Ledger, Append> decide) {
+      return 0;
+    }
+
+    @Override
+    public List<Entry> entriesOf(String id) {
+      return List.of();
+    }
   }
 }

@@ -134,11 +134,12 @@ final class Journal {
   }
 
   private boolean isLost(Ledger ledger, String table, String partitionId) {
-    return ledger.isClaimedAfter(table, partitionId, claimSequence) || ledger.isUndone(id);
+    return ledger.isClaimedAfter(table, partitionId, claimSequence)
+        || (asBegun != null && ledger.isUndone(id));
   }
 
   boolean isCalledOff() {
-    return ledger().backfill(id).filter(BackfillRecord::isCalledOff).isPresent();
+    return asBegun != null && ledger().backfill(id).filter(BackfillRecord::isCalledOff).isPresent();
   }
 
   /** Adds an entry to the next append. */

@@ -58,12 +58,12 @@ public final class Publish {
   }
 
   /** {@code bind} gives the tables with the stage's rows over their own. */
-  public Completion run(Supplier<RunTables> bind, Act act, Pacer pacer, boolean dryRun) {
+  public Completion run(Supplier<RunTables.Staged> bind, Act act, Pacer pacer, boolean dryRun) {
     Approvals approved = approvals();
     if (!dryRun) {
       approved.require();
     }
-    RunTables tables = bind.get();
+    RunTables.Staged tables = bind.get();
     StageReview review =
         new StageReview(
             pipeline, header, tables.models(), progress.ledger(), tables.observed(), now);
@@ -114,7 +114,7 @@ public final class Publish {
 
   /** Into the stage, so that a failed check still leaves every table as it is. */
   private Completion restage(
-      RunTables tables, Map<String, NavigableSet<Partition>> reloaded, Pacer pacer) {
+      RunTables.Staged tables, Map<String, NavigableSet<Partition>> reloaded, Pacer pacer) {
     Request staged = header.request();
     Request request =
         new Request(
@@ -139,7 +139,7 @@ public final class Publish {
   }
 
   private Completion preview(
-      RunTables tables,
+      RunTables.Staged tables,
       Map<String, NavigableSet<Partition>> reloaded,
       Approvals approved,
       List<String> notes) {
@@ -176,7 +176,8 @@ public final class Publish {
     return evidence;
   }
 
-  private List<TablePlan> work(RunTables tables, Function<TableModel, Set<Partition>> wanted) {
+  private List<TablePlan> work(
+      RunTables.Staged tables, Function<TableModel, Set<Partition>> wanted) {
     List<TablePlan> plans = new ArrayList<>();
     for (TableModel table : tables.models()) {
       Map<Partition, Entry> entries = progress.ledger().unpublished(table, header.id());

@@ -20,13 +20,17 @@ public interface RunTables {
   Observations observed();
 
   /** Whether the scheduled run had to leave out a table that cannot be bound. */
-  boolean lacksSome();
+  default boolean lacksSome() {
+    return false;
+  }
 
   /** What a table's SQL checks read besides the table itself. */
   List<InputModel> checkInputs(String table);
 
   /** Whether a table's next commit replaces its columns, and so must bring all of its rows. */
-  boolean awaitsRebuild(String table);
+  default boolean awaitsRebuild(String table) {
+    return false;
+  }
 
   BatchSizer sizer(String table, Pace pace, List<Partition> work);
 
@@ -34,9 +38,12 @@ public interface RunTables {
   void compute(
       String table, List<Partition> partitions, Request request, Consumer<Computed<?>> use);
 
-  /** Refuses a stage whose rows fail today's checks, which may be stricter than they were. */
-  void requireChecksPass(BackfillRecord stage);
+  /** The tables with a stage's rows over their own. */
+  interface Staged extends RunTables {
+    /** Refuses a stage whose rows fail today's checks, which may be stricter than they were. */
+    void requireChecksPass(BackfillRecord stage);
 
-  /** Moves a table's staged partitions into it, in one commit. */
-  void publish(String table, Map<Partition, Evidence> staged, Attempt attempt);
+    /** Moves a table's staged partitions into it, in one commit. */
+    void publish(String table, Map<Partition, Evidence> staged, Attempt attempt);
+  }
 }

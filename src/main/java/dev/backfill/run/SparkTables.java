@@ -10,7 +10,7 @@ import dev.backfill.bind.BoundTable;
 import dev.backfill.compute.Batch;
 import dev.backfill.compute.BatchComputer;
 import dev.backfill.compute.TableChecks;
-import dev.backfill.config.Pipeline;
+import dev.backfill.event.Listener;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.plan.InputModel;
@@ -32,24 +32,21 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** Bound tables, whose rows Spark computes. */
-public final class SparkTables implements RunTables {
+public final class SparkTables implements RunTables.Staged {
   private final BoundPlan bound;
-  private final Pipeline pipeline;
-  private final BatchComputer computer;
+  private final Listener listener;
   private final StateFolders folders;
   private final ProgressStore progress;
   private final RunClock clock;
 
   public SparkTables(
       BoundPlan bound,
-      Pipeline pipeline,
-      BatchComputer computer,
+      Listener listener,
       StateFolders folders,
       ProgressStore progress,
       RunClock clock) {
     this.bound = bound;
-    this.pipeline = pipeline;
-    this.computer = computer;
+    this.listener = listener;
     this.folders = folders;
     this.progress = progress;
     this.clock = clock;
@@ -82,7 +79,12 @@ public final class SparkTables implements RunTables {
 
   @Override
   public BatchSizer sizer(String table, Pace pace, List<Partition> work) {
-    return BatchSizer.of(bound.tables(), bound.tables().get(table), pace, work, computer.cores());
+    return BatchSizer.of(
+        bound.tables(),
+        bound.tables().get(table),
+        pace,
+        work,
+        bound.tables().spark().sparkContext().defaultParallelism());
   }
 
   @Override
@@ -91,7 +93,15 @@ public final class SparkTables implements RunTables {
     BoundTable table = bound.tables().get(name);
     try (Scratch scratch = folders.scratch(bound.plan().id());
         Batch batch =
-            computer.compute(bound, table, partitions, request, scratch, this::isStagedEmpty)) {
+            new BatchComputer(
+                    bound,
+                    table,
+                    request,
+                    progress.ledger(),
+                    clock.now(),
+                    listener,
+                    this::isStagedEmpty)
+                .compute(partitions, scratch)) {
       Map<Partition, Evidence> sound = new TreeMap<>();
       batch
           .sound()
@@ -146,7 +156,7 @@ public final class SparkTables implements RunTables {
       Map<Partition, String> findings =
           impacts.isEmpty()
               ? Map.of()
-              : new TableChecks(pipeline, bound.tables(), table, stage.request())
+              : new TableChecks(bound.tables().pipeline(), bound.tables(), table, stage.request())
                   .findings(bound.stage().rows(table), impacts);
       if (!findings.isEmpty()) {
         throw new BackfillException(

@@ -1,26 +1,18 @@
 package dev.backfill.service;
 
-import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Transition;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.run.Completion;
 import org.jspecify.annotations.Nullable;
 
 /** {@code approve}: a second person's word on a stage. */
-final class ApproveStage {
-  private final Pipeline pipeline;
-  private final ProgressStore progress;
-
-  ApproveStage(Pipeline pipeline, ProgressStore progress) {
-    this.pipeline = pipeline;
-    this.progress = progress;
-  }
-
+record ApproveStage(Workspace at) {
   /** Returns what is left to do, in a sentence. */
-  String run(String id, Act act, @Nullable String seen) {
-    progress.apply(Transition.approve(pipeline, id, act, seen));
+  String run(String id, @Nullable String reason) {
+    Act act = at.act(Act.Kind.APPROVE, reason);
+    at.progress().apply(Transition.approve(at.pipeline(), id, act, at.caller().seen()));
     Approvals approvals = of(id);
     return "%s is approved by %s. ".formatted(id, act.user())
         + (approvals.waiting().isEmpty()
@@ -29,8 +21,8 @@ final class ApproveStage {
   }
 
   private Approvals of(String id) {
-    Ledger ledger = progress.ledger();
-    return new Approvals(pipeline, ledger, ledger.require(id));
+    Ledger ledger = at.progress().ledger();
+    return new Approvals(at.pipeline(), ledger, ledger.require(id));
   }
 
   /** A suggested command, with {@code approve} in the place of a publish that would be refused. */
@@ -38,5 +30,11 @@ final class ApproveStage {
     return next.startsWith("publish ") && !of(next.split(" ", -1)[1]).waiting().isEmpty()
         ? next.replaceFirst("publish", "approve")
         : next;
+  }
+
+  /** With a next step that will be accepted. */
+  Completion guided(Completion done) {
+    return new Completion(
+        done.result(), done.action(), done.next().stream().map(this::before).toList());
   }
 }

@@ -4,36 +4,44 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Pace;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.api.Selection;
 import dev.backfill.api.Status;
 import dev.backfill.api.TestResults;
+import dev.backfill.bind.BoundTables;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.BackfillHistory;
 import dev.backfill.history.DiffRequest;
 import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
 import dev.backfill.history.RecordReader;
 import dev.backfill.history.Records;
+import dev.backfill.history.StatusReader;
 import dev.backfill.io.Errors;
+import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Lifecycle;
-import dev.backfill.ledger.PreviewStamp;
-import dev.backfill.plan.Plan;
 import dev.backfill.run.Completion;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.ShownRows;
 import dev.backfill.spark.Engine;
+import dev.backfill.spark.PinnedSession;
+import dev.backfill.spark.Standby;
+import dev.backfill.state.StateFolders;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,47 +94,38 @@ public final class BackfillService {
   public Preview plan(Caller caller, Request request, boolean trial) {
     return call(
         caller,
-        wiring -> {
-          Function<BackfillRecord, Plan> ofRequest =
-              queued ->
-                  actOn(
-                      queued,
-                      pipelines.toServe(queued),
-                      wiring,
-                      recorded -> recorded.plan().ofRequest(queued));
-          return wiring
-              .plan()
-              .preview(
-                  request,
-                  trial,
-                  () -> wiring.queue().waitingFor(request).stream().map(ofRequest).toList());
-        });
+        at ->
+            new PlanBackfill(at)
+                .preview(
+                    request,
+                    trial,
+                    queued ->
+                        actOn(
+                            queued,
+                            pipelines.toServe(queued),
+                            at,
+                            its -> new PlanBackfill(its).ofRequest(queued))));
   }
 
   public Completion run(Caller caller, Request request) {
     try {
-      return write(
-          caller,
-          wiring -> {
-            Pacer pacer = wiring.pacer(request.pace());
-            Completion done =
-                wiring
-                    .run()
-                    .run(
-                        request,
-                        wiring.act(BackfillRecord.Kind.MANUAL.firstAct(request), request.reason()),
-                        pacer,
-                        caller.seen());
-            return wiring.guided(
-                wiring
-                    .queue()
-                    .serveAfter(
-                        done,
-                        request,
-                        pacer,
-                        caller.stopRequested(),
-                        (queued, its) -> serve(wiring, queued, its)));
-          });
+      return quickly(caller, answers -> answers.idleRun(request))
+          .orElseGet(
+              () ->
+                  write(
+                      caller,
+                      at -> {
+                        Pacer pacer = at.pacer(request.pace());
+                        Completion own = new RunBackfill(at).run(request, pacer);
+                        return new ApproveStage(at)
+                            .guided(
+                                new RequestQueue(at)
+                                    .serveAfter(
+                                        own,
+                                        request,
+                                        pacer,
+                                        (queued, its) -> serve(at, queued, its)));
+                      }));
     } catch (Exception | LinkageError e) {
       // One that was cut short has told the listener already.
       if (request.selection().isScheduled()
@@ -140,14 +139,13 @@ public final class BackfillService {
     }
   }
 
-  private Completion serve(Wiring wiring, BackfillRecord queued, Pacer pacer) {
-    Act act = wiring.act(BackfillRecord.Kind.SCHEDULED.firstAct(queued.request()), null);
+  private Completion serve(Workspace at, BackfillRecord queued, Pacer pacer) {
     Completion served =
         actOn(
             queued,
             pipelines.toServe(queued),
-            wiring,
-            recorded -> recorded.run().serve(queued, act, pacer));
+            at,
+            its -> new RunBackfill(its).serve(queued, pacer));
     return new Completion(
         served.result(),
         served.action(),
@@ -161,39 +159,33 @@ public final class BackfillService {
       Caller caller, @Nullable String id, UnaryOperator<Request> adjust, @Nullable String reason) {
     return write(
         caller,
-        wiring -> {
-          BackfillRecord header =
+        at -> {
+          BackfillRecord backfill =
               id != null
-                  ? wiring.ledger().require(id)
-                  : last(wiring, candidate -> candidate.state() == BackfillRecord.State.UNFINISHED)
+                  ? at.ledger().require(id)
+                  : last(at, one -> one.state() == BackfillRecord.State.UNFINISHED)
                       .orElseThrow(
                           () ->
                               BackfillException.refused(
                                   "Cannot resume.",
                                   "no backfill is unfinished.",
                                   "start one with run, or name one: resume ID."));
-          if (!Lifecycle.admits(Lifecycle.Command.RESUME, header)) {
-            return Completion.idle(header.id(), Action.RUN, header.id() + " is already finished.");
+          if (!Lifecycle.admits(Lifecycle.Command.RESUME, backfill)) {
+            return Completion.idle(
+                backfill.id(), Action.RUN, backfill.id() + " is already finished.");
           }
-          Request request = adjust.apply(header.request());
-          Act act = wiring.act(Act.Kind.RESUME, reason);
-          String undoes = header.undoes();
+          Request request = adjust.apply(backfill.request());
+          Act act = at.act(Act.Kind.RESUME, reason);
+          String undoes = backfill.undoes();
           return undoes != null
-              ? undo(wiring, wiring.ledger().require(undoes), request, act, false)
+              ? undo(at, at.ledger().require(undoes), request, act, false)
               : actOn(
-                  header,
-                  pipelines.toContinue(header),
-                  wiring,
-                  recorded ->
-                      recorded.guided(
-                          recorded
-                              .run()
-                              .resume(
-                                  header,
-                                  request,
-                                  act,
-                                  recorded.pacer(request.pace()),
-                                  caller.seen())));
+                  backfill,
+                  pipelines.toContinue(backfill),
+                  at,
+                  its ->
+                      new ApproveStage(its)
+                          .guided(new RunBackfill(its).resume(backfill, request, act)));
         });
   }
 
@@ -201,36 +193,29 @@ public final class BackfillService {
   public Preview planRest(Caller caller, String id) {
     return call(
         caller,
-        wiring -> {
-          BackfillRecord header = wiring.ledger().require(id);
-          Lifecycle.admits(Lifecycle.Command.RESUME, header);
+        at -> {
+          BackfillRecord backfill = at.ledger().require(id);
+          Lifecycle.admits(Lifecycle.Command.RESUME, backfill);
           return actOn(
-              header,
-              pipelines.toContinue(header),
-              wiring,
-              recorded -> recorded.plan().ofRest(header));
+              backfill,
+              pipelines.toContinue(backfill),
+              at,
+              its -> new PlanBackfill(its).ofRest(backfill));
         });
   }
 
   public Completion publish(Caller caller, String id, @Nullable String reason, boolean dryRun) {
     return call(
         caller,
-        wiring -> {
-          BackfillRecord header = wiring.ledger().require(id);
-          Act act = wiring.act(Act.Kind.PUBLISH, reason);
-          return Lifecycle.admits(Lifecycle.Command.PUBLISH, header)
+        at -> {
+          BackfillRecord stage = at.ledger().require(id);
+          return Lifecycle.admits(Lifecycle.Command.PUBLISH, stage)
               ? actOn(
-                  header,
-                  pipelines.toContinue(header),
-                  wiring,
-                  recorded ->
-                      previewed(
-                          caller,
-                          "publish " + id,
-                          dryRun,
-                          only -> recorded.explained(recorded.publish(header, act, only), header)))
-              : Completion.idle(
-                  header.id(), Action.PUBLISH, header.id() + " is already published.");
+                  stage,
+                  pipelines.toContinue(stage),
+                  at,
+                  its -> new MoveRows(its).publish(stage, reason, dryRun))
+              : Completion.idle(stage.id(), Action.PUBLISH, stage.id() + " is already published.");
         });
   }
 
@@ -239,8 +224,8 @@ public final class BackfillService {
       Caller caller, String id, boolean force, @Nullable String reason, boolean dryRun) {
     return call(
         caller,
-        wiring -> {
-          BackfillRecord original = wiring.ledger().require(id);
+        at -> {
+          BackfillRecord original = at.ledger().require(id);
           Request request =
               new Request(
                   original.request().selection(),
@@ -251,50 +236,25 @@ public final class BackfillService {
                   false,
                   false,
                   List.of());
-          return undo(wiring, original, request, wiring.act(Act.Kind.UNDO, reason), dryRun);
+          return undo(at, original, request, at.act(Act.Kind.UNDO, reason), dryRun);
         });
   }
 
   private Completion undo(
-      Wiring wiring, BackfillRecord original, Request request, Act act, boolean dryRun) {
+      Workspace at, BackfillRecord original, Request request, Act act, boolean dryRun) {
     return actOn(
         original,
-        pipelines.toFindTables(original, wiring.ledger().takesBack(original)),
-        wiring,
-        recorded ->
-            previewed(
-                wiring.caller(),
-                "undo " + original.id(),
-                dryRun,
-                only ->
-                    recorded.explained(
-                        recorded.undo(original, request).run(original, request, act, only),
-                        original)));
-  }
-
-  /** Runs a command that takes {@code dryRun}, if its dry run still shows what the caller saw. */
-  private static Completion previewed(
-      Caller caller, String what, boolean dryRun, Function<Boolean, Completion> command) {
-    PreviewStamp.require(
-        caller.seen(), () -> PreviewStamp.stampOfDryRun(command.apply(true).result()), what);
-    return command.apply(dryRun);
+        pipelines.toFindTables(original, at.ledger().takesBack(original)),
+        at,
+        its -> new MoveRows(its).undo(original, request, act, dryRun));
   }
 
   /** Records that the caller agrees to a stage as it is now, and returns what is left to do. */
   public String approve(Caller caller, String id, @Nullable String reason) {
-    return call(
+    return lookAt(
         caller,
-        wiring -> {
-          BackfillRecord header = wiring.ledger().require(id);
-          return actOn(
-              header,
-              pipelines.toFindTables(header, true),
-              wiring,
-              recorded ->
-                  recorded
-                      .approve()
-                      .run(header.id(), recorded.act(Act.Kind.APPROVE, reason), caller.seen()));
-        });
+        at -> at.ledger().require(id),
+        (at, stage) -> new ApproveStage(at).run(stage.id(), reason));
   }
 
   /**
@@ -302,64 +262,77 @@ public final class BackfillService {
    * changed.
    */
   public Supplier<Records> watch(Caller caller) {
-    Wiring wiring = wire(pipelines.given(), caller);
-    // Its reads come from any thread, so Spark starts on this one.
-    wiring.startSpark();
-    RecordReader reader = wiring.records();
-    return () -> wiring.call(same -> reader.read());
+    Workspace at = open(pipelines.given(), caller);
+    RecordReader reader = new RecordReader(at.pipeline(), at.progress());
+    return () -> at.call(same -> reader.read());
   }
 
   /** The named tables, or all. */
-  public Overview status(Caller caller, List<String> tables) {
-    return call(caller, wiring -> wiring.status().overview(tables));
+  public Overview status(Caller caller, List<String> names) {
+    Selection selection = StatusReader.everything(names);
+    return quickly(caller, answers -> answers.status(names))
+        .orElseGet(
+            () ->
+                call(
+                    caller,
+                    at -> {
+                      BoundTables tables = at.binder().tables(selection);
+                      return StatusReader.overview(
+                          at.ledger(),
+                          at.progress().efforts(),
+                          tables.models(),
+                          at.binder().observer(tables),
+                          selection,
+                          at.clock().now());
+                    }));
   }
 
   /** One backfill as it is on record, whatever has become of its tables. */
   public BackfillDetails status(Caller caller, String id) {
-    return call(
-        caller, wiring -> wiring.details(wiring.ledger().require(id), DiffRequest.Depth.TOTALS));
+    return call(caller, at -> details(at, at.ledger().require(id), DiffRequest.Depth.TOTALS));
   }
 
   /** The same, for a page that speaks of the pipeline's tables. */
   public BackfillDetails report(Caller caller, String id) {
-    return call(
+    return lookAt(
         caller,
-        wiring -> {
-          BackfillRecord header = wiring.ledger().require(id);
-          return actOn(
-              header,
-              pipelines.toFindTables(header, true),
-              wiring,
-              recorded -> recorded.details(header, DiffRequest.Depth.REPORT));
-        });
+        at -> at.ledger().require(id),
+        (at, backfill) -> details(at, backfill, DiffRequest.Depth.REPORT));
+  }
+
+  private static BackfillDetails details(
+      Workspace at, BackfillRecord backfill, DiffRequest.Depth depth) {
+    return history(at, backfill)
+        .details(
+            at.folders().has(StateFolders.Area.BACKUPS, backfill.id()),
+            DiffRequest.to(depth),
+            new ApproveStage(at)::before);
+  }
+
+  private static BackfillHistory history(Workspace at, BackfillRecord backfill) {
+    return new BackfillHistory(at.progress(), at.explainer(), at.pipeline(), backfill);
   }
 
   /** What a run of the selection would change, without writing. */
   public Result diff(Caller caller, Request request, DiffRequest wanted) {
-    return call(caller, wiring -> wiring.diff().diff(request, wanted));
+    return call(caller, at -> new DiffSelection(at).diff(request, wanted));
   }
 
   /** What a past or staged backfill changed, by default the last one. */
   public Result diffOf(Caller caller, @Nullable String id, DiffRequest wanted) {
-    return call(
+    return lookAt(
         caller,
-        wiring -> {
-          BackfillRecord header =
-              id != null
-                  ? wiring.ledger().require(id)
-                  : last(wiring, candidate -> !candidate.tables().isEmpty())
-                      .orElseThrow(
-                          () ->
-                              BackfillException.refused(
-                                  "Cannot show a diff.",
-                                  "no backfill has run yet.",
-                                  "select partitions with --start and --end."));
-          return actOn(
-              header,
-              pipelines.toFindTables(header, true),
-              wiring,
-              recorded -> recorded.diff(header, wanted));
-        });
+        at ->
+            id != null
+                ? at.ledger().require(id)
+                : last(at, one -> !one.tables().isEmpty())
+                    .orElseThrow(
+                        () ->
+                            BackfillException.refused(
+                                "Cannot show a diff.",
+                                "no backfill has run yet.",
+                                "select partitions with --start and --end.")),
+        (at, backfill) -> history(at, backfill).diff(wanted));
   }
 
   /**
@@ -370,76 +343,135 @@ public final class BackfillService {
    * @param tolerance the relative difference allowed in FLOAT and DOUBLE values
    */
   public Result verify(Caller caller, Request request, boolean all, double tolerance) {
-    return call(caller, wiring -> wiring.verify().run(request, all, tolerance));
+    return call(caller, at -> new VerifyRows(at).run(request, all, tolerance));
   }
 
   /** The first rows that the selected tables' queries give. No table is written. */
   public ShownRows show(Caller caller, Request request, int limit) {
-    return call(caller, wiring -> wiring.diff().show(request, limit));
+    return call(caller, at -> new DiffSelection(at).show(request, limit));
   }
 
   /** Checks every query and test without reading rows, and returns a summary and the warnings. */
   public List<String> validate(Caller caller) {
-    return call(caller, wiring -> wiring.checkProject(CheckProject::validate));
+    return checkProject(caller, CheckProject::validate);
   }
 
   /** Runs the named tests, or all, of the named tables, or of all. */
   public TestResults test(Caller caller, List<String> names, List<String> tables) {
-    return call(caller, wiring -> wiring.checkProject(project -> project.test(names, tables)));
+    return checkProject(caller, project -> project.test(names, tables));
+  }
+
+  private <T> T checkProject(Caller caller, Function<CheckProject, T> command) {
+    SparkSession callers = engine.apply(pipeline()).session();
+    SparkSession small = PinnedSession.forFewRows(callers, pipeline().zone());
+    return small.withActive(
+        () ->
+            command.apply(
+                new CheckProject(
+                    small, callers, pipeline(), caller.clock(clock, pipeline().zone()).now())));
   }
 
   /** Queues a backfill for the next scheduled run, and returns its id. */
   public String request(Caller caller, Request request) {
-    return write(
-        caller,
-        wiring ->
-            wiring
-                .queue()
-                .add(request, wiring.act(Act.Kind.REQUEST, request.reason()), caller.seen()));
+    return write(caller, at -> new RequestQueue(at).add(request));
   }
 
   /** Returns what was dropped, in a sentence. */
   public String cancel(Caller caller, String id, @Nullable String reason) {
-    return call(caller, wiring -> wiring.cancel().run(id, wiring.act(Act.Kind.CANCEL, reason)));
+    return call(caller, at -> new CancelBackfill(at).run(id, at.act(Act.Kind.CANCEL, reason)));
   }
 
   /** Returns a sentence for each thing removed or spared. */
   public List<String> clean(Caller caller, Duration olderThan) {
-    return call(caller, wiring -> wiring.clean().run(olderThan));
+    return call(caller, at -> new CleanState(at).run(olderThan));
   }
 
-  private static Optional<BackfillRecord> last(Wiring wiring, Predicate<BackfillRecord> wanted) {
-    return wiring.ledger().backfills().stream().filter(wanted).reduce((older, newer) -> newer);
+  private static Optional<BackfillRecord> last(Workspace at, Predicate<BackfillRecord> wanted) {
+    return at.ledger().backfills().stream().filter(wanted).reduce((older, newer) -> newer);
   }
 
-  private <T> T call(Caller caller, Function<Wiring, T> command) {
-    return wire(pipelines.given(), caller).call(command);
+  /** The check in front of the staircase. It is made only while Spark has not started. */
+  private <T> Optional<T> quickly(Caller caller, Function<QuickAnswers, Optional<T>> question) {
+    Engine spark = engine.apply(pipeline());
+    return spark
+        .beforeStart()
+        .filter(early -> caller.seen() == null)
+        .flatMap(
+            early ->
+                question.apply(
+                    new QuickAnswers(
+                        pipelines.given(),
+                        early.settings(),
+                        new FileAccess(spark::fileSystemOf),
+                        caller.clock(clock, pipeline().zone()))));
+  }
+
+  private <T> T call(Caller caller, Function<Workspace, T> command) {
+    return call(pipelines.given(), caller, false, command);
   }
 
   /** For a command that may write state even when it finds nothing to do. */
-  private <T> T write(Caller caller, Function<Wiring, T> command) {
-    return wire(pipelines.given(), caller).mayWrite().call(command);
+  private <T> T write(Caller caller, Function<Workspace, T> command) {
+    return call(pipelines.given(), caller, true, command);
+  }
+
+  /** A session that someone else made may have functions of its own, so nothing is kept of it. */
+  private <T> T call(
+      Pipelines.Loaded loaded, Caller caller, boolean mayWrite, Function<Workspace, T> command) {
+    return open(loaded, caller)
+        .call(
+            at -> {
+              T answer = command.apply(at);
+              Standby own = engine.apply(loaded.pipeline()).standby().orElse(null);
+              if (own != null && (mayWrite || at.progress().hasAppended())) {
+                at.binder()
+                    .last()
+                    .ifPresent(
+                        tables ->
+                            new QuickAnswers(loaded, own.settings(), at.files(), at.clock())
+                                .keep(tables, at.binder().observer(tables), at.progress()));
+              }
+              return answer;
+            });
+  }
+
+  /** For a command that needs a backfill's tables, but not its queries. */
+  private <T> T lookAt(
+      Caller caller,
+      Function<Workspace, BackfillRecord> find,
+      BiFunction<Workspace, BackfillRecord, T> command) {
+    return call(
+        caller,
+        at -> {
+          BackfillRecord backfill = find.apply(at);
+          return actOn(
+              backfill,
+              pipelines.toFindTables(backfill, true),
+              at,
+              its -> command.apply(its, backfill));
+        });
   }
 
   /** Runs a command on the pipeline that a backfill recorded, if its tables are still the same. */
   private <T> T actOn(
-      BackfillRecord header,
+      BackfillRecord backfill,
       Pipelines.Loaded recorded,
-      Wiring current,
-      Function<Wiring, T> command) {
-    return (recorded.equals(pipelines.given()) ? current : wire(recorded, current.caller()))
-        .call(
-            wiring -> {
-              wiring.sameTables().require(header);
-              return command.apply(wiring);
-            });
+      Workspace current,
+      Function<Workspace, T> command) {
+    Function<Workspace, T> checked =
+        at -> {
+          at.requireTablesOf(backfill);
+          return command.apply(at);
+        };
+    return recorded.equals(pipelines.given())
+        ? checked.apply(current)
+        : call(recorded, current.caller(), false, checked);
   }
 
-  private Wiring wire(Pipelines.Loaded loaded, Caller caller) {
-    return new Wiring(
-        engine.apply(loaded.pipeline()),
-        loaded.pipeline(),
-        loaded.flags(),
+  private Workspace open(Pipelines.Loaded loaded, Caller caller) {
+    return Workspace.open(
+        engine.apply(loaded.pipeline()).session(),
+        loaded,
         pipelines.relocated(loaded),
         clock,
         caller);

@@ -1,6 +1,10 @@
 package dev.backfill.service;
 
 import dev.backfill.event.Listener;
+import dev.backfill.time.Dates;
+import dev.backfill.time.RunClock;
+import java.time.Clock;
+import java.time.ZoneId;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -33,5 +37,11 @@ public record Caller(
         .filter(name -> !name.isBlank())
         .findFirst()
         .orElse(System.getProperty("user.name", "unknown"));
+  }
+
+  RunClock clock(Clock time, ZoneId zone) {
+    return new RunClock(
+        time.withZone(zone),
+        asOf == null ? time.instant() : Dates.parse(asOf, zone, "--as-of").start());
   }
 }

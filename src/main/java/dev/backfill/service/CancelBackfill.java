@@ -3,32 +3,24 @@ package dev.backfill.service;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Transition;
-import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
 
 /** {@code cancel}: drops a request, a stage or a backfill's open claims. */
-final class CancelBackfill {
-  private final ProgressStore progress;
-  private final StateFolders folders;
-
-  CancelBackfill(ProgressStore progress, StateFolders folders) {
-    this.progress = progress;
-    this.folders = folders;
-  }
-
+record CancelBackfill(Workspace at) {
   /** Returns what was dropped, in a sentence. */
   String run(String typedId, Act act) {
-    BackfillRecord found = progress.ledger().require(typedId);
+    BackfillRecord found = at.progress().ledger().require(typedId);
     String id = found.id();
     boolean hasWritten =
-        folders.has(StateFolders.Area.BACKUPS, id)
+        at.folders().has(StateFolders.Area.BACKUPS, id)
             || (found.undoes() != null
-                && progress.entriesOf(id).stream().anyMatch(entry -> entry.evidence() != null));
-    progress.apply(Transition.cancel(id, act, hasWritten));
-    if (progress.ledger().isUndone(id)) {
+                && at.progress().entriesOf(id).stream()
+                    .anyMatch(entry -> entry.evidence() != null));
+    at.progress().apply(Transition.cancel(id, act, hasWritten));
+    if (at.progress().ledger().isUndone(id)) {
       return "Dropped %s. It had put nothing back, so %s stands.".formatted(id, found.undoes());
     }
-    folders.remove(StateFolders.Area.STAGING, id);
+    at.folders().remove(StateFolders.Area.STAGING, id);
     String dropped =
         switch (found.state()) {
           case CANCELLED -> id + " is already cancelled.";

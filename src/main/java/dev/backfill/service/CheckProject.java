@@ -2,21 +2,32 @@ package dev.backfill.service;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Selection;
 import dev.backfill.api.TestResult;
 import dev.backfill.api.TestResults;
 import dev.backfill.bind.BoundTables;
-import dev.backfill.bind.DeclaredBinder;
+import dev.backfill.bind.ParsedPipeline;
+import dev.backfill.bind.TablesBinder;
 import dev.backfill.compute.QueryTrial;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Spelling;
 import dev.backfill.config.TestSpec;
 import dev.backfill.io.Errors;
+import dev.backfill.io.FileAccess;
 import dev.backfill.plan.Lineage;
+import dev.backfill.query.Query;
+import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
+import dev.backfill.table.TableFormat;
+import dev.backfill.time.Grain;
+import dev.backfill.time.Partition;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -24,24 +35,69 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** {@code validate} and {@code test}: what a pull request can run, with no access to any rows. */
 final class CheckProject {
   private final SparkSession spark;
   private final Pipeline pipeline;
-  private final DeclaredBinder binder;
+  private final TableFormat format;
+  private final Sources sources;
+  private final Instant now;
+  private final ParsedPipeline parsed;
 
-  CheckProject(SparkSession spark, Pipeline pipeline, DeclaredBinder binder) {
+  /** The session is one that is tuned for a handful of rows. */
+  CheckProject(SparkSession spark, SparkSession callers, Pipeline pipeline, Instant now) {
+    FileAccess files = new FileAccess(spark.sessionState().newHadoopConf());
     this.spark = spark;
     this.pipeline = pipeline;
-    this.binder = binder;
+    this.format = new Formats(spark, callers, files, pipeline);
+    this.sources = new Sources(spark, files, format, pipeline.zone());
+    this.now = now;
+    this.parsed = new ParsedPipeline(spark, pipeline);
+  }
+
+  private BoundTables bind(List<String> names) {
+    return TablesBinder.declared(spark, pipeline, sources, format, now, parsed, selecting(names));
+  }
+
+  private static Selection selecting(List<String> names) {
+    return new Selection(
+        null, null, List.of(), List.of(), false, null, names, false, null, List.of());
+  }
+
+  /** What is wrong with the views, also with those that no table reads. */
+  private List<BackfillException> faultsOfViews(BoundTables tables) {
+    List<BackfillException> faults = new ArrayList<>();
+    for (String name : pipeline.views().keySet()) {
+      try {
+        Query view = parsed.view(name);
+        if (Collections.disjoint(view.reads(), tables.unbound().keySet())) {
+          view.evaluate(
+              view.reads().stream()
+                  .filter(
+                      input ->
+                          pipeline.sources().containsKey(input)
+                              || pipeline.tables().containsKey(input))
+                  .collect(
+                      toMap(
+                          input -> input,
+                          input ->
+                              spark.createDataFrame(List.<Row>of(), tables.input(input).schema()))),
+              Partition.containing(now, Grain.DAY, pipeline.zone()));
+        }
+      } catch (BackfillException e) {
+        faults.add(e);
+      }
+    }
+    return faults;
   }
 
   /** Refuses with every fault at once; otherwise returns a summary, and then the warnings. */
   List<String> validate() {
-    BoundTables tables = binder.tables(List.of());
-    List<BackfillException> faults = new ArrayList<>(binder.faultsOfViews(tables));
+    BoundTables tables = bind(List.of());
+    List<BackfillException> faults = faultsOfViews(tables);
     faults.addAll(tables.unbound().values());
     trials(tables, pipeline.tests().values(), faults);
     refuse(faults);
@@ -56,7 +112,7 @@ final class CheckProject {
   /** The named tests, or all, of the named tables, or of all. */
   TestResults test(List<String> names, List<String> tableNames) {
     List<TestSpec> tests = chosen(names, tableNames);
-    BoundTables tables = binder.tables(tests.stream().map(TestSpec::table).distinct().toList());
+    BoundTables tables = bind(tests.stream().map(TestSpec::table).distinct().toList());
     List<BackfillException> faults = new ArrayList<>();
     tests.forEach(
         test -> Optional.ofNullable(tables.unbound().get(test.table())).ifPresent(faults::add));
@@ -86,7 +142,7 @@ final class CheckProject {
       }
     }
     Set<String> tables =
-        tableNames.isEmpty() ? pipeline.tables().keySet() : binder.named(tableNames);
+        tableNames.isEmpty() ? pipeline.tables().keySet() : parsed.named(selecting(tableNames));
     List<TestSpec> tests =
         pipeline.tests().values().stream()
             .filter(
@@ -98,7 +154,7 @@ final class CheckProject {
       throw BackfillException.refused(
           "Cannot test.",
           "no test is selected.",
-          "add one under tests, as docs/team.md shows, or select more.");
+          "add one under tests, as docs/guides/team.md shows, or select more.");
     }
     return tests;
   }

@@ -1,33 +1,21 @@
 package dev.backfill.service;
 
 import dev.backfill.ledger.Lifecycle;
-import dev.backfill.state.ProgressStore;
 import dev.backfill.state.StateFolders;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.fs.FileStatus;
 
 /** {@code clean}: removes old backups, staging and scratch that nothing unfinished needs. */
-final class CleanState {
-  private final ProgressStore progress;
-  private final StateFolders folders;
-  private final Instant now;
-
-  CleanState(ProgressStore progress, StateFolders folders, Instant now) {
-    this.progress = progress;
-    this.folders = folders;
-    this.now = now;
-  }
-
+record CleanState(Workspace at) {
   /** Returns a sentence for each thing removed or spared. */
   List<String> run(Duration olderThan) {
-    long cutOff = now.minus(olderThan).toEpochMilli();
+    long cutOff = at.clock().dataTime().minus(olderThan).toEpochMilli();
     List<String> told = new ArrayList<>();
     for (StateFolders.Area area : StateFolders.Area.values()) {
-      folders
+      at.folders()
           .contents(area)
           .forEach(
               (id, files) -> {
@@ -42,11 +30,11 @@ final class CleanState {
   private String remove(StateFolders.Area area, String id, List<FileStatus> files) {
     String what = "the %s of %s".formatted(area.label(), id);
     // Asked after the listing, so that files of a run which has just begun are never among them.
-    Optional<String> need = Lifecycle.reasonToKeep(progress.ledger(), id);
+    Optional<String> need = Lifecycle.reasonToKeep(at.progress().ledger(), id);
     if (need.isPresent()) {
       return "Spared %s, %s.".formatted(what, need.get());
     }
-    if (!folders.remove(area, id, files)) {
+    if (!at.folders().remove(area, id, files)) {
       return "Could not remove all of %s; check your right to delete there.".formatted(what);
     }
     return "Removed "

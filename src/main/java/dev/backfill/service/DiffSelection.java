@@ -8,12 +8,10 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
-import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
+import dev.backfill.bind.BoundTables;
 import dev.backfill.bind.Overlay;
-import dev.backfill.compute.BatchComputer;
-import dev.backfill.config.Pipeline;
 import dev.backfill.history.DiffRequest;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Lineage;
@@ -22,8 +20,7 @@ import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowPair;
 import dev.backfill.run.DryRun;
 import dev.backfill.run.ShownRows;
-import dev.backfill.state.ProgressStore;
-import dev.backfill.state.StateFolders;
+import dev.backfill.state.Scratch;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
@@ -32,6 +29,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -39,26 +37,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** {@code diff} and {@code show} of a selection: computes it, and keeps nothing. */
-final class DiffSelection {
-  private final Pipeline pipeline;
-  private final Binder binder;
-  private final BatchComputer computer;
-  private final StateFolders folders;
-  private final ProgressStore progress;
-
-  DiffSelection(
-      Pipeline pipeline,
-      Binder binder,
-      BatchComputer computer,
-      StateFolders folders,
-      ProgressStore progress) {
-    this.pipeline = pipeline;
-    this.binder = binder;
-    this.computer = computer;
-    this.folders = folders;
-    this.progress = progress;
-  }
-
+record DiffSelection(Workspace at) {
   Result diff(Request request, DiffRequest wanted) {
     if (!wanted.options().tables().isEmpty()) {
       throw BackfillException.refused(
@@ -68,7 +47,11 @@ final class DiffSelection {
     }
     // What is up to date in an environment may still differ from production.
     BoundPlan bound =
-        binder.plan(pipeline.environment() == null ? request : request.toBuilder().force().build());
+        at.binder()
+            .plan(
+                at.pipeline().environment() == null
+                    ? request
+                    : request.toBuilder().force().build());
     List<String> planned = bound.plan().tables().stream().map(TablePlan::table).toList();
     List<String> named =
         request.selection().tables().isEmpty()
@@ -79,32 +62,33 @@ final class DiffSelection {
     }
     wanted.requireAnswerable(
         planned.stream().map(name -> bound.tables().get(name).layout().schema()).toList());
-    return dryRun(bound)
-        .run(
-            (result, computed) -> {
-              List<String> notes = new ArrayList<>(result.notes());
-              List<TableResult> tables = new ArrayList<>();
-              for (TablePlan plan : bound.plan().tables()) {
-                BoundTable table = bound.tables().get(plan.table());
-                TableResult measured = measured(result.table(table.name()), table, plan.skipped());
-                tables.add(
-                    wanted.isSpecific()
-                            || (computed.containsKey(table)
-                                && !wanted.columnsFor(table.spec()).isEmpty())
-                        ? wanted.answer(
-                            measured,
-                            table.spec(),
-                            rows(bound, table, plan, computed.get(table)),
-                            named.contains(table.name()),
-                            notes)
-                        : measured);
-              }
-              return new Result(result.id(), result.status(), tables, notes);
-            });
+    return dryRun(
+        bound,
+        (result, dry) -> {
+          Map<BoundTable, Overlay> computed = dry.rows();
+          List<String> notes = new ArrayList<>(result.notes());
+          List<TableResult> tables = new ArrayList<>();
+          for (TablePlan plan : bound.plan().tables()) {
+            BoundTable table = bound.tables().get(plan.table());
+            TableResult measured = measured(result.table(table.name()), table, plan.skipped());
+            tables.add(
+                wanted.isSpecific()
+                        || (computed.containsKey(table)
+                            && !wanted.columnsFor(table.spec()).isEmpty())
+                    ? wanted.answer(
+                        measured,
+                        table.spec(),
+                        rows(dry.tables(), table, plan, computed.get(table)),
+                        named.contains(table.name()),
+                        notes)
+                    : measured);
+          }
+          return new Result(result.id(), result.status(), tables, notes);
+        });
   }
 
   private TableResult measured(TableResult result, BoundTable table, List<Partition> skipped) {
-    Ledger ledger = progress.ledger();
+    Ledger ledger = at.progress().ledger();
     Map<String, Impact> kept = new HashMap<>();
     skipped.forEach(
         partition ->
@@ -116,12 +100,12 @@ final class DiffSelection {
   }
 
   private RowPair rows(
-      BoundPlan bound, BoundTable table, TablePlan plan, @Nullable Overlay computed) {
+      BoundTables tables, BoundTable table, TablePlan plan, @Nullable Overlay computed) {
     Function<StructType, Layout> layoutOf =
-        schema -> TableShape.layoutOf(table.spec(), pipeline.zone(), schema);
+        schema -> TableShape.layoutOf(table.spec(), at.pipeline().zone(), schema);
     Windows skipped = Windows.covering(plan.skipped());
-    Dataset<Row> none = bound.tables().published(table).rows(Windows.ALL).limit(0);
-    Dataset<Row> stored = bound.tables().baseline(table).latest().map(Snapshot::rows).orElse(none);
+    Dataset<Row> none = tables.published(table).rows(Windows.ALL).limit(0);
+    Dataset<Row> stored = tables.baseline(table).latest().map(Snapshot::rows).orElse(none);
     Layout layout = layoutOf.apply(stored.schema());
     return RowPair.of(
         List.of(
@@ -145,11 +129,12 @@ final class DiffSelection {
     Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
     List<String> named = request.selection().tables();
     if (request.selection().isScheduled()) {
-      Lineage.requireKnown(pipeline.tables().keySet(), named);
+      Lineage.requireKnown(at.pipeline().tables().keySet(), named);
       if (named.isEmpty()
           || !named.stream()
               .allMatch(
-                  name -> requireNonNull(pipeline.tables().get(Lineage.nameIn(name))).isWhole())) {
+                  name ->
+                      requireNonNull(at.pipeline().tables().get(Lineage.nameIn(name))).isWhole())) {
         throw BackfillException.refused(
             "Cannot tell which partitions to show.",
             "the selection has no dates.",
@@ -157,11 +142,15 @@ final class DiffSelection {
       }
       all.full();
     }
-    return dryRun(binder.planToShow(all.build()))
-        .run((result, rows) -> ShownRows.of(result, rows, limit));
+    return dryRun(
+        at.binder().planToShow(all.build()),
+        (result, dry) -> ShownRows.of(result, dry.rows(), limit));
   }
 
-  private DryRun dryRun(BoundPlan bound) {
-    return new DryRun(computer, folders, progress.ledger(), bound, binder.now());
+  private <T> T dryRun(BoundPlan bound, BiFunction<Result, DryRun, T> use) {
+    try (Scratch scratch = at.folders().scratch("diff")) {
+      DryRun dry = new DryRun(at.binder(), bound, at.ledger(), at.clock(), at.listener(), scratch);
+      return use.apply(dry.run(), dry);
+    }
   }
 }

@@ -4,17 +4,14 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.Location;
 import dev.backfill.config.Pipeline;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
-import dev.backfill.spark.SparkNeeded;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
-import dev.backfill.table.TableLogs;
+import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.DeltaFormat;
-import dev.backfill.table.delta.DeltaLogs;
 import dev.backfill.table.iceberg.IcebergFormat;
-import java.io.UncheckedIOException;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,8 +21,8 @@ final class Formats implements TableFormat {
   private static final String ICEBERG_CATALOG = "org.apache.iceberg.spark.SparkCatalog";
 
   private final Pipeline pipeline;
-  private final Engine engine;
-  private final Engine base;
+  private final SparkSession spark;
+  private final SparkSession base;
   private final FileAccess files;
   private final boolean hasIceberg =
       Formats.class.getClassLoader().getResource(ICEBERG_CATALOG.replace('.', '/') + ".class")
@@ -33,32 +30,21 @@ final class Formats implements TableFormat {
   private @Nullable IcebergFormat icebergFormat;
 
   /** {@code base} has the caller's session. */
-  Formats(Engine engine, Engine base, FileAccess files, Pipeline pipeline) {
-    this.engine = engine;
+  Formats(SparkSession spark, SparkSession base, FileAccess files, Pipeline pipeline) {
+    this.spark = spark;
     this.base = base;
     this.files = files;
     this.pipeline = pipeline;
   }
 
-  TableLogs logs() {
-    return new DeltaLogs(files);
-  }
-
-  /** Absent while the table does not exist. It starts Spark only if the log leaves doubt. */
-  Optional<String> tableId(Location location) {
-    try {
-      if (engine.isAsleep()) {
-        return logs().tableId(location);
-      }
-    } catch (SparkNeeded | UncheckedIOException e) {
-      // Spark knows, or says what is wrong.
-    }
-    return table(location).latest().map(Snapshot::tableId);
+  /** Changes with each commit to the Delta table in a folder, and starts with its snapshot's id. */
+  static String stateOf(FileAccess files, String path) {
+    return new CommitLog(files, path).state();
   }
 
   private synchronized @Nullable IcebergFormat iceberg() {
     if (icebergFormat == null && hasIceberg) {
-      icebergFormat = new IcebergFormat(engine.session(), base.session(), pipeline);
+      icebergFormat = new IcebergFormat(spark, base, pipeline);
     }
     return icebergFormat;
   }
@@ -80,7 +66,7 @@ final class Formats implements TableFormat {
 
   private TableFormat of(Location location) {
     IcebergFormat iceberg = iceberg();
-    DeltaFormat delta = new DeltaFormat(engine.session(), files);
+    DeltaFormat delta = new DeltaFormat(spark, files);
     if (location.table() == null) {
       return delta;
     }

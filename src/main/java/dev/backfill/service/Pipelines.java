@@ -7,6 +7,7 @@ import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.BackfillRecord;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -23,7 +24,13 @@ final class Pipelines {
   private final boolean recordedFlagsWin;
 
   /** A pipeline with the flags that it was loaded with. */
-  record Loaded(Pipeline pipeline, SetFlags flags) {}
+  record Loaded(Pipeline pipeline, SetFlags flags) {
+    Map<String, String> locations(Set<String> tables) {
+      return pipeline.tables().values().stream()
+          .filter(table -> tables.contains(table.name()))
+          .collect(Collectors.toMap(TableSpec::name, table -> table.location().canonical()));
+    }
+  }
 
   Pipelines(Function<List<String>, Pipeline> load, List<String> overrides) {
     this(load, loaded(load, new SetFlags(List.copyOf(overrides))), false);

@@ -8,59 +8,31 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.bind.Binder;
-import dev.backfill.bind.Outlook;
+import dev.backfill.bind.BoundPlan;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
-import dev.backfill.event.Listener;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.PreviewStamp;
 import dev.backfill.ledger.TableIdentity;
-import dev.backfill.ledger.Targets;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.BackfillIds;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.run.Completion;
 import dev.backfill.run.Pacer;
-import dev.backfill.state.ProgressStore;
-import java.time.Clock;
 import java.time.ZonedDateTime;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** {@code request}, and the scheduled run's part in it: one-time backfills that wait their turn. */
-final class RequestQueue {
-  private final Binder binder;
-  private final ProgressStore progress;
-  private final Targets setup;
-  private final Clock clock;
-  private final Listener listener;
-  private final Function<Throwable, String> describe;
-
-  RequestQueue(
-      Binder binder,
-      ProgressStore progress,
-      Targets setup,
-      Clock clock,
-      Listener listener,
-      Function<Throwable, String> describe) {
-    this.binder = binder;
-    this.progress = progress;
-    this.setup = setup;
-    this.clock = clock;
-    this.listener = listener;
-    this.describe = describe;
-  }
-
+record RequestQueue(Workspace at) {
   /** Returns the request's id. */
-  String add(Request request, Act act, @Nullable String seen) {
+  String add(Request request) {
+    Act act = at.act(Act.Kind.REQUEST, request.reason());
     if (request.selection().isScheduled()) {
       throw BackfillException.refused(
           "Cannot queue a request without a selection.",
@@ -68,40 +40,42 @@ final class RequestQueue {
           "pass --start and --end, --dates or --full.");
     }
     // Planned now, so that a mistake is refused now, and not in the night.
-    Outlook outlook = binder.outlook(request);
-    PreviewStamp.require(seen, outlook::stamp, "queue this plan");
-    outlook.plan().requireNoApproval();
+    BoundPlan bound = at.binder().plan(request);
+    PreviewStamp.require(at.caller().seen(), bound::stamp, "queue this plan");
+    bound.plan().requireNoApproval();
     Map<String, TableIdentity> tables =
         new TreeMap<>(
-            outlook
+            bound
                 .tables()
-                .identities(outlook.plan().tables().stream().map(TablePlan::table).toList()));
+                .identities(bound.plan().tables().stream().map(TablePlan::table).toList()));
     tables.replaceAll(
         (name, table) -> new TableIdentity(table.location(), table.fromState(), null));
     String id =
-        requireNonNullElse(request.id(), BackfillIds.fresh("request", ZonedDateTime.now(clock)));
-    progress.apply(
-        Transition.queue(
-            BackfillRecord.draft(
-                id,
-                BackfillRecord.Kind.REQUEST,
-                act,
-                request,
-                Map.of(),
-                Map.of(),
-                null,
-                setup.withTables(tables)),
-            act));
+        requireNonNullElse(
+            request.id(), BackfillIds.fresh("request", ZonedDateTime.now(at.clock().clock())));
+    at.progress()
+        .apply(
+            Transition.queue(
+                BackfillRecord.draft(
+                    id,
+                    BackfillRecord.Kind.REQUEST,
+                    act,
+                    request,
+                    Map.of(),
+                    Map.of(),
+                    null,
+                    at.loaded().flags().toRecord(at.pipeline()).withTables(tables)),
+                act));
     return id;
   }
 
   /** The requests that a run serves, oldest first: none unless it is a scheduled one. */
-  List<BackfillRecord> waitingFor(Request run) {
+  static List<BackfillRecord> waitingFor(Ledger ledger, Request run) {
     List<String> tables = run.selection().tables();
-    return progress.ledger().backfills().stream()
+    return ledger.backfills().stream()
         .filter(
             header -> run.selection().isScheduled() && header.kind() == BackfillRecord.Kind.REQUEST)
-        .filter(this::isStillWaiting)
+        .filter(RequestQueue::waits)
         .filter(
             header -> tables.isEmpty() || isWithin(header.request().selection().tables(), tables))
         .sorted(Comparator.comparing(BackfillRecord::startedAt))
@@ -110,8 +84,12 @@ final class RequestQueue {
 
   /** Someone may cancel or resume a request while the scheduled run serves an earlier one. */
   private boolean isStillWaiting(BackfillRecord request) {
-    BackfillRecord.State state = progress.ledger().require(request.id()).state();
-    return state == BackfillRecord.State.QUEUED || state == BackfillRecord.State.UNFINISHED;
+    return waits(at.ledger().require(request.id()));
+  }
+
+  private static boolean waits(BackfillRecord request) {
+    return request.state() == BackfillRecord.State.QUEUED
+        || request.state() == BackfillRecord.State.UNFINISHED;
   }
 
   private Completion dropped(BackfillRecord request) {
@@ -119,7 +97,7 @@ final class RequestQueue {
         request.id(),
         Action.RUN,
         "The request %s is %s by now, and is skipped."
-            .formatted(request.id(), progress.ledger().require(request.id()).state().label()));
+            .formatted(request.id(), at.progress().ledger().require(request.id()).state().label()));
   }
 
   private static boolean isWithin(List<String> wanted, List<String> tables) {
@@ -132,10 +110,9 @@ final class RequestQueue {
       Completion own,
       Request run,
       Pacer pacer,
-      BooleanSupplier stopRequested,
       BiFunction<BackfillRecord, Pacer, Completion> serve) {
     Completion all = own;
-    for (BackfillRecord queued : waitingFor(run)) {
+    for (BackfillRecord queued : waitingFor(at.ledger(), run)) {
       if (!isStillWaiting(queued)) {
         all = all.and(dropped(queued));
         continue;
@@ -143,7 +120,7 @@ final class RequestQueue {
       Pacer its = pacer.forRequest(queued.request().pace());
       boolean isHeldUp =
           (hasNewFailure(all.result()) && !run.pace().continueOnFailure())
-              || stopRequested.getAsBoolean();
+              || at.caller().stopRequested().getAsBoolean();
       if (isHeldUp || its.exhaustion().isPresent()) {
         all =
             all.noting(
@@ -173,13 +150,14 @@ final class RequestQueue {
     try {
       Completion served = serve.apply(queued, pacer);
       Status status = served.result().status();
-      if (progress.ledger().require(queued.id()).isCalledOff()) {
+      if (at.progress().ledger().require(queued.id()).isCalledOff()) {
         return served.noting(status, request + " was cancelled while it ran.");
       }
       if (status.exitCode() != 0 && served.action() == Action.STAGE) {
-        listener.on(
-            new Event.ScheduleFailed(
-                request + " could not be staged.", "See: status " + queued.id()));
+        at.listener()
+            .on(
+                new Event.ScheduleFailed(
+                    request + " could not be staged.", "See: status " + queued.id()));
       }
       return served.noting(
           status,
@@ -193,13 +171,13 @@ final class RequestQueue {
       if (!isStillWaiting(queued)) {
         return dropped(queued);
       }
-      listener.on(new Event.ScheduleFailed(request + " stays queued.", describe.apply(e)));
+      at.listener().on(new Event.ScheduleFailed(request + " stays queued.", at.describe(e)));
       return new Completion(
           new Result(
               queued.id(),
               Status.FAILED,
               List.of(),
-              List.of(request + " stays queued. " + describe.apply(e))),
+              List.of(request + " stays queued. " + at.describe(e))),
           Action.RUN,
           List.of());
     }

@@ -3,10 +3,7 @@ package dev.backfill.service;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
-import dev.backfill.bind.ChangeObserver;
-import dev.backfill.bind.Outlook;
 import dev.backfill.event.Action;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
@@ -20,104 +17,89 @@ import dev.backfill.run.Completion;
 import dev.backfill.run.Launcher;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.PlanRunner;
-import dev.backfill.state.FingerprintAliases;
-import dev.backfill.state.ProgressStore;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code run} and {@code resume}: plans a backfill, and takes it through its batches. */
-final class RunBackfill {
-  private final Binder binder;
-  private final Launcher launcher;
-  private final Function<BoundPlan, PlanRunner> runner;
-  private final ProgressStore progress;
-  private final FingerprintAliases aliases;
-  private final Targets setup;
-
-  RunBackfill(
-      Binder binder,
-      Launcher launcher,
-      Function<BoundPlan, PlanRunner> runner,
-      ProgressStore progress,
-      FingerprintAliases aliases,
-      Targets setup) {
-    this.binder = binder;
-    this.launcher = launcher;
-    this.runner = runner;
-    this.progress = progress;
-    this.aliases = aliases;
-    this.setup = setup;
-  }
-
-  Completion run(Request request, Act act, Pacer pacer, @Nullable String seen) {
-    Completion done = planAndLaunch(request, act, pacer, seen);
-    Transition earlierNights = Transition.finishNightsBefore(done.result().id());
-    if (request.selection().isScheduled() && !earlierNights.applyTo(progress.ledger()).isEmpty()) {
-      progress.apply(earlierNights);
+record RunBackfill(Workspace at) {
+  Completion run(Request request, Pacer pacer) {
+    BoundPlan bound = at.binder().plan(request);
+    Plan plan = bound.plan();
+    PreviewStamp.require(at.caller().seen(), bound::stamp, "run this plan");
+    boolean isNight = request.selection().isScheduled();
+    BackfillRecord earlier = at.ledger().backfill(plan.id()).orElse(null);
+    Completion done;
+    if (plan.size() == 0 && (earlier == null || !earlier.awaitsRun())) {
+      bound.tables().newAliases().forEach(at.folders().fingerprintAliases()::add);
+      done =
+          at.launcher()
+              .idle(
+                  Action.of(request),
+                  plan,
+                  confirmations(bound),
+                  !bound.tables().unbound().isEmpty());
+    } else {
+      BackfillRecord.Kind kind =
+          isNight ? BackfillRecord.Kind.SCHEDULED : BackfillRecord.Kind.MANUAL;
+      done =
+          launch(
+              bound,
+              Lifecycle.Command.RUN,
+              earlier,
+              kind,
+              at.loaded().flags().toRecord(at.pipeline()),
+              at.act(kind.firstAct(request), request.reason()),
+              pacer);
+    }
+    Transition earlierNights = Transition.finishNightsBefore(plan.id());
+    if (isNight && !earlierNights.applyTo(at.ledger()).isEmpty()) {
+      at.progress().apply(earlierNights);
     }
     return done;
   }
 
-  private Completion planAndLaunch(Request request, Act act, Pacer pacer, @Nullable String seen) {
-    Outlook idle =
-        binder.recalledOutlook(request).filter(outlook -> isIdle(outlook.plan())).orElse(null);
-    if (idle != null) {
-      PreviewStamp.require(seen, idle::stamp, "run this plan");
-      return launcher.idle(
-          Action.of(request), idle.plan(), confirmations(request, idle.observer()), false);
-    }
-    BoundPlan bound = binder.plan(request);
-    PreviewStamp.require(seen, bound::stamp, "run this plan");
-    bound.newAliases().forEach(aliases::add);
-    if (isIdle(bound.plan())) {
-      return launcher.idle(
-          Action.of(request),
-          bound.plan(),
-          confirmations(bound.request(), bound.observer()),
-          !bound.tables().unbound().isEmpty());
-    }
-    BackfillRecord.Kind kind =
-        request.selection().isScheduled()
-            ? BackfillRecord.Kind.SCHEDULED
-            : BackfillRecord.Kind.MANUAL;
-    BackfillRecord earlier = progress.ledger().backfill(bound.plan().id()).orElse(null);
-    return launch(bound, Lifecycle.Command.RUN, earlier, kind, act, pacer);
-  }
-
-  /** Whether there is no work, and no backfill to close. */
-  private boolean isIdle(Plan plan) {
-    return plan.size() == 0
-        && progress
-            .ledger()
-            .backfill(plan.id())
-            .filter(earlier -> earlier.isOpen() || earlier.state() == BackfillRecord.State.QUEUED)
-            .isEmpty();
-  }
-
   /** {@code request} is the recorded one, with another pace or more waivers. */
-  Completion resume(
-      BackfillRecord header, Request request, Act act, Pacer pacer, @Nullable String seen) {
-    BoundPlan bound = binder.plan(header, request);
-    PreviewStamp.require(seen, bound::stamp, "resume " + header.id());
-    if (header.state() == BackfillRecord.State.STAGED
+  Completion resume(BackfillRecord backfill, Request request, Act act) {
+    return goOn(
+        backfill,
+        request,
+        at.loaded().flags().toRecord(at.pipeline()),
+        act,
+        at.pacer(request.pace()),
+        at.caller().seen());
+  }
+
+  /** The request keeps its own flags on record, and none of the scheduled run's. */
+  Completion serve(BackfillRecord queued, Pacer pacer) {
+    return goOn(
+        queued,
+        queued.request(),
+        queued.setup(),
+        at.act(BackfillRecord.Kind.SCHEDULED.firstAct(queued.request()), null),
+        pacer,
+        null);
+  }
+
+  private Completion goOn(
+      BackfillRecord backfill,
+      Request request,
+      Targets targets,
+      Act act,
+      Pacer pacer,
+      @Nullable String seen) {
+    BoundPlan bound = at.binder().plan(backfill, request);
+    PreviewStamp.require(seen, bound::stamp, "resume " + backfill.id());
+    if (backfill.state() == BackfillRecord.State.STAGED
         && bound.plan().size() == 0
-        && request.equals(header.request())) {
+        && request.equals(backfill.request())) {
       // Not recorded: whoever has only looked must still be able to approve.
       Result plan = bound.plan().asResult();
       return new Completion(
           new Result(plan.id(), Status.STAGED, plan.tables(), plan.notes()),
           Action.STAGE,
-          Lifecycle.next(header).stream().toList());
+          Lifecycle.next(backfill).stream().toList());
     }
-    bound.newAliases().forEach(aliases::add);
-    return launch(bound, Lifecycle.Command.RESUME, header, header.kind(), act, pacer);
-  }
-
-  /** The request keeps its own flags on record, and none of the scheduled run's. */
-  Completion serve(BackfillRecord queued, Act act, Pacer pacer) {
-    return new RunBackfill(binder, launcher, runner, progress, aliases, queued.setup())
-        .resume(queued, queued.request(), act, pacer, null);
+    return launch(bound, Lifecycle.Command.RESUME, backfill, backfill.kind(), targets, act, pacer);
   }
 
   private Completion launch(
@@ -125,23 +107,29 @@ final class RunBackfill {
       Lifecycle.Command command,
       @Nullable BackfillRecord earlier,
       BackfillRecord.Kind kind,
+      Targets targets,
       Act act,
       Pacer pacer) {
-    bound.plan().requireNoApproval();
+    Plan plan = bound.plan();
+    plan.requireNoApproval();
+    bound.tables().newAliases().forEach(at.folders().fingerprintAliases()::add);
     // A request to stage that finds nothing to do leaves nothing to publish.
-    boolean isEmpty = bound.plan().size() == 0 && (earlier == null || !earlier.isOpen());
-    return launcher.launch(
-        new Launcher.Launch(
-            isEmpty ? Action.RUN : Action.of(bound.request()),
-            bound.plan(),
-            Transition.run(command, earlier, bound.draft(kind, act, setup), act),
-            bound.request().reason(),
-            confirmations(bound.request(), bound.observer())),
-        attempt -> runner.apply(bound).run(bound.plan(), bound.request(), attempt, pacer));
+    boolean isEmpty = plan.size() == 0 && (earlier == null || !earlier.isOpen());
+    return at.launcher()
+        .launch(
+            new Launcher.Launch(
+                isEmpty ? Action.RUN : Action.of(bound.request()),
+                plan,
+                Transition.run(command, earlier, bound.draft(kind, act, targets), act),
+                bound.request().reason(),
+                confirmations(bound)),
+            attempt ->
+                new PlanRunner(at.pipeline(), at.progress(), at.clock().now(), at.toRun(bound))
+                    .run(plan, bound.request(), attempt, pacer));
   }
 
   /** What a staged run finds true holds only with its staged rows in place. */
-  private static Map<Entry, Entry> confirmations(Request request, ChangeObserver observer) {
-    return request.stage() ? Map.of() : observer.confirmations();
+  private static Map<Entry, Entry> confirmations(BoundPlan bound) {
+    return bound.request().stage() ? Map.of() : bound.observer().confirmations();
   }
 }

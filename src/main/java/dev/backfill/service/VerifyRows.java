@@ -6,12 +6,10 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
-import dev.backfill.bind.Binder;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
-import dev.backfill.compute.BatchComputer;
+import dev.backfill.compute.Verification;
 import dev.backfill.state.Scratch;
-import dev.backfill.state.StateFolders;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,17 +19,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** {@code verify}: recomputes partitions one at a time, and compares them with the stored rows. */
-final class VerifyRows {
-  private final Binder binder;
-  private final BatchComputer computer;
-  private final StateFolders folders;
-
-  VerifyRows(Binder binder, BatchComputer computer, StateFolders folders) {
-    this.binder = binder;
-    this.computer = computer;
-    this.folders = folders;
-  }
-
+record VerifyRows(Workspace at) {
   Result run(Request request, boolean all, double tolerance) {
     if (!(tolerance >= 0 && tolerance < 1)) {
       throw BackfillException.refused(
@@ -45,8 +33,8 @@ final class VerifyRows {
           "verify compares whole partitions.",
           "leave out --where and --columns, or use diff.");
     }
-    BoundPlan bound = binder.withoutWork("verify", request);
-    Map<String, NavigableSet<Partition>> selected = binder.planner(bound).selectedOrFinished();
+    BoundPlan bound = at.binder().withoutWork("verify", request);
+    Map<String, NavigableSet<Partition>> selected = at.binder().planner(bound).selectedOrFinished();
     List<TableResult> results = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     for (BoundTable table : bound.tables().all()) {
@@ -60,10 +48,10 @@ final class VerifyRows {
                     .distinct()
                     .map(partitions::get)
                     .toList();
-        try (Scratch scratch = folders.scratch("verify")) {
+        try (Scratch scratch = at.folders().scratch("verify")) {
           results.add(
-              computer.verify(
-                  bound.tables(), table, sample, request, scratch, tolerance, notes::add));
+              new Verification(bound.tables(), table, scratch, tolerance)
+                  .of(sample, request, notes::add));
         }
       }
     }

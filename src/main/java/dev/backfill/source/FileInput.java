@@ -2,6 +2,8 @@ package dev.backfill.source;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.backfill.config.SourceSpec;
+import dev.backfill.io.FileAccess;
 import dev.backfill.source.FileListing.DataFile;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -19,7 +21,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A fixed list of files. Their paths, sizes and modification times tell what changed. */
-final class FileInput implements StampedInput {
+public final class FileInput implements Input {
   private final StructType schema;
   private final @Nullable TimeColumn time;
   private final Reader reader;
@@ -69,10 +71,15 @@ final class FileInput implements StampedInput {
     this.listing = listing;
   }
 
+  /** What {@link #pin} would be now, found without Spark. */
+  public static Optional<String> pinOf(SourceSpec spec, FileAccess storage) {
+    FileListing now = FileListing.of(storage, spec, requireNonNull(spec.location().path()));
+    return now.hasStreamLog(storage, spec) ? Optional.empty() : Optional.of(now.hash());
+  }
+
   @Override
-  public Optional<InputMemo> memo() {
-    return Optional.ofNullable(listing)
-        .map(all -> new InputMemo(types(), time, null, new InputMemo.OfFiles(all.hash(), stamps)));
+  public Optional<String> pin() {
+    return Optional.ofNullable(listing).map(FileListing::hash);
   }
 
   @Override
@@ -105,8 +112,19 @@ final class FileInput implements StampedInput {
   }
 
   @Override
-  public Stamps stamps() {
-    return stamps;
+  public String stamp(Window window) {
+    return stamps.of(window);
+  }
+
+  /** A stamp of an older format ends with its colon, and does not know the folders. */
+  @Override
+  public boolean mayHaveChanged(String stamp, Window window) {
+    return !(stamp.endsWith(":") ? stamp(window).startsWith(stamp) : stamp(window).equals(stamp));
+  }
+
+  @Override
+  public boolean needsRenewal(String stamp, Window window) {
+    return stamp.endsWith(":");
   }
 
   @Override

@@ -17,7 +17,7 @@ import org.apache.commons.codec.digest.DigestUtils;
  * @param undated the sums for the files whose folders tell no time
  * @param dated the sums for the others, by the epoch second at which their unit starts
  */
-record FileStamps(Sums undated, NavigableMap<Long, Sums> dated) implements Stamps {
+record FileStamps(Sums undated, NavigableMap<Long, Sums> dated) {
   record Sums(long files, long folders) {
     static Sums of(List<DataFile> files) {
       return files.stream()
@@ -51,8 +51,7 @@ record FileStamps(Sums undated, NavigableMap<Long, Sums> dated) implements Stamp
     return new FileStamps(Sums.of(undated), sums);
   }
 
-  @Override
-  public String stamp(Window window) {
+  String of(Window window) {
     Sums sums =
         dated
             .subMap(window.start().getEpochSecond(), window.end().getEpochSecond())
@@ -60,16 +59,5 @@ record FileStamps(Sums undated, NavigableMap<Long, Sums> dated) implements Stamp
             .stream()
             .reduce(undated, Sums::plus);
     return "files:" + Long.toHexString(sums.files) + ":" + Long.toHexString(sums.folders);
-  }
-
-  /** A stamp that ends with its colon does not know the folders. */
-  @Override
-  public boolean mayHaveChanged(String stamp, Window window) {
-    return !(stamp.endsWith(":") ? stamp(window).startsWith(stamp) : stamp(window).equals(stamp));
-  }
-
-  @Override
-  public boolean isFading(String stamp, Window window) {
-    return stamp.endsWith(":");
   }
 }

@@ -1,6 +1,7 @@
 package dev.backfill.source;
 
 import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -10,15 +11,34 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A source or an upstream table, pinned: it shows the same rows for as long as it is held. */
-public interface Input extends Stamps {
+public interface Input {
   StructType schema();
 
-  default ColumnTypes types() {
-    return ColumnTypes.of(schema());
+  /** Names the state of the rows in a window; empty where only a digest can tell it. */
+  String stamp(Window window);
+
+  /** False only if the window's rows are certainly those that the stamp was taken of. */
+  boolean mayHaveChanged(String stamp, Window window);
+
+  /** False only if the window certainly still has every row that the stamp was taken of. */
+  default boolean mayHaveLost(String stamp, Window window) {
+    return mayHaveChanged(stamp, window);
   }
 
-  /** What a later command needs to observe it without Spark, where that can be done. */
-  default Optional<InputMemo> memo() {
+  /**
+   * Whether a stamp that still holds must be renewed now, since it could soon no longer be judged.
+   */
+  default boolean needsRenewal(String stamp, Window window) {
+    return false;
+  }
+
+  /** Whether its history shows that a column has changed its type since the stamp was taken. */
+  default boolean wasRetypedSince(String stamp) {
+    return false;
+  }
+
+  /** Its snapshot's id or the hash of its list of files, where that alone decides its rows. */
+  default Optional<String> pin() {
     return Optional.empty();
   }
 

@@ -2,8 +2,13 @@ package dev.backfill.source;
 
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.InputMark;
+import dev.backfill.rows.Digests;
 import dev.backfill.time.Window;
+import java.nio.ByteBuffer;
+import java.util.Locale;
 import java.util.stream.IntStream;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * An input's column types, as a signature that is short enough to record for every partition: the
@@ -17,11 +22,13 @@ public final class InputTypes {
 
   public InputTypes(Input input) {
     this.input = input;
-    ColumnTypes types = input.types();
-    this.holdsVariant = types.holdsVariant();
-    sums = new long[types.hashes().size() + 1];
-    for (int i = 0; i < types.hashes().size(); i++) {
-      sums[i + 1] = sums[i] + types.hashes().get(i);
+    StructField[] fields = input.schema().fields();
+    this.holdsVariant = Digests.holdsVariant(input.schema());
+    sums = new long[fields.length + 1];
+    for (int i = 0; i < fields.length; i++) {
+      String column = fields[i].name() + " " + fields[i].dataType().catalogString();
+      sums[i + 1] =
+          sums[i] + ByteBuffer.wrap(DigestUtils.sha256(column.toLowerCase(Locale.ROOT))).getLong();
     }
     signature = without(0, 0);
   }

@@ -3,7 +3,9 @@ package dev.backfill.source;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;
+import dev.backfill.time.Grain;
 import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -17,13 +19,13 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A table at one snapshot. Its history tells what changed. */
-public final class TableInput implements StampedInput {
+public final class TableInput implements Input {
   private final Snapshot snapshot;
   private final UnaryOperator<Dataset<Row>> columns;
   private final Dataset<Row> rows;
   private final @Nullable TimeColumn time;
   private final @Nullable TimeColumn storedTime;
-  private final TableStamps stamps;
+  private Snapshot.@Nullable Changes changes;
 
   /** {@code columns} chooses and casts those that queries see. */
   public TableInput(
@@ -33,16 +35,11 @@ public final class TableInput implements StampedInput {
     this.rows = columns.apply(snapshot.rows());
     this.time = time;
     this.storedTime = time == null ? null : asStored(time, snapshot.rows());
-    this.stamps = new TableStamps(snapshot.id(), snapshot::changes, time, storedTime);
   }
 
   @Override
-  public Optional<InputMemo> memo() {
-    return snapshot
-        .landmark()
-        .map(
-            landmark ->
-                new InputMemo(types(), time, new InputMemo.OfTable(landmark, storedTime), null));
+  public Optional<String> pin() {
+    return Optional.of(snapshot.id());
   }
 
   @Override
@@ -79,8 +76,42 @@ public final class TableInput implements StampedInput {
   }
 
   @Override
-  public Stamps stamps() {
-    return stamps;
+  public String stamp(Window window) {
+    return changes().stamp(inStoredTime(window)).orElse(snapshot.id());
+  }
+
+  @Override
+  public boolean mayHaveChanged(String stamp, Window window) {
+    return !stamp.equals(snapshot.id()) && changes().touch(stamp, inStoredTime(window));
+  }
+
+  @Override
+  public boolean mayHaveLost(String stamp, Window window) {
+    return mayHaveChanged(stamp, window) && changes().remove(stamp, inStoredTime(window));
+  }
+
+  @Override
+  public boolean needsRenewal(String stamp, Window window) {
+    return changes().outdate(stamp, inStoredTime(window));
+  }
+
+  @Override
+  public boolean wasRetypedSince(String stamp) {
+    return changes().retype(stamp);
+  }
+
+  /** A cast between dates and times may move a row, but only within its day. */
+  private Window inStoredTime(Window window) {
+    return time == null || time.equals(storedTime)
+        ? window
+        : window.widenedTo(Grain.DAY, time.zone());
+  }
+
+  private synchronized Snapshot.Changes changes() {
+    if (changes == null) {
+      changes = snapshot.changes(storedTime);
+    }
+    return changes;
   }
 
   public boolean isAt(Snapshot other) {

@@ -31,11 +31,6 @@ public record WholeInput(Input input) implements Input {
   }
 
   @Override
-  public ColumnTypes types() {
-    return input.types();
-  }
-
-  @Override
   public Dataset<Row> rows(Windows windows) {
     return input.rows(Windows.ALL);
   }

@@ -2,9 +2,7 @@ package dev.backfill.spark;
 
 import java.io.IOException;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -18,15 +16,12 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
   private final Supplier<SparkSession> start;
   private final Supplier<Optional<Standby>> standby;
-  private final AtomicBoolean started;
-  private @Nullable SparkSession session;
+  private volatile @Nullable SparkSession session;
   private volatile @Nullable Configuration forFiles;
 
-  private Engine(
-      Supplier<SparkSession> start, Supplier<Optional<Standby>> standby, AtomicBoolean started) {
+  private Engine(Supplier<SparkSession> start, Supplier<Optional<Standby>> standby) {
     this.start = start;
     this.standby = standby;
-    this.started = started;
   }
 
   public static Engine of(SparkSession running) {
@@ -35,18 +30,12 @@ public final class Engine {
 
   /** Without a standby, any use starts the session. */
   public static Engine onDemand(Supplier<SparkSession> start, Supplier<Optional<Standby>> standby) {
-    return new Engine(start, standby, new AtomicBoolean());
-  }
-
-  /** Another session of the same Spark, made when it is first asked for. */
-  public Engine derived(UnaryOperator<SparkSession> derive) {
-    return new Engine(() -> derive.apply(session()), standby, started);
+    return new Engine(start, standby);
   }
 
   public synchronized SparkSession session() {
     if (session == null) {
       session = start.get();
-      started.set(true);
     }
     return session;
   }
@@ -56,43 +45,39 @@ public final class Engine {
     return standby.get();
   }
 
-  /** Whether Spark has not started, and need not for settings and files. */
-  public boolean isAsleep() {
-    return whileAsleep().isPresent();
-  }
-
-  private Optional<Standby> whileAsleep() {
-    return started.get() ? Optional.empty() : standby();
+  /** Present until Spark has started, where its settings are known before that. */
+  public Optional<Standby> beforeStart() {
+    return session == null ? standby() : Optional.empty();
   }
 
   public boolean isDatabricks() {
-    return !isAsleep() && Databricks.hosts(session());
+    return beforeStart().isEmpty() && Databricks.hosts(session());
   }
 
   /** One of the context's settings, or "". */
   public String setting(String key) {
-    return whileAsleep()
-        .map(asleep -> asleep.settings().getOrDefault(key, ""))
+    return beforeStart()
+        .map(early -> early.settings().getOrDefault(key, ""))
         .orElseGet(() -> session().sparkContext().getConf().get(key, ""));
   }
 
   public Configuration hadoop() {
-    return whileAsleep()
+    return beforeStart()
         .map(Standby::hadoop)
         .orElseGet(() -> session().sessionState().newHadoopConf());
   }
 
   /** The URI of the file system that holds paths without a scheme. */
   public String defaultFileSystem() {
-    return whileAsleep()
+    return beforeStart()
         .map(Standby::defaultFileSystem)
         .orElseGet(() -> hadoop().get(FileSystem.FS_DEFAULT_NAME_KEY, "file:"));
   }
 
   public FileSystem fileSystemOf(Path path) throws IOException {
-    Standby asleep = whileAsleep().orElse(null);
-    if (asleep != null) {
-      return asleep.fileSystemOf(path);
+    Standby early = beforeStart().orElse(null);
+    if (early != null) {
+      return early.fileSystemOf(path);
     }
     Configuration hadoop = forFiles;
     if (hadoop == null) {

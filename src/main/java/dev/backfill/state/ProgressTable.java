@@ -8,7 +8,6 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.spark.Engine;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;
@@ -26,6 +25,7 @@ import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class ProgressTable implements ProgressStore {
   private static final int APPENDS_BETWEEN_COMPACTIONS = 50;
 
-  private final Engine engine;
+  private final SparkSession spark;
   private final FileAccess storage;
   private final String path;
   private final CommitLog log;
@@ -54,18 +54,33 @@ public final class ProgressTable implements ProgressStore {
    * @param relocated the same for the tables that {@code --set} has put there
    */
   public ProgressTable(
-      Engine engine,
+      SparkSession spark,
       FileAccess storage,
       String state,
       Map<String, String> locations,
       Map<String, String> relocated) {
     this.relocated = relocated;
-    this.engine = engine;
+    this.spark = spark;
     this.storage = storage;
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
 
     this.cache = new ProgressCache(storage, state, locations);
+  }
+
+  /**
+   * The progress table at its newest commit, as the last command left it for those without Spark.
+   */
+  public record Checkpointed(Ledger ledger, long sequence, Map<String, RunStats> stats) {}
+
+  /** Empty unless the checkpoint is whole and current. */
+  public static Optional<Checkpointed> checkpointed(
+      FileAccess storage, String state, Map<String, String> locations) {
+    CommitLog log = new CommitLog(storage, state + "/progress");
+    ProgressCache cache = new ProgressCache(storage, state, locations);
+    return cache.load(log.stamp(log.latestVersion()))
+        ? cache.efforts().map(stats -> new Checkpointed(cache.ledger(), cache.sequence(), stats))
+        : Optional.empty();
   }
 
   /** Costs one listing when nobody else has written. */
@@ -94,12 +109,11 @@ public final class ProgressTable implements ProgressStore {
   /**
    * Ends a command, so that the next starts without reading the table.
    *
-   * @param mayWrite whether it is one that writes state, even if it has appended nothing
+   * @param forQuickAnswers a later command may do without Spark, so all that it needs is kept
    */
-  public void saveCache(boolean mayWrite) {
-    // Efforts are worth a Spark job only where they may spare a later command Spark's start.
-    boolean mends = engine.standby().isPresent() && !engine.isAsleep() && version >= 0;
-    if (appended || (mayWrite && mends && (outgrewRecap || cache.efforts().isEmpty()))) {
+  public void saveCache(boolean forQuickAnswers) {
+    boolean mends = forQuickAnswers && version >= 0;
+    if (appended || (mends && (outgrewRecap || cache.efforts().isEmpty()))) {
       try {
         ledger();
         if (mends) {
@@ -173,7 +187,7 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private NumberedAppends appends() {
-    return new NumberedAppends(engine, storage, path, ProgressRows.SCHEMA, "backfill-progress");
+    return new NumberedAppends(spark, storage, path, ProgressRows.SCHEMA, "backfill-progress");
   }
 
   private void compactIfDue() {
@@ -294,7 +308,7 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private Optional<Dataset<Row>> rows() {
-    pin = DeltaSnapshot.latest(engine.session(), storage, path, pin).orElse(null);
+    pin = DeltaSnapshot.latest(spark, storage, path, pin).orElse(null);
     return Optional.ofNullable(pin)
         .map(held -> Migration.progress(held.rows()).selectExpr(ProgressRows.SCHEMA.fieldNames()));
   }

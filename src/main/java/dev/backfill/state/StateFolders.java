@@ -2,7 +2,6 @@ package dev.backfill.state;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * The folders beside the progress table: scratch rows, staged tables and backups, each by backfill.
@@ -22,12 +22,12 @@ public final class StateFolders {
     BACKUPS
   }
 
-  private final Engine engine;
+  private final SparkSession spark;
   private final FileAccess storage;
   private final String state;
 
-  public StateFolders(Engine engine, FileAccess storage, String state) {
-    this.engine = engine;
+  public StateFolders(SparkSession spark, FileAccess storage, String state) {
+    this.spark = spark;
     this.storage = storage;
     this.state = state;
   }
@@ -36,13 +36,8 @@ public final class StateFolders {
     return new FingerprintAliases(storage, state);
   }
 
-  /** The file in which commands keep what binding found. */
-  public String bindings() {
-    return state + "/bindings.json.gz";
-  }
-
   public Backups backups(String id, String table) {
-    return new Backups(engine.session(), storage, folder(Area.BACKUPS, id) + "/" + table);
+    return new Backups(spark, storage, folder(Area.BACKUPS, id) + "/" + table);
   }
 
   public void removeStagedTable(String id, String table) {
@@ -55,7 +50,7 @@ public final class StateFolders {
   }
 
   public Scratch scratch(String id) {
-    return new Scratch(engine.session(), storage, folder(Area.SCRATCH, id));
+    return new Scratch(spark, storage, folder(Area.SCRATCH, id));
   }
 
   /** Whether any file is there; a bare folder does not count. */

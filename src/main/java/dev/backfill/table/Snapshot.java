@@ -46,14 +46,6 @@ public interface Snapshot {
   /** What changed up to this snapshot. Without a time column, any change touches every window. */
   Changes changes(@Nullable TimeColumn time);
 
-  /**
-   * The table's newest snapshot, if it still has this one's columns and settings, and {@link
-   * TableLogs} can follow it.
-   */
-  default Optional<Landmark> landmark() {
-    return Optional.empty();
-  }
-
   /** Answers from a table's history, without reading rows. */
   interface Changes {
     /** False only if the window's rows are certainly those of the earlier snapshot. */

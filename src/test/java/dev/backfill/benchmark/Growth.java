@@ -5,7 +5,6 @@ import static dev.backfill.benchmark.Benchmark.median;
 import dev.backfill.Main;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.BackfillRecord;
-import dev.backfill.spark.Engine;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.SharedSpark;
@@ -81,7 +80,7 @@ public final class Growth {
   void recordAsManyBackfills(int appends, int each) {
     ProgressTable progress =
         new ProgressTable(
-            Engine.of(SharedSpark.session()),
+            SharedSpark.session(),
             new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration()),
             warehouse.path("state"),
             Map.of(),

@@ -322,7 +322,7 @@ final class MemoryProject implements Project {
   }
 
   /** The tables under some versions of their queries, with a stage's rows over their own. */
-  private final class Bound implements RunTables, Observations {
+  private final class Bound implements RunTables.Staged, Observations {
     private final List<TableModel> models;
     private final String stageId;
 
@@ -583,18 +583,8 @@ final class MemoryProject implements Project {
     }
 
     @Override
-    public boolean lacksSome() {
-      return false;
-    }
-
-    @Override
     public List<InputModel> checkInputs(String table) {
       return List.of();
-    }
-
-    @Override
-    public boolean awaitsRebuild(String table) {
-      return false;
     }
 
     @Override

@@ -9,7 +9,6 @@ import dev.backfill.event.Listener;
 import dev.backfill.history.Overview;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.spark.Engine;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;
@@ -39,7 +38,7 @@ final class StoredProject implements Project {
     FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     progress =
         new ProgressTable(
-            Engine.of(SharedSpark.session()), files, warehouse.path("state"), Map.of(), Map.of());
+            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
     warehouse.append("rates", "SELECT 0L AS rate");
   }
 

@@ -3,7 +3,6 @@ package dev.backfill.run;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.spark.Engine;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;
@@ -48,7 +47,7 @@ final class StoredWorld implements World {
     FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     progress =
         new ProgressTable(
-            Engine.of(SharedSpark.session()), files, warehouse.path("state"), Map.of(), Map.of());
+            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
   }
 
   private Operator at(String table, Listener listener) {

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
 import dev.backfill.testing.Backfills;
 import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.SharedSpark;
@@ -74,7 +73,7 @@ class ProgressTableTest {
     FileAccess files = new FileAccess(SharedSpark.session().sparkContext().hadoopConfiguration());
     ProgressTable progress =
         new ProgressTable(
-            Engine.of(SharedSpark.session()), files, warehouse.path("state"), Map.of(), Map.of());
+            SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
     progress.apply(Backfills.queue("first"));
     warehouse.query(
         "INSERT INTO @state/progress (backfill_id, status, detail, sequence, format_version) SELECT backfill_id, status, detail, 49, format_version FROM @state/progress");

@@ -49,6 +49,12 @@ public final class CommitLog implements DeltaHistory {
     return read(version, action -> {}).map(hash -> version + ":" + hash).orElse("");
   }
 
+  /** The newest commit's stamp, then a hash of the log's files, which shows damage too. */
+  public String state() {
+    LogListing listing = listing();
+    return stamp(listing.latestVersion()) + " " + DigestUtils.sha256Hex(listing.toString());
+  }
+
   /** Whether a stamp names the newest commit. */
   public boolean endsAt(String stamp) {
     return !stamp.isEmpty() && stamp.equals(stamp(latestVersion()));
@@ -100,21 +106,6 @@ public final class CommitLog implements DeltaHistory {
           }
         });
     return found.stream().findFirst();
-  }
-
-  /** A commit's stamp, unless it is gone or sets the table's metadata or protocol. */
-  Optional<String> stampIfOnlyRows(long version) {
-    List<String> redefinitions = new ArrayList<>();
-    return read(
-            version,
-            line -> {
-              JsonNode action = Json.parse(line);
-              if (action.has("metaData") || action.has("protocol")) {
-                redefinitions.add(line);
-              }
-            })
-        .filter(hash -> redefinitions.isEmpty())
-        .map(hash -> version + ":" + hash);
   }
 
   /** The files of each checkpoint, by its version. */

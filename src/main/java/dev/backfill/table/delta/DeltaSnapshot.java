@@ -4,7 +4,6 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
-import dev.backfill.table.Landmark;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;
@@ -218,24 +217,6 @@ public final class DeltaSnapshot implements Snapshot {
           !kept.computeIfAbsent(since, key -> named.history().keptItsRows(since, version));
     }
     return new LogChanges(files().history(), version, mapsColumns() ? null : time, this::columnsAt);
-  }
-
-  @Override
-  public Optional<Landmark> landmark() {
-    if (!(route instanceof ByPath files)) {
-      return Optional.empty();
-    }
-    LogListing listing = files.history().listing();
-    boolean isRigid = sessions.isInDoubt() && !timestampPartitionColumns().isEmpty();
-    return DeltaLogs.newest(files.history(), listing, stamp, isRigid)
-        .map(
-            newest ->
-                new Landmark(
-                    newest,
-                    tableId(),
-                    listing.footing(listing.latestVersion()),
-                    mapsColumns(),
-                    isRigid));
   }
 
   /** Empty where that version is gone, or where a mapped column may have taken another's name. */

@@ -1,13 +1,10 @@
 package dev.backfill.table.delta;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.hadoop.fs.FileStatus;
 
 /** The commits and checkpoints in a Delta table's log at one moment, with their sizes by name. */
@@ -34,18 +31,6 @@ record LogListing(NavigableMap<String, Long> sizes) {
 
   Stream<String> checkpoints() {
     return sizes.keySet().stream().filter(LogListing::isCheckpoint);
-  }
-
-  /** A hash of the files from which a version is read: the last checkpoint, and what follows it. */
-  String footing(long version) {
-    long first =
-        checkpoints().mapToLong(LogListing::versionOf).filter(at -> at <= version).max().orElse(0);
-    return DigestUtils.sha256Hex(
-        sizes.entrySet().stream()
-            .filter(
-                file -> versionOf(file.getKey()) >= first && versionOf(file.getKey()) <= version)
-            .map(file -> file.getKey() + " " + file.getValue())
-            .collect(joining("\n")));
   }
 
   static long versionOf(String name) {

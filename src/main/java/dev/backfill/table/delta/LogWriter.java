@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.backfill.spark.Engine;
 import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -16,6 +15,8 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Creates a commit's file by the open protocol, through the log store that Delta itself would use.
@@ -30,14 +31,15 @@ final class LogWriter {
   }
 
   /** Empty where it is not certain which store that is. */
-  static Optional<LogWriter> at(Engine engine, String tablePath) {
-    Configuration hadoop = engine.hadoop();
+  static Optional<LogWriter> at(SparkSession spark, String tablePath) {
+    Configuration hadoop = spark.sessionState().newHadoopConf();
+    SparkConf settings = spark.sparkContext().getConf();
     String scheme =
         requireNonNullElse(
             new Path(tablePath).toUri().getScheme(), FileSystem.getDefaultUri(hadoop).getScheme());
     return Stream.of(
-            engine.setting("spark.delta.logStore.class"),
-            engine.setting("spark.delta.logStore." + scheme + ".impl"),
+            settings.get("spark.delta.logStore.class", ""),
+            settings.get("spark.delta.logStore." + scheme + ".impl", ""),
             scheme.matches("file|hdfs") ? "io.delta.storage.HDFSLogStore" : "")
         .filter(name -> !name.isEmpty())
         .findFirst()

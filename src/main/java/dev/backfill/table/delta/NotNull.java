@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.io.Json;
-import dev.backfill.spark.Engine;
 import dev.backfill.time.Sql;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -125,6 +124,6 @@ final class NotNull {
   }
 
   private static Optional<LogWriter> writerOf(DeltaSnapshot snapshot) {
-    return LogWriter.at(Engine.of(snapshot.sessions().ofPipeline()), snapshot.files().path());
+    return LogWriter.at(snapshot.sessions().ofPipeline(), snapshot.files().path());
   }
 }

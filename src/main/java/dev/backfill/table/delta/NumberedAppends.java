@@ -3,7 +3,7 @@ package dev.backfill.table.delta;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.Databricks;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -38,7 +39,7 @@ public final class NumberedAppends {
   /** On a local disk, a log store excludes only the writers that share its instance. */
   private static final Map<String, Object> LOCKS = new ConcurrentHashMap<>();
 
-  private final Engine engine;
+  private final SparkSession spark;
   private final String path;
   private final CommitLog log;
   private final StructType columns;
@@ -47,8 +48,8 @@ public final class NumberedAppends {
 
   /** {@code columns} has a BIGINT {@code sequence}, which holds each row's number. */
   public NumberedAppends(
-      Engine engine, FileAccess storage, String path, StructType columns, String writerId) {
-    this.engine = engine;
+      SparkSession spark, FileAccess storage, String path, StructType columns, String writerId) {
+    this.spark = spark;
     this.path = path;
     this.log = new CommitLog(storage, path);
     this.columns = columns;
@@ -63,7 +64,7 @@ public final class NumberedAppends {
    */
   public void append(List<Row> rows, long number, long after, String token) {
     Optional<LogWriter> writer =
-        engine.isDatabricks() || !mayFollow(after) ? Optional.empty() : LogWriter.at(engine, path);
+        Databricks.hosts(spark) || !mayFollow(after) ? Optional.empty() : LogWriter.at(spark, path);
     synchronized (lock) {
       if (writer.isEmpty()) {
         appendByDelta(rows, number, after, token);
@@ -81,7 +82,7 @@ public final class NumberedAppends {
 
   public void compact() {
     synchronized (lock) {
-      DeltaTable.forPath(engine.session(), path).optimize().executeCompaction();
+      DeltaTable.forPath(spark, path).optimize().executeCompaction();
     }
   }
 
@@ -107,7 +108,7 @@ public final class NumberedAppends {
 
   private Map<String, JsonNode> written(List<Row> rows, long number, long after, String token)
       throws IOException {
-    Configuration hadoop = engine.hadoop();
+    Configuration hadoop = spark.sessionState().newHadoopConf();
     String name = "part-" + UUID.randomUUID() + ".snappy.parquet";
     long size = ParquetRows.write(rows, columns, new Path(path, name), hadoop);
     long now = Instant.now().toEpochMilli();
@@ -162,8 +163,7 @@ public final class NumberedAppends {
   }
 
   private void appendByDelta(List<Row> rows, long number, long after, String token) {
-    engine
-        .session()
+    spark
         .createDataFrame(rows, columns)
         .coalesce(1 + rows.size() / 50_000)
         .write()

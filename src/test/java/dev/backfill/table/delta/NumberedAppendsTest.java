@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
@@ -36,7 +35,7 @@ class NumberedAppendsTest {
     SparkSession spark = SharedSpark.session();
     appends =
         new NumberedAppends(
-            Engine.of(spark),
+            spark,
             new FileAccess(spark.sessionState().newHadoopConf()),
             warehouse.path("t"),
             COLUMNS,

@@ -31,15 +31,15 @@ import org.jspecify.annotations.Nullable;
  * this build, Spark, Delta and their SQL settings. Secrets are no part of it, unless a query uses
  * them.
  */
-final class BindingKey {
+public final class PipelineKey {
   private static final Pattern BEARS_ON_BINDING =
       Pattern.compile("spark\\.(sql|databricks|delta)\\..*");
 
   private static @Nullable List<String> firstSeen;
 
-  private BindingKey() {}
+  private PipelineKey() {}
 
-  static String of(Pipeline pipeline, Map<String, String> settings) throws IOException {
+  public static String of(Pipeline pipeline, Map<String, String> settings) throws IOException {
     Map<String, String> relevant = new TreeMap<>(settings);
     relevant.keySet().removeIf(BEARS_ON_BINDING.asMatchPredicate().negate());
     // It follows the number of cores, and changes no answer.
@@ -52,7 +52,9 @@ final class BindingKey {
     pipeline
         .sources()
         .values()
-        .forEach(source -> sources.add(source.withOptions(withoutSecrets(source.options()))));
+        .forEach(
+            source ->
+                sources.add(source.withOptions(LogicFingerprint.withoutLogins(source.options()))));
     return DigestUtils.sha256Hex(
         describe(
             List.of(
@@ -83,7 +85,7 @@ final class BindingKey {
           .collect(joining("", "{", "}"));
     }
     if (value instanceof Collection<?> items) {
-      Stream<String> each = items.stream().map(BindingKey::describe);
+      Stream<String> each = items.stream().map(PipelineKey::describe);
       return (items instanceof Set ? each.sorted() : each).collect(joining("", "[", "]"));
     }
     if (value instanceof Record) {
@@ -114,7 +116,7 @@ final class BindingKey {
   /** The checksums of the jar's entries or, in a folder of classes, their sizes and times. */
   private static List<String> build() throws IOException {
     File code =
-        FileUtils.toFile(BindingKey.class.getProtectionDomain().getCodeSource().getLocation());
+        FileUtils.toFile(PipelineKey.class.getProtectionDomain().getCodeSource().getLocation());
     if (code.isDirectory()) {
       try (Stream<Path> files = Files.walk(code.toPath())) {
         return files

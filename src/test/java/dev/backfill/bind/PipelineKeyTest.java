@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class BindingKeyTest {
+class PipelineKeyTest {
   private static final String FILE =
       """
       backfill {
@@ -27,7 +27,7 @@ class BindingKeyTest {
   }
 
   private static String keyOf(String password, Map<String, String> settings) throws IOException {
-    return BindingKey.of(
+    return PipelineKey.of(
         PipelineLoader.load(
             "/pipeline.conf", location -> FILE.formatted(password), List.of(), Map.of()),
         settings);
