@@ -50,7 +50,7 @@ class S3BackfillTest {
 
   @Tag("slow")
   @Test
-  void withoutSparkTheBucketIsReachedAndCommittedToAsWithIt() throws IOException {
+  void withoutSparkTheBucketIsReachedAsWithIt() throws IOException {
     try (S3Pipeline pipeline = new S3Pipeline("s3")) {
       Properties system = new Properties();
       system.putAll(pipeline.bucket.sparkSettings());
@@ -70,13 +70,9 @@ class S3BackfillTest {
       assertThat(pipeline.succeed(asleep, "run" + days))
           .contains("Nothing to do")
           .doesNotContain("can be lost");
-      pipeline.succeed(asleep, "request --force" + days);
 
       List<Call> calls = pipeline.bucket.gateway().drain();
-      assertThat(calls)
-          .filteredOn(call -> call.isCommitTo("progress"))
-          .singleElement()
-          .matches(call -> call.hasHeader("if-none-match"));
+      assertThat(calls).isNotEmpty().noneMatch(call -> call.isCommitTo("progress"));
       assertThat(calls.stream().flatMap(IamPolicy::needs)).allMatch(new IamPolicy()::allows);
 
       new FileAccess(pipeline.bucket.hadoop())

@@ -28,8 +28,10 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.TimeFormat;
+import dev.backfill.time.Window;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -108,6 +110,7 @@ final class TableBinder {
                         ? input.model().withSkippedTimes()
                         : input.model())
             .toList();
+    requireRetainedUntilClosed(models);
     String obstacle =
         query.reads().contains(spec.name())
             ? "it reads its own earlier partitions"
@@ -132,6 +135,29 @@ final class TableBinder {
         List.of(),
         Part.of(spark, selection, spec, shape.layout()).orElse(null),
         Measures.of(spec, shape.layout(), unsummable(query, analysis)));
+  }
+
+  /** Refuses a table whose every partition would expire before its last rows are in. */
+  private void requireRetainedUntilClosed(List<InputModel> inputs) {
+    Partition sample =
+        Partition.containing(Instant.parse("2024-01-15T12:00:00Z"), spec.grain(), pipeline.zone());
+    Instant closed =
+        inputs.stream()
+            .filter(InputModel::isWindowed)
+            .map(input -> input.windowOf(sample))
+            .filter(Window::hasEnd)
+            .map(Window::end)
+            .max(Comparator.naturalOrder())
+            .orElse(Window.DAWN);
+    for (InputModel input : inputs) {
+      if (closed.isAfter(Window.DAWN) && input.hasExpired(sample, closed)) {
+        throw BackfillException.refused(
+            "Cannot use the query of " + spec.name() + ".",
+            "%s keeps its rows for only %s, so a partition's first rows would be gone before its last are in."
+                .formatted(input.name(), input.retention()),
+            "read a table that keeps them (docs/guides/recipes.md has a snapshot), or shorten the grain or the windows.");
+      }
+    }
   }
 
   /** An upstream table's average is none the more worth adding up for being passed on. */

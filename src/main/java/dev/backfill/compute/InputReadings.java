@@ -169,9 +169,7 @@ final class InputReadings implements AutoCloseable {
     InputDigests profile = requireNonNull(profiles.get(model.name()));
     return Stream.concat(
             profile.unitsIn(window).stream().limit(1),
-            table.isWhole()
-                ? Stream.empty()
-                : profile.unitsIn(model.nearWindowOf(partition)).stream())
+            profile.unitsIn(model.nearWindowOf(partition)).stream())
         .map(unit -> unit.atZone(table.zone()).toLocalDate())
         .distinct()
         .sorted()

@@ -130,7 +130,12 @@ public final class ApprovalGate {
       return found;
     }
     if (!table.isWhole()) {
-      found.addAll(observed.changedBy(table.dimensions(), table, finished));
+      // One that this very command changes is judged by its caller.
+      List<InputModel> dimensions =
+          table.dimensions().stream()
+              .filter(input -> coming.getOrDefault(input.name(), new TreeSet<>()).isEmpty())
+              .toList();
+      found.addAll(observed.changedBy(dimensions, table, finished));
     }
     Map<String, NavigableSet<Partition>> foreign = new HashMap<>();
     for (InputModel input : table.tableInputs()) {

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -189,11 +191,20 @@ public final class Expiry {
       RowCounts counts = check.count(input.windowsOf(unknown));
       for (Partition partition : unknown) {
         Window window = input.windowOf(partition);
-        if (!check.isGap(counts, window)) {
-          continue;
-        }
+        boolean isGap = check.isGap(counts, window);
+        // Where another input is on record, this one is new to the query, and may well be younger.
+        boolean isAlone =
+            !input.isWindowed()
+                || inputs.stream()
+                    .noneMatch(
+                        other ->
+                            other.isWindowed()
+                                && new Check(table, other).markOf(partition).isPresent());
         if (input.role() == InputModel.Role.SOURCE
-            && (!input.isWindowed() || check.startsAfter(window.end()))) {
+            && isAlone
+            && (isGap
+                ? !input.isWindowed() || check.startsAfter(window.end())
+                : input.isWindowed() && check.startsInside(window, counts))) {
           losses.put(
               partition,
               new Loss(
@@ -202,7 +213,7 @@ public final class Expiry {
                       + (input.isWindowed() ? " has no rows that old" : " has no rows"),
                   false));
         }
-        if (input.isWindowed() || table.isWhole()) {
+        if (isGap && (input.isWindowed() || table.isWhole())) {
           empty.computeIfAbsent(partition, key -> new ArrayList<>()).add(input.name());
         }
       }
@@ -226,6 +237,7 @@ public final class Expiry {
   private final class Check {
     private final TableModel table;
     private final InputModel input;
+    private final Map<LocalDate, Boolean> emptyDays = new HashMap<>();
     private @Nullable NavigableMap<Instant, Partition> starts;
 
     Check(TableModel table, InputModel input) {
@@ -291,6 +303,7 @@ public final class Expiry {
         boolean isInTime =
             input.isWindowed()
                 && !input.isWidenedFor(table.grain())
+                && table.grain().nestsIn(Grain.DAY)
                 && !partition.isClosedAt(now.minus(Duration.ofDays(1)));
         if (last != null && !isInTime) {
           markOf(last)
@@ -353,17 +366,29 @@ public final class Expiry {
       }
       return mark.daysWithRows()
           .filter(
-              day -> window.intersect(dayOf(day)).filter(part -> isGap(counts, part)).isPresent())
+              day ->
+                  window.intersect(dayOf(day)).filter(part -> isGap(counts, part)).isPresent()
+                      && isGone(day, window))
           .findFirst()
           .map(day -> "%s had rows for %s and now has none".formatted(input.name(), day));
+    }
+
+    /** Of a day that is empty within a window. A source's hour may be emptied by a correction. */
+    private boolean isGone(LocalDate day, Window window) {
+      return input.role() != InputModel.Role.SOURCE
+          || window.covers(dayOf(day))
+          || emptyDays.computeIfAbsent(
+              day, key -> count(Windows.of(List.of(dayOf(day)))).in(dayOf(day)).isEmpty());
     }
 
     /** Where the rows that are oldest now were not counted then, any change may be their loss. */
     private boolean mayHaveShrunk(InputMark mark, Window window, RowCounts counts) {
       if (input.role() != InputModel.Role.SOURCE
-          || (!input.isWindowed() && mark.days().isEmpty())
-          || counts.in(window).isEmpty()) {
+          || (!input.isWindowed() && mark.days().isEmpty())) {
         return false;
+      }
+      if (counts.in(window).isEmpty()) {
+        return !mark.days().isEmpty();
       }
       InputMark.Oldest then = mark.oldest();
       Instant unit =
@@ -387,8 +412,23 @@ public final class Expiry {
       return input.role() == InputModel.Role.SOURCE
           && then != null
           && window.contains(then.time())
-          && counts.oldestIn(window).filter(left -> left.time().isAfter(then.time())).isPresent()
+          && counts.oldestIn(window).filter(left -> !left.time().isAfter(then.time())).isEmpty()
           && (!window.hasStart() || startsAfter(window.start()));
+    }
+
+    /** Whether its history starts after the window does, though the table's goes back further. */
+    boolean startsInside(Window window, RowCounts counts) {
+      return window.hasStart()
+          && counts
+              .oldestIn(window)
+              .filter(oldest -> oldest.time().isAfter(window.start()))
+              .isPresent()
+          && counts.in(new Window(Window.DAWN, window.start())).isEmpty()
+          && observed
+              .storedExtent(table.name())
+              .filter(stored -> stored.start().isBefore(window.start()))
+              .isPresent()
+          && startsAfter(window.start());
     }
 
     boolean startsAfter(Instant time) {
@@ -402,24 +442,47 @@ public final class Expiry {
             count(
                 Windows.of(
                     partitions.stream()
-                        .flatMap(partition -> before(partition).stream())
+                        .flatMap(
+                            partition ->
+                                before(partition).stream()
+                                    .flatMap(
+                                        stretch ->
+                                            rowsBefore(partition).isPresent()
+                                                ? Stream.of(stretch)
+                                                : Stream.of(stretch, after(partition))))
                         .toList())));
       } catch (RowCounts.Unreadable e) {
         return Optional.empty();
       }
     }
 
-    private boolean isGoneBefore(Partition partition, Optional<RowCounts> older) {
-      long had =
-          previous(partition)
-              .flatMap(this::markOf)
-              .map(InputMark::oldest)
-              .map(InputMark.Oldest::rows)
-              .orElse(1L);
-      return input.role() == InputModel.Role.SOURCE
-          && older
-              .filter(counts -> counts.rowsIn(before(partition).orElseThrow()) * STRAGGLERS < had)
-              .isPresent();
+    /**
+     * Without a count on record, the next partition shows what is usual, and all older rows must be
+     * gone.
+     */
+    private boolean isGoneBefore(Partition partition, Optional<RowCounts> counted) {
+      if (input.role() != InputModel.Role.SOURCE || counted.isEmpty()) {
+        return false;
+      }
+      Window stretch = before(partition).orElseThrow();
+      long usual =
+          rowsBefore(partition)
+              .orElseGet(() -> Math.max(1, counted.get().rowsIn(after(partition))));
+      Window older = new Window(Window.DAWN, stretch.end());
+      return counted.get().rowsIn(stretch) * STRAGGLERS < usual
+          && (markOf(partition).map(InputMark::oldest).isPresent()
+              || count(Windows.of(List.of(older))).rowsIn(older) * STRAGGLERS < usual);
+    }
+
+    private Optional<Long> rowsBefore(Partition partition) {
+      return previous(partition)
+          .flatMap(this::markOf)
+          .map(InputMark::oldest)
+          .map(InputMark.Oldest::rows);
+    }
+
+    private Window after(Partition partition) {
+      return partition.next().window();
     }
 
     /** From the last earlier time that is on record as having rows, up to the window. */

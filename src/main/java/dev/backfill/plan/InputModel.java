@@ -86,7 +86,7 @@ public record InputModel(
   }
 
   /** Whether the partition's window reaches back further than the source keeps its rows. */
-  boolean hasExpired(Partition partition, Instant now) {
+  public boolean hasExpired(Partition partition, Instant now) {
     return retention != null
         && isWindowed()
         && windowOf(partition).start().isBefore(oldestKept(now, partition.start().getZone()));

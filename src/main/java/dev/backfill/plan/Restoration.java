@@ -3,6 +3,7 @@ package dev.backfill.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Outcome;
+import dev.backfill.api.Reason;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.BackupHistory;
 import dev.backfill.ledger.Digest;
@@ -126,12 +127,25 @@ public final class Restoration {
     return partitions().stream()
         .filter(
             partition ->
-                recordOf(ledger, partition)
-                    .filter(
-                        entry ->
-                            entry.backfillId().equals(undoId) || (keptColumns && isBack(partition)))
-                    .isEmpty())
+                isHalfway(ledger, partition)
+                    || recordOf(ledger, partition)
+                        .filter(
+                            entry ->
+                                entry.backfillId().equals(undoId)
+                                    || (keptColumns && isBack(partition)))
+                        .isEmpty())
         .toList();
+  }
+
+  /**
+   * Whether an undo has put it back for the sake of the columns, and has yet to compute its later
+   * loads.
+   */
+  public boolean isHalfway(Ledger ledger, Partition partition) {
+    return recordOf(ledger, partition)
+        .filter(
+            entry -> entry.kind() == Entry.Kind.UNDONE && entry.reason() == Reason.INPUT_CHANGED)
+        .isPresent();
   }
 
   /** The partitions that a live run of the backfill wrote while it was being undone. */

@@ -118,7 +118,7 @@ final class Schedule {
                   entry ->
                       "failed, and past its source's retention by now (restore the rows, or cancel %s)"
                           .formatted(entry.backfillId()))
-              .orElse("past its source's retention, so it keeps the rows that it has"));
+              .orElse("past its source's retention, so it cannot be computed"));
     }
     // Late rows upstream are no occasion to restate history under new logic.
     if (!table.isWhole()

@@ -57,8 +57,9 @@ public final class Staleness {
       if (last == null) {
         reasons.put(partition, Reason.MISSING);
       } else if (ledger.isExpired(table.name(), partition)
-          && table.isPastRetention(partition, now)) {
-        // Its rows in the source will not come back, so they are not looked for.
+          && (table.isPastRetention(partition, now)
+              || !table.inputs().stream().allMatch(InputModel::tellsChanges))) {
+        // No stamp is asked: the rows will not come back, or their source cannot tell.
         reasons.put(partition, Reason.INPUT_CHANGED);
       } else if (last.kind() == Entry.Kind.FAILED) {
         reasons.put(partition, Reason.FAILED);

@@ -189,6 +189,21 @@ final class Recomputation {
   NavigableMap<Partition, String> obstacles(
       String table, Map<Partition, Evidence> stored, Map<String, NavigableSet<Partition>> changed) {
     NavigableMap<Partition, String> obstacles = new TreeMap<>();
+    // Until this undo has put a whole table back, any change in that is someone else's.
+    Ledger ledger = progress.ledger();
+    Map<String, NavigableSet<Partition>> own = new HashMap<>(changed);
+    own.entrySet()
+        .removeIf(
+            one ->
+                one.getValue().stream()
+                    .anyMatch(
+                        partition ->
+                            partition.isWhole()
+                                && ledger
+                                    .lastWrite(one.getKey(), partition)
+                                    .flatMap(entry -> ledger.backfill(entry.backfillId()))
+                                    .filter(writer -> original.id().equals(writer.undoes()))
+                                    .isEmpty()));
     byLogic(table, stored)
         .forEach(
             (logic, some) -> {
@@ -196,7 +211,7 @@ final class Recomputation {
                 RunTables bound = with(table, logic);
                 TableModel model = TableModel.named(bound.models(), table);
                 new ApprovalGate(pipeline, bound.models(), progress.ledger(), bound.observed())
-                    .takingInMore(model, some, changed)
+                    .takingInMore(model, some, own)
                     .forEach(
                         partition ->
                             obstacles.put(

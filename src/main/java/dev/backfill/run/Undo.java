@@ -167,7 +167,7 @@ public final class Undo<R> {
                               || part.readers().containsKey(partition)))
               .toList();
       attempt.tally().expectTwice(twice.size());
-      putBack(backups, restore, reinstates, attempt);
+      putBack(backups, restore, again.keySet(), reinstates, attempt);
       if (!attempt.tally().isHalted()) {
         twice.forEach(partition -> attempt.tally().waiting(table).put(partition, Reason.UNDONE));
       }
@@ -186,6 +186,7 @@ public final class Undo<R> {
   private void putBack(
       UndoPlan.PutBack<R> backups,
       Map<Partition, Evidence> restore,
+      Set<Partition> halfway,
       boolean reinstates,
       Attempt attempt) {
     String table = backups.restoration().table();
@@ -194,7 +195,9 @@ public final class Undo<R> {
             attempt.recordAsUndone(
                 table,
                 partition,
-                reinstates && !evidence.logic().isEmpty() ? null : Reason.UNDONE));
+                halfway.contains(partition)
+                    ? Reason.INPUT_CHANGED
+                    : reinstates && !evidence.logic().isEmpty() ? null : Reason.UNDONE));
     Set<Partition> carried = new HashSet<>(restore.keySet());
     carried.removeAll(backups.due());
     if (!restore.isEmpty()) {

@@ -287,7 +287,9 @@ final class UndoPlan<R> {
     Map<Partition, Evidence> loaded = new TreeMap<>();
     List<Partition> others = new ArrayList<>();
     for (Partition partition : backups.due()) {
-      if (part.partitions().contains(partition) && part.isRewritten(partition)) {
+      if (part.partitions().contains(partition) && part.isHalfway(ledger, partition)) {
+        ledger.evidence(table, partition).ifPresent(stored -> loaded.put(partition, stored));
+      } else if (part.partitions().contains(partition) && part.isRewritten(partition)) {
         ledger
             .evidence(table, partition)
             .filter(

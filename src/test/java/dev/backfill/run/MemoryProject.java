@@ -445,7 +445,7 @@ final class MemoryProject implements Project {
       return sum;
     }
 
-    private InputMark markOf(TableModel table, InputModel input, Partition partition) {
+    private InputMark markOf(InputModel input, Partition partition) {
       NavigableMap<Instant, Day> days = read(input.name(), input.windowOf(partition));
       boolean isTimed = !input.name().matches("rates|factor") && !days.isEmpty();
       List<LocalDate> remembered =
@@ -454,7 +454,7 @@ final class MemoryProject implements Project {
                   day ->
                       isTimed
                           && (day.equals(days.firstKey())
-                              || (!table.isWhole() && input.nearWindowOf(partition).contains(day))))
+                              || input.nearWindowOf(partition).contains(day)))
               .map(day -> LocalDate.ofInstant(day, ZoneOffset.UTC))
               .toList();
       return new InputMark(
@@ -498,7 +498,7 @@ final class MemoryProject implements Project {
           replacing.add(partition);
         }
         Map<String, InputMark> marks = new TreeMap<>();
-        table.inputs().forEach(input -> marks.put(input.name(), markOf(table, input, partition)));
+        table.inputs().forEach(input -> marks.put(input.name(), markOf(input, partition)));
         if (part.isPresent() && old.isEmpty() != whole.isEmpty()) {
           failures.put(partition, new Computed.Failure(Status.FAILED, "Its keys differ.", null));
         } else if (name.equals("daily") && !row.isEmpty() && row.get(0) < 0) {

@@ -177,4 +177,29 @@ class ApprovalTest {
     assertThat(warehouse.engine().publish("fix").status()).isEqualTo(Status.SUCCEEDED);
     assertThat(warehouse.rows("lifetime")).containsExactly("302");
   }
+
+  @Test
+  void anApprovedFixToADimensionOutlastsANightAndSoDoesItsInterruptedUndo() {
+    warehouse
+        .set("tables.factor { path = factor, grain = none, sql = \"SELECT 1 AS rate\" }")
+        .set(
+            "tables.booked { path = booked, partition-column = day, sql = \"SELECT day, sum(amount * rate) AS total FROM orders, factor GROUP BY 1\" }")
+        .run(bothDays());
+    warehouse
+        .set("tables.factor.sql = \"SELECT 2 AS rate\"")
+        .run(bothDays().tables("factor").stage().id("fix"));
+    approveAs("lead");
+    Sales.add(warehouse, "01-03=DE=1", "01-04=DE=3");
+    warehouse.asOf("2024-01-04").run(Request.builder());
+
+    warehouse.engine().publish("fix");
+    warehouse.asOf("2024-01-05").run(Request.builder());
+    assertThat(warehouse.rows("booked"))
+        .containsExactly("01-01=60", "01-02=240", "01-03=2", "01-04=6");
+
+    AtStep.kill(warehouse, Step.RECORDED, 1, operator -> operator.undo("fix"));
+    warehouse.engine().undo("fix");
+    assertThat(warehouse.rows("booked"))
+        .containsExactly("01-01=30", "01-02=120", "01-03=1", "01-04=3");
+  }
 }

@@ -4,6 +4,7 @@ import static dev.backfill.testing.Rows.errors;
 import static dev.backfill.testing.Rows.work;
 import static dev.backfill.testing.Warehouse.days;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
@@ -139,5 +140,90 @@ class ExpiryTest {
     assertThat(errors(night(warehouse, "01-05T02")))
         .contains("2024-01-04", "rates had rows and now has none");
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-03=30");
+  }
+
+  @Tag("slow")
+  @Test
+  void aMonthIsNotBuiltFromWhatIsLeftOfIt() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-10=1", "02-01=2", "02-20=4")
+            .asOf("2024-02-01")
+            .set("tables.revenue.grain = month")
+            .sql("SELECT trunc(day, 'MM') AS day, sum(amount) AS total FROM orders GROUP BY 1");
+    warehouse.run(days("01-01", "01-31"));
+    warehouse.query("DELETE FROM @orders WHERE day < '2024-02-15'");
+
+    assertThat(work(night(warehouse, "03-01T02")))
+        .containsExactly("01-01 expired", "02-01 failed missing");
+    assertThatThrownBy(() -> night(warehouse.set("sources.orders.retention = 14d"), "03-01T03"))
+        .hasMessageContaining("would be gone before its last are in");
+  }
+
+  @Tag("slow")
+  @Test
+  void aFirstRunKeepsAnotherJobsRowsWhereTheSourceStartsInsideTheirDay() {
+    Warehouse warehouse =
+        CalendarTest.timestamped(
+            folder,
+            "UTC",
+            "SELECT explode(sequence(TIMESTAMP '2024-01-02 06:00:00', TIMESTAMP '2024-01-03 23:00:00', INTERVAL 1 HOUR)) AS at, 10 AS amount");
+    warehouse.append("revenue", Warehouse.totals("01-01=240", "01-02=240", "01-03=1"), "day");
+
+    assertThat(work(warehouse.attempt(days("01-02", "01-03").continueOnFailure())))
+        .containsExactly("01-02 failed missing", "01-03 written missing");
+  }
+
+  @Tag("slow")
+  @Test
+  void rowsThatComeLateForDeletedDaysDoNotReplaceThem() {
+    Warehouse warehouse = Warehouse.withOrders(folder, "01-01=0").asOf("2024-01-05");
+    warehouse.append(
+        "orders",
+        "SELECT date_add(DATE '2024-01-01', int(id % 4)) AS day, 1 AS amount FROM range(80)",
+        "day");
+    warehouse.run(days("01-01", "01-04"));
+    warehouse.query("DELETE FROM @orders WHERE day < '2024-01-04'");
+    warehouse.addOrders("01-03=7");
+    warehouse.addOrders("01-02=7");
+
+    warehouse.run(days("01-03", "01-03"));
+
+    assertThat(warehouse.rows("revenue")).contains("01-03=20");
+  }
+
+  @Tag("slow")
+  @Test
+  void anHourThatACorrectionEmptiesHasNotExpiredButThoseThatAPurgeDoesHave() {
+    Warehouse warehouse =
+        CalendarTest.timestamped(
+                folder,
+                "UTC",
+                "SELECT explode(sequence(TIMESTAMP '2024-01-01 00:00:00', TIMESTAMP '2024-01-01 05:00:00', INTERVAL 1 HOUR)) AS at, 10 AS amount")
+            .set("tables.revenue.grain = hour")
+            .sql(
+                "SELECT date_trunc('HOUR', at) AS day, sum(amount) AS total FROM orders GROUP BY 1")
+            .asOf("2024-01-01T06");
+    warehouse.run(Request.builder().full());
+    warehouse.query("DELETE FROM @orders WHERE hour(at) IN (0, 1, 4)");
+
+    assertThat(work(night(warehouse, "01-01T06")))
+        .containsExactly(
+            "01-01T00:00Z expired", "01-01T01:00Z expired", "01-01T04:00Z cleared input-changed");
+  }
+
+  @Tag("slow")
+  @Test
+  void aYoungerSourceThatJoinsTheQueryIsNoExpiry() {
+    Warehouse warehouse = Warehouse.threeDays(folder);
+    warehouse.run(days("01-01", "01-03"));
+    warehouse.append("fees", "SELECT DATE '2024-01-03' AS day, 1 AS amount", "day");
+
+    warehouse
+        .set("sources.fees { path = fees, time-column = day }")
+        .sql(
+            "SELECT day, sum(2 * amount) AS total FROM (SELECT day, amount FROM orders UNION ALL SELECT * FROM fees) GROUP BY 1")
+        .run(days("01-01", "01-03"));
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=20", "01-02=40", "01-03=62");
   }
 }

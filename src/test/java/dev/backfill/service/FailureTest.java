@@ -204,10 +204,9 @@ class FailureTest {
     }
     warehouse.query("DELETE FROM @orders WHERE day = '2024-01-02'");
     Result result = warehouse.attempt(days("01-01", "01-03"));
-    assertThat(result.status()).isEqualTo(Status.FAILED);
-    assertThat(errors(result))
-        .startsWith("2024-01-02: ")
-        .contains("orders", "expired", "--allow-empty")
+    assertThat(result.status()).isEqualTo(recorded ? Status.SUCCEEDED : Status.FAILED);
+    assertThat(recorded ? result.notes().get(0) : errors(result))
+        .contains("2024-01-02", "orders", "expired", "--allow-empty")
         .hasLineCount(1);
     assertThat(warehouse.rows("revenue")).contains("01-02=20");
     warehouse.run(days("01-01", "01-03").allowEmpty());

@@ -159,6 +159,8 @@ class NightsTest {
                 "tables.lifetime { path = lifetime, grain = none, sql = \"SELECT sum(amount) AS total FROM orders\" }");
     Request.Builder lifetime = Request.builder().tables("lifetime");
     warehouse.run(lifetime);
+    warehouse.query("DELETE FROM @orders WHERE day = '2024-01-02'");
+    assertThat(errors(warehouse.attempt(lifetime))).contains("orders had rows for 2024-01-02");
     warehouse.query("DELETE FROM @orders WHERE day < '2024-01-03'");
 
     assertThat(errors(warehouse.attempt(lifetime))).contains("orders had rows for 2024-01-01");
@@ -239,6 +241,11 @@ class NightsTest {
 
       assertThat(work(night(warehouse, "01-03T02"))).containsExactly("01-02 written input-changed");
       assertThat(warehouse.rows("revenue")).containsExactly("01-01=1", "01-02=42");
+
+      sql.execute("DELETE FROM orders WHERE amount = 1");
+      assertThat(work(night(warehouse, "01-03T03"))).containsExactly("01-01 expired input-changed");
+      assertThat(work(night(warehouse, "01-03T04"))).isEmpty();
+      assertThat(warehouse.engine().status(List.of()).isUpToDate()).isFalse();
     }
   }
 }

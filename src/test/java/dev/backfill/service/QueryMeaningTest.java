@@ -347,7 +347,7 @@ class QueryMeaningTest {
             .set(Warehouse.MONTHLY)
             .set(
                 "tables.counts { path = counts, partition-column = dt, sql = \"SELECT dt, count(*) AS n FROM o GROUP BY 1\" }");
-    warehouse.run(days("01-01", "01-01"));
+    warehouse.asOf("2024-01-02").run(days("01-01", "01-01"));
     List<String> faults =
         List.of(
             "tables.revenue.sql = \"" + NEWEST + "\"",

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.event.Step;
+import dev.backfill.testing.AtStep;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.Warehouse;
@@ -156,5 +158,24 @@ class WholeUndoTest {
 
     assertThat(Rows.of(warehouse.query("SELECT sold, net, units, shop.id FROM @revenue")))
         .containsExactly("01-01=10=10=10", "01-02=20=20=20");
+  }
+
+  @Test
+  void anUndoThatDiesAfterTheColumnsWentBackStillKeepsLateRows() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("tables.revenue.schema-changes = add-columns")
+            .asOf("2024-01-04");
+    warehouse.run(days("01-01", "01-03"));
+    warehouse
+        .sql("SELECT day, sum(amount * 2) AS total, count(*) AS n FROM orders GROUP BY day")
+        .run(days("01-01", "01-03").id("fix"));
+    warehouse.addOrders("01-02=5");
+    night(warehouse, "01-04");
+
+    AtStep.kill(warehouse, Step.RECORDED, 1, operator -> operator.undo("fix"));
+    warehouse.engine().undo("fix");
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=25", "01-03=30");
   }
 }

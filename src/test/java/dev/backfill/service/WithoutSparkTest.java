@@ -13,7 +13,6 @@ import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Transformation;
 import dev.backfill.history.BackfillSummary;
-import dev.backfill.history.Overview;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.IOException;
@@ -39,7 +38,7 @@ class WithoutSparkTest {
   private int starts;
 
   @Test
-  void afterARunTheCommandsThatReadNoRowsStartNoSpark() throws IOException {
+  void afterARunNeitherStatusNorAnIdleRunStartsSpark() throws IOException {
     Warehouse warehouse = built(Warehouse.threeDays(folder).asOf("2024-01-04"));
     Map<Path, Long> state = stateFiles();
 
@@ -49,25 +48,35 @@ class WithoutSparkTest {
     Warehouse alone = neverStarting(warehouse);
     assertThat(outcomes(alone.run(ALL))).containsOnly(Outcome.SKIPPED).hasSize(3);
     assertThat(outcomes(alone.run(Request.builder()))).isEmpty();
-    String queued = alone.engine().request(days("01-01", "01-02").force().build());
-    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
-    assertThat(alone.engine().cancel(queued)).startsWith("Dropped the request");
-    assertThat(
-            warehouse
-                .query("SELECT status FROM @state/progress WHERE backfill_id = '" + queued + "'")
-                .count())
-        .isEqualTo(2);
+    assertThat(stateFiles()).isEqualTo(state);
 
-    // Commits to other days, and late rows where files are laid out by day, show in the log.
     warehouse.addOrders("01-04=40", "01-02=1");
-    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
-    assertThat(outcomes(alone.plan(ALL)))
-        .containsExactly(Outcome.SKIPPED, Outcome.PENDING, Outcome.SKIPPED);
-
+    assertThat(isAnsweredWithoutSpark(warehouse)).isFalse();
     assertThat(outcomes(counting(warehouse).asOf("2024-01-05").run(Request.builder())))
         .as("the late row, and the new day")
         .containsExactly(Outcome.WRITTEN, Outcome.WRITTEN);
     assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
+    assertThat(outcomes(counting(warehouse).asOf("2024-01-06").run(Request.builder())))
+        .as("only time has passed")
+        .containsExactly(Outcome.UNCHANGED);
+  }
+
+  @Tag("slow")
+  @Test
+  void lateRowsThatWaitAndAQueuedRequestAreNotForgotten() {
+    Warehouse warehouse =
+        built(Warehouse.threeDays(folder).asOf("2024-01-04").set("tables.revenue.rolling = 0"));
+    warehouse.addOrders("01-02=1");
+    Result night = counting(warehouse).run(Request.builder());
+
+    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
+    assertThat(neverStarting(warehouse).run(Request.builder()).notes())
+        .isNotEmpty()
+        .isEqualTo(night.notes());
+
+    counting(warehouse).engine().request(days("01-02", "01-02").build());
+    assertThat(outcomes(counting(warehouse).run(Request.builder())))
+        .containsExactly(Outcome.WRITTEN);
   }
 
   @Tag("slow")
@@ -87,9 +96,7 @@ class WithoutSparkTest {
             warehouse.with("vars.factor=2"),
             warehouse.copy().set("time-zone = Asia/Tokyo"),
             warehouse.copy().set("sources.orders.schema = \"day DATE, amount BIGINT\""))) {
-      starts = 0;
-      assertThat(outcomes(counting(changed).plan(ALL))).containsOnly(Outcome.PENDING);
-      assertThat(starts).isOne();
+      assertThat(isAnsweredWithoutSpark(changed)).isFalse();
     }
   }
 
@@ -122,7 +129,7 @@ class WithoutSparkTest {
       }
       warehouse.drop("saved");
       forgetDeltasLogs();
-      assertThat(outcomes(neverStarting(warehouse).plan(ALL))).containsOnly(Outcome.SKIPPED);
+      assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
     }
   }
 
@@ -136,12 +143,12 @@ class WithoutSparkTest {
     Path last = folder.resolve("orders/_delta_log/00000000000000000001.json");
     String commit = Files.readString(last);
     Files.writeString(last, commit.replace("WRITE", "WROTE"));
-    assertThatThrownBy(() -> neverStarting(warehouse).plan(ALL)).hasMessage("Spark was started");
+    assertThatThrownBy(() -> neverStarting(warehouse).run(ALL)).hasMessage("Spark was started");
 
     Files.writeString(last, commit);
-    assertThat(outcomes(neverStarting(warehouse).plan(ALL))).containsOnly(Outcome.SKIPPED);
+    assertThat(outcomes(neverStarting(warehouse).run(ALL))).containsOnly(Outcome.SKIPPED);
     Files.delete(last.resolveSibling("00000000000000000000.json"));
-    assertThatThrownBy(() -> neverStarting(warehouse).plan(ALL)).hasMessage("Spark was started");
+    assertThatThrownBy(() -> neverStarting(warehouse).run(ALL)).hasMessage("Spark was started");
   }
 
   @Tag("slow")
@@ -160,23 +167,23 @@ class WithoutSparkTest {
     assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
     // Not even a hash of it, from which it could be guessed.
     assertThat(
-            outcomes(neverStarting(warehouse.copy().set("vars.api_key = second-secret")).plan(ALL)))
+            outcomes(neverStarting(warehouse.copy().set("vars.api_key = second-secret")).run(ALL)))
         .containsOnly(Outcome.SKIPPED);
 
     warehouse.write("orders/_spark_metadata/0", "v1");
-    assertThatThrownBy(() -> neverStarting(warehouse).plan(ALL)).hasMessage("Spark was started");
+    assertThatThrownBy(() -> neverStarting(warehouse).run(ALL)).hasMessage("Spark was started");
     warehouse.drop("orders/_spark_metadata");
 
     warehouse.write("orders/day=2024-01-02/b.csv", "amount\n1\n");
-    assertThat(outcomes(counting(warehouse).plan(ALL)))
-        .containsExactly(Outcome.SKIPPED, Outcome.PENDING, Outcome.SKIPPED);
+    assertThat(outcomes(counting(warehouse).run(ALL)))
+        .containsExactly(Outcome.SKIPPED, Outcome.WRITTEN, Outcome.SKIPPED);
   }
 
   @Tag("slow")
   @Test
   void aRunMendsCachesThatAreTornOrAbsent() throws IOException {
     Warehouse warehouse = built(Warehouse.threeDays(folder));
-    Path bindings = folder.resolve("state/bindings.json.gz");
+    Path bindings = folder.resolve("state/last-run.json.gz");
     byte[] whole = Files.readAllBytes(bindings);
     Files.write(bindings, Arrays.copyOf(whole, whole.length - 4));
     List<BackfillSummary> backfills = warehouse.engine().status(List.of()).backfills();
@@ -192,26 +199,15 @@ class WithoutSparkTest {
 
   @Tag("slow")
   @Test
-  void aStageIsApprovedWithoutSparkAndItsPublicationAndUndoShow() {
-    Warehouse warehouse =
-        built(Warehouse.threeDays(folder).set("approval.required = true"))
-            .sql(Warehouse.DOUBLED_SQL);
-    Request.Builder fix = days("01-01", "01-02").stage().id("fix");
-    counting(warehouse).run(fix);
+  void aStageItsPublicationAndItsUndoShow() {
+    Warehouse warehouse = built(Warehouse.threeDays(folder)).sql(Warehouse.DOUBLED_SQL);
 
-    assertThat(outcomes(counting(warehouse).plan(fix))).containsOnly(Outcome.SKIPPED);
-    assertThatThrownBy(
-            () -> neverStarting(warehouse).plan(days("01-03", "01-03").stage().id("fix")))
-        .hasMessage("Spark was started");
-    assertThat(neverStarting(warehouse).user("second").engine().approve("fix"))
-        .startsWith("fix is approved");
+    counting(warehouse).run(days("01-01", "01-02").stage().id("fix"));
+    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
     counting(warehouse).engine().publish("fix");
-    Overview published = neverStarting(warehouse).engine().status(List.of());
-    warehouse.drop("state/progress-recap.bin.gz");
-    assertThat(published).isEqualTo(warehouse.engine().status(List.of()));
-
+    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
     counting(warehouse).engine().undo("fix");
-    assertThat(outcomes(neverStarting(warehouse).plan(ALL))).containsOnly(Outcome.PENDING);
+    assertThat(isAnsweredWithoutSpark(warehouse)).isFalse();
   }
 
   @Tag("slow")
@@ -224,10 +220,7 @@ class WithoutSparkTest {
       built(
           warehouse.sql(
               "SELECT day, sum(without_spark(amount)) AS total FROM orders GROUP BY day"));
-      assertThat(outcomes(counting(warehouse).plan(ALL))).containsOnly(Outcome.SKIPPED);
-      warehouse.query("CREATE OR REPLACE FUNCTION without_spark(x INT) RETURNS INT RETURN 2 * x");
-
-      assertThat(outcomes(counting(warehouse).plan(ALL))).containsOnly(Outcome.PENDING);
+      assertThat(isAnsweredWithoutSpark(warehouse)).isFalse();
     } finally {
       warehouse.query("DROP FUNCTION without_spark");
     }
@@ -260,29 +253,14 @@ class WithoutSparkTest {
     }
   }
 
-  @Tag("slow")
-  @Test
-  void aTableThatARivalCreatesIsBoundAnew() {
-    Warehouse warehouse = Warehouse.threeDays(folder);
-    counting(warehouse).engine().request(days("01-01", "01-01").build());
-    assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
-
-    warehouse.append("revenue", "SELECT DATE '2024-01-01' AS day, 'x' AS other", "day");
-
-    assertThatThrownBy(() -> counting(warehouse).plan(ALL))
-        .hasMessageContaining("a column other that the query lacks");
-  }
-
   private Warehouse built(Warehouse warehouse) {
     counting(warehouse).run(days("01-01", "01-03"));
     return warehouse;
   }
 
-  /** Either way, a plan and the status must be those given with Spark. */
+  /** Either way, the status must be the one given with Spark. */
   private boolean isAnsweredWithoutSpark(Warehouse warehouse) {
     starts = 0;
-    assertThat(counting(warehouse).engine().plan(ALL.build(), false).plan())
-        .isEqualTo(warehouse.engine().plan(ALL.build(), false).plan());
     assertThat(counting(warehouse).engine().status(List.of()))
         .isEqualTo(warehouse.engine().status(List.of()));
     return starts == 0;
