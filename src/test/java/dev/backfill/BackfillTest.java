@@ -72,7 +72,7 @@ class BackfillTest {
     String example =
         source.substring(source.indexOf("// >>>") + "// >>>".length(), source.indexOf("// <<<"));
 
-    assertThat(Files.readString(Path.of("docs/deployment.md")))
+    assertThat(Files.readString(Path.of("docs/guides/java.md")))
         .containsIgnoringWhitespaces(example);
   }
 

@@ -20,7 +20,7 @@ import picocli.CommandLine;
 class CommandManualTest {
   private static Set<String> inManual(String regex) throws IOException {
     return Pattern.compile(regex, Pattern.MULTILINE)
-        .matcher(Files.readString(Path.of("docs/commands.md")))
+        .matcher(Files.readString(Path.of("docs/reference/commands.md")))
         .results()
         .map(match -> match.group(1))
         .collect(Collectors.toSet());

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the commands of docs/runbook.md as they are written there. */
+/** Runs the commands of docs/guides/runbook.md as they are written there. */
 @Tag("long")
 class RunbookTest {
   private static final String WRONG = "208268.28";
@@ -28,7 +28,7 @@ class RunbookTest {
   void theRunbookCorrectsThreeMonthsAndTakesItBack() throws IOException {
     Shell shell =
         new Shell(SharedSpark::session, Map.of("BACKFILL_WAREHOUSE", warehouse.toString()));
-    String page = Files.readString(Path.of("docs/runbook.md"));
+    String page = Files.readString(Path.of("docs/guides/runbook.md"));
     Map<String, String> printed = new HashMap<>();
     List<String> totals = new ArrayList<>();
     for (String line :

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PipelineManualTest {
-  private static final Path PAGE = Path.of("docs/pipeline-file.md");
+  private static final Path PAGE = Path.of("docs/reference/pipeline-file.md");
 
   /** The first group of each match in the text. */
   private static List<String> found(String regex, String text) {
@@ -54,7 +54,7 @@ class PipelineManualTest {
         .containsAll(KnownKeys.VIEW)
         .containsAll(KnownKeys.ENVIRONMENT)
         .containsAll(KnownKeys.APPROVAL);
-    assertThat(found("^\\| `([a-z-]+)` \\|", Files.readString(Path.of("docs/console.md"))))
+    assertThat(found("^\\| `([a-z-]+)` \\|", Files.readString(Path.of("docs/guides/console.md"))))
         .isEqualTo(KnownKeys.CONSOLE);
     assertThat(found("`([a-z-]+)`", section("A table"))).containsAll(KnownKeys.READS);
   }

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The promises of docs/guarantees.md, for each way in which a table can be kept. */
+/** The promises of docs/concepts/guarantees.md, for each way in which a table can be kept. */
 @Tag("slow")
 @ParameterizedClass
 @EnumSource(Home.class)
