@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known of a query before it runs.
  *
- * @param dropsStrayRows rows of other partitions are to be expected; otherwise they are an error
+ * @param dropsStrayRows whether result rows of other partitions are dropped; if not, they are an
+ *     error
  * @param rowDays the days that a run must find in agreement with their rows' times
  * @param proved the inputs of which any rows beyond the window change nothing
  * @param takenOnTrust the inputs whose stated window stands in for all history without a proof

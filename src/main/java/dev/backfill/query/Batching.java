@@ -3,7 +3,7 @@ package dev.backfill.query;
 /** How a batch of partitions is computed. The rows are the same in each way. */
 public sealed interface Batching {
   /** Whether it is known that a partition without windowed rows gives none. */
-  boolean needsInputRows();
+  public boolean needsInputRows();
 
   /**
    * The query as it is, on all the windows: no partition's rows can affect another's. Unless it

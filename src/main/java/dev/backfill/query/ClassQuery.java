@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.Transformation;
+import dev.backfill.query.sql.Fingerprint;
+import dev.backfill.query.sql.Refusals;
 import dev.backfill.time.Partition;
 import java.lang.reflect.InvocationTargetException;
 import java.time.ZonedDateTime;
@@ -18,6 +20,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -69,11 +72,7 @@ final class ClassQuery implements Query {
   public Set<String> reads() {
     return reads.stream()
         .flatMap(
-            name ->
-                Optional.ofNullable(views.get(name))
-                    .map(Query::reads)
-                    .orElse(Set.of(name))
-                    .stream())
+            name -> views.containsKey(name) ? views.get(name).reads().stream() : Stream.of(name))
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
@@ -96,7 +95,7 @@ final class ClassQuery implements Query {
 
   @Override
   public Analysis analyse(List<InputShape> inputs, OutputShape output) {
-    return new QueryAnalyser(spark, this, refusals, inputs, output, CatalystNode::analysed)
+    return new QueryAnalyser(spark, this, refusals, inputs, output)
         .inspect(Optional.empty(), "the logic is a Java class");
   }
 
@@ -108,7 +107,7 @@ final class ClassQuery implements Query {
     try {
       return requireNonNull(
           transformation.apply(
-              new View(spark, visible, partition.start(), partition.end(), vars, refusals)),
+              new Context(spark, visible, partition.start(), partition.end(), vars, refusals)),
           "apply() returned null");
     } catch (Exception | LinkageError | StackOverflowError e) {
       throw refusals.invalid(e);
@@ -127,7 +126,7 @@ final class ClassQuery implements Query {
     return "threw " + (failure instanceof InvocationTargetException ? failure.getCause() : failure);
   }
 
-  private record View(
+  private record Context(
       SparkSession spark,
       Map<String, Dataset<Row>> inputs,
       ZonedDateTime start,

@@ -2,6 +2,7 @@ package dev.backfill.query;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Locale;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +14,18 @@ import org.jspecify.annotations.Nullable;
  */
 public record InputShape(
     String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {
+  /** Its name among the frames that {@link Query#evaluate} takes. */
+  public String key() {
+    return name.toLowerCase(Locale.ROOT);
+  }
+
   /** Whether a partition sees rows from outside its own time, as it does with {@code all}. */
-  boolean isWidened() {
+  public boolean isWidened() {
     return time == null ? windowStated : time.widened();
   }
 
   /** For an input that is known to be cut to a window. */
-  TimeShape windowedTime() {
+  public TimeShape windowedTime() {
     return requireNonNull(time, name);
   }
 }

@@ -3,18 +3,17 @@ package dev.backfill.query;
 import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.udf;
 
 import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
-import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
@@ -31,9 +30,12 @@ import org.jspecify.annotations.Nullable;
  * in its batch.
  */
 public record Labels(List<Partition> partitions) {
-  static final String COLUMN = "_backfill_label";
+  /** Holds a row's label. */
+  public static final String COLUMN = "_backfill_label";
 
-  private static final String MARK = "backfill labelled input";
+  /** The alias by which a labelled input is found in a plan. */
+  public static final String ALIAS = "backfill labelled input";
+
   private static final String STRETCH = "_backfill_stretch";
   private static final String ROWS_STRETCH = "_backfill_rows_stretch";
 
@@ -79,25 +81,16 @@ public record Labels(List<Partition> partitions) {
         rows);
   }
 
+  /** The rows in the form that {@link #pair} gives, all with the first label. */
+  public static Dataset<Row> withFirstLabel(Dataset<Row> rows) {
+    return hidingLabel(rows.select(col("*"), lit(0L).as(COLUMN)), rows);
+  }
+
   /** {@code labelled} has the label as its last column. */
-  static Dataset<Row> hidingLabel(Dataset<Row> labelled, Dataset<Row> plain) {
+  private static Dataset<Row> hidingLabel(Dataset<Row> labelled, Dataset<Row> plain) {
     return labelled
         .select(Stream.of(plain.columns()).map(name -> col(Sql.name(name))).toArray(Column[]::new))
-        .alias(MARK);
-  }
-
-  /** Whether this node of a plan is an input that {@link #pair} gave. */
-  static boolean isInput(CatalystNode node) {
-    return node.is("SubqueryAlias") && node.text("alias").equals(MARK);
-  }
-
-  /** The value for the partition that a label stands for. All values have one class. */
-  CatalystNode valueAt(CatalystNode label, Function<Partition, Object> valueOf) {
-    Object[] values =
-        (Object[])
-            Array.newInstance(valueOf.apply(partitions.get(0)).getClass(), partitions.size());
-    IntStream.range(0, values.length).forEach(i -> values[i] = valueOf.apply(partitions.get(i)));
-    return Catalyst.expression("GetArrayItem", Catalyst.literal(values), label);
+        .alias(ALIAS);
   }
 
   private static Column lookUp(TimeColumn time, long[] bounds, long[] values) {

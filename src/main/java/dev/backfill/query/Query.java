@@ -3,36 +3,15 @@ package dev.backfill.query;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 
-/** A table's logic: the rows of one partition, from inputs that are cut to its window. */
+/**
+ * A table's logic: the rows of one partition, from inputs that are cut to its window. {@link
+ * Views#queryOf} makes one.
+ */
 public interface Query {
-  /**
-   * Parses SQL, and refuses anything but one query. Nothing is executed.
-   *
-   * @param origin the file that holds the SQL, for messages
-   * @param firstLine the line of that file on which the SQL starts
-   */
-  static Query ofSql(
-      SparkSession spark,
-      String table,
-      String sql,
-      String origin,
-      int firstLine,
-      Map<String, Object> vars) {
-    return new SqlQuery(spark, table, new SqlText(sql, origin, firstLine), vars);
-  }
-
-  /** Loads a {@link dev.backfill.api.Transformation}. */
-  static Query ofClass(
-      SparkSession spark, String table, String className, Map<String, Object> vars) {
-    return new ClassQuery(spark, table, className, vars, name -> Optional.empty());
-  }
-
   /** The relations that it reads, in lower case, with the parts of a longer name joined by dots. */
   Set<String> reads();
 

@@ -3,25 +3,33 @@ package dev.backfill.query;
 import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.query.catalyst.Additivity;
+import dev.backfill.query.catalyst.AnalysedPlan;
+import dev.backfill.query.catalyst.CatalystNode;
+import dev.backfill.query.catalyst.Obstacle;
+import dev.backfill.query.catalyst.OrderDependence;
+import dev.backfill.query.label.LabellingTrial;
+import dev.backfill.query.proof.Question;
+import dev.backfill.query.proof.WindowAnalysis;
+import dev.backfill.query.sql.Fingerprint;
+import dev.backfill.query.sql.Nondeterminism;
+import dev.backfill.query.sql.Refusals;
+import dev.backfill.rows.SafeCast;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -45,36 +53,34 @@ final class QueryAnalyser {
   private final Refusals refusals;
 
   private final List<InputShape> inputs;
-  private final EmptyInputs probes;
+
   private final OutputShape output;
   private final Partition anyPartition;
-  private final Function<Dataset<Row>, CatalystNode> planOf;
 
   QueryAnalyser(
       SparkSession spark,
       Query query,
       Refusals refusals,
       List<InputShape> inputs,
-      OutputShape output,
-      Function<Dataset<Row>, CatalystNode> planOf) {
-    this.planOf = planOf;
+      OutputShape output) {
     this.spark = spark;
     this.query = query;
     this.refusals = refusals;
 
     this.inputs = inputs;
-    this.probes = new EmptyInputs(inputs);
+
     this.output = output;
     this.anyPartition = Partition.containing(ANY_TIME, output.grain(), output.zone());
   }
 
   /**
-   * The arguments are what the query knows of itself and its plan does not show.
+   * Refuses the query, or tells how to run it.
    *
+   * @param inText a use of the clock that only the query's text shows
    * @param seesPartition what makes its plan differ between partitions; null if nothing does
    */
-  Analysis inspect(Optional<Unrepeatable> inText, @Nullable String seesPartition) {
-    Dataset<Row> rows = query.evaluate(probes.frames(spark), anyPartition);
+  Analysis inspect(Optional<Nondeterminism> inText, @Nullable String seesPartition) {
+    Dataset<Row> rows = query.evaluate(AnalysedPlan.emptyInputs(spark, inputs), anyPartition);
     requireStorable(rows.schema());
     inText.ifPresent(this::requireAllowed);
     try {
@@ -94,10 +100,11 @@ final class QueryAnalyser {
     }
   }
 
-  /** Nothing is proved, so each windowed input needs its line. */
+  /** For a plan that cannot be read. Nothing is proved, so each input must state its window. */
   private Analysis unread(Dataset<Row> rows, String why, List<String> warnings) {
     List<InputShape> windowed = inputs.stream().filter(input -> input.time() != null).toList();
-    settle(
+    Question.refuseIfAny(
+        refusals,
         windowed.stream()
             .filter(input -> !input.windowStated())
             .map(input -> Question.ofUnread(input, output.grain(), why))
@@ -115,60 +122,54 @@ final class QueryAnalyser {
         Set.of());
   }
 
-  private void settle(List<Question> questions) {
-    if (!questions.isEmpty()) {
-      throw refusals.unsettled(questions);
-    }
-  }
-
   private Analysis inspectPlan(
-      Dataset<Row> rows, Optional<Unrepeatable> inText, @Nullable String seesPartition) {
-    CatalystNode root = planOf.apply(rows);
+      Dataset<Row> rows, Optional<Nondeterminism> inText, @Nullable String seesPartition) {
+    CatalystNode root = CatalystNode.analysed(rows);
     requireDeclared(root);
-    Optional<Unrepeatable> unrepeatable = inText.or(() -> Unrepeatable.inPlan(root));
+    Optional<Nondeterminism> unrepeatable = inText.or(() -> Nondeterminism.inPlan(root));
     unrepeatable.ifPresent(this::requireAllowed);
 
-    AnalysedPlan plan = new AnalysedPlan(root, probes, anyPartition, literal -> false);
-    Meaning meaning =
-        new Meaning(
+    AnalysedPlan plan = new AnalysedPlan(root, inputs, anyPartition, literal -> false);
+    WindowAnalysis windows =
+        new WindowAnalysis(
             plan,
             partition ->
                 seesPartition == null
-                    ? Optional.of(new AnalysedPlan(root, probes, partition, literal -> false))
+                    ? Optional.of(new AnalysedPlan(root, inputs, partition, literal -> false))
                     : planFor(partition, root),
             seesPartition != null,
             output);
-    settle(meaning.questions());
+    Question.refuseIfAny(refusals, windows.questions());
 
-    List<String> unstable = new ArrayList<>(Unstable.in(root));
+    List<String> unstable = new ArrayList<>(OrderDependence.in(root));
     List<String> notes =
         unstable.isEmpty() || output.allowNondeterministic()
             ? List.of()
             : List.of(
                 "%s: a rerun or another batch size may give other rows, because of %s. If that is acceptable, allow-nondeterministic = true says so."
                     .formatted(refusals.table(), String.join("; ", unstable)));
-    unrepeatable.map(Unrepeatable::what).ifPresent(unstable::add);
+    unrepeatable.map(Nondeterminism::what).ifPresent(unstable::add);
     Batching batching =
         Optional.ofNullable(seesPartition)
-            .or(() -> unrepeatable.map(Unrepeatable::what))
-            .or(meaning::unproved)
+            .or(() -> unrepeatable.map(Nondeterminism::what))
+            .or(windows::unproved)
             .map(unproved -> labelledOrNot(rows, unproved, unstable))
             .orElseGet(
                 () ->
                     new Batching.Proved(
-                        meaning.givesOnlyOwnRows()
+                        windows.givesOnlyOwnRows()
                             && inputs.stream().noneMatch(InputShape::isWidened)));
     return new Analysis(
         rows.schema(),
         batching,
-        meaning.dropsStrayRows(inputs),
-        meaning.rowDays(),
-        meaning.proved(),
-        meaning.takenOnTrust(),
+        windows.dropsStrayRows(inputs),
+        windows.rowDays(),
+        windows.proved(),
+        windows.takenOnTrust(),
         notes,
         unstable,
         Fingerprint.ofFunctionsIn(root),
-        Additivity.exceptionsIn(plan, meaning.dayIsPartition()));
+        Additivity.exceptionsIn(plan, windows.dayIsPartition()));
   }
 
   private Batching labelledOrNot(Dataset<Row> rows, String unproved, List<String> unstable) {
@@ -177,27 +178,24 @@ final class QueryAnalyser {
     }
     // Labelling moves rows about, and so could change what depends on their order.
     return unstable.isEmpty()
-        ? new LabellingTrial(spark, sql, inputs, anyPartition).decide(rows, unproved)
+        ? new LabellingTrial(spark, inputs, anyPartition, sql.usesTime(), sql::withStandIns)
+            .decide(rows, unproved)
         : new Batching.PerPartition(unstable.get(0));
   }
 
   /**
-   * Empty where a class has no answer for a made-up partition. A literal that the plan for another
-   * partition lacks must come from this one.
+   * The plan for a made-up partition; empty where a class fails for it. A literal that {@code
+   * other}, the plan for another partition, lacks is taken to come from the partition.
    */
   private Optional<AnalysedPlan> planFor(Partition partition, CatalystNode other) {
-    Set<String> fixed =
-        other.tree().stream()
-            .filter(node -> node.is("Literal"))
-            .map(CatalystNode::toString)
-            .collect(toSet());
+    Set<String> fixed = other.find("Literal").map(CatalystNode::toString).collect(toSet());
     try {
-      Dataset<Row> rows = query.evaluate(probes.frames(spark), partition);
+      Dataset<Row> rows = query.evaluate(AnalysedPlan.emptyInputs(spark, inputs), partition);
       requireStorable(rows.schema());
       return Optional.of(
           new AnalysedPlan(
-              planOf.apply(rows),
-              probes,
+              CatalystNode.analysed(rows),
+              inputs,
               partition,
               literal -> !fixed.contains(literal.toString())));
     } catch (BackfillException e) {
@@ -205,7 +203,7 @@ final class QueryAnalyser {
     }
   }
 
-  private void requireAllowed(Unrepeatable found) {
+  private void requireAllowed(Nondeterminism found) {
     if (!output.allowNondeterministic()) {
       throw refusals.unrepeatable(found);
     }
@@ -213,7 +211,8 @@ final class QueryAnalyser {
 
   private void requireDeclared(CatalystNode plan) {
     for (CatalystNode node : plan.tree()) {
-      if (node.is("View") && node.tree().stream().allMatch(part -> probes.at(part) == null)) {
+      if (node.is("View")
+          && node.tree().stream().allMatch(part -> AnalysedPlan.inputAt(part, inputs).isEmpty())) {
         throw refusals.undeclared("the view " + node.node("desc").text("identifier"), node.line());
       } else if (node.is("ScriptTransformation")) {
         throw refusals.notAQuery("it runs a script with TRANSFORM", node.line());
@@ -235,7 +234,7 @@ final class QueryAnalyser {
       if (types.put(field.name().toLowerCase(Locale.ROOT), field.dataType()) != null) {
         throw refusals.duplicateColumn(field.name());
       }
-      if (holdsVoid(field.dataType())) {
+      if (field.dataType().existsRecursively(DataTypes.NullType::equals)) {
         throw refusals.untypedColumn(field.name());
       }
     }
@@ -246,21 +245,10 @@ final class QueryAnalyser {
     if (type == null) {
       throw refusals.missingColumn(output.partitionColumn(), List.of(schema.fieldNames()));
     }
-    if (!TimeKeys.isTemporal(type)
+    if (!SafeCast.isTemporal(type)
         && !(type instanceof StringType)
         && !(type instanceof NumericType && output.format() != null)) {
       throw refusals.partitionType(output.partitionColumn(), type);
     }
-  }
-
-  private static boolean holdsVoid(DataType type) {
-    if (type instanceof StructType struct) {
-      return Arrays.stream(struct.fields()).anyMatch(field -> holdsVoid(field.dataType()));
-    } else if (type instanceof MapType map) {
-      return holdsVoid(map.keyType()) || holdsVoid(map.valueType());
-    }
-    return type instanceof ArrayType array
-        ? holdsVoid(array.elementType())
-        : type.equals(DataTypes.NullType);
   }
 }

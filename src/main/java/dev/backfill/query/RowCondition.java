@@ -4,6 +4,11 @@ import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.query.catalyst.CatalystNode;
+import dev.backfill.query.sql.Nondeterminism;
+import dev.backfill.query.sql.Refusals;
+import dev.backfill.query.sql.SqlText;
+import dev.backfill.query.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -41,12 +46,12 @@ public final class RowCondition {
                     + String.join(", ", schema.fieldNames())
                     + ".");
     Statement.requireShallow(text.tokens(), new Refusals("--where", line -> ""));
-    Optional<Unrepeatable> unrepeatable;
+    Optional<Nondeterminism> unrepeatable;
     Column condition;
     try {
       // Before the analysis, which would look up the tables of a subquery.
       if (new CatalystNode(spark.sessionState().sqlParser().parseExpression(text.sql()))
-          .tree().stream().anyMatch(node -> node.is("PlanExpression"))) {
+          .contains("PlanExpression")) {
         throw refusal.apply("it holds a subquery");
       }
       condition = expr(text.sql());
@@ -55,7 +60,7 @@ public final class RowCondition {
       if (!plan.is("Filter")) {
         throw refusal.apply("it looks at more than one row");
       }
-      unrepeatable = Unrepeatable.inText(text.tokens()).or(() -> Unrepeatable.inPlan(plan));
+      unrepeatable = Nondeterminism.inText(text.tokens()).or(() -> Nondeterminism.inPlan(plan));
     } catch (AnalysisException e) {
       throw refusal.apply(e.message().replaceFirst("\\.?\\s*SQLSTATE: \\w+", "").strip());
     }

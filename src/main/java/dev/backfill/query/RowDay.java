@@ -1,19 +1,26 @@
 package dev.backfill.query;
 
+import static dev.backfill.query.catalyst.Catalyst.expression;
+import static dev.backfill.query.catalyst.Catalyst.plus;
+import static dev.backfill.query.catalyst.Catalyst.project;
+
+import dev.backfill.query.catalyst.Catalyst;
+import dev.backfill.query.catalyst.CatalystNode;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
- * The day that a query takes from another column of an input's row than its time. The cut is
- * harmless only while the two agree, which a run checks.
+ * The partition column of a query that takes it from another column than the input's time, such as
+ * {@code shipped} for orders cut by {@code ordered}. Cutting the input is harmless only while the
+ * two fall in the same partition, so a run checks that.
  */
 public final class RowDay {
   private final String input;
   private final List<CatalystNode> conditions;
   private final CatalystNode day;
 
-  RowDay(String input, List<CatalystNode> conditions, CatalystNode day) {
+  public RowDay(String input, List<CatalystNode> conditions, CatalystNode day) {
     this.input = input;
     this.conditions = conditions;
     this.day = day;
@@ -32,10 +39,7 @@ public final class RowDay {
     }
     return Catalyst.frame(
         rows.sparkSession(),
-        Catalyst.plan(
-            "Project",
-            Catalyst.plus(columns, Catalyst.expression("Alias", over(columns, day), name)),
-            plan));
+        project(plus(columns, expression("Alias", over(columns, day), name)), plan));
   }
 
   private static CatalystNode over(List<CatalystNode> columns, CatalystNode value) {

@@ -1,7 +1,15 @@
 package dev.backfill.query;
 
+import dev.backfill.query.label.Labelling;
+import dev.backfill.query.sql.Fingerprint;
+import dev.backfill.query.sql.Nondeterminism;
+import dev.backfill.query.sql.Refusals;
+import dev.backfill.query.sql.SqlText;
+import dev.backfill.query.sql.Statement;
+import dev.backfill.query.sql.TimeParameter;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Sql;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,7 +39,7 @@ final class SqlQuery implements Query {
 
     Set<String> parameters = new HashSet<>(vars.keySet());
     Stream.of(TimeParameter.values()).forEach(time -> parameters.add(time.word()));
-    this.reads = Statement.parse(spark, text, parameters, refusals).reads();
+    this.reads = Statement.readsOf(spark, text, parameters, refusals);
     Set<String> markers = text.markers();
     this.usedVars = new HashMap<>(vars);
     usedVars.keySet().retainAll(markers);
@@ -69,8 +77,8 @@ final class SqlQuery implements Query {
       throw refusals.timeOfWholeTable(":" + usedTimes.get(0).word());
     }
     String obstacle = usedTimes.isEmpty() ? null : "the parameter :" + usedTimes.get(0).word();
-    return new QueryAnalyser(spark, this, refusals, inputs, output, CatalystNode::analysed)
-        .inspect(Unrepeatable.inText(text.tokens()), obstacle);
+    return new QueryAnalyser(spark, this, refusals, inputs, output)
+        .inspect(Nondeterminism.inText(text.tokens()), obstacle);
   }
 
   @Override
@@ -83,7 +91,7 @@ final class SqlQuery implements Query {
   @Override
   public Dataset<Row> evaluate(Map<String, Dataset<Row>> inputs, Labels labels) {
     Dataset<Row> rows = withStandIns(inputs, labels.partitions().get(0).grain());
-    return spark.withActive(() -> new Labelling(spark, labels).rewrite(rows));
+    return spark.withActive(() -> new Labelling(spark, labels.partitions()).rewrite(rows));
   }
 
   boolean usesTime() {
@@ -123,6 +131,6 @@ final class SqlQuery implements Query {
     if (!input.sparkSession().equals(spark)) {
       throw new IllegalArgumentException("The input " + name + " belongs to another Spark session");
     }
-    input.createOrReplaceTempView("`" + name.replace("`", "``") + "`");
+    input.createOrReplaceTempView(Sql.name(name));
   }
 }

@@ -31,11 +31,11 @@ public record TimeShape(
     }
   }
 
-  Window windowOf(Partition partition) {
+  public Window windowOf(Partition partition) {
     return windowOf(partition, reach);
   }
 
-  Window windowOf(Partition partition, Reads by) {
+  public Window windowOf(Partition partition, Reads by) {
     return new Window(by.before().before(partition.start()), by.after().after(partition.end()))
         .widenedTo(resolution, partition.start().getZone());
   }

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Logic;
+import dev.backfill.query.sql.Refusals;
+import dev.backfill.query.sql.SqlText;
+import dev.backfill.query.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,7 +33,7 @@ public final class Views {
     this.definitions = definitions;
   }
 
-  /** Refuses a view that is no single query, and a cycle. Otherwise only their readers are. */
+  /** Checks every view, even one that no table reads: each must be one query, with no cycle. */
   public void requireAll() {
     needed(definitions.keySet());
   }

@@ -10,7 +10,10 @@ import org.apache.spark.sql.Row;
 public final class CachedRows {
   private CachedRows() {}
 
-  /** The cache is shared by equal plans; a marker keeps this copy apart from another run's. */
+  /**
+   * Caches the rows for this caller alone. Equal plans share a cache entry, so a random marker
+   * keeps this one apart from another run's.
+   */
   public static Dataset<Row> privately(Dataset<Row> rows) {
     return rows.where(lit(UUID.randomUUID().toString()).isNotNull()).persist();
   }

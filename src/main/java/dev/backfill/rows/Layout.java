@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
@@ -36,6 +37,20 @@ public record Layout(
     return time == null ? lit(Window.DAWN.getEpochSecond()) : expr(time.unitSql(grain));
   }
 
+  /**
+   * The column of that name, which {@code key} of the pipeline file names; refuses if there is
+   * none.
+   */
+  public StructField requireField(String column, String key) {
+    return SafeCast.field(schema, column)
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot use " + key + ".",
+                    "the table has no column " + column + ".",
+                    "name one of: " + String.join(", ", schema.fieldNames()) + "."));
+  }
+
   public Partition partitionAt(long epochSecond) {
     return Partition.containing(Instant.ofEpochSecond(epochSecond), grain, zone);
   }
@@ -65,6 +80,7 @@ public record Layout(
     return rows.where("NOT coalesce(" + withinSql(Windows.covering(partitions)) + ", false)");
   }
 
+  /** Whether a row's partition column holds exactly its partition's start. */
   public Column carriesStart() {
     return time == null
         ? lit(true)

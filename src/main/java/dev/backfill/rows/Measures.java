@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 
-/** A table's measures and segments, held against its columns. */
+/** Chooses a table's measures, and refuses measures and segments that do not fit its columns. */
 public final class Measures {
   private static final Pattern IDENTIFIER =
       Pattern.compile("(?i:(.*_)?(id|key|code))|.*[a-z]I[dD]");
@@ -23,11 +23,11 @@ public final class Measures {
         Summaries.summed(layout, layout.schema()).stream().map(StructField::name).toList();
     spec.figures()
         .segments()
-        .forEach(column -> field(layout, column, "tables." + spec.name() + ".segments"));
+        .forEach(column -> layout.requireField(column, "tables." + spec.name() + ".segments"));
     for (Measure measure : spec.figures().measures()) {
       String key = "tables.%s.measures.%s".formatted(spec.name(), measure.name());
       for (String column : measure.columns()) {
-        StructField field = field(layout, column, key);
+        StructField field = layout.requireField(column, key);
         if (!numeric.contains(field.name())) {
           throw BackfillException.refused(
               "Cannot use " + key + ".",
@@ -57,15 +57,5 @@ public final class Measures {
                     && !IDENTIFIER.matcher(column).matches())
         .map(Measure::sumOf)
         .toList();
-  }
-
-  private static StructField field(Layout layout, String column, String key) {
-    return SafeCast.field(layout.schema(), column)
-        .orElseThrow(
-            () ->
-                BackfillException.refused(
-                    "Cannot use " + key + ".",
-                    "the table has no column " + column + ".",
-                    "name one of: " + String.join(", ", layout.schema().fieldNames()) + "."));
   }
 }

@@ -6,12 +6,12 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * A command's two times.
+ * The real time, and the time that a command takes for the present.
  *
  * @param now decides which partitions are closed; {@code --as-of} may have set it
  */
 public record RunClock(Clock clock, Instant now) {
-  /** The real time, for the record. */
+  /** The real time, which is what gets recorded. */
   public Instant time() {
     return clock.instant();
   }

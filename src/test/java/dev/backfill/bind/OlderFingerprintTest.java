@@ -13,6 +13,7 @@ import dev.backfill.plan.InputModel;
 import dev.backfill.query.InputShape;
 import dev.backfill.query.OutputShape;
 import dev.backfill.query.Query;
+import dev.backfill.testing.Queries;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import dev.backfill.time.Grain;
@@ -60,7 +61,8 @@ class OlderFingerprintTest {
                 "backfill { state = state, sources.orders { path = orders, time-column = day }, tables.revenue { path = revenue, partition-column = day, sql = x } }",
             List.of(),
             Map.of());
-    Query query = Query.ofSql(SharedSpark.session().newSession(), "revenue", SQL, "", 1, Map.of());
+    Query query =
+        Queries.ofSql(SharedSpark.session().newSession(), "revenue", SQL, "", 1, Map.of());
     List<String> functions =
         query
             .analyse(

@@ -3,6 +3,7 @@ package dev.backfill.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.spark.PinnedSession;
+import dev.backfill.testing.Queries;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
 import java.time.ZoneOffset;
@@ -33,7 +34,7 @@ class AdditivityTest {
       """)
   void onlyWhatIsWorthAddingUpIsAMeasureByDefault(String sql, String unsummable) {
     Analysis analysis =
-        Query.ofSql(
+        Queries.ofSql(
                 PinnedSession.from(SharedSpark.session(), ZoneOffset.UTC),
                 "x",
                 sql,

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Transformation;
+import dev.backfill.testing.Queries;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Instant;
@@ -123,7 +124,7 @@ class ClassQueryTest {
     String name = Revised.class.getName();
     String first = load(name).fingerprint();
     assertThat(load(name).fingerprint()).isEqualTo(first);
-    assertThat(Query.ofClass(SPARK, "revenue", name, Map.of()).fingerprint()).isNotEqualTo(first);
+    assertThat(Queries.ofClass(SPARK, "revenue", name, Map.of()).fingerprint()).isNotEqualTo(first);
     Revised.VERSION.set("2");
     assertThat(load(name).fingerprint()).isNotEqualTo(first);
   }
@@ -152,6 +153,6 @@ class ClassQueryTest {
   }
 
   private static Query load(String name) {
-    return Query.ofClass(SPARK, "revenue", name, Shop.VARS);
+    return Queries.ofClass(SPARK, "revenue", name, Shop.VARS);
   }
 }

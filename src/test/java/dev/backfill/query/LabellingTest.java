@@ -3,6 +3,7 @@ package dev.backfill.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.backfill.query.catalyst.CatalystNode;
 import dev.backfill.time.Grain;
 import java.time.ZoneId;
 import org.junit.jupiter.api.Test;

@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.backfill.query.sql.Refusals;
+import dev.backfill.testing.Queries;
 import dev.backfill.time.Grain;
+import java.lang.reflect.Proxy;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -126,7 +130,7 @@ class MeaningTest {
         new OutputShape("d", null, Grain.HOUR, berlin, false));
     assertRefusedUntil(
         "refunds { before = 6d }",
-        Query.ofClass(Shop.session(Shop.UTC), "revenue", LastWeek.class.getName(), Shop.VARS),
+        Queries.ofClass(Shop.session(Shop.UTC), "revenue", LastWeek.class.getName(), Shop.VARS),
         Shop.daily());
   }
 
@@ -318,16 +322,30 @@ class MeaningTest {
   @Test
   void aPlanThatCannotBeReadProvesNothing() {
     // As in a fork of Spark, whose plans lack what the analysis calls.
+    Query query = Shop.query("SELECT day d FROM refunds");
+    AtomicBoolean isFirstPlan = new AtomicBoolean();
+    Query failing =
+        (Query)
+            Proxy.newProxyInstance(
+                Query.class.getClassLoader(),
+                new Class<?>[] {Query.class},
+                (proxy, method, arguments) -> {
+                  if (!isFirstPlan.getAndSet(false)) {
+                    throw new LinkageError();
+                  }
+                  return method.invoke(query, arguments);
+                });
     Function<String, Analysis> inFork =
-        reads ->
-            new QueryAnalyser(
-                    Shop.session(Shop.UTC),
-                    Shop.query("SELECT day d FROM refunds"),
-                    new Refusals("revenue", line -> ""),
-                    List.of(Shop.reading(Shop.INPUTS.get(1), Shop.reads(reads), Grain.DAY)),
-                    Shop.daily(),
-                    rows -> new CatalystNode(new Object()))
-                .inspect(Optional.empty(), null);
+        reads -> {
+          isFirstPlan.set(true);
+          return new QueryAnalyser(
+                  Shop.session(Shop.UTC),
+                  failing,
+                  new Refusals("revenue", line -> ""),
+                  List.of(Shop.reading(Shop.INPUTS.get(1), Shop.reads(reads), Grain.DAY)),
+                  Shop.daily())
+              .inspect(Optional.empty(), "a parameter");
+        };
 
     assertThatThrownBy(() -> inFork.apply(""))
         .hasMessageContainingAll(

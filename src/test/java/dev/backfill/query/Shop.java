@@ -8,7 +8,11 @@ import com.typesafe.config.ConfigFactory;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
 import dev.backfill.plan.InputModel;
+import dev.backfill.query.catalyst.AnalysedPlan;
+import dev.backfill.query.catalyst.CatalystNode;
+import dev.backfill.query.proof.Proofs;
 import dev.backfill.spark.PinnedSession;
+import dev.backfill.testing.Queries;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -101,7 +105,7 @@ final class Shop {
   }
 
   static Query query(String sql, ZoneId zone) {
-    return Query.ofSql(session(zone), "revenue", sql, "sql/revenue.sql", 1, VARS);
+    return Queries.ofSql(session(zone), "revenue", sql, "sql/revenue.sql", 1, VARS);
   }
 
   /** For a table of days in UTC, partitioned by {@code d}. */
@@ -135,24 +139,13 @@ final class Shop {
 
   /** What stands in the span proof's way, or null. */
   static String unproved(Query query, OutputShape output) {
-    EmptyInputs probes = new EmptyInputs(INPUTS);
+
     SparkSession spark = session(output.zone());
     Partition any = Partition.containing(Instant.EPOCH, output.grain(), output.zone());
-    CatalystNode root = CatalystNode.analysed(query.evaluate(probes.frames(spark), any));
+    CatalystNode root =
+        CatalystNode.analysed(query.evaluate(AnalysedPlan.emptyInputs(spark, INPUTS), any));
     return spark.withActive(
-        () -> {
-          AnalysedPlan plan = new AnalysedPlan(root, probes, any, literal -> false);
-          return plan.root().scans().stream()
-              .flatMap(
-                  scan ->
-                      CutProof.of(
-                          scan.input(), new DayColumn(plan, output), output, held -> false, false)
-                          .doubts()
-                          .stream())
-              .map(Doubt::what)
-              .findFirst()
-              .orElse(null);
-        });
+        () -> Proofs.firstDoubt(new AnalysedPlan(root, INPUTS, any, literal -> false), output));
   }
 
   /** The lines that a refusal offers, each without its "reads.". */

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.testing.Queries;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
@@ -173,7 +174,7 @@ final class SpanScene {
   }
 
   Query query(String sql) {
-    return Query.ofSql(spark, "revenue", sql, "sql/revenue.sql", 1, Map.of());
+    return Queries.ofSql(spark, "revenue", sql, "sql/revenue.sql", 1, Map.of());
   }
 
   /** Empty for a query that is refused for reaching outside its window. */

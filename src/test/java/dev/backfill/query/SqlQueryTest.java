@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Status;
+import dev.backfill.testing.Queries;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
@@ -173,7 +174,7 @@ class SqlQueryTest {
   void refusesAVarThatHidesABuiltInParameter() {
     assertThatThrownBy(
             () ->
-                Query.ofSql(
+                Queries.ofSql(
                     SPARK, "revenue", "SELECT :partition d", "a.sql", 1, Map.of("partition", "x")))
         .hasMessageContaining("Rename the var");
   }
@@ -187,7 +188,7 @@ class SqlQueryTest {
     assertThatThrownBy(
             () ->
                 Shop.analyse(
-                    Query.ofSql(SPARK, "revenue", sql, "pipeline.conf", 40, Shop.VARS),
+                    Queries.ofSql(SPARK, "revenue", sql, "pipeline.conf", 40, Shop.VARS),
                     Shop.daily()))
         .isInstanceOf(BackfillException.class)
         .hasMessageContainingAll(
@@ -242,7 +243,7 @@ class SqlQueryTest {
   @Test
   void theFingerprintSeesOnlyTheVarsThatTheQueryUses() {
     Function<Map<String, Object>, String> with =
-        vars -> Query.ofSql(SPARK, "revenue", "SELECT :a -- :b", "a.sql", 1, vars).fingerprint();
+        vars -> Queries.ofSql(SPARK, "revenue", "SELECT :a -- :b", "a.sql", 1, vars).fingerprint();
     assertThat(with.apply(Map.of("a", 1, "b", 1)))
         .isEqualTo(with.apply(Map.of("a", 1, "b", 2)))
         .isNotEqualTo(with.apply(Map.of("a", 2, "b", 1)))
@@ -259,7 +260,7 @@ class SqlQueryTest {
   void valuesStayValues() {
     String text = "O'Brien\\' OR 1=1 -- ${env:HOME} :vat";
     Query query =
-        Query.ofSql(
+        Queries.ofSql(
             SPARK,
             "revenue",
             "WITH x AS (SELECT :text a, :vat b, :on c) SELECT *, ':vat' d FROM x",
@@ -289,7 +290,7 @@ class SqlQueryTest {
   void evaluationsSideBySideEachSeeTheirOwnInputAndLeaveNoView() {
     SparkSession spark = SPARK.newSession();
     Query query =
-        Query.ofSql(spark, "revenue", "SELECT id FROM `raw-numbers`", "a.sql", 1, Map.of());
+        Queries.ofSql(spark, "revenue", "SELECT id FROM `raw-numbers`", "a.sql", 1, Map.of());
     List<Dataset<Row>> frames =
         IntStream.range(0, 16)
             .parallel()
