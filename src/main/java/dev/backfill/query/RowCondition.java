@@ -19,7 +19,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 
-/** The condition of {@code --where}: one expression on a row, that always says the same of it. */
+/** The condition of {@code --where}: a deterministic expression on one row. */
 public final class RowCondition {
   private RowCondition() {}
 

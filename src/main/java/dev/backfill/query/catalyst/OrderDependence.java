@@ -65,7 +65,7 @@ public final class OrderDependence {
   private void visit(CatalystNode node) {
     if (node.is("SubqueryExpression")) {
       expose(node.node("plan"));
-    } else if (node.is("Union", "SetOperation") || node.is("CTERelationDef")) {
+    } else if (node.is("Union", "SetOperation", "CTERelationDef")) {
       node.children().forEach(this::expose);
     } else if (node.is("LogicalPlan")) {
 

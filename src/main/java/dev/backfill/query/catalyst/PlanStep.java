@@ -117,7 +117,7 @@ public final class PlanStep {
           .map(row -> row.nodes("toList").stream().map(this::term).toList())
           .toList();
     }
-    return node.is("Union") || node.is("CTERelationRef") || node.is("UnionLoop")
+    return node.is("Union", "CTERelationRef", "UnionLoop")
         ? children.stream()
             .map(child -> child.output.stream().map(ColumnOrigin::term).toList())
             .toList()

@@ -106,7 +106,7 @@ public record Term(CatalystNode node, PlanStep step, @Nullable ColumnOrigin colu
       return Uses.NONE;
     }
     Uses uses = children().stream().map(Term::uses).reduce(Uses.NONE, Uses::and);
-    return uses.dates > 0 && (node.is("AggregateExpression", "WindowExpression"))
+    return uses.dates > 0 && node.is("AggregateExpression", "WindowExpression")
         ? new Uses(uses.columns, uses.partition, uses.dates, true)
         : uses;
   }

@@ -18,7 +18,10 @@ import java.util.function.Predicate;
  */
 record Doubt(Kind kind, String what, int line) {
 
-  /** What the place does under each reading. {@code %s} is a partition's unit, such as "day". */
+  /**
+   * What the place does over all history, and on one partition alone. {@code %s} is a partition's
+   * unit, such as "day".
+   */
   enum Kind {
     WINDOW("works across %ss", "starts again each %s"),
     TOTAL("takes in the rows of all %ss", "takes in one %s's rows"),

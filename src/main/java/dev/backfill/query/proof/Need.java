@@ -14,7 +14,7 @@ import java.util.List;
  *
  * @param byOtherDate it is asked of another date of the rows, which may or may not follow their
  *     time
- * @param aloneIsLikelier the author probably means each partition alone
+ * @param aloneIsLikelier the author probably wants only the partition's own rows
  */
 record Need(
     InputShape input,

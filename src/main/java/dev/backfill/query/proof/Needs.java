@@ -242,7 +242,7 @@ final class Needs {
         && other.step().isScan()
         && one.step().input().equals(other.step().input())
         && one.name().equals(other.name())
-        && (comparison.node().is("EqualTo", "EqualNullSafe"))
+        && comparison.node().is("EqualTo", "EqualNullSafe")
         && comparison.children().stream().allMatch(side -> side.column() != null);
   }
 

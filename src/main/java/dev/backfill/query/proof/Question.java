@@ -130,7 +130,9 @@ public record Question(
         question.answers);
   }
 
-  /** For a filter that leaves only rows whose day is another partition's. No line mends that. */
+  /**
+   * For a filter that leaves only rows of other partitions, which no {@code reads} line can mend.
+   */
   static Question ofOtherPartition(Need need) {
     return new Question(
         need.input().name(),

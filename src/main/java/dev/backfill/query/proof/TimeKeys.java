@@ -26,8 +26,8 @@ import org.apache.spark.sql.types.StringType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The columns that tell a row's time, and the expressions over them that still do. Anything not
- * listed here tells nothing.
+ * Finds the {@link TimeKey} of an expression from those of its columns. An expression without a
+ * rule here has none, so the proof errs on the safe side.
  */
 final class TimeKeys {
   private static final Set<String> INTEGERS = Set.of("byte", "short", "integer", "long");

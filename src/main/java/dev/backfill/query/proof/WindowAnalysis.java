@@ -36,8 +36,8 @@ import java.util.stream.Stream;
  */
 public final class WindowAnalysis {
   /**
-   * Centuries from any date that a query names: the first and the last hour of a week, month and
-   * leap year, and a day in the other season.
+   * Where the sample partitions lie, centuries from any date that a query names: the first and the
+   * last hour of a week, month and leap year, and a day in the other season.
    */
   private static final List<LocalDateTime> SAMPLE_TIMES =
       List.of(
@@ -91,7 +91,7 @@ public final class WindowAnalysis {
     proofs.forEach(this::decide);
   }
 
-  /** What its author has to say before it can run. */
+  /** What the query's author must answer before it can run. */
   public List<Question> questions() {
     return questions;
   }
@@ -143,8 +143,7 @@ public final class WindowAnalysis {
     List<Need> needs = needs().filter(need -> need.input().equals(input)).toList();
     List<Need> unmet = needs.stream().filter(need -> !need.isMet()).toList();
     if (proof.holds()) {
-      // A filter that no row of the partition passes is a mistake, though both readings agree on
-      // it.
+      // A filter that no row of the partition passes is a mistake, even if the cut is harmless.
       unmet.stream()
           .filter(need -> need.kind() == Need.Kind.FILTER && !need.byOtherDate())
           .filter(need -> !need.asked().overlaps(need.partition().window()))
@@ -198,7 +197,10 @@ public final class WindowAnalysis {
             input, output.grain(), doubts, unmet, sample.groupsByTimeAlone(), reachesFurther));
   }
 
-  /** What is left in the proof's way, given the query's own filters and the stray-row error. */
+  /**
+   * The doubts that remain once the query's own filters are taken into account, and a day from
+   * another column is assumed to agree with its row's time.
+   */
   private List<Doubt> doubtsAbout(InputShape input) {
     return samples.stream()
         .map(sample -> CutProof.of(input, sample.day(), sample::isSelfCut, true).doubts())
