@@ -11,8 +11,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
- * A figure by which a table's change is told: a column's sum, or arithmetic over such sums. It is
- * worked out from the sums at every level, so a ratio is never added up.
+ * A figure in which a table's change is reported: a column's sum, or arithmetic over such sums. It
+ * is worked out from the sums at every level, so a ratio is never added up.
  *
  * @param formula column names, {@code count(*)}, numbers, {@code + - * /} and brackets
  */

@@ -11,6 +11,6 @@ public enum Reason implements Labelled {
   WAS_OPEN,
   FORCED,
   ROLLING,
-  /** No reason to compute it: an input has lost rows that it read, so it keeps its own. */
+  /** It is not computed: an input has lost rows that it read, so it keeps its stored rows. */
   EXPIRED
 }

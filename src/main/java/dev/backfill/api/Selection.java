@@ -30,7 +30,8 @@ public record Selection(
     List<String> columns) {
   /** No selection: what the schedule has due. */
   public static final Selection SCHEDULED =
-      new Selection(null, null, List.of(), List.of(), false, null, List.of(), true);
+      new Selection(
+          null, null, List.of(), List.of(), false, null, List.of(), true, null, List.of());
 
   public Selection {
     dates = List.copyOf(dates);
@@ -44,19 +45,6 @@ public record Selection(
           "a partial backfill changes part of one table.",
           "name that table, and only that one, with --table; those downstream follow in full.");
     }
-  }
-
-  /** Of whole partitions. */
-  public Selection(
-      @Nullable String start,
-      @Nullable String end,
-      List<String> dates,
-      List<String> exclude,
-      boolean full,
-      @Nullable String affectedBy,
-      List<String> tables,
-      boolean downstream) {
-    this(start, end, dates, exclude, full, affectedBy, tables, downstream, null, List.of());
   }
 
   public boolean isPartial() {

@@ -22,12 +22,6 @@ public record TableResult(
     partitions = List.copyOf(partitions);
   }
 
-  /** With no explanation. */
-  public TableResult(
-      String name, String grain, Evaluation evaluation, List<PartitionResult> partitions) {
-    this(name, grain, evaluation, partitions, Explanation.NONE);
-  }
-
   public TableResult with(Explanation newExplanation) {
     return new TableResult(name, grain, evaluation, partitions, newExplanation);
   }

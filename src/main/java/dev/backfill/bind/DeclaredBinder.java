@@ -61,7 +61,8 @@ public final class DeclaredBinder {
   }
 
   private static Selection selecting(List<String> names) {
-    return new Selection(null, null, List.of(), List.of(), false, null, names, false);
+    return new Selection(
+        null, null, List.of(), List.of(), false, null, names, false, null, List.of());
   }
 
   /** What is wrong with the views, also with those that no table reads. */

@@ -118,7 +118,7 @@ final class CommandOutput {
         Errors.find(error, OutOfMemoryError.class).isPresent()
             ? "give the driver more memory, or pass a smaller --batch-size; then repeat the command."
             : error instanceof LinkageError
-                ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/deployment.md shows how."
+                ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/guides/deploy.md shows how."
                 : "mend that and repeat the command, which is safe; --verbose prints the stack trace.";
     return new BackfillException(
         Status.FAILED, "The command did not finish.", Errors.describe(error), fix, error);

@@ -75,7 +75,17 @@ final class DiffCommand extends PipelineCommand {
     boolean selects =
         force
             || !selection.equals(
-                new Selection(null, null, List.of(), List.of(), false, null, flags.tables, true));
+                new Selection(
+                    null,
+                    null,
+                    List.of(),
+                    List.of(),
+                    false,
+                    null,
+                    flags.tables,
+                    true,
+                    null,
+                    List.of()));
     if (id != null && selects) {
       throw BackfillException.refused(
           "Cannot use a selection with an id.",

@@ -3,6 +3,7 @@ package dev.backfill.compute;
 import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.Evaluation;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
@@ -64,7 +65,8 @@ final class Verification {
               null,
               error));
     }
-    return new TableResult(table.name(), layout.grain().label(), Evaluation.PER_PARTITION, results);
+    return new TableResult(
+        table.name(), layout.grain().label(), Evaluation.PER_PARTITION, results, Explanation.NONE);
   }
 
   /** The result with one more error in some partitions. */
@@ -86,7 +88,8 @@ final class Verification {
                             null,
                             one.error() == null ? error : one.error() + " " + error)
                         : one)
-            .toList());
+            .toList(),
+        Explanation.NONE);
   }
 
   private static String difference(BoundTable table) {

@@ -36,8 +36,11 @@ public record ConsoleSpec(
         block.list("hosts", "host names"));
   }
 
-  /** Not on loading: the nightly run shares the file, and need not be given the secret. */
-  public void requireWhole() {
+  /**
+   * Refuses an unsafe sign-in setup. It is checked when the console starts and not when the file is
+   * read, because the nightly run shares the file and need not be given the secret.
+   */
+  public void requireSafeSignIn() {
     String fault =
         userHeader == null
             ? (proxySecret != null || !operators.isEmpty()
@@ -52,7 +55,7 @@ public record ConsoleSpec(
       throw BackfillException.refused(
           "Cannot start the console.",
           fault,
-          "correct the console block; docs/console.md describes it.");
+          "correct the console block; docs/guides/console.md describes it.");
     }
   }
 

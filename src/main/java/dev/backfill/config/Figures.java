@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How a table's change is told.
+ * The {@code measures} and {@code segments} in which reports show a table's change.
  *
  * @param measures empty to take them from the query
  * @param segments the columns by which a change is split
@@ -13,10 +13,10 @@ import java.util.List;
 public record Figures(List<Measure> measures, List<String> segments) {
   public static final Figures DEFAULT = new Figures(List.of(), List.of());
 
-  static Figures in(Section table, PipelineFiles files) {
+  static Figures in(Section table) {
     Section block = table.section("measures");
     List<Measure> measures = new ArrayList<>();
-    for (String name : files.inWrittenOrder(block)) {
+    for (String name : table.files().inWrittenOrder(block)) {
       try {
         block
             .text(name)

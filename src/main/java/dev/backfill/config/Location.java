@@ -31,14 +31,11 @@ public record Location(
     this(path, table, null, null);
   }
 
-  static Location in(Section entry, PipelineFiles files, @Nullable Format format) {
-    ZoneId zone =
-        entry
-            .parsed("writer-time-zone", PipelineReader::zone, "a zone such as UTC or Asia/Tokyo")
-            .orElse(null);
+  static Location in(Section entry, @Nullable Format format) {
+    ZoneId zone = entry.zone("writer-time-zone", "a zone such as UTC or Asia/Tokyo").orElse(null);
     return entry.oneOf("path", "table").filter("table"::equals).isPresent()
         ? new Location(null, entry.text("table").orElse(null), zone, format)
-        : new Location(entry.text("path").map(files::resolve).orElse(null), null, zone, format);
+        : new Location(entry.uri("path").orElse(null), null, zone, format);
   }
 
   /** The first part of a name that has several, in lower case; otherwise "". */

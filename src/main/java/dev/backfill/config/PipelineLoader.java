@@ -70,12 +70,11 @@ public final class PipelineLoader {
           written.origin(), "there is no block backfill { ... }, which must hold every key.");
       throw problems.refusal();
     }
-    Section root = new Section("", block.origin(), block, problems);
-    Pipeline pipeline = new PipelineReader(root, files).read();
-    if (!problems.isEmpty()) {
-      throw problems.refusal();
+    Section root = new Section("", block.origin(), block, problems, files);
+    Pipeline pipeline = new PipelineReader(root).read();
+    if (problems.isEmpty()) {
+      checkOverriddenVarsAreUsed(root.section("vars"), pipeline);
     }
-    checkOverriddenVarsAreUsed(root.section("vars"), pipeline, files);
     if (!problems.isEmpty()) {
       throw problems.refusal();
     }
@@ -91,8 +90,7 @@ public final class PipelineLoader {
   }
 
   /** A mistyped {@code --set vars.vta=0.21} would otherwise rebuild history with the old rate. */
-  private static void checkOverriddenVarsAreUsed(
-      Section vars, Pipeline pipeline, PipelineFiles files) {
+  private static void checkOverriddenVarsAreUsed(Section vars, Pipeline pipeline) {
     List<Logic> logics =
         Stream.concat(
                 pipeline.views().values().stream(),
@@ -105,7 +103,7 @@ public final class PipelineLoader {
     for (String name : vars.keys()) {
       Pattern use = Pattern.compile("(?i):\\s*`?" + name + "\\b");
       if (vars.isOverridden(name)
-          && !files.mention("vars." + name + "}")
+          && !vars.files().mention("vars." + name + "}")
           && logics.stream()
               .noneMatch(logic -> logic.sql() == null || use.matcher(logic.sql()).find())) {
         vars.problem(name, "would change nothing, because no query uses :" + name);

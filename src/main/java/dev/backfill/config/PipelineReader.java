@@ -8,7 +8,6 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.Collection;
 import java.util.Collections;
@@ -19,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,32 +28,28 @@ final class PipelineReader {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,99}");
   private static final Set<String> BUILT_IN_PARAMETERS =
       Set.of("partition", "window_start", "window_end");
+  private static final List<String> CATALOG_TYPES =
+      List.of("glue", "rest", "jdbc", "hive", "hadoop", "nessie", "bigquery");
 
   private final Section root;
-  private final PipelineFiles files;
 
-  PipelineReader(Section root, PipelineFiles files) {
+  PipelineReader(Section root) {
     this.root = root.allowing(KnownKeys.PIPELINE);
-    this.files = files;
   }
 
   /** The result means nothing if a problem was noted. */
   Pipeline read() {
     ZoneId zone =
-        root.parsed(
-                "time-zone",
-                PipelineReader::zone,
-                "a zone such as UTC, Europe/Berlin or \"+05:30\"")
+        root.zone("time-zone", "a zone such as UTC, Europe/Berlin or \"+05:30\"")
             .orElse(ZoneId.of("UTC"));
     root.require("state", "names the folder for progress, staging and backups");
-    String state = root.text("state").map(files::resolve).orElse(null);
+    String state = root.uri("state").orElse(null);
 
     Section sourceBlock = root.section("sources");
     Map<String, SourceSpec> sources = new LinkedHashMap<>();
-    names(sourceBlock)
-        .forEach(
-            name ->
-                sources.put(name, new SourceReader(sourceBlock.section(name), files).read(name)));
+    for (String name : names(sourceBlock)) {
+      sources.put(name, SourceSpec.in(sourceBlock.section(name), name));
+    }
 
     Section tableBlock = root.section("tables");
     List<String> tableNames = names(tableBlock);
@@ -68,10 +64,8 @@ final class PipelineReader {
             name,
             "has the name of a source or table, so a query could not tell them apart; rename one");
       }
-      views.put(
-          name,
-          new LogicReader(viewBlock.section(name).allowing(KnownKeys.VIEW), files)
-              .read("holds its query, unless sql-file does", "sql", "sql-file"));
+      Section view = viewBlock.section(name).allowing(KnownKeys.VIEW);
+      views.put(name, Logic.in(view, "holds its query, unless sql-file does", "sql", "sql-file"));
     }
 
     Set<String> windowed = new HashSet<>(views.keySet());
@@ -91,9 +85,7 @@ final class PipelineReader {
         tableBlock.problem(
             name, "has the name of a source, so a query could not tell them apart; rename one");
       }
-      tables.put(
-          name,
-          new TableReader(tableBlock.section(name), files, zone).read(name, windowed, approval));
+      tables.put(name, TableSpec.in(tableBlock.section(name), name, zone, windowed, approval));
     }
     if (!approval.approvers().isEmpty()
         && !root.section("approval").has("required")
@@ -102,7 +94,7 @@ final class PipelineReader {
     }
     Map<String, Location> taken = checkApart(state, sources.values(), tables.values(), tableBlock);
     return new Pipeline(
-        files.location(),
+        root.files().location(),
         zone,
         requireNonNullElse(state, ""),
         vars(),
@@ -124,18 +116,40 @@ final class PipelineReader {
       if (name.equals("spark_catalog")) {
         block.problem(name, "is the catalog of the Delta tables; give this one another name");
       }
-      catalogs.put(name, CatalogReader.read(block.section(name), files));
+      catalogs.put(name, catalog(block.section(name)));
     }
     return Collections.unmodifiableMap(catalogs);
+  }
+
+  /** A catalog's keys are Iceberg's own, and are passed on as they are. */
+  private static Map<String, String> catalog(Section catalog) {
+    Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    properties.putAll(catalog.flattened());
+    // Iceberg would otherwise look for a Hive metastore.
+    if (catalog.oneOf("type", "catalog-impl").isEmpty()) {
+      catalog.problem(
+          "type",
+          "is missing; it is one of "
+              + String.join(", ", CATALOG_TYPES)
+              + ", unless catalog-impl names a class");
+    }
+    String type = catalog.word("type", CATALOG_TYPES).orElse("");
+    if (type.equals("jdbc")) {
+      catalog.require("uri", "is the database's address, starting with jdbc:");
+    }
+    // For other types, the warehouse may be a name.
+    if (type.equals("jdbc") || type.equals("hadoop")) {
+      catalog.require("warehouse", "names the folder for new tables");
+      catalog.uri("warehouse").ifPresent(folder -> properties.put("warehouse", folder));
+    }
+    return Collections.unmodifiableMap(properties);
   }
 
   private Map<String, TestSpec> tests(Map<String, TableSpec> tables, ZoneId zone) {
     Section block = root.section("tests");
     Map<String, TestSpec> tests = new LinkedHashMap<>();
     for (String name : names(block)) {
-      new TestReader(block.section(name), files, zone)
-          .read(name, tables)
-          .ifPresent(test -> tests.put(name, test));
+      TestSpec.in(block.section(name), name, tables, zone).ifPresent(test -> tests.put(name, test));
     }
     return Collections.unmodifiableMap(tests);
   }
@@ -146,33 +160,17 @@ final class PipelineReader {
     for (String name : names(block)) {
       Section environment = block.section(name).allowing(KnownKeys.ENVIRONMENT);
       environment.require("root", "names the folder for its tables and state");
-      environment
-          .text("root")
-          .map(files::resolve)
-          .ifPresent(
-              folder -> {
-                roots.put(name, folder);
-                take(
-                    taken,
-                    "the environment " + name,
-                    new Location(folder, null),
-                    text -> environment.problem("root", text));
-              });
+      String folder = environment.uri("root").orElse(null);
+      if (folder != null) {
+        roots.put(name, folder);
+        take(
+            taken,
+            "the environment " + name,
+            new Location(folder, null),
+            text -> environment.problem("root", text));
+      }
     }
     return Collections.unmodifiableMap(roots);
-  }
-
-  static Optional<ZoneId> zone(String text) {
-    String id =
-        ZoneId.getAvailableZoneIds().stream()
-            .filter(text.replace(' ', '_')::equalsIgnoreCase)
-            .findFirst()
-            .orElse(text.toUpperCase(Locale.ROOT));
-    try {
-      return Optional.of(ZoneId.of(id));
-    } catch (DateTimeException e) {
-      return Optional.empty();
-    }
   }
 
   private static List<String> names(Section block) {

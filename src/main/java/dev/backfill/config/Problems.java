@@ -43,7 +43,7 @@ final class Problems {
         "Cannot use the pipeline file " + Secrets.maskUrls(file) + ".",
         cause,
         (lines.size() == 1 ? "correct that" : "correct them")
-            + "; docs/pipeline-file.md describes every key.");
+            + "; docs/reference/pipeline-file.md describes every key.");
   }
 
   /**

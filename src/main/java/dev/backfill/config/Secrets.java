@@ -44,7 +44,7 @@ public final class Secrets {
           "(?i)(?<=[?&;:,(/])(?:(?:user|user[ _]?name|user ?id|uid)=(?:\\{[^}]*}|[^&;,)]*)|[\\w.-]+=\\*{3})[&;,]?"
               + "|(?<=://)[^/@;?]+@|(?<=jdbc:oracle:\\w{1,8}:)[^@]+(?=@)");
 
-  /** A shorter secret is masked only as a whole word, so that it does not riddle the message. */
+  /** A shorter secret is masked only as a whole word, so that it does not garble other words. */
   private static final int DISTINCTIVE_LENGTH = 8;
 
   private Secrets() {}
@@ -92,7 +92,7 @@ public final class Secrets {
         : List.of();
   }
 
-  /** Less than {@link #maskUrls} takes out. Stored fingerprints depend on every detail. */
+  /** The masking for fingerprints: narrower than {@link #maskUrls}, and it must never change. */
   public static String maskLoginsInUrls(String text) {
     String masked = text;
     for (Pattern form : IN_URL) {
@@ -151,7 +151,7 @@ public final class Secrets {
     return maskUrls(without(secrets, text));
   }
 
-  /** Less than {@link #redact} takes out. Stored fingerprints depend on every detail. */
+  /** The masking for fingerprints: narrower than {@link #redact}, and it must never change. */
   public static String maskLogins(String text, Pipeline pipeline) {
     return maskLoginsInUrls(without(logins(pipeline), text));
   }

@@ -10,6 +10,8 @@ import com.typesafe.config.ConfigValueType;
 import dev.backfill.api.Labelled;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeFormat;
+import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,10 +30,17 @@ final class Section {
   private final String path;
   private final ConfigOrigin origin;
   private final Problems problems;
+  private final PipelineFiles files;
   private final Map<String, ConfigValue> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   /** The path is the block's, below {@code backfill}, and empty for that block itself. */
-  Section(String path, ConfigOrigin origin, Map<String, ConfigValue> entries, Problems problems) {
+  Section(
+      String path,
+      ConfigOrigin origin,
+      Map<String, ConfigValue> entries,
+      Problems problems,
+      PipelineFiles files) {
+    this.files = files;
     this.path = path;
     this.origin = origin;
     this.problems = problems;
@@ -50,6 +59,10 @@ final class Section {
       }
     }
     return this;
+  }
+
+  PipelineFiles files() {
+    return files;
   }
 
   /** As written, in the file's order. */
@@ -83,6 +96,11 @@ final class Section {
     }
   }
 
+  /** Notes the same problem for each of these keys that is given. */
+  void forbid(String predicate, String... keys) {
+    Stream.of(keys).filter(this::has).forEach(key -> problem(key, predicate));
+  }
+
   /**
    * The key that is given, of some that exclude each other. One from {@code --set} displaces the
    * file's.
@@ -100,12 +118,12 @@ final class Section {
   /** Empty when it is absent. */
   Section section(String key) {
     if (values.get(key) instanceof ConfigObject block) {
-      return new Section(pathTo(key), block.origin(), block, problems);
+      return new Section(pathTo(key), block.origin(), block, problems, files);
     }
     if (has(key)) {
       problem(key, "must be a block, as in " + key + " { ... }");
     }
-    return new Section(pathTo(key), origin, Map.of(), problems);
+    return new Section(pathTo(key), origin, Map.of(), problems, files);
   }
 
   /** A single value exactly as written, which may be blank. */
@@ -140,6 +158,15 @@ final class Section {
               }
               return read;
             });
+  }
+
+  /** A path or URI, made absolute. */
+  Optional<String> uri(String key) {
+    return text(key).map(files::resolve);
+  }
+
+  Optional<ZoneId> zone(String key, String expected) {
+    return parsed(key, Section::zoneNamed, expected);
   }
 
   Optional<String> word(String key, List<String> words) {
@@ -248,5 +275,18 @@ final class Section {
       return block.values().stream().mapToInt(Section::firstLine).min().orElse(Integer.MAX_VALUE);
     }
     return line < 1 ? Integer.MAX_VALUE : line;
+  }
+
+  private static Optional<ZoneId> zoneNamed(String text) {
+    String id =
+        ZoneId.getAvailableZoneIds().stream()
+            .filter(text.replace(' ', '_')::equalsIgnoreCase)
+            .findFirst()
+            .orElse(text.toUpperCase(Locale.ROOT));
+    try {
+      return Optional.of(ZoneId.of(id));
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
   }
 }

@@ -1,9 +1,14 @@
 package dev.backfill.config;
 
+import dev.backfill.api.BackfillException;
+import dev.backfill.time.Dates;
 import dev.backfill.time.Grain;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,5 +92,87 @@ public record TableSpec(
         figures,
         needed,
         original);
+  }
+
+  /** The inputs are the names that {@code reads} may use. */
+  static TableSpec in(
+      Section table, String name, ZoneId zone, Set<String> inputs, Approval ofPipeline) {
+    table.allowing(KnownKeys.TABLE);
+    Approval approval = ofPipeline.overriddenIn(table);
+    if (!approval.required() && table.section("approval").keys().equals(List.of("approvers"))) {
+      table.section("approval").problem("approvers", "has no effect without required = true");
+    }
+    if (!table.has("table")) {
+      table.require("path", "says where the table is, unless table names it in the catalog");
+    }
+    Location location =
+        Location.in(table, table.choice("format", Location.Format.class).orElse(null));
+    if (location.format() == Location.Format.ICEBERG
+        && location.path() != null
+        && !table.isOverridden("path")) {
+      table.problem(
+          "format",
+          "is iceberg, whose tables are found by name; replace path with table = \"catalog.db.name\"");
+    }
+    Grain grain = table.choice("grain", Grain.class).orElse(Grain.DAY);
+    if (grain == Grain.NONE) {
+      table.forbid(
+          "does not apply with grain = none, where the table is computed whole from whole inputs; remove it",
+          "partition-column",
+          "partition-format",
+          "first-partition",
+          "reads",
+          "rolling");
+    } else {
+      table.require(
+          "partition-column", "names the column that tells a row's partition, unless grain = none");
+    }
+    return new TableSpec(
+        name,
+        location,
+        table.text("partition-column").orElse(""),
+        table.timeFormat("partition-format").orElse(null),
+        grain,
+        Logic.in(
+            table,
+            "holds the query for one partition, unless sql-file or class does",
+            "sql",
+            "sql-file",
+            "class"),
+        table.names("key"),
+        table
+            .parsed(
+                "first-partition",
+                date -> startOf(date, zone),
+                "a date with the year first, such as 2024-01-31")
+            .orElse(null),
+        Reads.in(table, inputs),
+        table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE),
+        table
+            .parsed("rolling", TableSpec::parseRolling, "a whole number from 0 to 999999, or all")
+            .orElse(LATE_ROWS),
+        Checks.in(table),
+        table.flag("allow-nondeterministic").orElse(false),
+        table.flag("allow-empty").orElse(false),
+        table.flag("backup").orElse(true),
+        table.text("schema").orElse(null),
+        table.text("description").orElse(null),
+        Figures.in(table),
+        approval,
+        null);
+  }
+
+  private static Optional<Integer> parseRolling(String text) {
+    return text.equalsIgnoreCase("all")
+        ? Optional.of(ROLLING_ALL)
+        : Optional.of(text).filter(digits -> digits.matches("\\d{1,6}")).map(Integer::valueOf);
+  }
+
+  private static Optional<Instant> startOf(String date, ZoneId zone) {
+    try {
+      return Optional.of(Dates.parse(date, zone, "first-partition").start());
+    } catch (BackfillException e) {
+      return Optional.empty();
+    }
   }
 }

@@ -83,7 +83,7 @@ public final class Console implements AutoCloseable {
 
   /** Port 0 takes any that is free. */
   public static Console start(Startup startup, String host, int port) {
-    startup.load().get().pipeline().console().requireWhole();
+    startup.load().get().pipeline().console().requireSafeSignIn();
     Watcher watcher = new Watcher(startup);
     BOUNDS.forEach(System.getProperties()::putIfAbsent);
     HttpServer server;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Result;
@@ -234,7 +235,8 @@ public final class BackfillHistory {
                           : null,
                       outcome == Outcome.FAILED ? entry.error() : null);
                 })
-            .toList());
+            .toList(),
+        Explanation.NONE);
   }
 
   private BackfillDetails.TableFacts facts(String table) {

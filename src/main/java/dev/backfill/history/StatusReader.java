@@ -39,7 +39,7 @@ public final class StatusReader {
     // As for --full, so that a query whose columns have changed shows as stale instead of being
     // refused.
     Selection everything =
-        new Selection(null, null, List.of(), List.of(), true, null, names, false);
+        new Selection(null, null, List.of(), List.of(), true, null, names, false, null, List.of());
     return binder.ask(everything, tables -> overview(tables, everything));
   }
 

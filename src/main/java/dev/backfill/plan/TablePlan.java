@@ -1,6 +1,7 @@
 package dev.backfill.plan;
 
 import dev.backfill.api.Evaluation;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Reason;
@@ -123,7 +124,8 @@ public record TablePlan(
             partition ->
                 all.put(partition, PartitionResult.of(partition.id(), Outcome.EXPIRED, null)));
     all.putAll(reached);
-    return new TableResult(table, grain.label(), evaluation(), List.copyOf(all.values()));
+    return new TableResult(
+        table, grain.label(), evaluation(), List.copyOf(all.values()), Explanation.NONE);
   }
 
   TableResult asResult() {

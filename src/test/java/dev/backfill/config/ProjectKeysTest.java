@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The keys for views, whole tables, tests and environments. */
 class ProjectKeysTest {
@@ -48,15 +49,16 @@ class ProjectKeysTest {
     assertThatThrownBy(() -> Models.pipeline(BASE + keys)).hasMessageContaining(message);
   }
 
-  @Test
-  void aSqlCheckOfTheFirstReleaseMayKeepTheNameOfANewerBuiltInOne() {
-    assertThat(
-            Models.pipeline(BASE + "tables.revenue.checks.sql.min-rows = x")
-                .tables()
-                .get("revenue")
-                .checks()
-                .sql())
-        .containsOnlyKeys("min-rows");
+  @ParameterizedTest
+  @ValueSource(strings = {"key", "not-null", "unique", "max-change", "Min-Rows", "accepted-values"})
+  void aSqlCheckMayNotBeNamedLikeABuiltInOne(String name) {
+    assertThatThrownBy(() -> Models.pipeline(BASE + "tables.revenue.checks.sql." + name + " = x"))
+        .hasMessageContainingAll(
+            "Cannot use the pipeline file",
+            "Cause: ",
+            "checks.sql." + name + " has the name of a built-in check",
+            "rename it",
+            "Fix: ");
   }
 
   @Test

@@ -87,7 +87,7 @@ final class Examples {
   }
 
   static TableResult revenue(List<PartitionResult> days) {
-    return measured(new TableResult("revenue", "day", Evaluation.SPAN, days));
+    return measured(new TableResult("revenue", "day", Evaluation.SPAN, days, Explanation.NONE));
   }
 
   /** With the sum of each column as a measure. */

@@ -14,6 +14,7 @@ import static dev.backfill.report.Examples.written;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Evaluation;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.PartitionResult;
@@ -390,7 +391,8 @@ class TextReportTest {
             Evaluation.SPAN,
             List.of(
                 written("2024-01-01", totals(1, odd, "1"), totals(1, odd, "2")),
-                failed("2024-01-02", odd)));
+                failed("2024-01-02", odd)),
+            Explanation.NONE);
     BackfillDetails dossier = Examples.dossier("finished", odd, table);
 
     assertThat(
