@@ -64,7 +64,7 @@
       <version>4.18</version>
     </dependency>
     <dependency>
-      <!-- console.Templates names this version too. -->
+      <!-- console.page.Pages names this version too. -->
       <groupId>org.webjars.npm</groupId>
       <artifactId>htmx.org</artifactId>
       <version>2.0.10</version>

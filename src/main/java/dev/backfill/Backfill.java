@@ -15,7 +15,7 @@ import dev.backfill.event.Listener;
 import dev.backfill.history.DiffRequest;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
-import dev.backfill.report.Terminal;
+import dev.backfill.report.text.Terminal;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
 import dev.backfill.spark.Engine;

@@ -1,17 +1,24 @@
 package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.report.Terminal;
+import dev.backfill.cli.command.Reply;
+import dev.backfill.cli.command.RootCommand;
+import dev.backfill.cli.command.Subcommand;
+import dev.backfill.cli.flag.OutputFlags;
+import dev.backfill.report.text.Terminal;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
 /** The command line: from words to an answer and an exit code. */
 public final class Cli {
+  private static final String PIPELINE = "pipeline";
+
   private Cli() {}
 
   /** Runs one command and returns its exit code. It neither exits nor stops Spark. */
@@ -19,19 +26,15 @@ public final class Cli {
     FlagFiles locations = new FlagFiles(host.engine());
     ParseResult parsed;
     try {
-      parsed = read(args);
+      parsed = parse(args);
     } catch (BackfillException e) {
       return new CommandOutput(host, OutputFlags.salvage(List.of(args)), locations).fail(e);
     }
-    Optional<BaseCommand> command = commandOf(parsed);
+    Optional<Subcommand> command = commandOf(parsed);
     if (command.isEmpty()) {
-      parsed
-          .commandSpec()
-          .commandLine()
-          .setOut(host.out())
-          .setColorScheme(
-              CommandLine.Help.defaultColorScheme(
-                  Terminal.of(host.terminal(), host.environment()).colour() ? Ansi.ON : Ansi.OFF));
+      Ansi ansi = Terminal.of(host.terminal(), host.environment()).colour() ? Ansi.ON : Ansi.OFF;
+      CommandLine root = parsed.commandSpec().commandLine();
+      root.setOut(host.out()).setColorScheme(CommandLine.Help.defaultColorScheme(ansi));
       CommandLine.printHelpIfRequested(parsed);
       host.out().flush();
       return 0;
@@ -39,11 +42,11 @@ public final class Cli {
     CommandOutput output = new CommandOutput(host, command.get().output, locations);
     try {
       output.begin();
-      Reply reply = command.get().answer(host, output);
+      HostContext context = new HostContext(host, output, command.get(), pipelineOf(parsed));
+      Reply reply = command.get().execute(context);
       int exitCode = output.answer(reply);
       for (String next : reply.next()) {
-        output.log(
-            "\nThe next command in full:\n  " + host.program() + " " + command.get().inFull(next));
+        output.log("\nThe next command in full:\n  " + context.inFull(next));
       }
       return exitCode;
     } catch (Exception | LinkageError | VirtualMachineError e) {
@@ -52,21 +55,19 @@ public final class Cli {
     }
   }
 
-  /**
-   * Only reads the words, and throws {@link BackfillException} where {@link #execute} would refuse
-   * them.
-   */
-  public static void parse(String... args) {
-    read(args);
-  }
-
   static CommandLine commandLine() {
     return commandLine(RootCommand.COMMANDS);
   }
 
-  private static CommandLine commandLine(List<Class<? extends BaseCommand>> commands) {
+  private static CommandLine commandLine(List<Class<? extends Subcommand>> commands) {
     CommandLine root = new CommandLine(new RootCommand());
-    commands.forEach(root::addSubcommand);
+    for (Class<? extends Subcommand> type : commands) {
+      CommandLine line = new CommandLine(type);
+      if (line.<Subcommand>getCommand().takesPipeline()) {
+        line.addMixin(PIPELINE, new PipelineFlags());
+      }
+      root.addSubcommand(line);
+    }
     return root.setExpandAtFiles(false)
         .setInterpolateVariables(false)
         .setPosixClusteredShortOptionsAllowed(false)
@@ -76,11 +77,12 @@ public final class Cli {
         .setUsageHelpLongOptionsMaxWidth(32);
   }
 
-  static ParseResult read(String... args) {
+  /** Reads the words, and throws {@link BackfillException} if they make no command. */
+  public static ParseResult parse(String... args) {
     Usage.refuseEmptyValues(List.of(args));
     ParseResult parsed = asItsOwnCommand(args).orElseGet(() -> amongAllCommands(args));
     parsed.subcommands().forEach(Usage::refuseRepeats);
-    commandOf(parsed).ifPresent(BaseCommand::validate);
+    commandOf(parsed).ifPresent(Subcommand::validate);
     return parsed;
   }
 
@@ -122,10 +124,15 @@ public final class Cli {
   }
 
   /** Absent when only help or the version is wanted. */
-  private static Optional<BaseCommand> commandOf(ParseResult parsed) {
+  private static Optional<Subcommand> commandOf(ParseResult parsed) {
     return asksForHelp(parsed)
         ? Optional.empty()
-        : Optional.of((BaseCommand) parsed.subcommand().commandSpec().userObject());
+        : Optional.of((Subcommand) parsed.subcommand().commandSpec().userObject());
+  }
+
+  private static PipelineFlags pipelineOf(ParseResult parsed) {
+    CommandSpec flags = parsed.subcommand().commandSpec().mixins().get(PIPELINE);
+    return flags == null ? new PipelineFlags() : (PipelineFlags) flags.userObject();
   }
 
   private static boolean asksForHelp(ParseResult parsed) {

@@ -11,27 +11,34 @@ import picocli.CommandLine.Option;
 
 /** Which pipeline a command works on, and as of when. */
 final class PipelineFlags {
+  /** In the help they come before a command's own flags, whose order is -1. */
+  private static final int FIRST = -2;
+
   @Option(
       names = {"-c", "--config"},
       required = true,
+      order = FIRST,
       paramLabel = "FILE",
       description = "The pipeline file: a path, or any Hadoop URI.")
   String config = "";
 
   @Option(
       names = "--set",
+      order = FIRST,
       paramLabel = "KEY=VALUE",
       description = "Override a key of the pipeline file. Repeatable.")
   List<String> overrides = new ArrayList<>();
 
   @Option(
       names = "--env",
+      order = FIRST,
       paramLabel = "NAME",
       description = "Work in this environment, and only read from production.")
   @Nullable String environment;
 
   @Option(
       names = "--as-of",
+      order = FIRST,
       paramLabel = "DATE",
       description = "Plan as if it were the start of this day or hour.")
   @Nullable String asOf;

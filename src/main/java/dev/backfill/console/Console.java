@@ -6,23 +6,30 @@ import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.backfill.api.BackfillException;
+import dev.backfill.console.page.Actions;
+import dev.backfill.console.page.Pages;
+import dev.backfill.console.server.ConsoleSettings;
+import dev.backfill.console.server.Gatekeeper;
+import dev.backfill.console.server.Jobs;
+import dev.backfill.console.server.Params;
+import dev.backfill.console.server.QueryCache;
+import dev.backfill.console.server.Rejection;
+import dev.backfill.console.server.Response;
+import dev.backfill.console.server.Visit;
+import dev.backfill.console.server.Watcher;
 import dev.backfill.io.Errors;
 import dev.backfill.spark.Background;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The console's server: its limits, its addresses, and the order in which a request is checked. */
 public final class Console implements AutoCloseable {
   static final int MOST_BYTES = 16 * 1024;
   private static final int THREADS = 8;
-  private static final Pattern NAMED =
-      Pattern.compile("/(tables|backfills)/([a-z0-9][a-z0-9._-]{0,99})(?:/([a-z]+))?");
 
   private static final Map<String, String> EVERY_RESPONSE =
       Map.of(
@@ -46,45 +53,38 @@ public final class Console implements AutoCloseable {
           "sun.net.httpserver.nodelay",
           "true");
 
-  private final Startup startup;
+  private final ConsoleSettings settings;
   private final HttpServer server;
   private final ExecutorService threads = Background.pool(THREADS);
   private final Watcher watcher;
-  private final Answers answers;
+  private final QueryCache cache;
   private final Jobs jobs;
   private final Actions actions;
   private final Gatekeeper gatekeeper;
-  private final Templates templates;
+  private final Pages pages;
   private final String address;
 
-  private Console(Startup startup, Watcher watcher, HttpServer server, String host) {
-    this.startup = startup;
+  private Console(ConsoleSettings settings, Watcher watcher, HttpServer server, String host) {
+    this.settings = settings;
     this.server = server;
     this.watcher = watcher;
-    Answers questions = new Answers(startup.clock());
-    this.answers = questions;
-    this.jobs =
-        new Jobs(
-            startup,
-            () -> {
-              watcher.refresh();
-              questions.forget();
-            });
-    this.actions = new Actions(jobs, startup.clock());
-    this.templates = new Templates(startup, text -> watcher.pipeline().redact(text));
+    this.cache = new QueryCache(settings.clock());
+    this.jobs = new Jobs(settings, this::refresh);
+    this.actions = new Actions(jobs);
+    this.pages = new Pages(settings, watcher, cache, jobs);
     int port = server.getAddress().getPort();
     String name =
         server.getAddress().getAddress().isAnyLocalAddress()
             ? "127.0.0.1"
             : host.contains(":") ? "[" + host + "]" : host;
-    this.gatekeeper = new Gatekeeper(watcher.pipeline().console(), startup.user(), name, port);
+    this.gatekeeper = new Gatekeeper(watcher.pipeline().console(), settings.user(), name, port);
     this.address = gatekeeper.signIn().on("http://" + name + ":" + port + "/");
   }
 
   /** Port 0 takes any that is free. */
-  public static Console start(Startup startup, String host, int port) {
-    startup.load().get().pipeline().console().requireSafeSignIn();
-    Watcher watcher = new Watcher(startup);
+  public static Console start(ConsoleSettings settings, String host, int port) {
+    settings.load().get().pipeline().console().requireSafeSignIn();
+    Watcher watcher = new Watcher(settings);
     BOUNDS.forEach(System.getProperties()::putIfAbsent);
     HttpServer server;
     try {
@@ -96,7 +96,7 @@ public final class Console implements AutoCloseable {
           "pass another --port, or a --host of this machine.",
           e);
     }
-    Console console = new Console(startup, watcher, server, host);
+    Console console = new Console(settings, watcher, server, host);
     server.setExecutor(console.threads);
     server.createContext("/", console::handle);
     server.start();
@@ -109,20 +109,24 @@ public final class Console implements AutoCloseable {
     return address;
   }
 
+  private void refresh() {
+    watcher.refresh();
+    cache.forget();
+  }
+
   private void handle(HttpExchange exchange) throws IOException {
     try (exchange) {
       Response response;
       try {
         response = answer(exchange);
       } catch (Rejection e) {
-        response = templates.rejection(e);
+        response = pages.rejection(e);
       } catch (BackfillException e) {
-        response = templates.rejection(new Rejection(400, "Nothing was done", e.getMessage()));
+        response = pages.rejection(new Rejection(400, "Nothing was done", e.getMessage()));
       } catch (RuntimeException e) {
-        startup.log().accept("A page failed: " + Errors.describe(e));
+        settings.log().accept("A page failed: " + Errors.describe(e));
         response =
-            templates.rejection(
-                new Rejection(500, "This page failed", "The console's log says why."));
+            pages.rejection(new Rejection(500, "This page failed", "The console's log says why."));
       }
       EVERY_RESPONSE.forEach(exchange.getResponseHeaders()::set);
       response.headers().forEach(exchange.getResponseHeaders()::set);
@@ -157,48 +161,21 @@ public final class Console implements AutoCloseable {
       throw new Rejection(405, "Not supported", "The console takes GET and POST.");
     }
     Params params = Params.parse(exchange.getRequestURI().getRawQuery());
-    return templates
+    return pages
         .asset(path)
         .or(() -> gatekeeper.admit(path, params))
-        .orElseGet(
-            () -> {
-              Visit visit = gatekeeper.identify(headers, path, params.without("token"));
-              // The jobs first: one that has ended by now has refreshed what is known.
-              Matcher named = NAMED.matcher(path);
-              List<Job.Standing> its = named.matches() ? jobs.of(named.group(2)) : List.of();
-              Watcher.Known known = watcher.known();
-              return templates.page(200, page(visit, known, its), visit, known);
-            });
-  }
-
-  private View page(Visit visit, Watcher.Known known, List<Job.Standing> its) {
-    Matcher named = NAMED.matcher(visit.path());
-    if (!named.matches()) {
-      return switch (visit.path()) {
-        case "/" -> OverviewPage.of(known, Standings.of(known, answers, startup));
-        case "/new" -> NewBackfillPage.of(visit, known, answers, startup);
-        case "/history" -> HistoryPage.of(visit, known);
-        default -> throw Rejection.notFound("such page");
-      };
-    }
-    if (named.group(1).equals("tables")) {
-      return TablePage.of(named.group(2), visit, known, Standings.of(known, answers, startup));
-    }
-    BackfillPage page = new BackfillPage(known, answers, startup, named.group(2));
-    return named.group(3) == null
-        ? page.overview(its, visit.user())
-        : page.confirmation(named.group(3));
+        .orElseGet(() -> pages.page(gatekeeper.identify(headers, path, params.without("token"))));
   }
 
   private Response post(Visit visit) {
-    Matcher named = NAMED.matcher(visit.path());
+    Matcher named = Pages.NAMED.matcher(visit.path());
     if (named.matches() && named.group(1).equals("backfills") && named.group(3) != null) {
       return actions.act(visit, named.group(2), named.group(3));
     }
     if (!visit.path().equals("/new")) {
       throw Rejection.notFound("such form");
     }
-    return actions.begin(visit, watcher.known());
+    return actions.begin(visit, watcher.latest());
   }
 
   @Override
@@ -206,7 +183,7 @@ public final class Console implements AutoCloseable {
     server.stop(0);
     threads.shutdown();
     jobs.close();
-    answers.close();
+    cache.close();
     watcher.close();
   }
 }

@@ -3,10 +3,15 @@ package dev.backfill.report;
 import dev.backfill.config.Pipeline;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
+import dev.backfill.report.notify.Webhook;
+import dev.backfill.report.text.ProgressBar;
+import dev.backfill.report.text.ProgressLog;
+import dev.backfill.report.text.Terminal;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /** The ways to follow a backfill while it runs. */
@@ -29,15 +34,11 @@ public final class Listeners {
    */
   public static Listener withWebhook(Listener progress, Pipeline pipeline) {
     String address = pipeline.webhook();
-    return address == null || pipeline.environment() != null
-        ? progress
-        : Listener.all(
-            List.of(
-                progress,
-                new Webhook(
-                    address,
-                    pipeline::redact,
-                    text -> progress.on(new Event.Note(text)),
-                    WEBHOOK_TIMEOUT)));
+    if (address == null || pipeline.environment() != null) {
+      return progress;
+    }
+    Consumer<String> warn = text -> progress.on(new Event.Note(text));
+    return Listener.all(
+        List.of(progress, new Webhook(address, pipeline::redact, warn, WEBHOOK_TIMEOUT)));
   }
 }

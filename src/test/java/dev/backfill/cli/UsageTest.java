@@ -3,6 +3,7 @@ package dev.backfill.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Request;
+import dev.backfill.cli.flag.RequestFlags;
 import dev.backfill.testing.Shell;
 import dev.backfill.testing.Shell.Ending;
 import java.io.IOException;
@@ -18,18 +19,16 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** What the command line does before Spark starts. The shell here fails a test that starts it. */
 class UsageTest {
   private final Shell shell = Shell.withoutSpark();
 
   private static Request request(String flags) {
-    return ((RunCommand)
-            Cli.read(Shell.words("RUN --config p.conf " + flags))
-                .subcommand()
-                .commandSpec()
-                .userObject())
-        .flags.request();
+    CommandSpec run =
+        Cli.parse(Shell.words("RUN --config p.conf " + flags)).subcommand().commandSpec();
+    return ((RequestFlags) run.mixins().get("flags").userObject()).request();
   }
 
   @Test

@@ -4,7 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.config.Pipeline;
+import dev.backfill.console.server.ConsoleSettings;
+import dev.backfill.console.server.Gatekeeper;
+import dev.backfill.console.server.Jobs;
+import dev.backfill.console.server.Params;
+import dev.backfill.console.server.Visit;
+import dev.backfill.event.Action;
+import dev.backfill.run.Completion;
 import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
 import dev.backfill.spark.Background;
 import dev.backfill.testing.ConsoleClient;
 import dev.backfill.testing.Models;
@@ -16,7 +24,9 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.junit.jupiter.api.Tag;
@@ -173,34 +183,33 @@ class ConsoleTest {
   @Test
   void aThirdRunMustWaitAndClosingStopsTheOthers() {
     Pipeline pipeline = Models.pipeline("tables.t { path = t, grain = none, sql = x }");
-    Startup startup =
-        new Startup(
+    ConsoleSettings settings =
+        new ConsoleSettings(
             () -> new BackfillService(flags -> pipeline, List.of(), any -> null, Clock.systemUTC()),
             "ops",
             null,
             command -> command,
             Clock.systemUTC(),
             line -> {});
-    Jobs jobs = new Jobs(startup, () -> {});
-    BiConsumer<String, Boolean> start =
-        (id, isRun) ->
-            jobs.start(
-                new Job(id, "Running", isRun, "", Clock.systemUTC()),
-                new Visit("/new", Params.NONE.with("once", id), "ops", true, ""),
-                (service, caller) -> {
-                  while (!caller.stopRequested().getAsBoolean()) {
-                    Background.pause(Duration.ofMillis(10));
-                  }
-                  return new Job.Ending(true, false, "stopped", List.of());
-                });
+    Jobs jobs = new Jobs(settings, () -> {});
+    BiFunction<BackfillService, Caller, Completion> untilStopped =
+        (service, caller) -> {
+          while (!caller.stopRequested().getAsBoolean()) {
+            Background.pause(Duration.ofMillis(10));
+          }
+          return Completion.idle("any", Action.RUN, "stopped");
+        };
+    Function<String, Visit> form =
+        id -> new Visit("/new", Params.NONE.with("once", id), "ops", true, "");
+    Consumer<String> run = id -> jobs.run(form.apply(id), id, "Running", "", untilStopped);
     try (jobs) {
-      Stream.of("a", "a", "b").forEach(id -> start.accept(id, true));
-      assertThatThrownBy(() -> start.accept("c", true))
-          .hasMessageContaining("runs 2 backfills at a time");
-      start.accept("a cancel", false);
+      Stream.of("a", "a", "b").forEach(run);
+      assertThatThrownBy(() -> run.accept("c")).hasMessageContaining("runs 2 backfills at a time");
+      jobs.update(
+          form.apply("a cancel"), "a cancel", "Cancelling", "", (service, caller) -> "done");
     }
 
-    assertThat(jobs.of("a")).map(job -> job.ending().text()).containsExactly("stopped");
+    assertThat(jobs.of("a")).map(job -> job.ending().notes()).containsExactly(List.of("stopped"));
     assertThat(jobs.of("c")).isEmpty();
   }
 }

@@ -15,6 +15,8 @@ import dev.backfill.history.Overview;
 import dev.backfill.history.Preview;
 import dev.backfill.ledger.Act;
 import dev.backfill.plan.Plan;
+import dev.backfill.report.html.HtmlReport;
+import dev.backfill.report.json.JsonReport;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.Duration;
@@ -68,7 +70,7 @@ class EveryFormatTest {
             Duration.ofHours(30),
             1_234,
             1);
-    BackfillDetails dossier =
+    BackfillDetails details =
         new BackfillDetails(
             summary,
             result,
@@ -112,14 +114,14 @@ class EveryFormatTest {
         TEXT.diff(result, false),
         TEXT.verify(result),
         TEXT.status(overview),
-        TEXT.backfill(dossier),
+        TEXT.backfill(details),
         TEXT.error(SECRET),
         json.plan(preview),
         json.result(result),
         json.status(overview),
-        json.backfill(dossier),
+        json.backfill(details),
         json.error(Status.FAILED, SECRET),
         json.sentences(List.of(SECRET)),
-        new HtmlReport(Examples.REDACT).page(dossier));
+        new HtmlReport(Examples.REDACT).page(details));
   }
 }

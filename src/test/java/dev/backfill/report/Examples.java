@@ -19,6 +19,8 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
+import dev.backfill.report.text.Terminal;
+import dev.backfill.report.text.TextReport;
 import dev.backfill.rows.Measures;
 import dev.backfill.run.Completion;
 import dev.backfill.time.Grain;
@@ -39,19 +41,19 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Values to render. */
-final class Examples {
-  static final String SECRET = "hunter2 secret";
-  static final UnaryOperator<String> REDACT = text -> text.replace(SECRET, "***");
-  static final TextReport TEXT = new TextReport(Terminal.PLAIN, REDACT);
-  static final Instant NOON = Instant.parse("2024-04-02T12:00:00Z");
+public final class Examples {
+  public static final String SECRET = "hunter2 secret";
+  public static final UnaryOperator<String> REDACT = text -> text.replace(SECRET, "***");
+  public static final TextReport TEXT = new TextReport(Terminal.PLAIN, REDACT);
+  public static final Instant NOON = Instant.parse("2024-04-02T12:00:00Z");
 
   private Examples() {}
 
-  static List<Partition> partitions(Grain grain, String firstDay, int count) {
+  public static List<Partition> partitions(Grain grain, String firstDay, int count) {
     return partitions(grain, firstDay, count, ZoneOffset.UTC);
   }
 
-  static List<Partition> partitions(Grain grain, String firstDay, int count, ZoneId zone) {
+  public static List<Partition> partitions(Grain grain, String firstDay, int count, ZoneId zone) {
     return Stream.iterate(
             Partition.containing(
                 LocalDate.parse(firstDay).atStartOfDay(zone).toInstant(), grain, zone),
@@ -60,12 +62,12 @@ final class Examples {
         .toList();
   }
 
-  static List<Partition> days(String first, int count) {
+  public static List<Partition> days(String first, int count) {
     return partitions(Grain.DAY, first, count);
   }
 
   /** Columns and their sums alternate. */
-  static Totals totals(long rows, String... sums) {
+  public static Totals totals(long rows, String... sums) {
     Map<String, BigDecimal> byColumn = new LinkedHashMap<>();
     for (int i = 0; i < sums.length; i += 2) {
       byColumn.put(sums[i], new BigDecimal(sums[i + 1]));
@@ -73,25 +75,25 @@ final class Examples {
     return new Totals(rows, byColumn);
   }
 
-  static PartitionResult written(String id, Totals before, Totals after) {
+  public static PartitionResult written(String id, Totals before, Totals after) {
     return new PartitionResult(
         id, Outcome.WRITTEN, Reason.LOGIC_CHANGED, new Impact(before, after), null, null);
   }
 
-  static PartitionResult moved(String id, String before, String after) {
+  public static PartitionResult moved(String id, String before, String after) {
     return written(id, totals(4, "total", before), totals(4, "total", after));
   }
 
-  static PartitionResult failed(String id, String error) {
+  public static PartitionResult failed(String id, String error) {
     return new PartitionResult(id, Outcome.FAILED, Reason.MISSING, null, null, error);
   }
 
-  static TableResult revenue(List<PartitionResult> days) {
+  public static TableResult revenue(List<PartitionResult> days) {
     return measured(new TableResult("revenue", "day", Evaluation.SPAN, days, Explanation.NONE));
   }
 
   /** With the sum of each column as a measure. */
-  static TableResult measured(TableResult table) {
+  public static TableResult measured(TableResult table) {
     Impact total = table.total();
     return table.with(
         new Explanation(
@@ -101,15 +103,15 @@ final class Examples {
             List.of()));
   }
 
-  static Result result(Status status, PartitionResult... days) {
+  public static Result result(Status status, PartitionResult... days) {
     return result(status, List.of(days));
   }
 
-  static Result result(Status status, List<PartitionResult> days) {
+  public static Result result(Status status, List<PartitionResult> days) {
     return new Result("refund-fix", status, List.of(revenue(days)), List.of());
   }
 
-  static TablePlan missing(String table, List<Partition> partitions, String... upstream) {
+  public static TablePlan missing(String table, List<Partition> partitions, String... upstream) {
     return new TablePlan(
         table,
         partitions.get(0).grain(),
@@ -120,11 +122,11 @@ final class Examples {
         Map.of());
   }
 
-  static Plan plan(TablePlan... tables) {
+  public static Plan plan(TablePlan... tables) {
     return new Plan("refund-fix", List.of(tables), List.of());
   }
 
-  static BackfillSummary summary(String id, String kind, String state, String reason) {
+  public static BackfillSummary summary(String id, String kind, String state, String reason) {
     return new BackfillSummary(
         id,
         kind,
@@ -139,7 +141,7 @@ final class Examples {
   }
 
   /** Revenue that grows and swings with the week, of which a fix takes up to 15%. */
-  static TableResult fixedHistory(String name, List<Partition> partitions) {
+  public static TableResult fixedHistory(String name, List<Partition> partitions) {
     Random random = new Random(1);
     List<PartitionResult> results = new ArrayList<>();
     for (Partition partition : partitions) {
@@ -172,7 +174,7 @@ final class Examples {
             List.of()));
   }
 
-  static BackfillDetails dossier(String state, String reason, TableResult... tables) {
+  public static BackfillDetails details(String state, String reason, TableResult... tables) {
     List<TableFacts> facts =
         Arrays.stream(tables)
             .map(
@@ -200,7 +202,7 @@ final class Examples {
         });
   }
 
-  static Completion completion(Result result, Action action) {
+  public static Completion completion(Result result, Action action) {
     List<String> next =
         switch (result.status()) {
           case STAGED -> List.of("publish " + result.id());

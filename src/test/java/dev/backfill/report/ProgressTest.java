@@ -6,6 +6,7 @@ import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.plan.Plan;
+import dev.backfill.report.text.Terminal;
 import dev.backfill.time.Partition;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,0 +1,5 @@
+/** The flags that several commands share, and how their values are read. */
+@NullMarked
+package dev.backfill.cli.flag;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,212 @@
+package dev.backfill.console.page;
+
+import dev.backfill.api.Status;
+import dev.backfill.console.server.Gatekeeper;
+import dev.backfill.console.server.Job;
+import dev.backfill.console.server.QueryCache.Answer;
+import dev.backfill.console.server.Rejection;
+import dev.backfill.history.BackfillDetails;
+import dev.backfill.history.Preview;
+import dev.backfill.history.Records;
+import dev.backfill.ledger.Approvals;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Lifecycle;
+import dev.backfill.ledger.PreviewStamp;
+import dev.backfill.report.html.HtmlReport;
+import dev.backfill.report.model.ImpactSummary;
+import dev.backfill.report.model.Words;
+import dev.backfill.run.Completion;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
+import java.util.List;
+import java.util.Set;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/** One backfill: what is going on, what can be done with it, and its figures. */
+final class BackfillPage {
+  private final PageContext context;
+  private final String id;
+
+  record Link(String href, String words) {}
+
+  record ActLine(String act, String words) {}
+
+  /**
+   * The report's sections. They are rendered off the page's thread, since years of hours take a
+   * while. The edition names one rendering, which a page that polls leaves in place.
+   */
+  record Figures(
+      String edition, String summary, String html, List<String> notes, boolean isUndoable) {}
+
+  BackfillPage(PageContext context, String id) {
+    this.context = context;
+    this.id = id;
+  }
+
+  View overview(List<Job.State> jobs) {
+    Records.Backfill backfill = context.records().backfills().get(id);
+    if (backfill == null && jobs.isEmpty()) {
+      throw Rejection.notFound("backfill " + id);
+    }
+    List<Job.State> going = jobs.stream().filter(job -> job.ending() == null).toList();
+    View view =
+        new View("backfill", id, "status " + id)
+            .put("id", id)
+            .put("going", going)
+            .put("ended", going.isEmpty() ? jobs : List.of())
+            .put("isLive", !going.isEmpty());
+    return backfill == null ? view : onRecord(view, backfill, going);
+  }
+
+  private View onRecord(View view, Records.Backfill backfill, List<Job.State> going) {
+    String user = context.visit().user();
+    BackfillRecord header = backfill.header();
+    Approvals approvals = backfill.approvals();
+    boolean isIdle = going.isEmpty();
+    boolean isUnfinished = header.state() == BackfillRecord.State.UNFINISHED;
+    view.put("line", BackfillLine.of(backfill))
+        .put("isLive", !isIdle || isUnfinished)
+        .put(
+            "acts",
+            header.acts().stream()
+                .map(act -> new ActLine(Words.label(act), Words.whoAndWhy(act)))
+                .toList())
+        .put(
+            "resume",
+            isIdle
+                    && Lifecycle.offers(Lifecycle.Command.RESUME, header)
+                    && !isApprover(approvals, user)
+                ? resumeOf(header)
+                : null)
+        .put(
+            "canCancel",
+            Lifecycle.offers(Lifecycle.Command.CANCEL, header)
+                && going.stream().allMatch(Job.State::isRun));
+    if (!isIdle || header.tables().isEmpty()) {
+      return view;
+    }
+    List<Object> version =
+        List.of(
+            header,
+            isUnfinished ? backfill.done() : 0L,
+            approvals == null ? "" : approvals.stamp());
+    Answer<Figures> answer =
+        context.ask(List.of("report", id), version, Figures.class, this::figures);
+    Figures figures = answer.value();
+    view.await(answer, "Working out the figures.")
+        .put("figures", figures)
+        .put(
+            "canUndo",
+            figures != null
+                && figures.isUndoable()
+                && Lifecycle.offers(Lifecycle.Command.UNDO, header));
+    if (approvals == null || figures == null) {
+      return view;
+    }
+    return approvals.waiting().isEmpty()
+        ? view.put("canPublish", true)
+        : view.put("objection", approvals.objectionTo(user).orElse(null))
+            .put("approvable", isApprover(approvals, user) ? approvals.stamp() : null);
+  }
+
+  /** An approver is not offered a resume: whoever stages it again can no longer approve it. */
+  private static boolean isApprover(@Nullable Approvals approvals, String user) {
+    return approvals != null
+        && !approvals.waiting().isEmpty()
+        && approvals.objectionTo(user).isEmpty();
+  }
+
+  private static Link resumeOf(BackfillRecord header) {
+    return new Link(
+        header.undoes() == null
+            ? "/backfills/" + header.id() + "/resume"
+            : "/backfills/" + header.undoes() + "/undo",
+        header.state() == BackfillRecord.State.STAGED
+            ? "Stage again what has changed"
+            : header.state() == BackfillRecord.State.QUEUED ? "Run it now" : "Resume");
+  }
+
+  /** Asks before a {@code resume}, with its plan. */
+  private View resumption(BackfillRecord header) {
+    Answer<Preview> answer =
+        context.ask(
+            List.of("resume", id),
+            header,
+            Preview.class,
+            (service, caller) -> service.planRest(caller, id));
+    View view =
+        new View("confirm", "Resume " + id, command("resume", header))
+            .await(answer, "Working out what is left to do.")
+            .put("id", id)
+            .put("action", "resume")
+            .put(
+                "meaning",
+                header.request().stage()
+                    ? "These partitions are staged with the queries as they are now. No table changes."
+                    : "These partitions are written with the queries as they are now. If it is still running elsewhere, this takes them over.");
+    Preview preview = answer.value();
+    return preview == null
+        ? view
+        : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
+  }
+
+  private String command(String action, BackfillRecord header) {
+    return action + " " + id + context.latest().service().flagsToRepeat(header);
+  }
+
+  private Figures figures(BackfillService service, Caller caller) {
+    BackfillDetails details = service.report(caller, id);
+    return new Figures(
+        Gatekeeper.randomText(),
+        ImpactSummary.of(details),
+        new HtmlReport(context.pipeline()::redact).sections(details),
+        details.result().notes(),
+        details.undoCommand() != null);
+  }
+
+  /** Asks before an action, with its dry run. */
+  View confirmation(String action) {
+    Records.Backfill backfill = context.records().backfills().get(id);
+    if (backfill == null
+        || !Set.of("publish", "undo", "resume").contains(action)
+        || (action.equals("resume") && backfill.header().undoes() != null)) {
+      throw Rejection.notFound("such page");
+    }
+    BackfillRecord header = backfill.header();
+    if (action.equals("resume")) {
+      return resumption(header);
+    }
+    boolean publishes = action.equals("publish");
+    Answer<Completion> answer =
+        context.ask(
+            List.of(action, id),
+            header,
+            Completion.class,
+            (service, caller) ->
+                publishes
+                    ? service.publish(caller, id, null, true)
+                    : service.undo(caller, id, false, null, true));
+    View view =
+        new View("confirm", StringUtils.capitalize(action) + " " + id, command(action, header))
+            .await(answer, "Working out what this would change.")
+            .put("id", id)
+            .put("action", action)
+            .put(
+                "meaning",
+                (publishes
+                        ? "The staged rows replace those in the tables, one commit a table"
+                        : "The rows that this backfill replaced go back into the tables")
+                    + ", and readers see them at once. What is replaced is backed up, so this can be undone.");
+    Completion dryRun = answer.value();
+    return dryRun == null
+        ? view
+        : view.put("totals", new HtmlReport(context.pipeline()::redact).totals(dryRun.result()))
+            .put("notes", dryRun.result().notes())
+            .put(
+                "seen",
+                dryRun.result().status() == Status.PLANNED
+                    ? PreviewStamp.stampOfDryRun(dryRun.result())
+                    : null);
+  }
+}

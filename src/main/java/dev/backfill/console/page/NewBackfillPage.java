@@ -1,0 +1,110 @@
+package dev.backfill.console.page;
+
+import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
+import dev.backfill.console.server.Gatekeeper;
+import dev.backfill.console.server.Params;
+import dev.backfill.console.server.QueryCache.Answer;
+import dev.backfill.history.Preview;
+import dev.backfill.plan.BackfillIds;
+import dev.backfill.plan.Plan;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.report.model.Ranges;
+import dev.backfill.report.model.Words;
+import dev.backfill.time.Partition;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The form for a backfill and, once it has dates, its plan. */
+final class NewBackfillPage {
+  record Choice(String name, boolean isChosen) {}
+
+  record Work(String table, String what, String count, String partitions) {}
+
+  private NewBackfillPage() {}
+
+  static View of(PageContext context) {
+    Params params = context.params();
+    BackfillForm form = new BackfillForm(params);
+    View view =
+        new View("new", "New backfill", "plan --start DATE --end DATE")
+            .put("is-" + form.extent(), true)
+            .put("stages", form.stages())
+            .put(
+                "tables",
+                context.pipeline().tables().keySet().stream()
+                    .map(name -> new Choice(name, params.all("table").contains(name)))
+                    .toList());
+    Stream.of("start", "end", "dates", "reason", "id", "force")
+        .forEach(field -> view.put(field, params.get(field)));
+    if (!form.isFilledIn() && params.get("extent").isEmpty()) {
+      return view;
+    }
+    Request request;
+    try {
+      request = form.request(context.pipeline());
+    } catch (BackfillException e) {
+      return view.put("error", e.getMessage());
+    }
+    if (request.id() != null && context.records().backfills().containsKey(request.id())) {
+      return view.put(
+          "error",
+          "There is a backfill named %s already. Choose another name, or leave it empty."
+              .formatted(request.id()));
+    }
+    // Under a name of its own, or it would be taken for an unfinished backfill of the same dates.
+
+    Request renamed = request.toBuilder().id(Gatekeeper.randomText()).build();
+    Answer<Preview> answer =
+        context.ask(
+            List.of("plan", request),
+            "",
+            Preview.class,
+            (service, caller) -> service.plan(caller, renamed, false));
+    view.await(answer, "Working out what is out of date.")
+        .put("command", "run " + BackfillForm.flagsOf(request));
+    Preview preview = answer.value();
+    if (preview == null) {
+      return view;
+    }
+    ZonedDateTime now = context.settings().clock().instant().atZone(context.pipeline().zone());
+    Params hidden =
+        form.fields().with("seen", preview.stamp()).with("made-id", BackfillIds.fresh("run", now));
+    return planned(view, preview).put("fields", hidden.fields());
+  }
+
+  static View planned(View view, Preview preview) {
+    Plan plan = preview.plan();
+    List<Work> work = new ArrayList<>();
+    for (TablePlan table : plan.tables()) {
+      Map<String, List<Partition>> kinds = new LinkedHashMap<>();
+      for (TablePlan.Work item : table.work()) {
+        String kind = item.ifUpstreamChanges() ? "if upstream changes" : item.reason().label();
+        kinds.computeIfAbsent(kind, any -> new ArrayList<>()).add(item.partition());
+      }
+      if (!table.skipped().isEmpty()) {
+        kinds.put("up to date", table.skipped());
+      }
+      kinds.forEach(
+          (kind, some) ->
+              work.add(
+                  new Work(
+                      table.table(), kind, table.grain().count(some.size()), Ranges.fold(some))));
+    }
+    Preview.Estimate estimate = preview.estimate();
+    String time = estimate == null ? "" : ", in about " + Words.duration(estimate.time());
+    return view.put("isPlanned", true)
+        .put(
+            "headline",
+            plan.size() == 0
+                ? "Nothing to do: all of it is up to date."
+                : Words.count(plan.size(), "partition") + " to compute" + time + ".")
+        .put("work", work)
+        .put("notes", plan.notes())
+        .put("isRunnable", plan.size() > 0 && plan.unapproved().isEmpty());
+  }
+}

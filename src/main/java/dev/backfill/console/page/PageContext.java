@@ -1,0 +1,46 @@
+package dev.backfill.console.page;
+
+import dev.backfill.config.Pipeline;
+import dev.backfill.console.server.ConsoleSettings;
+import dev.backfill.console.server.Params;
+import dev.backfill.console.server.QueryCache;
+import dev.backfill.console.server.QueryCache.Answer;
+import dev.backfill.console.server.Visit;
+import dev.backfill.console.server.Watcher;
+import dev.backfill.history.Records;
+import dev.backfill.service.BackfillService;
+import dev.backfill.service.Caller;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** What a page is made from: the request, the latest records, and the answers that need Spark. */
+record PageContext(Visit visit, Watcher.Latest latest, QueryCache cache, ConsoleSettings settings) {
+  Params params() {
+    return visit.params();
+  }
+
+  Pipeline pipeline() {
+    return latest.pipeline();
+  }
+
+  Records records() {
+    return latest.records();
+  }
+
+  /**
+   * The answer if it is ready. It is worked out again when the version or the pipeline file
+   * changes.
+   */
+  <T> Answer<T> ask(
+      List<Object> subject,
+      Object version,
+      Class<T> type,
+      BiFunction<BackfillService, Caller, T> question) {
+    return cache.get(
+        subject,
+        List.of(latest.fileVersion(), version),
+        type,
+        pipeline(),
+        () -> question.apply(latest.service(), settings.reader()));
+  }
+}

@@ -1,0 +1,5 @@
+/** What each page shows and each form does. */
+@NullMarked
+package dev.backfill.console.page;
+
+import org.jspecify.annotations.NullMarked;

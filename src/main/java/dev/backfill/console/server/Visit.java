@@ -1,0 +1,13 @@
+package dev.backfill.console.server;
+
+/**
+ * One request of someone who is signed in.
+ *
+ * @param params of the address or, for a POST, of the form
+ * @param formToken what this user's forms carry
+ */
+public record Visit(String path, Params params, String user, boolean isOperator, String formToken) {
+  public String address() {
+    return params.on(path);
+  }
+}
