@@ -86,7 +86,10 @@ public final class Cli {
     return parsed;
   }
 
-  /** Building all commands takes half a second, and only help and mistakes speak of the others. */
+  /**
+   * Parses with only the named command built. Building them all takes half a second, and is needed
+   * only for help and for mistakes.
+   */
   private static Optional<ParseResult> asItsOwnCommand(String[] args) {
     try {
       return RootCommand.COMMANDS.stream()

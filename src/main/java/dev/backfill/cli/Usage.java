@@ -19,8 +19,8 @@ final class Usage {
   private Usage() {}
 
   /**
-   * A scheduler's template that rendered as nothing must not turn a backfill into the scheduled
-   * run, or widen it.
+   * Refuses an empty word. A scheduler's template that rendered as nothing must not turn a backfill
+   * into the scheduled run, or widen it.
    */
   static void refuseEmptyValues(List<String> args) {
     for (int i = 0; i < args.size(); i++) {
@@ -38,7 +38,7 @@ final class Usage {
     }
   }
 
-  /** Inside a group of flags, picocli would let the last one win. */
+  /** Refuses a flag that is given twice. Inside a group, picocli would let the last one win. */
   static void refuseRepeats(ParseResult command) {
     Set<String> seen = new HashSet<>();
     for (OptionSpec flag : command.matchedOptions()) {

@@ -25,8 +25,6 @@ public record Checks(
     int minRows,
     Map<String, List<String>> acceptedValues,
     Map<String, Logic> sql) {
-  public static final Checks NONE =
-      new Checks(List.of(), List.of(), Map.of(), 0, Map.of(), Map.of());
 
   static Checks in(Section table) {
     Section checks = table.section("checks").allowing(KnownKeys.CHECKS);
@@ -65,7 +63,7 @@ public record Checks(
         Collections.unmodifiableMap(sql));
   }
 
-  /** The sign is required: a bare 0.5 could mean a half or half a percent. */
+  /** Reads "20%" as 0.2. The sign is required: a bare 0.5 could mean a half or half a percent. */
   private static Optional<BigDecimal> fraction(String percentage) {
     return Optional.of(percentage)
         .filter(text -> text.matches("\\d*\\.?\\d+ *%"))

@@ -17,7 +17,6 @@ public record ConsoleSpec(
     @Nullable String proxySecret,
     List<String> operators,
     List<String> hosts) {
-  public static final ConsoleSpec DEFAULT = new ConsoleSpec(null, null, List.of(), List.of());
 
   private static final int SHORTEST_SECRET = 16;
 

@@ -11,7 +11,6 @@ import java.util.List;
  * @param segments the columns by which a change is split
  */
 public record Figures(List<Measure> measures, List<String> segments) {
-  public static final Figures DEFAULT = new Figures(List.of(), List.of());
 
   static Figures in(Section table) {
     Section block = table.section("measures");

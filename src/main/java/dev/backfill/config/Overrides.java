@@ -33,7 +33,10 @@ final class Overrides {
 
   private Overrides() {}
 
-  /** An empty variable counts as unset: as a folder, it would put every table at the root. */
+  /**
+   * The variables for substitutions. An empty one counts as unset: as a folder, it would put every
+   * table at the root.
+   */
   static Config ofEnvironment(Map<String, String> environment) {
     Map<String, ConfigValue> values = new HashMap<>();
     environment.forEach(

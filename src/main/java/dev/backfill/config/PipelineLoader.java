@@ -89,7 +89,10 @@ public final class PipelineLoader {
     return inner.stream().anyMatch(part -> levels == 0 || isDeeperThan(levels - 1, part));
   }
 
-  /** A mistyped {@code --set vars.vta=0.21} would otherwise rebuild history with the old rate. */
+  /**
+   * Refuses to override a var that no query uses. A mistyped {@code --set vars.vta=0.21} would
+   * otherwise rebuild history with the old rate.
+   */
   private static void checkOverriddenVarsAreUsed(Section vars, Pipeline pipeline) {
     List<Logic> logics =
         Stream.concat(

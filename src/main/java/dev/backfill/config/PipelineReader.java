@@ -185,8 +185,9 @@ final class PipelineReader {
   }
 
   /**
-   * A table's VACUUM deletes whatever else lies in its folder, and a source around it would read
-   * its files. Returns the places that are taken.
+   * Refuses tables that overlap the state, a source or each other. A table's VACUUM deletes
+   * whatever else lies in its folder, and a source around it would read its files. Returns the
+   * places that are taken.
    */
   private static Map<String, Location> checkApart(
       @Nullable String state,

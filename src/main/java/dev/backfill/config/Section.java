@@ -147,7 +147,7 @@ final class Section {
     return text;
   }
 
-  /** For keys that hold no secret: the problem quotes the value. */
+  /** A value as the parser reads it. Not for secrets, since the problem quotes the value. */
   <T> Optional<T> parsed(String key, Function<String, Optional<T>> parser, String expected) {
     return text(key)
         .flatMap(
@@ -268,7 +268,7 @@ final class Section {
     return value.atKey("value").getString("value");
   }
 
-  /** A block that {@code --set} has touched has no line of its own. */
+  /** Where a value starts. A block that {@code --set} has touched has only its entries' lines. */
   private static int firstLine(ConfigValue value) {
     int line = value.origin().lineNumber();
     if (line < 1 && value instanceof ConfigObject block) {

@@ -39,7 +39,7 @@ public final class Console implements AutoCloseable {
           "Referrer-Policy", "same-origin",
           "Cache-Control", "no-store");
 
-  /** The JDK's server has no bounds but these, and reads them once. */
+  /** The limits of the JDK's server. It takes them only as system properties, read once. */
   private static final Map<String, String> BOUNDS =
       Map.of(
           "jdk.httpserver.maxConnections",
@@ -104,7 +104,7 @@ public final class Console implements AutoCloseable {
     return console;
   }
 
-  /** With the token. */
+  /** The address to open in a browser, with the sign-in token. */
   public String address() {
     return address;
   }

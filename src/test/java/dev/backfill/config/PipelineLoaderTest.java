@@ -104,18 +104,18 @@ class PipelineLoaderTest {
                         Map.of(),
                         SchemaChanges.REFUSE,
                         TableSpec.LATE_ROWS,
-                        Checks.NONE,
+                        new Checks(List.of(), List.of(), Map.of(), 0, Map.of(), Map.of()),
                         false,
                         false,
                         true,
                         null,
                         null,
-                        Figures.DEFAULT,
+                        new Figures(List.of(), List.of()),
                         Approval.NONE,
                         null)),
                 Map.of(),
                 Map.of(),
-                ConsoleSpec.DEFAULT,
+                new ConsoleSpec(null, null, List.of(), List.of()),
                 null));
   }
 
@@ -210,7 +210,7 @@ class PipelineLoaderTest {
                 false,
                 "d INT",
                 "Weekly",
-                Figures.DEFAULT,
+                new Figures(List.of(), List.of()),
                 Approval.NONE,
                 null));
   }

@@ -5,7 +5,10 @@ import dev.backfill.api.DiffOptions;
 import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
 import dev.backfill.api.Status;
-import dev.backfill.cli.flag.FlagValues;
+import dev.backfill.cli.flag.FlagValues.CommaList;
+import dev.backfill.cli.flag.FlagValues.Count;
+import dev.backfill.cli.flag.FlagValues.Name;
+import dev.backfill.cli.flag.FlagValues.Tolerance;
 import dev.backfill.cli.flag.SelectionFlags;
 import dev.backfill.history.BackfillDetails;
 import dev.backfill.history.DiffRequest;
@@ -37,7 +40,7 @@ final class InspectCommands {
     @Parameters(
         arity = "0..1",
         paramLabel = "ID",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "Show this backfill alone.")
     @Nullable String id;
 
@@ -45,8 +48,8 @@ final class InspectCommands {
         names = "--table",
         paramLabel = "NAME",
         split = ",",
-        preprocessor = FlagValues.CommaList.class,
-        converter = FlagValues.Name.class,
+        preprocessor = CommaList.class,
+        converter = Name.class,
         description = "Only these tables. Default: all.")
     List<String> tables = new ArrayList<>();
 
@@ -99,7 +102,7 @@ final class InspectCommands {
     @Parameters(
         arity = "0..1",
         paramLabel = "ID",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "Default, without a selection: the last backfill.")
     @Nullable String id;
 
@@ -115,15 +118,15 @@ final class InspectCommands {
         names = "--by",
         paramLabel = "COLUMN",
         split = ",",
-        preprocessor = FlagValues.CommaList.class,
-        converter = FlagValues.Name.class,
+        preprocessor = CommaList.class,
+        converter = Name.class,
         description = "Split the change by this column. Repeatable. Default: the table's segments.")
     List<String> by = new ArrayList<>();
 
     @Option(
         names = "--top",
         paramLabel = "N",
-        converter = FlagValues.Count.class,
+        converter = Count.class,
         description = "How many of its values get a line. Default: 10.")
     int top = DiffOptions.DEFAULT.top();
 
@@ -196,7 +199,7 @@ final class InspectCommands {
     @Option(
         names = "--tolerance",
         paramLabel = "FRACTION",
-        converter = FlagValues.Tolerance.class,
+        converter = Tolerance.class,
         description = "The relative difference allowed in FLOAT and DOUBLE values. Default: 1e-9.")
     double tolerance = 1e-9;
 
@@ -215,7 +218,7 @@ final class InspectCommands {
   static final class ReportCommand extends Subcommand {
     @Parameters(
         paramLabel = "ID",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "A past or staged backfill.")
     String id = "";
 
@@ -249,7 +252,7 @@ final class InspectCommands {
     @Option(
         names = "--limit",
         paramLabel = "N",
-        converter = FlagValues.Count.class,
+        converter = Count.class,
         description = "The most rows of each table. Default: 20.")
     int limit = 20;
 

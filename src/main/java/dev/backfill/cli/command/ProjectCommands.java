@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.TestResults;
-import dev.backfill.cli.flag.FlagValues;
+import dev.backfill.cli.flag.FlagValues.CommaList;
+import dev.backfill.cli.flag.FlagValues.Name;
 import dev.backfill.report.text.TestText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -127,7 +128,7 @@ final class ProjectCommands {
   static final class TestCommand extends Subcommand {
     @Parameters(
         paramLabel = "NAME",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "Only these tests. Default: all.")
     List<String> names = new ArrayList<>();
 
@@ -135,8 +136,8 @@ final class ProjectCommands {
         names = "--table",
         paramLabel = "NAME",
         split = ",",
-        preprocessor = FlagValues.CommaList.class,
-        converter = FlagValues.Name.class,
+        preprocessor = CommaList.class,
+        converter = Name.class,
         description = "Only the tests of these tables.")
     List<String> tables = new ArrayList<>();
 

@@ -1,6 +1,7 @@
 package dev.backfill.cli.command;
 
-import dev.backfill.cli.flag.FlagValues;
+import dev.backfill.cli.flag.FlagValues.Age;
+import dev.backfill.cli.flag.FlagValues.Name;
 import dev.backfill.cli.flag.ReasonFlag;
 import java.time.Duration;
 import java.util.List;
@@ -21,10 +22,7 @@ final class RecordCommands {
       },
       footer = "  backfill approve refund-fix -c conf/revenue.conf --reason 'Matches the ledger'")
   static final class ApproveCommand extends Subcommand {
-    @Parameters(
-        paramLabel = "ID",
-        converter = FlagValues.Name.class,
-        description = "A staged backfill.")
+    @Parameters(paramLabel = "ID", converter = Name.class, description = "A staged backfill.")
     String id = "";
 
     @Mixin ReasonFlag reason = new ReasonFlag();
@@ -43,10 +41,7 @@ final class RecordCommands {
       },
       footer = "  backfill publish refund-fix -c conf/revenue.conf")
   static final class PublishCommand extends Subcommand {
-    @Parameters(
-        paramLabel = "ID",
-        converter = FlagValues.Name.class,
-        description = "The staged backfill.")
+    @Parameters(paramLabel = "ID", converter = Name.class, description = "The staged backfill.")
     String id = "";
 
     @Mixin ReasonFlag reason = new ReasonFlag();
@@ -71,7 +66,7 @@ final class RecordCommands {
   static final class UndoCommand extends Subcommand {
     @Parameters(
         paramLabel = "ID",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "The backfill to take back.")
     String id = "";
 
@@ -97,10 +92,7 @@ final class RecordCommands {
       },
       footer = "  backfill cancel refund-fix -c conf/revenue.conf")
   static final class CancelCommand extends Subcommand {
-    @Parameters(
-        paramLabel = "ID",
-        converter = FlagValues.Name.class,
-        description = "The request or backfill.")
+    @Parameters(paramLabel = "ID", converter = Name.class, description = "The request or backfill.")
     String id = "";
 
     @Mixin ReasonFlag reason = new ReasonFlag();
@@ -123,7 +115,7 @@ final class RecordCommands {
         names = "--older-than",
         required = true,
         paramLabel = "AGE",
-        converter = FlagValues.Age.class,
+        converter = Age.class,
         description = "Such as 12h, 30d or 8w.")
     Duration olderThan = Duration.ZERO;
 

@@ -1,7 +1,7 @@
 package dev.backfill.cli.command;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.cli.flag.FlagValues;
+import dev.backfill.cli.flag.FlagValues.Name;
 import dev.backfill.cli.flag.RequestFlags;
 import dev.backfill.cli.flag.RunFlags;
 import java.util.List;
@@ -87,7 +87,7 @@ final class RunCommands {
     @Parameters(
         arity = "0..1",
         paramLabel = "ID",
-        converter = FlagValues.Name.class,
+        converter = Name.class,
         description = "Default: the last unfinished backfill.")
     @Nullable String id;
 

@@ -35,7 +35,7 @@ public abstract class Subcommand {
     return true;
   }
 
-  /** If not, the pipeline's buckets need not be within reach. */
+  /** Whether it reads or writes tables. If not, their buckets need not be within reach. */
   public boolean touchesStorage() {
     return true;
   }

@@ -30,7 +30,7 @@ public final class FlagValues {
     }
   }
 
-  /** Zero is refused: the engine would take it for "no limit". */
+  /** A count of at least 1. Zero is refused because the engine would take it for "no limit". */
   public static final class Count implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {
@@ -76,7 +76,10 @@ public final class FlagValues {
     }
   }
 
-  /** Someone who types 3m may mean months, and minutes would remove every backup. */
+  /**
+   * A duration that refuses the unit m. Someone who types 3m may mean months, and minutes would
+   * remove every backup.
+   */
   public static final class Age implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {

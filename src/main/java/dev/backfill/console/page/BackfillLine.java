@@ -34,7 +34,7 @@ record BackfillLine(
         String.join(" ", header.tables().keySet()));
   }
 
-  /** Newest first. */
+  /** Every backfill, newest first. */
   static Stream<BackfillLine> in(Records records) {
     return records.overview().backfills().stream()
         .map(summary -> of(requireNonNull(records.backfills().get(summary.id()))));

@@ -131,7 +131,7 @@ record CalendarGrid(String title, String unit, String earlier, String later, Lis
     return partition.start().format(DateTimeFormatter.ofPattern(pattern, Locale.US));
   }
 
-  /** A class of the style sheet. */
+  /** The sign's class in the style sheet. */
   static String kindOf(CalendarSign sign) {
     return sign.meaning().replaceFirst(":.*", "");
   }

@@ -25,12 +25,12 @@ public record ConsoleSettings(
     Clock clock,
     Consumer<String> log) {
 
-  /** On the pipeline file as it is now. */
+  /** The service for the pipeline file as it is now. */
   BackfillService service() {
     return load.get().withFlagsAsDefaults();
   }
 
-  /** For a call that only reads. */
+  /** The caller for a call that only reads. */
   public Caller reader() {
     return new Caller(user, Listener.SILENT, () -> false, asOf);
   }

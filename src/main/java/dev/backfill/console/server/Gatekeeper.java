@@ -37,12 +37,12 @@ public final class Gatekeeper {
     spec.hosts().forEach(name -> hosts.add(withoutPort(name)));
   }
 
-  /** What the printed address carries. Behind a proxy the token is worth nothing. */
+  /** The token for the printed address. Behind a sign-in proxy there is none. */
   public Params signIn() {
     return spec.userHeader() == null ? Params.NONE.with("token", token) : Params.NONE;
   }
 
-  /** A foreign name would be another site's, pointed at this machine. */
+  /** Refuses an unknown host name, which another site could have pointed at this machine. */
   public void requireOwnHost(Headers headers) {
     if (!hosts.contains(withoutPort(only(headers, "Host")))) {
       throw new Rejection(
@@ -123,7 +123,10 @@ public final class Gatekeeper {
     return new HmacUtils(HmacAlgorithms.HMAC_SHA_256, formKey).hmacHex(user);
   }
 
-  /** "" unless it is there exactly once: a proxy may add its own header beside a forged one. */
+  /**
+   * A header's value, or "" unless it is there exactly once: a proxy may add its own beside a
+   * forged one.
+   */
   private static String only(Headers headers, String name) {
     List<String> values = headers.getOrDefault(name, List.of());
     return values.size() == 1 ? values.get(0).strip() : "";

@@ -152,7 +152,7 @@ public final class Jobs implements AutoCloseable {
     return live.isEmpty() ? all.subList(Math.max(0, all.size() - 1), all.size()) : live;
   }
 
-  /** Waits for each run's batch. They can be resumed like any other. */
+  /** Stops each run after its current batch. It can be resumed later. */
   @Override
   public void close() {
     isClosing = true;

@@ -36,7 +36,7 @@ public record Params(Map<String, List<String>> values) {
     return new Params(values);
   }
 
-  /** "" if it is absent. */
+  /** The first value, or "" if there is none. */
   public String get(String name) {
     return all(name).stream().findFirst().orElse("");
   }

@@ -8,7 +8,7 @@ public record Response(int status, String type, String body, Map<String, String>
     return new Response(status, "text/html", page, Map.of());
   }
 
-  /** After a POST, so that a reload repeats nothing. */
+  /** The redirect after a POST, so that a reload repeats nothing. */
   public static Response seeOther(String address) {
     return new Response(303, "text/plain", "", Map.of("Location", address));
   }

@@ -43,7 +43,7 @@ public final class Watcher implements AutoCloseable {
     lastVisit = settings.clock().instant();
   }
 
-  /** An idle console sends no requests to storage. */
+  /** Refreshes each second while someone visits, so that an idle console leaves storage alone. */
   public void start() {
     var unused =
         timer.scheduleWithFixedDelay(
@@ -64,7 +64,7 @@ public final class Watcher implements AutoCloseable {
     return wasIdle ? refresh() : latest;
   }
 
-  /** The last that could be read. */
+  /** The last pipeline that could be read. */
   public Pipeline pipeline() {
     return latest.pipeline();
   }

@@ -48,7 +48,7 @@ final class ReportPage {
     return backfill.state();
   }
 
-  /** A class of the style sheet. */
+  /** The badge's class in the style sheet. */
   String tone() {
     return state().equals("finished") && backfill.failed() == 0 ? "settled" : "open";
   }

@@ -53,8 +53,8 @@ public final class Progress implements Listener {
   }
 
   /**
-   * Tables go in the plan's order, so those before this one need no more time, whatever became of
-   * their work.
+   * Marks the start of a table. Tables go in the plan's order, so those before this one need no
+   * more time, whatever became of their work.
    */
   public void enter(String table) {
     if (totalByTable.containsKey(table)) {

@@ -65,12 +65,12 @@ public final class TableImpact {
     }
   }
 
-  /** Without the row count. */
+  /** The table's measures, without the row count. */
   public List<Measure> declared() {
     return table.explanation().measures();
   }
 
-  /** Oldest first, with those that were skipped. */
+  /** The compared partitions, oldest first, with those that were skipped. */
   public List<Part> parts() {
     return parts;
   }
@@ -178,7 +178,7 @@ public final class TableImpact {
         .map(first -> "It covers more time than the figures of " + first.name() + " do.");
   }
 
-  /** Hours carry their offset and days do not. */
+  /** The partitions in local time, which compares across grains: only hours carry an offset. */
   private static Windows wallClock(List<Partition> partitions) {
     return Windows.of(
         partitions.stream()

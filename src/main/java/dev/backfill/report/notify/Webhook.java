@@ -160,7 +160,7 @@ public final class Webhook implements Listener {
                         + ". The backfill is not affected; check notify.webhook."));
   }
 
-  /** Returns what went wrong. */
+  /** Posts the message, and returns what went wrong, if anything did. */
   private Optional<String> post(String json) {
     try {
       HttpRequest request =

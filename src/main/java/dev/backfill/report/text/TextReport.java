@@ -68,7 +68,9 @@ public final class TextReport {
     return render(screen -> sentences.forEach(sentence -> screen.prose("", sentence)));
   }
 
-  /** Not wrapped, since a message may point at a column of the line above. */
+  /**
+   * An error message. It is not wrapped, since a message may point at a column of the line above.
+   */
   public String error(String message) {
     List<String> lines = ControlCharacters.lines(redact.apply(message));
     return render(
