@@ -2,7 +2,7 @@ package dev.backfill.console.page;
 
 import dev.backfill.api.Status;
 import dev.backfill.console.server.Gatekeeper;
-import dev.backfill.console.server.Job;
+import dev.backfill.console.server.Jobs;
 import dev.backfill.console.server.QueryCache.Answer;
 import dev.backfill.console.server.Rejection;
 import dev.backfill.history.BackfillDetails;
@@ -44,12 +44,12 @@ final class BackfillPage {
     this.id = id;
   }
 
-  View overview(List<Job.State> jobs) {
+  View overview(List<Jobs.State> jobs) {
     Records.Backfill backfill = context.records().backfills().get(id);
     if (backfill == null && jobs.isEmpty()) {
       throw Rejection.notFound("backfill " + id);
     }
-    List<Job.State> going = jobs.stream().filter(job -> job.ending() == null).toList();
+    List<Jobs.State> going = jobs.stream().filter(job -> job.ending() == null).toList();
     View view =
         new View("backfill", id, "status " + id)
             .put("id", id)
@@ -59,7 +59,7 @@ final class BackfillPage {
     return backfill == null ? view : onRecord(view, backfill, going);
   }
 
-  private View onRecord(View view, Records.Backfill backfill, List<Job.State> going) {
+  private View onRecord(View view, Records.Backfill backfill, List<Jobs.State> going) {
     String user = context.visit().user();
     BackfillRecord header = backfill.header();
     Approvals approvals = backfill.approvals();
@@ -82,7 +82,7 @@ final class BackfillPage {
         .put(
             "canCancel",
             Lifecycle.offers(Lifecycle.Command.CANCEL, header)
-                && going.stream().allMatch(Job.State::isRun));
+                && going.stream().allMatch(Jobs.State::isRun));
     if (!isIdle || header.tables().isEmpty()) {
       return view;
     }

@@ -2,7 +2,6 @@ package dev.backfill.console.page;
 
 import dev.backfill.console.server.ConsoleSettings;
 import dev.backfill.console.server.Gatekeeper;
-import dev.backfill.console.server.Job;
 import dev.backfill.console.server.Jobs;
 import dev.backfill.console.server.QueryCache;
 import dev.backfill.console.server.Rejection;
@@ -64,7 +63,7 @@ public final class Pages {
   public Response page(Visit visit) {
     Matcher named = NAMED.matcher(visit.path());
     // The jobs first: one that has ended by now has refreshed the records.
-    List<Job.State> itsJobs = named.matches() ? jobs.of(named.group(2)) : List.of();
+    List<Jobs.State> itsJobs = named.matches() ? jobs.of(named.group(2)) : List.of();
     PageContext context = new PageContext(visit, watcher.latest(), cache, settings);
     if (!named.matches()) {
       return render(

@@ -6,12 +6,16 @@ import dev.backfill.api.Status;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
+import dev.backfill.plan.TablePlan;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.model.Headline;
+import dev.backfill.report.model.Progress;
+import dev.backfill.report.model.Words;
 import dev.backfill.run.Completion;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
 import dev.backfill.spark.Background;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs actions on threads of their own, so that they go on when the tab closes, and each only once.
@@ -33,6 +38,21 @@ public final class Jobs implements AutoCloseable {
   private final Map<String, Job> byForm = new LinkedHashMap<>();
   private final List<CompletableFuture<?>> running = new ArrayList<>();
   private volatile boolean isClosing;
+
+  /** A job at one moment. */
+  public record State(
+      String doing,
+      boolean isRun,
+      String origin,
+      List<Bar> bars,
+      String timeLeft,
+      @Nullable Ending ending) {}
+
+  /** How a job ended. */
+  public record Ending(boolean isGood, boolean isRefused, String text, List<String> notes) {}
+
+  /** One table's progress. */
+  public record Bar(String table, int done, int total, String words) {}
 
   public Jobs(ConsoleSettings settings, Runnable afterEach) {
     this.settings = settings;
@@ -52,7 +72,7 @@ public final class Jobs implements AutoCloseable {
       String origin,
       BiFunction<BackfillService, Caller, String> action) {
     Job job = new Job(id, doing, false, origin, settings.clock());
-    start(job, visit, action.andThen(sentence -> new Job.Ending(true, false, sentence, List.of())));
+    start(job, visit, action.andThen(sentence -> new Ending(true, false, sentence, List.of())));
   }
 
   /** Starts an action that computes or moves rows. */
@@ -66,15 +86,15 @@ public final class Jobs implements AutoCloseable {
         new Job(id, doing, true, origin, settings.clock()), visit, action.andThen(Jobs::endingOf));
   }
 
-  private static Job.Ending endingOf(Completion done) {
+  private static Ending endingOf(Completion done) {
     Result result = done.result();
     String headline = Headline.of(result, done.action());
-    return new Job.Ending(result.status().exitCode() == 0, false, headline, result.notes());
+    return new Ending(result.status().exitCode() == 0, false, headline, result.notes());
   }
 
   /** A form that was sent before starts nothing. */
   private synchronized void start(
-      Job job, Visit visit, BiFunction<BackfillService, Caller, Job.Ending> action) {
+      Job job, Visit visit, BiFunction<BackfillService, Caller, Ending> action) {
     String form = visit.params().get("once");
     List<Job> live = byForm.values().stream().filter(Job::isLive).toList();
     if (hasTaken(visit)) {
@@ -111,15 +131,14 @@ public final class Jobs implements AutoCloseable {
     running.add(
         Background.start(
             () -> {
-              Job.Ending ending = perform(job, visit, action);
+              Ending ending = perform(job, visit, action);
               afterEach.run();
               job.end(ending);
               return job;
             }));
   }
 
-  private Job.Ending perform(
-      Job job, Visit visit, BiFunction<BackfillService, Caller, Job.Ending> action) {
+  private Ending perform(Job job, Visit visit, BiFunction<BackfillService, Caller, Ending> action) {
     try {
       BackfillService service = settings.service();
       Listener notes =
@@ -137,18 +156,18 @@ public final class Jobs implements AutoCloseable {
       Optional<Status> status =
           Errors.find(e, BackfillException.class).map(BackfillException::status);
       boolean isRefused = status.equals(Optional.of(Status.REFUSED));
-      return new Job.Ending(false, isRefused, Errors.describe(e), List.of());
+      return new Ending(false, isRefused, Errors.describe(e), List.of());
     }
   }
 
   /** The backfill's live jobs, or else its last one. */
-  public synchronized List<Job.State> of(String backfillId) {
-    List<Job.State> all =
+  public synchronized List<State> of(String backfillId) {
+    List<State> all =
         byForm.values().stream()
             .filter(job -> job.backfillId.equals(backfillId))
             .map(Job::state)
             .toList();
-    List<Job.State> live = all.stream().filter(job -> job.ending() == null).toList();
+    List<State> live = all.stream().filter(job -> job.ending() == null).toList();
     return live.isEmpty() ? all.subList(Math.max(0, all.size() - 1), all.size()) : live;
   }
 
@@ -161,5 +180,57 @@ public final class Jobs implements AutoCloseable {
       left = List.copyOf(running);
     }
     left.forEach(CompletableFuture::join);
+  }
+
+  /** One action that was started in the console, and how far it has come. */
+  private static final class Job implements Listener {
+    final String backfillId;
+
+    /** Whether it computes or moves rows. */
+    final boolean isRun;
+
+    private final String doing;
+
+    /** The page on which to decide anew if it is refused. */
+    private final String origin;
+
+    private final Progress progress;
+    private boolean hasStarted;
+    private @Nullable Ending ending;
+
+    Job(String backfillId, String doing, boolean isRun, String origin, Clock clock) {
+      this.backfillId = backfillId;
+      this.doing = doing;
+      this.isRun = isRun;
+      this.origin = origin;
+      this.progress = new Progress(clock);
+    }
+
+    @Override
+    public synchronized void on(Event event) {
+      hasStarted |= event instanceof Event.Started;
+      progress.on(event);
+    }
+
+    synchronized State state() {
+      List<Bar> bars = progress.tables().stream().map(this::bar).toList();
+      String timeLeft =
+          hasStarted ? progress.timeLeft().orElse("working") : "checking what is to do";
+      return new State(doing, isRun, origin, bars, timeLeft, ending);
+    }
+
+    private Bar bar(TablePlan table) {
+      int done = progress.done(table.table());
+      int total = progress.total(table.table());
+      return new Bar(table.table(), done, total, Words.share(done, total, table.grain().unit()));
+    }
+
+    synchronized void end(Ending how) {
+      ending = how;
+    }
+
+    synchronized boolean isLive() {
+      return ending == null;
+    }
   }
 }

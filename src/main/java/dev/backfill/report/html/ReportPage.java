@@ -2,6 +2,9 @@ package dev.backfill.report.html;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.difflib.DiffUtils;
+import com.github.difflib.patch.AbstractDelta;
+import com.github.difflib.patch.DeltaType;
 import dev.backfill.api.Outcome;
 import dev.backfill.api.TableResult;
 import dev.backfill.history.BackfillDetails;
@@ -32,7 +35,7 @@ final class ReportPage {
 
   record Input(String table, String name, String version) {}
 
-  record Logic(String table, String remark, boolean changed, List<LogicDiff.Line> lines) {}
+  record Logic(String table, String remark, boolean changed, List<Line> lines) {}
 
   ReportPage(BackfillDetails details, UnaryOperator<String> redact) {
     this.details = details;
@@ -181,9 +184,8 @@ final class ReportPage {
 
   private Logic logicOf(TableFacts table) {
     String before = table.logicBefore();
-    List<LogicDiff.Line> lines =
-        LogicDiff.between(
-            redact.apply(requireNonNullElse(before, table.logic())), redact.apply(table.logic()));
+    List<Line> lines =
+        diff(redact.apply(requireNonNullElse(before, table.logic())), redact.apply(table.logic()));
     boolean changed = lines.stream().anyMatch(line -> line.added() || line.removed());
     return new Logic(
         table.table(),
@@ -196,5 +198,26 @@ final class ReportPage {
 
   private String clean(@Nullable String text) {
     return text == null ? "" : ControlCharacters.block(redact.apply(text));
+  }
+
+  /** A line that is in the old version, the new one, or both. */
+  record Line(String text, boolean removed, boolean added) {}
+
+  /** Two versions of a query, compared line by line. */
+  static List<Line> diff(String before, String after) {
+    List<Line> lines = new ArrayList<>();
+    for (AbstractDelta<String> stretch :
+        DiffUtils.diff(linesOf(before), linesOf(after), true).getDeltas()) {
+      boolean differs = stretch.getType() != DeltaType.EQUAL;
+      stretch.getSource().getLines().forEach(text -> lines.add(new Line(text, differs, false)));
+      if (differs) {
+        stretch.getTarget().getLines().forEach(text -> lines.add(new Line(text, false, true)));
+      }
+    }
+    return lines;
+  }
+
+  private static List<String> linesOf(String text) {
+    return ControlCharacters.lines(text).stream().map(String::stripTrailing).toList();
   }
 }

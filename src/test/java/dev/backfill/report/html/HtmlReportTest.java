@@ -9,7 +9,7 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Status;
 import dev.backfill.api.TableResult;
 import dev.backfill.report.Examples;
-import dev.backfill.report.html.LogicDiff.Line;
+import dev.backfill.report.html.ReportPage.Line;
 import dev.backfill.report.model.TableImpact;
 import dev.backfill.time.Grain;
 import java.util.EnumSet;
@@ -101,8 +101,7 @@ class HtmlReportTest {
 
   @Test
   void aRewrittenStretchOfSqlShowsItsOldLinesThenItsNewOnes() {
-    assertThat(
-            LogicDiff.between("SELECT\r\na,\r\nb\r\nFROM t", "SELECT \nc,\nd\nFROM t\nWHERE x\n"))
+    assertThat(ReportPage.diff("SELECT\r\na,\r\nb\r\nFROM t", "SELECT \nc,\nd\nFROM t\nWHERE x\n"))
         .containsExactly(
             new Line("SELECT", false, false),
             new Line("a,", true, false),
