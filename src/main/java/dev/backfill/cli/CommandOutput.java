@@ -2,14 +2,16 @@ package dev.backfill.cli;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Status;
+import dev.backfill.cli.command.Reply;
+import dev.backfill.cli.flag.OutputFlags;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Secrets;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
-import dev.backfill.report.JsonReport;
 import dev.backfill.report.Listeners;
-import dev.backfill.report.Terminal;
-import dev.backfill.report.TextReport;
+import dev.backfill.report.json.JsonReport;
+import dev.backfill.report.text.Terminal;
+import dev.backfill.report.text.TextReport;
 import java.io.PrintWriter;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -118,7 +120,7 @@ final class CommandOutput {
         Errors.find(error, OutOfMemoryError.class).isPresent()
             ? "give the driver more memory, or pass a smaller --batch-size; then repeat the command."
             : error instanceof LinkageError
-                ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/deployment.md shows how."
+                ? "run on Spark 3.5 or 4.1 with Delta Lake on its class path; docs/guides/deploy.md shows how."
                 : "mend that and repeat the command, which is safe; --verbose prints the stack trace.";
     return new BackfillException(
         Status.FAILED, "The command did not finish.", Errors.describe(error), fix, error);

@@ -17,7 +17,6 @@ public record ConsoleSpec(
     @Nullable String proxySecret,
     List<String> operators,
     List<String> hosts) {
-  public static final ConsoleSpec DEFAULT = new ConsoleSpec(null, null, List.of(), List.of());
 
   private static final int SHORTEST_SECRET = 16;
 
@@ -36,8 +35,11 @@ public record ConsoleSpec(
         block.list("hosts", "host names"));
   }
 
-  /** Not on loading: the nightly run shares the file, and need not be given the secret. */
-  public void requireWhole() {
+  /**
+   * Refuses an unsafe sign-in setup. It is checked when the console starts and not when the file is
+   * read, because the nightly run shares the file and need not be given the secret.
+   */
+  public void requireSafeSignIn() {
     String fault =
         userHeader == null
             ? (proxySecret != null || !operators.isEmpty()
@@ -52,7 +54,7 @@ public record ConsoleSpec(
       throw BackfillException.refused(
           "Cannot start the console.",
           fault,
-          "correct the console block; docs/console.md describes it.");
+          "correct the console block; docs/guides/console.md describes it.");
     }
   }
 
