@@ -10,15 +10,15 @@ import dev.backfill.api.Result;
 import dev.backfill.api.TestResults;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.diff.DiffRequest;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
-import dev.backfill.history.DiffRequest;
 import dev.backfill.io.FileAccess;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.text.Terminal;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -63,9 +63,9 @@ public final class Backfill {
         new BackfillService(
             load.andThen(pipeline -> pipeline.in(environment)),
             overrides,
-            pipeline -> Engine.of(spark),
+            pipeline -> LazySession.of(spark),
             Clock.systemUTC());
-    S3Access.check(Engine.of(spark), service.pipeline())
+    S3Access.check(LazySession.of(spark), service.pipeline())
         .forEach(warning -> caller().listener().on(new Event.Note(warning)));
   }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -42,8 +42,8 @@ public final class Main {
       Sessions.open();
     }
 
-    Engine engine =
-        preload == null ? Engine.onDemand(Sessions::open, Optional::empty) : preload.engine();
+    LazySession engine =
+        preload == null ? LazySession.onDemand(Sessions::open, Optional::empty) : preload.engine();
     Host host =
         new Host(
             engine,

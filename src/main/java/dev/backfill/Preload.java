@@ -2,8 +2,8 @@ package dev.backfill;
 
 import dev.backfill.service.QuickAnswers;
 import dev.backfill.spark.Background;
-import dev.backfill.spark.Engine;
-import dev.backfill.spark.Standby;
+import dev.backfill.spark.EarlySettings;
+import dev.backfill.spark.LazySession;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -12,22 +12,22 @@ import java.util.concurrent.CompletableFuture;
  * load on threads of their own, while the flags and the pipeline file are read.
  */
 final class Preload {
-  private final CompletableFuture<Optional<Standby>> standby;
+  private final CompletableFuture<Optional<EarlySettings>> earlySettings;
 
   Preload(boolean verbose) {
-    standby =
+    earlySettings =
         CompletableFuture.supplyAsync(
             () -> {
               LocalLog.configure(verbose);
-              return Sessions.standby(System.getProperties()).filter(Preload::isUsable);
+              return Sessions.earlySettings(System.getProperties()).filter(Preload::isUsable);
             },
             Preload::start);
     start(QuickAnswers::preload);
   }
 
   /** Neither Spark nor Hadoop is touched before the log is set up. */
-  Engine engine() {
-    return Engine.onDemand(
+  LazySession engine() {
+    return LazySession.onDemand(
         () -> {
           await();
           return Sessions.open();
@@ -35,14 +35,14 @@ final class Preload {
         this::await);
   }
 
-  Optional<Standby> await() {
-    return Background.await(standby);
+  Optional<EarlySettings> await() {
+    return Background.await(earlySettings);
   }
 
   /** Where Hadoop's settings cannot be read, Spark's start is left to say so. */
-  private static boolean isUsable(Standby standby) {
+  private static boolean isUsable(EarlySettings earlySettings) {
     try {
-      return !standby.defaultFileSystem().isEmpty();
+      return !earlySettings.defaultFileSystem().isEmpty();
     } catch (RuntimeException e) {
       return false;
     }

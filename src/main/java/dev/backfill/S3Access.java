@@ -6,7 +6,7 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +53,7 @@ final class S3Access {
   }
 
   /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
-  static List<String> check(Engine engine, Pipeline pipeline) {
+  static List<String> check(LazySession engine, Pipeline pipeline) {
     // Databricks has its own file system and its own safe log store.
     if (engine.isDatabricks()) {
       return List.of();
@@ -81,7 +81,7 @@ final class S3Access {
   }
 
   /** There, the catalog decides whose commit counts, and no log store. */
-  private static boolean isIceberg(Engine engine, Pipeline pipeline, Location location) {
+  private static boolean isIceberg(LazySession engine, Pipeline pipeline, Location location) {
     String catalog = location.qualifier();
     return location.table() != null
         && (location.format() == Location.Format.ICEBERG
@@ -111,7 +111,7 @@ final class S3Access {
         .findFirst();
   }
 
-  private static Optional<String> commitRisk(String bucket, Engine engine) {
+  private static Optional<String> commitRisk(String bucket, LazySession engine) {
     String scheme = schemeOf(bucket);
     Optional<String> store =
         logStore(engine::setting, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
@@ -173,7 +173,7 @@ final class S3Access {
   }
 
   /** Where a table's files are, or for a new catalog table, the warehouse that will hold them. */
-  private static String folder(Engine engine, Location location) {
+  private static String folder(LazySession engine, Location location) {
     String name = location.table();
     if (name == null) {
       return location.toString();

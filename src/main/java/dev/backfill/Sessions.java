@@ -3,7 +3,7 @@ package dev.backfill;
 import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.spark.Standby;
+import dev.backfill.spark.EarlySettings;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.LinkedHashMap;
@@ -45,7 +45,7 @@ final class Sessions {
    * What {@link #open} would make of the system properties. Empty where more may happen as Spark
    * starts: a login, a plug-in, or the refusal for want of Delta.
    */
-  static Optional<Standby> standby(Properties system) {
+  static Optional<EarlySettings> earlySettings(Properties system) {
     Map<String, String> settings = new TreeMap<>();
     system.stringPropertyNames().stream()
         .filter(key -> key.startsWith("spark."))
@@ -55,7 +55,7 @@ final class Sessions {
       return Optional.empty();
     }
     settings.putAll(additionsTo(settings));
-    return Optional.of(new Standby(settings, S3Access::serveS3Scheme));
+    return Optional.of(new EarlySettings(settings, S3Access::serveS3Scheme));
   }
 
   private static SparkSession create() {

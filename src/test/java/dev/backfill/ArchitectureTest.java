@@ -8,7 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.backfill.run.Sink;
+import dev.backfill.run.commit.Sink;
 import dev.backfill.table.StoredTable;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,8 +25,7 @@ class ArchitectureTest {
           List.of("console"),
           List.of("report"),
           List.of("service"),
-          List.of("run", "history"),
-          List.of("compute"),
+          List.of("run", "diff", "sqltest"), List.of("compute", "status"),
           List.of("bind"),
           List.of("source", "query", "check", "state"),
           List.of("table"),

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
@@ -39,7 +39,7 @@ class S3AccessTest {
 
       assertThat(
               S3Access.check(
-                  Engine.of(spark),
+                  LazySession.of(spark),
                   pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
           .singleElement()
           .asString()
@@ -51,7 +51,7 @@ class S3AccessTest {
   void aNewCatalogTableInALocalWarehouseGetsNone() {
     assertThat(
             S3Access.check(
-                Engine.of(SharedSpark.session()),
+                LazySession.of(SharedSpark.session()),
                 pipeline("/state", "table = \"default.not_yet_there\"")))
         .isEmpty();
   }
@@ -71,7 +71,7 @@ class S3AccessTest {
 
     assertThat(
             S3Access.check(
-                Engine.of(SharedSpark.session()),
+                LazySession.of(SharedSpark.session()),
                 PipelineLoader.load("/p.conf", location -> text, List.of(), Map.of())))
         .hasSize(warnings);
   }
@@ -85,7 +85,7 @@ class S3AccessTest {
       assertThatThrownBy(
               () ->
                   S3Access.check(
-                      Engine.of(spark), pipeline(bucket.uri("state"), "path = \"/revenue\"")))
+                      LazySession.of(spark), pipeline(bucket.uri("state"), "path = \"/revenue\"")))
           .isInstanceOf(BackfillException.class)
           .hasMessageContainingAll("hadoop-aws", "BACKFILL_S3=1");
     }

@@ -3,8 +3,8 @@ package dev.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
-import dev.backfill.spark.Standby;
+import dev.backfill.spark.EarlySettings;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.S3Gateway.Call;
 import java.io.IOException;
 import java.util.List;
@@ -54,15 +54,17 @@ class S3BackfillTest {
     try (S3Pipeline pipeline = new S3Pipeline("s3")) {
       Properties system = new Properties();
       system.putAll(pipeline.bucket.sparkSettings());
-      Optional<Standby> standby = Sessions.standby(system);
-      Engine asleep =
-          Engine.onDemand(
+      Optional<EarlySettings> earlySettings = Sessions.earlySettings(system);
+      LazySession asleep =
+          LazySession.onDemand(
               () -> {
                 throw new AssertionError("Spark was started");
               },
-              () -> standby);
+              () -> earlySettings);
       Function<String, String> withSpark =
-          words -> pipeline.succeed(Engine.onDemand(() -> pipeline.spark, asleep::standby), words);
+          words ->
+              pipeline.succeed(
+                  LazySession.onDemand(() -> pipeline.spark, asleep::earlySettings), words);
       String days = " --start 2024-01-01 --end 2024-01-06";
       assertThat(withSpark.apply("run" + days)).doesNotContain("Nothing to do");
       pipeline.bucket.gateway().drain();

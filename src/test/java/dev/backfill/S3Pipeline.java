@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;
 import java.io.IOException;
@@ -101,10 +101,10 @@ final class S3Pipeline implements AutoCloseable {
 
   /** Runs a command with this JVM as the driver, expects success, and returns what it printed. */
   String succeed(String words) {
-    return succeed(Engine.of(spark), words);
+    return succeed(LazySession.of(spark), words);
   }
 
-  String succeed(Engine engine, String words) {
+  String succeed(LazySession engine, String words) {
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text, true);
     S3Access.serveS3Scheme(spark);

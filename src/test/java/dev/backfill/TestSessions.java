@@ -1,7 +1,7 @@
 package dev.backfill;
 
-import dev.backfill.spark.Engine;
-import dev.backfill.spark.Standby;
+import dev.backfill.spark.EarlySettings;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.GovernedFileSystem;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -45,16 +45,16 @@ public final class TestSessions {
   }
 
   /** An engine that has yet to ask for a session, and that tells when it does. */
-  public static Engine asleep(SparkSession spark, Runnable onStart) {
+  public static LazySession asleep(SparkSession spark, Runnable onStart) {
     Properties system = new Properties();
     Stream.of(spark.sparkContext().getConf().getAll())
         .forEach(setting -> system.put(setting._1(), setting._2()));
-    Optional<Standby> standby = Sessions.standby(system);
-    return Engine.onDemand(
+    Optional<EarlySettings> earlySettings = Sessions.earlySettings(system);
+    return LazySession.onDemand(
         () -> {
           onStart.run();
           return spark;
         },
-        () -> standby);
+        () -> earlySettings);
   }
 }

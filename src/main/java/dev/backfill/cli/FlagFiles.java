@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.io.FileAccess;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -22,9 +22,9 @@ import java.util.regex.Pattern;
 final class FlagFiles {
   private static final Pattern REMOTE = Pattern.compile("(?i)(?!file:)[a-z][a-z0-9+.-]*:/.*");
 
-  private final Engine engine;
+  private final LazySession engine;
 
-  FlagFiles(Engine engine) {
+  FlagFiles(LazySession engine) {
     this.engine = engine;
   }
 

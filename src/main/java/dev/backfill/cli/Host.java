@@ -1,7 +1,7 @@
 package dev.backfill.cli;
 
 import dev.backfill.config.Pipeline;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.function.Function;
  * @param stopRequested asked between batches
  */
 public record Host(
-    Engine engine,
+    LazySession engine,
     Function<Pipeline, List<String>> prepare,
     Map<String, String> environment,
     Clock clock,

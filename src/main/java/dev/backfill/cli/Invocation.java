@@ -6,7 +6,7 @@ import dev.backfill.event.Listener;
 import dev.backfill.report.Listeners;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.time.Dates;
 import java.util.List;
 import java.util.Set;
@@ -48,7 +48,7 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
               : pipeline;
         };
     Set<String> warned = ConcurrentHashMap.newKeySet();
-    Function<Pipeline, Engine> engine =
+    Function<Pipeline, LazySession> engine =
         pipeline -> {
           if (touchesStorage) {
             host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);

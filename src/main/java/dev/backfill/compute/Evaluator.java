@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a table's query for some partitions into scratch storage, and sees that each row is where it
  * belongs.
  */
-final class Evaluator {
+public final class Evaluator {
   private final SparkSession spark;
   private final Pipeline pipeline;
   private final BoundTable table;
@@ -145,7 +145,8 @@ final class Evaluator {
   }
 
   /** The query's rows in the table's columns, from inputs that are cut to their windows. */
-  static Dataset<Row> rowsOf(BoundTable table, Map<String, Dataset<Row>> inputs, Partition first) {
+  public static Dataset<Row> rowsOf(
+      BoundTable table, Map<String, Dataset<Row>> inputs, Partition first) {
     Layout layout = table.layout();
     Dataset<Row> rows = table.query().evaluate(inputs, first);
     // A Java class is free to give other columns for one partition than it did in the analysis.
@@ -204,7 +205,7 @@ final class Evaluator {
   }
 
   /** What is wrong with rows that were computed for one partition and lie in {@code found}. */
-  static Optional<String> misplacement(
+  public static Optional<String> misplacement(
       BoundTable table, Partition owner, @Nullable Partition found, long rows, long offStart) {
     String column = table.spec().partitionColumn();
     if (found == null) {

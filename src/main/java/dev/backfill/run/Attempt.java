@@ -14,6 +14,10 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.plan.Expiry;
+import dev.backfill.run.commit.CommitPath;
+import dev.backfill.run.commit.Delivery;
+import dev.backfill.run.commit.Journal;
+import dev.backfill.run.commit.Sink;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.time.Partition;
 import java.time.Clock;
@@ -64,11 +68,11 @@ public final class Attempt {
     this.batchStartedAt = clock.instant();
   }
 
-  Journal journal() {
+  public Journal journal() {
     return journal;
   }
 
-  Tally tally() {
+  public Tally tally() {
     return tally;
   }
 
@@ -141,7 +145,7 @@ public final class Attempt {
    * Says how the next rows of a partition go on record: as undone, for a reason, or with null as
    * finished.
    */
-  void recordAsUndone(String table, Partition partition, @Nullable Reason reason) {
+  public void recordAsUndone(String table, Partition partition, @Nullable Reason reason) {
     undone.compute(List.of(table, partition), (key, earlier) -> reason);
   }
 
@@ -260,7 +264,7 @@ public final class Attempt {
   }
 
   /** Ends the claim on a partition that needs no work after all. */
-  void skip(String table, Partition partition) {
+  public void skip(String table, Partition partition) {
     journal.add(table, partition, Entry.Kind.SKIPPED, null, clock.instant(), null, null);
     tally.settle(table, partition, Outcome.SKIPPED, null);
   }

@@ -3,6 +3,7 @@ package dev.backfill.run;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Status;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.run.commit.Sink;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;

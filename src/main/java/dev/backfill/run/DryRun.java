@@ -32,6 +32,7 @@ import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowDiff;
+import dev.backfill.run.commit.Journal;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
 import dev.backfill.table.StoredRows;

@@ -12,6 +12,7 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.Plan;
+import dev.backfill.run.commit.Journal;
 import dev.backfill.state.ProgressStore;
 import java.time.Clock;
 import java.util.List;

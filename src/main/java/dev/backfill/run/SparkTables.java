@@ -17,6 +17,8 @@ import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.TableModel;
 import dev.backfill.rows.Summaries;
+import dev.backfill.run.commit.Delivery;
+import dev.backfill.run.commit.TableSink;
 import dev.backfill.state.ProgressStore;
 import dev.backfill.state.Scratch;
 import dev.backfill.state.StateFolders;

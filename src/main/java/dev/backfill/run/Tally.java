@@ -29,7 +29,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What has become of a plan's partitions so far, and how the run is going to end. */
-final class Tally {
+public final class Tally {
 
   private final Plan plan;
   private final Map<String, NavigableMap<Partition, PartitionResult>> reached = new HashMap<>();
@@ -58,7 +58,7 @@ final class Tally {
   }
 
   /** The planned partitions that nothing has happened to yet. */
-  NavigableMap<Partition, Reason> waiting(String table) {
+  public NavigableMap<Partition, Reason> waiting(String table) {
     return waiting.computeIfAbsent(table, name -> new TreeMap<>());
   }
 
@@ -105,7 +105,7 @@ final class Tally {
     note(why);
   }
 
-  boolean isHalted() {
+  public boolean isHalted() {
     return halted;
   }
 
@@ -130,7 +130,7 @@ final class Tally {
   }
 
   /** For partitions that are written a second time. Called before the first. */
-  void expectTwice(int partitions) {
+  public void expectTwice(int partitions) {
     unsettled += partitions;
   }
 
@@ -156,7 +156,7 @@ final class Tally {
     broken(table).add(partition);
   }
 
-  void note(String text) {
+  public void note(String text) {
     notes.add(text);
   }
 

@@ -1,5 +1,5 @@
-/**
- * Batches, their pace, and the one commit path. Nothing else writes to a table, a stage or a
- * backup.
- */
+/** Takes a plan through its batches at the asked pace: a run, a dry run or a publish. */
+@NullMarked
 package dev.backfill.run;
+
+import org.jspecify.annotations.NullMarked;

@@ -9,17 +9,13 @@ import dev.backfill.api.Status;
 import dev.backfill.api.TestResults;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.config.Pipeline;
+import dev.backfill.diff.BackfillDetails;
+import dev.backfill.diff.BackfillHistory;
+import dev.backfill.diff.DiffRequest;
+import dev.backfill.diff.ShownRows;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
-import dev.backfill.history.BackfillDetails;
-import dev.backfill.history.BackfillHistory;
-import dev.backfill.history.DiffRequest;
-import dev.backfill.history.Overview;
-import dev.backfill.history.Preview;
-import dev.backfill.history.RecordReader;
-import dev.backfill.history.Records;
-import dev.backfill.history.StatusReader;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
@@ -27,11 +23,15 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.run.Completion;
 import dev.backfill.run.Pacer;
-import dev.backfill.run.ShownRows;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.EarlySettings;
+import dev.backfill.spark.LazySession;
 import dev.backfill.spark.PinnedSession;
-import dev.backfill.spark.Standby;
 import dev.backfill.state.StateFolders;
+import dev.backfill.status.Overview;
+import dev.backfill.status.Preview;
+import dev.backfill.status.RecordReader;
+import dev.backfill.status.Records;
+import dev.backfill.status.StatusReader;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -53,7 +53,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BackfillService {
   private final Pipelines pipelines;
-  private final Function<Pipeline, Engine> engine;
+  private final Function<Pipeline, LazySession> engine;
   private final Clock clock;
 
   /**
@@ -65,12 +65,13 @@ public final class BackfillService {
   public BackfillService(
       Function<List<String>, Pipeline> load,
       List<String> overrides,
-      Function<Pipeline, Engine> engine,
+      Function<Pipeline, LazySession> engine,
       Clock clock) {
     this(new Pipelines(load, overrides), engine, clock);
   }
 
-  private BackfillService(Pipelines pipelines, Function<Pipeline, Engine> engine, Clock clock) {
+  private BackfillService(
+      Pipelines pipelines, Function<Pipeline, LazySession> engine, Clock clock) {
     this.pipelines = pipelines;
     this.engine = engine;
     this.clock = clock;
@@ -392,7 +393,7 @@ public final class BackfillService {
 
   /** The check in front of the staircase. It is made only while Spark has not started. */
   private <T> Optional<T> quickly(Caller caller, Function<QuickAnswers, Optional<T>> question) {
-    Engine spark = engine.apply(pipeline());
+    LazySession spark = engine.apply(pipeline());
     return spark
         .beforeStart()
         .filter(early -> caller.seen() == null)
@@ -422,7 +423,7 @@ public final class BackfillService {
         .call(
             at -> {
               T answer = command.apply(at);
-              Standby own = engine.apply(loaded.pipeline()).standby().orElse(null);
+              EarlySettings own = engine.apply(loaded.pipeline()).earlySettings().orElse(null);
               if (own != null && (mayWrite || at.progress().hasAppended())) {
                 at.binder()
                     .last()

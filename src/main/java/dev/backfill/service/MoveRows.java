@@ -8,8 +8,8 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.PreviewStamp;
 import dev.backfill.run.Completion;
 import dev.backfill.run.Publish;
-import dev.backfill.run.StoredUndoTables;
-import dev.backfill.run.Undo;
+import dev.backfill.run.undo.StoredUndoTables;
+import dev.backfill.run.undo.Undo;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

@@ -2,11 +2,11 @@ package dev.backfill.service;
 
 import dev.backfill.api.Request;
 import dev.backfill.bind.BoundPlan;
-import dev.backfill.history.Estimates;
-import dev.backfill.history.Preview;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.plan.Merged;
 import dev.backfill.plan.Plan;
+import dev.backfill.status.Estimates;
+import dev.backfill.status.Preview;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.spark.Background;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.PrintWriter;
@@ -32,7 +32,7 @@ final class RunningConsole implements AutoCloseable {
     warehouse.save();
     Host host =
         new Host(
-            Engine.onDemand(SharedSpark::session, Optional::empty),
+            LazySession.onDemand(SharedSpark::session, Optional::empty),
             pipeline -> List.of(),
             Map.of("BACKFILL_USER", "ops"),
             Clock.systemUTC(),

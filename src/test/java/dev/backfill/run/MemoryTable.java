@@ -5,6 +5,8 @@ import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
 import dev.backfill.plan.Restoration;
 import dev.backfill.rows.Summary;
+import dev.backfill.run.commit.Sink;
+import dev.backfill.run.undo.UndoTables;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.time.Partition;
 import java.io.IOException;

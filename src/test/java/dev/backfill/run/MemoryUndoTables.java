@@ -5,6 +5,8 @@ import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
+import dev.backfill.run.commit.Sink;
+import dev.backfill.run.undo.UndoTables;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;

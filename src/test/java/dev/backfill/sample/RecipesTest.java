@@ -16,7 +16,7 @@ import dev.backfill.sample.SampleData.Order;
 import dev.backfill.sample.SampleData.Session;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
@@ -211,7 +211,7 @@ class RecipesTest {
                     flags,
                     Map.of("BACKFILL_WAREHOUSE", warehouse.toString())),
             List.of(overrides),
-            loaded -> Engine.of(spark),
+            loaded -> LazySession.of(spark),
             Clock.fixed(TODAY.atStartOfDay().toInstant(ZoneOffset.UTC), ZoneOffset.UTC)),
         new Caller("test", Listener.SILENT, () -> false, null));
   }

@@ -9,7 +9,7 @@ import dev.backfill.api.Outcome;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.event.Step;
-import dev.backfill.history.Overview;
+import dev.backfill.status.Overview;
 import dev.backfill.testing.AtStep;
 import dev.backfill.testing.OpenedFiles;
 import dev.backfill.testing.Warehouse;

@@ -12,7 +12,7 @@ import dev.backfill.api.PartitionResult;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Transformation;
-import dev.backfill.history.BackfillSummary;
+import dev.backfill.status.BackfillSummary;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
 import java.io.IOException;

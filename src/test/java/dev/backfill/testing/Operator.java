@@ -2,12 +2,12 @@ package dev.backfill.testing;
 
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
-import dev.backfill.history.BackfillDetails;
-import dev.backfill.history.DiffRequest;
-import dev.backfill.history.Overview;
-import dev.backfill.history.Preview;
+import dev.backfill.diff.BackfillDetails;
+import dev.backfill.diff.DiffRequest;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
+import dev.backfill.status.Overview;
+import dev.backfill.status.Preview;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;

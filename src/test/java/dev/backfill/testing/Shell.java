@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -71,7 +71,7 @@ public final class Shell {
         Cli.execute(
             args,
             new Host(
-                Engine.onDemand(spark, Optional::empty),
+                LazySession.onDemand(spark, Optional::empty),
                 pipeline -> List.of(),
                 environment,
                 Clock.systemUTC(),

@@ -12,7 +12,7 @@ import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
-import dev.backfill.spark.Engine;
+import dev.backfill.spark.LazySession;
 import dev.backfill.table.delta.CommitLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -195,7 +195,8 @@ public final class Warehouse {
 
   public Operator engine() {
     String file = file();
-    Engine engine = onStart == null ? Engine.of(spark) : TestSessions.asleep(spark, onStart);
+    LazySession engine =
+        onStart == null ? LazySession.of(spark) : TestSessions.asleep(spark, onStart);
     BackfillService service =
         new BackfillService(
             flags ->

@@ -2,10 +2,10 @@ package dev.backfill.cli.command;
 
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
-import dev.backfill.history.Preview;
 import dev.backfill.report.json.JsonReport;
 import dev.backfill.report.text.TextReport;
 import dev.backfill.run.Completion;
+import dev.backfill.status.Preview;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;

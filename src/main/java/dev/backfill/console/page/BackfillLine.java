@@ -3,10 +3,10 @@ package dev.backfill.console.page;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.backfill.history.Records;
 import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.report.model.Words;
+import dev.backfill.status.Records;
 import java.util.stream.Stream;
 
 /** A backfill in a list. */

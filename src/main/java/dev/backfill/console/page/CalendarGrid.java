@@ -2,8 +2,8 @@ package dev.backfill.console.page;
 
 import dev.backfill.console.server.Params;
 import dev.backfill.console.server.Visit;
-import dev.backfill.history.Overview;
 import dev.backfill.report.model.CalendarSign;
+import dev.backfill.status.Overview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.YearMonth;

@@ -7,9 +7,9 @@ import dev.backfill.console.server.QueryCache;
 import dev.backfill.console.server.QueryCache.Answer;
 import dev.backfill.console.server.Visit;
 import dev.backfill.console.server.Watcher;
-import dev.backfill.history.Records;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
+import dev.backfill.status.Records;
 import java.util.List;
 import java.util.function.BiFunction;
 

@@ -1,10 +1,10 @@
 package dev.backfill.console.server;
 
 import dev.backfill.config.Pipeline;
-import dev.backfill.history.Records;
 import dev.backfill.io.Errors;
 import dev.backfill.service.BackfillService;
 import dev.backfill.spark.Background;
+import dev.backfill.status.Records;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ScheduledExecutorService;

@@ -3,7 +3,7 @@ package dev.backfill.report.html;
 import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.Result;
-import dev.backfill.history.BackfillDetails;
+import dev.backfill.diff.BackfillDetails;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 

@@ -6,7 +6,7 @@ import dev.backfill.api.ChangedRow;
 import dev.backfill.api.Measure;
 import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
-import dev.backfill.history.BackfillDetails.TableFacts;
+import dev.backfill.diff.BackfillDetails.TableFacts;
 import dev.backfill.report.model.FailureGroup;
 import dev.backfill.report.model.Figure;
 import dev.backfill.report.model.Headline;

@@ -3,7 +3,7 @@ package dev.backfill.report.model;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.backfill.api.Reason;
-import dev.backfill.history.Overview.Cell;
+import dev.backfill.status.Overview.Cell;
 
 /** A partition's sign in the calendar, the most urgent first. */
 public enum CalendarSign {

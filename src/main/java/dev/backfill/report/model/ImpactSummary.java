@@ -2,7 +2,7 @@ package dev.backfill.report.model;
 
 import dev.backfill.api.Measure;
 import dev.backfill.api.TableResult;
-import dev.backfill.history.BackfillDetails;
+import dev.backfill.diff.BackfillDetails;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;

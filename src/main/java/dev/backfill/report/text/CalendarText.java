@@ -1,8 +1,8 @@
 package dev.backfill.report.text;
 
-import dev.backfill.history.Overview.Cell;
-import dev.backfill.history.Overview.Coverage;
 import dev.backfill.report.model.CalendarSign;
+import dev.backfill.status.Overview.Cell;
+import dev.backfill.status.Overview.Coverage;
 import dev.backfill.time.Grain;
 import java.time.LocalDate;
 import java.time.YearMonth;

@@ -1,13 +1,13 @@
 package dev.backfill.report.text;
 
 import dev.backfill.api.Reason;
-import dev.backfill.history.Preview;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.TablePlan.InputPlan;
 import dev.backfill.plan.TablePlan.Work;
 import dev.backfill.report.model.Headline;
 import dev.backfill.report.model.Words;
+import dev.backfill.status.Preview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.HashSet;

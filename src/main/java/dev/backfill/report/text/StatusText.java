@@ -1,13 +1,13 @@
 package dev.backfill.report.text;
 
-import dev.backfill.history.BackfillDetails;
-import dev.backfill.history.BackfillSummary;
-import dev.backfill.history.Overview;
-import dev.backfill.history.Overview.Cell;
-import dev.backfill.history.Overview.Coverage;
+import dev.backfill.diff.BackfillDetails;
 import dev.backfill.report.model.CalendarSign;
 import dev.backfill.report.model.FailureGroup;
 import dev.backfill.report.model.Words;
+import dev.backfill.status.BackfillSummary;
+import dev.backfill.status.Overview;
+import dev.backfill.status.Overview.Cell;
+import dev.backfill.status.Overview.Coverage;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;

@@ -2,12 +2,12 @@ package dev.backfill.report.text;
 
 import dev.backfill.api.Result;
 import dev.backfill.api.TestResults;
-import dev.backfill.history.BackfillDetails;
-import dev.backfill.history.Overview;
-import dev.backfill.history.Preview;
+import dev.backfill.diff.BackfillDetails;
+import dev.backfill.diff.ShownRows;
 import dev.backfill.report.model.ControlCharacters;
 import dev.backfill.run.Completion;
-import dev.backfill.run.ShownRows;
+import dev.backfill.status.Overview;
+import dev.backfill.status.Preview;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;

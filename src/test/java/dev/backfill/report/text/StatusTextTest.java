@@ -7,12 +7,12 @@ import static dev.backfill.report.Examples.summary;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Reason;
-import dev.backfill.history.BackfillSummary;
-import dev.backfill.history.Overview;
-import dev.backfill.history.Overview.Cell;
-import dev.backfill.history.Overview.Coverage;
-import dev.backfill.history.Overview.Standing;
 import dev.backfill.report.Examples;
+import dev.backfill.status.BackfillSummary;
+import dev.backfill.status.Overview;
+import dev.backfill.status.Overview.Cell;
+import dev.backfill.status.Overview.Coverage;
+import dev.backfill.status.Overview.Standing;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.time.ZoneId;

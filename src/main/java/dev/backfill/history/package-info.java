@@ -1,2 +1,0 @@
-/** Status, past backfills and estimates. It only reads. */
-package dev.backfill.history;

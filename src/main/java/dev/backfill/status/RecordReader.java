@@ -1,0 +1,97 @@
+package dev.backfill.status;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.backfill.api.Reason;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.TableSpec;
+import dev.backfill.ledger.Approvals;
+import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Staleness;
+import dev.backfill.plan.TableModel;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.state.ProgressTable;
+import dev.backfill.time.Partition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@link Records} again and again. */
+public final class RecordReader {
+  private final Pipeline pipeline;
+  private final ProgressTable progress;
+  private @Nullable Records last;
+
+  public RecordReader(Pipeline pipeline, ProgressTable progress) {
+    this.pipeline = pipeline;
+    this.progress = progress;
+  }
+
+  public Records read() {
+    Ledger ledger = progress.ledger();
+    if (last == null || last.sequence() != progress.sequence()) {
+      List<Overview.Coverage> tables =
+          pipeline.tables().values().stream().map(spec -> coverage(ledger, spec)).toList();
+      Map<List<Object>, Long> counts =
+          tables.stream()
+              .flatMap(table -> table.cells().stream())
+              .collect(
+                  Collectors.groupingBy(
+                      cell -> List.of(requireNonNullElse(cell.backfillId(), ""), cell.standing()),
+                      Collectors.counting()));
+      Map<String, Records.Backfill> backfills = new HashMap<>();
+      for (BackfillRecord header : ledger.backfills()) {
+        ToLongFunction<Overview.Standing> count =
+            standing -> counts.getOrDefault(List.<Object>of(header.id(), standing), 0L);
+        backfills.put(
+            header.id(),
+            new Records.Backfill(
+                header,
+                count.applyAsLong(Overview.Standing.DONE)
+                    + count.applyAsLong(Overview.Standing.STAGED),
+                count.applyAsLong(Overview.Standing.PENDING),
+                header.state() == BackfillRecord.State.STAGED
+                    ? new Approvals(pipeline, ledger, header)
+                    : null));
+      }
+      last =
+          new Records(
+              progress.sequence(),
+              new Overview(tables, StatusReader.summaries(ledger, Map.of())),
+              backfills);
+    }
+    return last;
+  }
+
+  private Overview.Coverage coverage(Ledger ledger, TableSpec spec) {
+    TableModel table = new TableModel(spec, pipeline.zone(), "", null, List.of());
+    NavigableSet<Partition> known = ledger.known(table);
+    Map<Partition, Reason> reasons = new HashMap<>();
+    known.forEach(
+        partition ->
+            Staleness.onRecord(ledger, spec.name(), partition)
+                .ifPresent(reason -> reasons.put(partition, reason)));
+    List<TablePlan.InputPlan> upstream =
+        ledger.backfills().stream()
+            .flatMap(header -> Stream.ofNullable(header.tables().get(spec.name())))
+            .reduce((older, newer) -> newer)
+            .stream()
+            .flatMap(logic -> logic.upstream().stream())
+            .map(name -> new TablePlan.InputPlan(name, "", true, true))
+            .toList();
+    return new Overview.Coverage(
+        spec.name(),
+        spec.grain(),
+        StatusReader.cells(ledger, table, known, reasons),
+        ledger.lastProcessed(table).orElse(null),
+        spec.description(),
+        Map.of(),
+        upstream);
+  }
+}
