@@ -47,7 +47,11 @@ record FileListing(Path top, List<DataFile> files) {
    * @param folders the {@code key=value} folders that are columns, with keys in lower case
    */
   record DataFile(
-      Path path, String relativePath, long size, long modified, Map<String, String> folders) {}
+      Path path, String relativePath, long size, long modified, Map<String, String> folders) {
+    DataFile withFolders(Map<String, String> others) {
+      return new DataFile(path, relativePath, size, modified, others);
+    }
+  }
 
   static FileListing of(FileAccess storage, SourceSpec spec, String location) {
     return storage.at(location, (fileSystem, path) -> list(fileSystem, path, spec));
@@ -63,11 +67,10 @@ record FileListing(Path top, List<DataFile> files) {
   String hash() {
     MessageDigest hash = DigestUtils.getSha256Digest();
     hash.update(top.toString().getBytes(UTF_8));
-    files.forEach(
-        file ->
-            hash.update(
-                ("\0" + file.path() + "\0" + file.size() + "\0" + file.modified())
-                    .getBytes(UTF_8)));
+    for (DataFile file : files) {
+      hash.update(
+          ("\0" + file.path() + "\0" + file.size() + "\0" + file.modified()).getBytes(UTF_8));
+    }
     return HexFormat.of().formatHex(hash.digest());
   }
 
@@ -104,17 +107,7 @@ record FileListing(Path top, List<DataFile> files) {
 
   private FileListing withFolders(UnaryOperator<Map<String, String>> change) {
     return new FileListing(
-        top,
-        files.stream()
-            .map(
-                file ->
-                    new DataFile(
-                        file.path(),
-                        file.relativePath(),
-                        file.size(),
-                        file.modified(),
-                        change.apply(file.folders())))
-            .toList());
+        top, files.stream().map(file -> file.withFolders(change.apply(file.folders()))).toList());
   }
 
   static boolean isKeyFolder(String name) {
@@ -210,7 +203,9 @@ record FileListing(Path top, List<DataFile> files) {
     return base;
   }
 
-  /** A part of a glob that itself starts with _ or a dot means such names. */
+  /**
+   * A part of a glob that itself starts with _ or a dot asks for the hidden names that it matches.
+   */
   private static Predicate<String> askedFor(List<String> glob) {
     List<GlobPattern> patterns =
         glob.stream().filter(ASKS_FOR_HIDDEN.asMatchPredicate()).map(GlobPattern::new).toList();
@@ -245,14 +240,13 @@ record FileListing(Path top, List<DataFile> files) {
 
   private static Map<String, String> keysOf(List<String> folders) {
     Map<String, String> keys = new LinkedHashMap<>();
-    folders.stream()
-        .filter(FileListing::isKeyFolder)
-        .forEach(
-            folder ->
-                keys.put(
-                    keyOf(folder).toLowerCase(Locale.ROOT),
-                    ExternalCatalogUtils.unescapePathName(
-                        folder.substring(folder.indexOf('=') + 1))));
+    for (String folder : folders) {
+      if (isKeyFolder(folder)) {
+        String value = folder.substring(folder.indexOf('=') + 1);
+        keys.put(
+            keyOf(folder).toLowerCase(Locale.ROOT), ExternalCatalogUtils.unescapePathName(value));
+      }
+    }
     return keys;
   }
 }

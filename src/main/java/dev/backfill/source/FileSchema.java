@@ -1,5 +1,7 @@
 package dev.backfill.source;
 
+import com.esotericsoftware.kryo.DefaultSerializer;
+import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import dev.backfill.rows.NestedCast;
 import dev.backfill.time.Sql;
 import java.io.Serializable;
@@ -8,12 +10,14 @@ import java.util.List;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * The columns of one file.
+ * The columns of one file. Tasks return it, and a cluster may use Kryo, which needs Java's
+ * serializer for a record.
  *
  * @param stored the types in which Spark's reader is asked for them
  * @param valueSql for each of those, the expression for the value that the writer meant
  * @param unreadable columns of a type that Spark lacks
  */
+@DefaultSerializer(JavaSerializer.class)
 record FileSchema(StructType stored, List<String> valueSql, List<String> unreadable)
     implements Serializable {
 

@@ -10,7 +10,7 @@ import dev.backfill.rows.SafeCast;
 import dev.backfill.source.FileListing.DataFile;
 import dev.backfill.source.text.TextFile;
 import dev.backfill.source.text.TextReader;
-import dev.backfill.source.text.TextSpec;
+import dev.backfill.source.text.TextSettings;
 import dev.backfill.time.TimeColumn;
 import java.net.URI;
 import java.time.ZoneId;
@@ -34,7 +34,9 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
     FileListing all = FileListing.of(storage, spec, path);
     boolean isStreamed = all.hasStreamLog(storage, spec);
     FileListing listing = isStreamed ? committed(all, spec, path) : all;
-    // The other formats' options can name further files, such as a schema.
+    // The listing alone decides the rows, except under a stream's log or in the other formats,
+    // whose
+    // options can name further files, such as a schema.
     FileListing decisive =
         !isStreamed && spec.format().matches("csv|json|parquet|orc") ? all : null;
     if (spec.format().equals("csv") || spec.format().equals("json")) {
@@ -95,17 +97,18 @@ record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
     TextReader reader =
         new TextReader(
             spark,
-            new TextSpec(
+            new TextSettings(
                 spec.name(),
-                spec.format(),
+                spec.format().equals("json"),
                 schema,
-                spec.options(),
                 zone,
                 time == null ? null : time.columns().get(0),
                 spec.timeFormat(),
                 spec.dateOrder(),
-                spec.decimalSeparator()));
-    // With the keys as folders, a header need not name them.
+                spec.decimalSeparator(),
+                spec.options()));
+    // A key in the source's own path is a column only if the files lack it. To find that out, they
+    // are opened with every key as a folder, so that a header need not name it.
     List<TextFile> withEveryKey = textFiles(listing.withKeysOfTop(key -> true).files());
     List<DataFile> files =
         listing

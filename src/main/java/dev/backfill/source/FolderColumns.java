@@ -19,6 +19,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -34,7 +35,6 @@ import org.jspecify.annotations.Nullable;
 record FolderColumns(StructType schema) {
   static final FolderColumns NONE = new FolderColumns(new StructType());
 
-  private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
   private static final String DATE = "\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])";
 
   /**
@@ -132,7 +132,9 @@ record FolderColumns(StructType schema) {
   }
 
   private static @Nullable String valueOf(@Nullable String text) {
-    return StringUtils.isEmpty(text) || NULL_FOLDER.equals(text) ? null : text;
+    return StringUtils.isEmpty(text) || ExternalCatalogUtils.DEFAULT_PARTITION_NAME().equals(text)
+        ? null
+        : text;
   }
 
   private static String spelling(String key, Path file) {

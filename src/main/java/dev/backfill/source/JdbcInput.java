@@ -153,14 +153,7 @@ final class JdbcInput implements Input {
     Duration margin = Duration.ofDays(zoned ? 2 : 0);
     Windows wanted =
         time.wholeDays(
-            Windows.of(
-                windows.list().stream()
-                    .map(
-                        window ->
-                            new Window(
-                                window.hasStart() ? window.start().minus(margin) : window.start(),
-                                window.hasEnd() ? window.end().plus(margin) : window.end()))
-                    .toList()));
+            Windows.of(windows.list().stream().map(window -> widened(window, margin)).toList()));
     String column = JdbcDialects.get(url).quoteIdentifier(field.name());
     Function<Instant, String> literal =
         instant ->
@@ -169,26 +162,27 @@ final class JdbcInput implements Input {
                 : "{d '" + instant.atZone(time.zone()).toLocalDate() + "'}";
     List<String> predicates = new ArrayList<>();
     for (Windows share : shares(wanted, time)) {
-      predicates.add(
-          Sql.anyOf(
-              Stream.concat(
-                      share.list().stream()
-                          .map(
-                              window ->
-                                  (window.hasStart()
-                                          ? column + " >= " + literal.apply(window.start())
-                                          : column + " IS NOT NULL")
-                                      + (window.hasEnd()
-                                          ? " AND " + column + " < " + literal.apply(window.end())
-                                          : "")),
-                      predicates.isEmpty()
-                          ? Stream.of(column + " IS NULL")
-                          : Stream.<String>empty())
-                  .toList()));
+      List<String> conditions = new ArrayList<>();
+      for (Window window : share.list()) {
+        String from = window.hasStart() ? " >= " + literal.apply(window.start()) : " IS NOT NULL";
+        String to = window.hasEnd() ? " AND " + column + " < " + literal.apply(window.end()) : "";
+        conditions.add(column + from + to);
+      }
+      if (predicates.isEmpty()) {
+        conditions.add(column + " IS NULL");
+      }
+      predicates.add(Sql.anyOf(conditions));
     }
     return predicates.toArray(String[]::new);
   }
 
+  private static Window widened(Window window, Duration margin) {
+    return new Window(
+        window.hasStart() ? window.start().minus(margin) : window.start(),
+        window.hasEnd() ? window.end().plus(margin) : window.end());
+  }
+
+  /** The windows, divided by day among the connections. */
   private List<Windows> shares(Windows wanted, TimeColumn time) {
     if (wanted.isEmpty()
         || wanted.list().stream().anyMatch(window -> !window.hasStart() || !window.hasEnd())) {

@@ -44,14 +44,14 @@ final class ParquetFooter {
       footer = reader.getFileMetaData();
     }
     ParquetToSparkSchemaConverter converter = new ParquetToSparkSchemaConverter(new SQLConf());
-    StructType noted = noteOfSpark(footer);
+    StructType noted = sparkSchemaIn(footer);
     List<StructField> stored = new ArrayList<>();
     List<StructField> meant = new ArrayList<>();
     List<String> unreadable = new ArrayList<>();
     for (Type column : footer.getSchema().getFields()) {
       Optional<StructField> asNumber = converted(withoutNanos(column, false), converter);
       Optional<StructField> asTime = converted(withoutNanos(column, true), converter);
-      // Tools that rewrite a file may copy the note although they change the column.
+      // Tools that rewrite a file may copy Spark's schema although they change the column.
       Optional<StructField> onlyInSpark =
           SafeCast.field(noted, column.getName()).filter(ParquetFooter::isSparksOwn);
       onlyInSpark
@@ -66,12 +66,12 @@ final class ParquetFooter {
         unreadable);
   }
 
-  private static StructType noteOfSpark(FileMetaData footer) {
+  private static StructType sparkSchemaIn(FileMetaData footer) {
     String json = footer.getKeyValueMetaData().get(SPARK_SCHEMA);
     try {
       return json == null ? new StructType() : (StructType) DataType.fromJson(json);
     } catch (RuntimeException e) {
-      // Spark, too, goes by the Parquet types when it cannot read the note.
+      // Spark, too, goes by the Parquet types when it cannot read its own schema.
       return new StructType();
     }
   }

@@ -10,6 +10,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.source.FileListing.DataFile;
 import dev.backfill.source.FolderColumns.Branch;
+import dev.backfill.source.text.SparkValues;
 import dev.backfill.time.Sql;
 import dev.backfill.time.Windows;
 import java.time.ZoneId;
@@ -54,7 +55,7 @@ final class SparkFiles implements FileInput.Reader {
   private List<Scan> lastScans = List.of();
 
   /** What the files of one scan share. */
-  private record Kind(FileSchema schema, Branch branch) {}
+  private record ScanKey(FileSchema schema, Branch branch) {}
 
   private record Scan(String label, Dataset<Row> rows) {}
 
@@ -69,24 +70,27 @@ final class SparkFiles implements FileInput.Reader {
     String recursive = spec.options().get("recursiveFileLookup");
     FileListing found =
         "false".equalsIgnoreCase(recursive) ? listing.withoutPlainSubfolders() : listing;
-    List<DataFile> filled = filled(found.files());
-    this.schemas = schemasOf(filled, zone);
-    List<DataFile> ends =
-        filled.isEmpty() ? List.of() : List.of(filled.get(0), filled.get(filled.size() - 1));
-    StructType declared = declared();
+    List<DataFile> nonEmpty = nonEmpty(found.files());
+    this.schemas = schemasOf(nonEmpty, zone);
+    List<DataFile> firstAndLast =
+        nonEmpty.isEmpty()
+            ? List.of()
+            : List.of(nonEmpty.get(0), nonEmpty.get(nonEmpty.size() - 1));
+    String ddl = spec.schema();
+    StructType declared =
+        ddl == null ? new StructType() : SparkValues.asRead(StructType.fromDDL(ddl));
+    Predicate<String> isLacking =
+        key ->
+            SafeCast.field(declared, key).isPresent()
+                && schemas.apply(firstAndLast).stream()
+                    .allMatch(own -> SafeCast.field(own.stored(), key).isEmpty());
     this.files =
         "true".equalsIgnoreCase(recursive)
             ? found.withoutFolderColumns().files()
-            : found
-                .withKeysOfTop(
-                    key ->
-                        SafeCast.field(declared, key).isPresent()
-                            && schemas.apply(ends).stream()
-                                .allMatch(own -> SafeCast.field(own.stored(), key).isEmpty()))
-                .files();
-    this.folders = FolderColumns.of(spec.name(), filled(files), declared);
-    this.schema = declared.isEmpty() ? inferred(filled) : declared;
-    requireColumns(schemas.apply(ends).stream().map(own -> noRows(own).schema()).toList());
+            : found.withKeysOfTop(isLacking).files();
+    this.folders = FolderColumns.of(spec.name(), nonEmpty(files), declared);
+    this.schema = declared.isEmpty() ? inferred(nonEmpty) : declared;
+    requireColumns(schemas.apply(firstAndLast).stream().map(own -> noRows(own).schema()).toList());
   }
 
   List<DataFile> files() {
@@ -116,7 +120,9 @@ final class SparkFiles implements FileInput.Reader {
             .toList());
   }
 
-  /** By halves: each union analyses all that it holds, so a chain would take quadratic time. */
+  /**
+   * Unites by halves: each union analyses all that it holds, so a chain would take quadratic time.
+   */
   private Dataset<Row> union(List<Dataset<Row>> parts) {
     if (parts.size() < 2) {
       return parts.isEmpty() ? spark.createDataFrame(List.<Row>of(), schema) : parts.get(0);
@@ -125,24 +131,24 @@ final class SparkFiles implements FileInput.Reader {
     return union(parts.subList(0, half)).union(union(parts.subList(half, parts.size())));
   }
 
-  /** Spark looks up every file that it is given, so the same list is not given twice running. */
+  /** Spark looks up every file that it is given, so the scans of the last list are kept. */
   private synchronized List<Scan> scans(List<DataFile> chosen) {
-    List<DataFile> filled = filled(chosen);
-    if (!filled.equals(lastFiles)) {
-      List<FileSchema> own = schemas.apply(filled);
-      Map<Kind, List<DataFile>> kinds = new LinkedHashMap<>();
-      for (int i = 0; i < filled.size(); i++) {
-        Kind kind = new Kind(own.get(i), folders.branchOf(filled.get(i)));
-        kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(filled.get(i));
+    List<DataFile> nonEmpty = nonEmpty(chosen);
+    if (!nonEmpty.equals(lastFiles)) {
+      List<FileSchema> own = schemas.apply(nonEmpty);
+      Map<ScanKey, List<DataFile>> kinds = new LinkedHashMap<>();
+      for (int i = 0; i < nonEmpty.size(); i++) {
+        ScanKey kind = new ScanKey(own.get(i), folders.branchOf(nonEmpty.get(i)));
+        kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(nonEmpty.get(i));
       }
       lastScans =
           kinds.entrySet().stream().map(kind -> scan(kind.getKey(), kind.getValue())).toList();
-      lastFiles = filled;
+      lastFiles = nonEmpty;
     }
     return lastScans;
   }
 
-  private Scan scan(Kind kind, List<DataFile> alike) {
+  private Scan scan(ScanKey kind, List<DataFile> alike) {
     Dataset<Row> stored =
         folders.load(reader(), kind.schema().stored(), kind.branch(), paths(alike));
     if (stored.inputFiles().length != alike.size()) {
@@ -177,30 +183,14 @@ final class SparkFiles implements FileInput.Reader {
         spark.createDataFrame(List.<Row>of(), folders.addedTo(own.stored()).asNullable()), own);
   }
 
-  /** As a query sees them: nullable, and VARCHAR as STRING. Empty if there is no schema. */
-  private StructType declared() {
-    String ddl = spec.schema();
-    return ddl == null
-        ? new StructType()
-        : spark
-            .range(0)
-            .select(
-                Arrays.stream(StructType.fromDDL(ddl).fields())
-                    .map(
-                        field ->
-                            expr("CAST(NULL AS " + field.dataType().sql() + ")").as(field.name()))
-                    .toArray(Column[]::new))
-            .schema();
-  }
-
   /** The columns of the first file, as in Spark. */
-  private StructType inferred(List<DataFile> filled) {
+  private StructType inferred(List<DataFile> nonEmpty) {
     String fix = "list the columns wanted in sources." + spec.name() + ".schema.";
-    if (filled.isEmpty()) {
+    if (nonEmpty.isEmpty()) {
       throw refusal("it has no files to take its columns from.", fix);
     }
     List<FileSchema> own =
-        schemas.apply(merges() ? filled : filled.subList(0, 1)).stream().distinct().toList();
+        schemas.apply(merges() ? nonEmpty : nonEmpty.subList(0, 1)).stream().distinct().toList();
     List<String> unreadable = own.stream().flatMap(one -> one.unreadable().stream()).toList();
     if (!unreadable.isEmpty()) {
       throw refusal("Spark cannot read the type of " + String.join(", ", unreadable) + ".", fix);
@@ -212,8 +202,10 @@ final class SparkFiles implements FileInput.Reader {
         .schema();
   }
 
-  /** A column that fits neither the first file nor the last is taken for a slip in the schema. */
-  private void requireColumns(List<StructType> ends) {
+  /**
+   * A column that fits neither the first file nor the last is taken for a mistake in the schema.
+   */
+  private void requireColumns(List<StructType> firstAndLast) {
     for (String name : optional) {
       if (SafeCast.field(schema, name)
           .or(() -> SafeCast.field(schema, name.split("\\.", 2)[0]))
@@ -224,13 +216,14 @@ final class SparkFiles implements FileInput.Reader {
       }
     }
     for (StructField wanted : schema.fields()) {
-      if (!ends.isEmpty()
+      if (!firstAndLast.isEmpty()
           && !isOptional(wanted.name())
-          && ends.stream().noneMatch(given -> fits(given, wanted))) {
+          && firstAndLast.stream().noneMatch(given -> fits(given, wanted))) {
         throw BackfillException.refused(
             "Cannot read %s %s from the source %s."
                 .formatted(wanted.name(), wanted.dataType().sql(), spec.name()),
-            "the columns of %s are %s.".formatted(filled(files).get(0).path(), ends.get(0).toDDL()),
+            "the columns of %s are %s."
+                .formatted(nonEmpty(files).get(0).path(), firstAndLast.get(0).toDDL()),
             "correct sources.%s.schema or, if files may lack the column, list it in options.optionalColumns."
                 .formatted(spec.name()));
       }
@@ -246,13 +239,14 @@ final class SparkFiles implements FileInput.Reader {
         .isPresent();
   }
 
-  private Function<List<DataFile>, List<FileSchema>> schemasOf(List<DataFile> filled, ZoneId zone) {
+  private Function<List<DataFile>, List<FileSchema>> schemasOf(
+      List<DataFile> nonEmpty, ZoneId zone) {
     if (spec.format().equals("parquet") || spec.format().equals("orc")) {
       return new FileSchemas(spark, spec, zone)::of;
     }
     FileSchema common =
         FileSchema.asStored(
-            reader().option("recursiveFileLookup", true).load(paths(filled)).schema());
+            reader().option("recursiveFileLookup", true).load(paths(nonEmpty)).schema());
     return some -> Collections.nCopies(some.size(), common);
   }
 
@@ -271,7 +265,7 @@ final class SparkFiles implements FileInput.Reader {
     return BackfillException.refused("Cannot read the source " + spec.name() + ".", cause, fix);
   }
 
-  private static List<DataFile> filled(List<DataFile> files) {
+  private static List<DataFile> nonEmpty(List<DataFile> files) {
     return files.stream().filter(file -> file.size() > 0).toList();
   }
 

@@ -1,6 +1,6 @@
 package dev.backfill.source.text;
 
-/** A value that cannot be read for certain. Whoever catches it knows the file, line and column. */
+/** A value that cannot be read for certain. The caller adds the file, line and column. */
 final class BadValue extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

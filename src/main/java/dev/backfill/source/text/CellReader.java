@@ -3,7 +3,7 @@ package dev.backfill.source.text;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.backfill.source.text.Times.Written;
+import dev.backfill.source.text.Times.ParsedTime;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalTime;
@@ -24,6 +24,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -31,22 +32,8 @@ import org.jspecify.annotations.Nullable;
  * Turns one column's cells into values of its type, or throws {@link BadValue}. Nothing is rounded.
  */
 final class CellReader {
-  private static final Set<String> SCALARS =
-      Set.of(
-          "string",
-          "char",
-          "varchar",
-          "boolean",
-          "byte",
-          "short",
-          "integer",
-          "long",
-          "float",
-          "double",
-          "decimal",
-          "date",
-          "timestamp",
-          "timestamp_ntz");
+  private static final Set<String> OTHER_SCALARS =
+      Set.of("boolean", "date", "timestamp", "timestamp_ntz");
   private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "1");
   private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "0");
 
@@ -56,20 +43,21 @@ final class CellReader {
   }
 
   private final TextSettings settings;
-  private final Supplier<Set<String>> habits;
+  private final Supplier<Set<String>> conventions;
   private final Numbers numbers;
   private final @Nullable String nullValue;
-  private final @Nullable String ownFormat;
+  private final @Nullable String timeFormat;
 
   /**
-   * @param ownFormat the {@code time-format}, if this is the time column
+   * @param timeFormat the {@code time-format}, if this is the time column
    */
-  CellReader(TextSettings settings, Supplier<Set<String>> habits, @Nullable String ownFormat) {
+  CellReader(
+      TextSettings settings, Supplier<Set<String>> conventions, @Nullable String timeFormat) {
     this.settings = settings;
-    this.habits = habits;
-    this.numbers = new Numbers(settings, habits);
+    this.conventions = conventions;
+    this.numbers = new Numbers(settings, conventions);
     this.nullValue = settings.option("nullValue");
-    this.ownFormat = ownFormat;
+    this.timeFormat = timeFormat;
   }
 
   static boolean canRead(DataType type, boolean json) {
@@ -82,7 +70,7 @@ final class CellReader {
     }
     return type instanceof ArrayType array
         ? json && canRead(array.elementType(), true)
-        : SCALARS.contains(kindOf(type));
+        : isText(type) || type instanceof NumericType || OTHER_SCALARS.contains(kindOf(type));
   }
 
   static boolean isText(DataType type) {
@@ -204,22 +192,22 @@ final class CellReader {
     };
   }
 
-  private Function<Object, Written> times(String option) {
+  private Function<Object, ParsedTime> times(String option) {
     Times times =
-        ownFormat != null
-            ? new Times(settings, habits, "time-format", ownFormat)
-            : new Times(settings, habits, "options." + option, settings.option(option));
+        timeFormat != null
+            ? new Times(settings, conventions, "time-format", timeFormat)
+            : new Times(settings, conventions, "options." + option, settings.option(option));
     return cell -> times.read(textOf(cell));
   }
 
-  private Object date(Written time) {
+  private Object date(ParsedTime time) {
     if (!time.local().toLocalTime().equals(LocalTime.MIDNIGHT)) {
       throw new BadValue("has a time of day, which a DATE would lose", declareAs("TIMESTAMP"));
     }
     return time.local().toLocalDate();
   }
 
-  private Function<Written, Object> instants() {
+  private Function<ParsedTime, Object> instants() {
     ZoneId zone = settings.zoneOfTimes();
     return time ->
         time.local()
@@ -228,7 +216,7 @@ final class CellReader {
             .truncatedTo(ChronoUnit.MICROS);
   }
 
-  private Object wallClock(Written time) {
+  private Object wallClock(ParsedTime time) {
     if (time.zone() != null) {
       throw new BadValue("has an offset, which a TIMESTAMP_NTZ would lose", declareAs("TIMESTAMP"));
     }

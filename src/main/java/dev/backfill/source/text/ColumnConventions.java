@@ -1,35 +1,33 @@
 package dev.backfill.source.text;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the unambiguous values near the top of a file show about how each column is written:
- * 31/01/2024 settles 03/04/2024. It depends on the file alone, never on the days or the piece being
- * read, and is found when first asked.
+ * How each column of a file is written, as its unambiguous values show: its order of day and month,
+ * its decimal separator and its currency. So 31/01/2024 settles 03/04/2024. This is read from the
+ * top of the file when first asked for, and never depends on the days or the split being read.
  */
 final class ColumnConventions {
   private static final int ROWS = 100_000;
 
-  private final Piece file;
-  private final PieceOpener opener;
-  private final TextSettings settings;
+  private final TextFile file;
+  private final TextOpener opener;
   private final List<Set<String>> byColumn = new ArrayList<>();
 
-  ColumnConventions(Piece piece, PieceOpener opener, TextSettings settings) {
-    this.file = piece.wholeFile();
+  ColumnConventions(TextFile file, TextOpener opener) {
+    this.file = file;
     this.opener = opener;
-    this.settings = settings;
   }
 
   Set<String> of(int column) {
@@ -40,7 +38,7 @@ final class ColumnConventions {
   }
 
   private void observe() {
-    StructField[] fields = settings.schema().fields();
+    StructField[] fields = opener.settings().schema().fields();
     Arrays.stream(fields).forEach(field -> byColumn.add(new HashSet<>()));
     try (Records records = opener.records(file)) {
       int rows = 0;
@@ -48,29 +46,25 @@ final class ColumnConventions {
           cells != null && rows < ROWS;
           cells = records.next(), rows++) {
         for (int i = 0; i < cells.length; i++) {
-          Object cell = cells[i];
-          if (cell != null
-              && !(cell instanceof JsonNode node && !node.isTextual())
-              && !(fields[i].dataType() instanceof StringType)) {
-            byColumn
-                .get(i)
-                .addAll(
-                    fields[i].dataType() instanceof NumericType
-                        ? Numbers.habitsIn(CellReader.tidy(cell))
-                        : Times.habitsIn(CellReader.tidy(cell)));
-          }
+          byColumn.get(i).addAll(shownBy(cells[i], fields[i].dataType()));
         }
       }
-    } catch (IOException e) {
-      throw file.unreadable(e, settings);
     }
     // One program wrote all of a file's numbers, so any column may show its decimal separator.
     List<String> separators =
-        Numbers.SEPARATORS.stream()
-            .filter(separator -> byColumn.stream().anyMatch(habits -> habits.contains(separator)))
-            .toList();
+        byColumn.stream().flatMap(Set::stream).filter(Numbers.SEPARATORS::contains).toList();
     IntStream.range(0, fields.length)
         .filter(i -> fields[i].dataType() instanceof NumericType)
         .forEach(i -> byColumn.get(i).addAll(separators));
+  }
+
+  private static List<String> shownBy(@Nullable Object cell, DataType type) {
+    if (cell == null
+        || (cell instanceof JsonNode node && !node.isTextual())
+        || type instanceof StringType) {
+      return List.of();
+    }
+    String text = CellReader.tidy(cell);
+    return type instanceof NumericType ? Numbers.conventionsIn(text) : Times.conventionsIn(text);
   }
 }

@@ -6,13 +6,14 @@ import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Spelling;
-import dev.backfill.source.text.PieceOpener.Head;
+import dev.backfill.source.text.TextOpener.Head;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,13 +36,13 @@ record CsvHeader(
     List<String[]> above) {
   private static final int TITLE_LINES = 100;
   private static final int SAMPLE_ROWS = 50;
-  private static final int ROWS_THAT_MAKE_A_HABIT = 3;
+  private static final int ROWS_TO_TRUST_PADDING = 3;
 
-  static CsvHeader find(Head head, Piece piece, TextSettings settings) {
+  static CsvHeader find(Head head, TextFile file, TextSettings settings) {
     try {
-      return search(head, piece, settings);
+      return search(head, file, settings);
     } catch (TextParsingException e) {
-      throw piece.fault(
+      throw file.fault(
           "its first lines are not CSV of at most " + CsvSyntax.MOST_COLUMNS + " columns.",
           "correct "
               + settings.key("format")
@@ -51,11 +52,11 @@ record CsvHeader(
     }
   }
 
-  private static CsvHeader search(Head head, Piece piece, TextSettings settings) {
+  private static CsvHeader search(Head head, TextFile file, TextSettings settings) {
     String text = head.text();
     List<String> wanted = List.of(settings.schema().fieldNames());
     if (!settings.isOn("header") || (head.isAll() && text.matches("[\\s,;|]*"))) {
-      return absent(text, wanted, piece, settings);
+      return absent(text, wanted, file, settings);
     }
     List<String> closest = List.of();
     List<String> fewestMissing = null;
@@ -69,31 +70,31 @@ record CsvHeader(
           IntStream.range(0, wanted.size())
               .filter(i -> found.get(i).isEmpty())
               .mapToObj(wanted::get)
-              .filter(name -> settings.isRequired(name, piece.folders()))
+              .filter(name -> settings.isRequired(name, file.folders()))
               .toList();
       if (missing.isEmpty()
           && names.stream().anyMatch(name -> !name.isBlank())
-          && !isComment(text, start, settings)) {
-        return at(head, start, delimiter, names, placesOf(found, wanted, piece), settings);
+          && text.charAt(start) != settings.comment()) {
+        return at(head, start, delimiter, names, placesOf(found, wanted, file), settings);
       }
       if (fewestMissing == null
           || missing.size() < fewestMissing.size()
-          || (missing.size() == fewestMissing.size() && filled(names) > filled(closest))
-          || filled(closest) == 0) {
+          || (missing.size() == fewestMissing.size() && nonBlank(names) > nonBlank(closest))
+          || nonBlank(closest) == 0) {
         closest = names;
         fewestMissing = missing;
       }
       start = end;
     }
-    throw noHeader(requireNonNullElse(fewestMissing, wanted), closest, piece, settings);
+    throw noHeader(requireNonNullElse(fewestMissing, wanted), closest, file, settings);
   }
 
-  private static long filled(List<String> cells) {
+  private static long nonBlank(List<String> cells) {
     return cells.stream().filter(cell -> !cell.isBlank()).count();
   }
 
   private static BackfillException noHeader(
-      List<String> missing, List<String> closest, Piece piece, TextSettings settings) {
+      List<String> missing, List<String> closest, TextFile file, TextSettings settings) {
     List<String> wanted = List.of(settings.schema().fieldNames());
     List<String> unused =
         closest.stream()
@@ -101,19 +102,19 @@ record CsvHeader(
             .toList();
     String nearest =
         missing.stream()
-            .limit(1)
-            .flatMap(name -> Spelling.nearest(name, unused).stream())
+            .findFirst()
+            .flatMap(name -> Spelling.nearest(name, unused))
             .map(
                 name ->
-                    " The name nearest to %s is %s.".formatted(missing.get(0), Piece.shown(name)))
-            .findFirst()
+                    " The name nearest to %s is %s."
+                        .formatted(missing.get(0), TextFile.shown(name)))
             .orElse("");
-    return piece.fault(
+    return file.fault(
         "it has no column %s; the closest thing to a header in its first %d lines is %s.%s"
             .formatted(
                 String.join(", ", missing),
                 TITLE_LINES,
-                Piece.shown(String.join(", ", closest)),
+                TextFile.shown(String.join(", ", closest)),
                 nearest),
         "write the header's own name in %s, in backquotes if it has spaces or signs; or, under %s, set optionalColumns (to read a missing column as NULL), sep, header = false, or pathGlobFilter (to leave the file out)."
             .formatted(settings.key("schema"), settings.key("options")));
@@ -149,21 +150,14 @@ record CsvHeader(
       List<Integer> places,
       TextSettings settings) {
     String text = head.text();
-    int bodyStart = start;
-    for (long line = String.join("", names).chars().filter(c -> c == '\n').count();
-        line >= 0;
-        line--) {
+    // A name may hold line breaks, so the header may take several lines.
+    int bodyStart = endOfLine(text, start);
+    for (int i = StringUtils.countMatches(String.join("", names), '\n'); i > 0; i--) {
       bodyStart = endOfLine(text, bodyStart);
     }
     String before = text.substring(0, bodyStart);
-    List<String[]> sample =
-        rows(
-            text.substring(
-                bodyStart,
-                head.isAll() ? text.length() : Math.max(bodyStart, text.lastIndexOf('\n'))),
-            delimiter,
-            SAMPLE_ROWS,
-            settings);
+    int end = head.isAll() ? text.length() : Math.max(bodyStart, text.lastIndexOf('\n'));
+    List<String[]> sample = rows(text.substring(bodyStart, end), delimiter, SAMPLE_ROWS, settings);
     return new CsvHeader(
         delimiter,
         names,
@@ -175,10 +169,10 @@ record CsvHeader(
   }
 
   private static CsvHeader absent(
-      String text, List<String> wanted, Piece piece, TextSettings settings) {
+      String text, List<String> wanted, TextFile file, TextSettings settings) {
     List<String> inFile =
         wanted.stream()
-            .filter(name -> !piece.folders().containsKey(name.toLowerCase(Locale.ROOT)))
+            .filter(name -> !file.folders().containsKey(name.toLowerCase(Locale.ROOT)))
             .toList();
     return new CsvHeader(
         CsvSyntax.delimiterOf(text, settings),
@@ -202,16 +196,16 @@ record CsvHeader(
             .allMatch(row -> row.length == width && CsvSyntax.isBlank(row, names.size()));
     boolean onlyPadding =
         width > names.size()
-            ? sample.size() >= ROWS_THAT_MAKE_A_HABIT
+            ? sample.size() >= ROWS_TO_TRUST_PADDING
             : names.stream().skip(width).allMatch(String::isBlank);
     return alike && onlyPadding ? width : names.size();
   }
 
   private static List<Integer> placesOf(
-      List<List<Integer>> found, List<String> wanted, Piece piece) {
+      List<List<Integer>> found, List<String> wanted, TextFile file) {
     for (int i = 0; i < wanted.size(); i++) {
       if (found.get(i).size() > 1) {
-        throw piece.fault(
+        throw file.fault(
             "columns %d and %d of its header are both named %s."
                 .formatted(found.get(i).get(0) + 1, found.get(i).get(1) + 1, wanted.get(i)),
             "rename one of them.");
@@ -221,7 +215,7 @@ record CsvHeader(
   }
 
   private static List<String> firstRow(String text, String delimiter, TextSettings settings) {
-    CsvParser parser = CsvSyntax.forgiving(delimiter, settings);
+    CsvParser parser = CsvSyntax.lenient(delimiter, settings);
     parser.beginParsing(new StringReader(text));
     String[] row = parser.parseNext();
     parser.stopParsing();
@@ -233,7 +227,7 @@ record CsvHeader(
   private static List<String[]> rows(
       String text, String delimiter, int most, TextSettings settings) {
     List<String[]> rows = new ArrayList<>();
-    CsvParser parser = CsvSyntax.forgiving(delimiter, settings);
+    CsvParser parser = CsvSyntax.lenient(delimiter, settings);
     parser.beginParsing(new StringReader(text));
     for (String[] row = parser.parseNext();
         row != null && rows.size() < most;
@@ -244,10 +238,6 @@ record CsvHeader(
     }
     parser.stopParsing();
     return rows;
-  }
-
-  private static boolean isComment(String text, int start, TextSettings settings) {
-    return text.charAt(start) == settings.comment();
   }
 
   private static int endOfLine(String text, int start) {

@@ -13,18 +13,19 @@ import java.io.StringReader;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.SequenceReader;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of data in a piece of a CSV file. A row that does not line up with the header is
+ * The rows of data in a CSV file or a split. A row that does not line up with the header is
  * refused.
  */
 final class CsvRecords implements Records {
   /**
-   * Follows the text as a last row. The parser lets an unclosed quote swallow everything, and then
-   * this never comes.
+   * A sentinel row that is appended to the text. The parser lets an unclosed quote swallow the rest
+   * in silence; the sentinel is then missing, which shows it.
    */
   private static final String END = "\uFDD0";
 
@@ -32,30 +33,26 @@ final class CsvRecords implements Records {
   private static final Pattern AMOUNT = Pattern.compile("[-+(\\p{Sc} ]*\\d[\\d.,' ]*[)%\\p{Sc} ]*");
 
   private final CsvHeader header;
-  private final Reader rest;
-  private final Piece piece;
+  private final Reader text;
+  private final TextFile file;
   private final TextSettings settings;
   private final CsvParser parser;
   private final long linesBefore;
   private long line;
 
-  /** The piece's text is {@code start} and then {@code rest}. */
-  CsvRecords(CsvHeader header, String start, Reader rest, Piece piece, TextSettings settings) {
+  /** The text starts at a row of data, after {@code linesBefore} lines of the file. */
+  CsvRecords(
+      CsvHeader header, Reader text, long linesBefore, TextFile file, TextSettings settings) {
     this.header = header;
-    this.rest = rest;
-    this.piece = piece;
+    this.text = text;
+    this.file = file;
     this.settings = settings;
-    boolean first = piece.start() == 0;
-    this.linesBefore = first ? header.lines() : piece.linesBefore();
+    this.linesBefore = linesBefore;
     this.parser = CsvSyntax.strict(header.delimiter(), settings);
     try {
-      parser.beginParsing(
-          new SequenceReader(
-              new StringReader(start.substring(first ? header.bodyStart() : 0)),
-              rest,
-              new StringReader("\n" + END + "\n")));
+      parser.beginParsing(new SequenceReader(text, new StringReader("\n" + END + "\n")));
     } catch (TextParsingException e) {
-      throw piece.unreadable(e, settings);
+      throw file.unreadable(e, settings);
     }
   }
 
@@ -87,8 +84,8 @@ final class CsvRecords implements Records {
   }
 
   @Override
-  public void close() throws IOException {
-    rest.close();
+  public void close() {
+    IOUtils.closeQuietly(text);
   }
 
   private @Nullable String[] nextRow() {
@@ -98,11 +95,11 @@ final class CsvRecords implements Records {
       row = parser.parseNext();
     } catch (TextParsingException e) {
       if (ExceptionUtils.indexOfType(e, IOException.class) >= 0) {
-        throw piece.unreadable(e, settings);
+        throw file.unreadable(e, settings);
       }
       throw ExceptionUtils.indexOfType(e, IndexOutOfBoundsException.class) < 0
           ? misplacedQuote()
-          : piece.fault(
+          : file.fault(
               line,
               "a cell runs on for more than "
                   + settings.longestCell()
@@ -117,7 +114,7 @@ final class CsvRecords implements Records {
   }
 
   private BackfillException misplacedQuote() {
-    return piece.fault(
+    return file.fault(
         line,
         "a quoted cell is never closed, or has a lone quote inside it.",
         "write a quote inside a cell twice or, under %s, set escape = \"\\\\\" if the file has \\\" for it, or quote = \"\" if it quotes nothing."
@@ -128,7 +125,7 @@ final class CsvRecords implements Records {
     if (row.length > header.width()
         || (row.length < header.width() && !"pad".equalsIgnoreCase(settings.option("shortRows")))
         || (!header.names().isEmpty() && !CsvSyntax.isBlank(row, header.names().size()))) {
-      throw piece.fault(
+      throw file.fault(
           line,
           "it has %d %s, where the file has %d columns: %s."
               .formatted(
@@ -168,14 +165,14 @@ final class CsvRecords implements Records {
     if (time >= 0 && time < row.length && requireNonNullElse(row[time], "").isBlank()) {
       return false;
     }
-    throw piece.fault(
+    throw file.fault(
         line,
         shown(row) + " looks like a row of totals.",
         "set " + settings.key("options.totalsRow") + " to skip, or to keep if it is data.");
   }
 
   private String shown(@Nullable String[] row) {
-    return Piece.shown(
+    return TextFile.shown(
         Arrays.stream(row)
             .map(cell -> requireNonNullElse(cell, ""))
             .collect(joining(header.delimiter())));

@@ -6,7 +6,7 @@ import com.univocity.parsers.csv.UnescapedQuoteHandling;
 import java.io.StringReader;
 import org.jspecify.annotations.Nullable;
 
-/** Sets up the CSV library. */
+/** Sets up univocity's parser from a source's options. */
 final class CsvSyntax {
   static final int MOST_COLUMNS = 20_480;
 
@@ -27,7 +27,7 @@ final class CsvSyntax {
   }
 
   /** For a file's head, where a stray quote or a cut record is no fault. */
-  static CsvParser forgiving(String delimiter, TextSettings settings) {
+  static CsvParser lenient(String delimiter, TextSettings settings) {
     return new CsvParser(options(delimiter, settings));
   }
 

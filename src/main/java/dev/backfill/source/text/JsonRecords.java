@@ -16,9 +16,10 @@ import java.io.IOException;
 import java.io.Reader;
 import java.util.Arrays;
 import java.util.Objects;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The objects in a piece of a JSON file: one after another, or in a top-level array. */
+/** The objects in a JSON file or a split: one after another, or in a top-level array. */
 final class JsonRecords implements Records {
   private static final ObjectMapper JSON =
       JsonMapper.builder()
@@ -33,34 +34,36 @@ final class JsonRecords implements Records {
           .build();
 
   private final JsonParser parser;
-  private final Piece piece;
+  private final long linesBefore;
+  private final TextFile file;
   private final TextSettings settings;
   private final JsonKeys keys;
   private final boolean needsAKey;
   private long line;
 
-  JsonRecords(Reader text, Piece piece, TextSettings settings) throws IOException {
+  JsonRecords(Reader text, long linesBefore, TextFile file, TextSettings settings)
+      throws IOException {
     this.parser = JSON.createParser(text);
-    this.piece = piece;
+    this.linesBefore = linesBefore;
+    this.file = file;
     this.settings = settings;
     this.keys = new JsonKeys(settings.schema());
     this.needsAKey =
         Arrays.stream(settings.schema().fieldNames())
-            .anyMatch(name -> settings.isRequired(name, piece.folders()));
+            .anyMatch(name -> settings.isRequired(name, file.folders()));
   }
 
   /** Whether a file that starts like this has one object on each line. */
   static boolean isOnePerLine(String head) {
     return head.lines()
-            .map(String::strip)
-            .filter(text -> !text.isEmpty())
-            .limit(100)
-            .allMatch(text -> text.startsWith("{"))
-        && head.contains("\n");
+        .map(String::strip)
+        .filter(text -> !text.isEmpty())
+        .limit(100)
+        .allMatch(text -> text.startsWith("{"));
   }
 
   @Override
-  public @Nullable Object @Nullable [] next() throws IOException {
+  public @Nullable Object @Nullable [] next() {
     try {
       JsonToken token = parser.nextToken();
       while (token == JsonToken.END_ARRAY
@@ -70,16 +73,30 @@ final class JsonRecords implements Records {
       if (token == null) {
         return null;
       }
-      line = piece.linesBefore() + parser.currentTokenLocation().getLineNr();
+      line = linesBefore + parser.currentTokenLocation().getLineNr();
       return cellsOf(JSON.readTree(parser));
     } catch (JsonProcessingException e) {
       JsonLocation at = requireNonNullElse(e.getLocation(), parser.currentLocation());
-      throw piece.fault(
-          piece.linesBefore() + at.getLineNr(),
-          "it is not valid JSON: " + Piece.shown(e.getOriginalMessage()) + ".",
+      throw file.fault(
+          linesBefore + at.getLineNr(),
+          "it is not valid JSON: " + TextFile.shown(e.getOriginalMessage()) + ".",
           "correct it; a file holds one object a line, or one array of objects.");
     } catch (NumberFormatException e) {
-      throw piece.fault(line, "a number in it is too large to read.", "correct it.");
+      throw file.fault(line, "a number in it is too large to read.", "correct it.");
+    } catch (IOException e) {
+      throw file.unreadable(e, settings);
+    }
+  }
+
+  /** Builds no nodes, which is most of the cost. */
+  @Override
+  public void skipAll() {
+    try {
+      while (parser.nextToken() != null) {
+        parser.skipChildren();
+      }
+    } catch (IOException e) {
+      throw file.unreadable(e, settings);
     }
   }
 
@@ -89,27 +106,27 @@ final class JsonRecords implements Records {
   }
 
   @Override
-  public void close() throws IOException {
-    parser.close();
+  public void close() {
+    IOUtils.closeQuietly(parser);
   }
 
   private @Nullable Object[] cellsOf(JsonNode record) {
     if (!record.isObject()) {
-      throw piece.fault(
+      throw file.fault(
           line,
-          Piece.shown(record) + " is not an object.",
+          TextFile.shown(record) + " is not an object.",
           "give one object a line, or one array of objects.");
     }
     @Nullable Object[] cells;
     try {
       cells = keys.pick(record);
     } catch (BadValue e) {
-      throw piece.fault(line, Piece.shown(record) + " " + e.flaw() + ".", e.fix() + ".");
+      throw file.fault(line, TextFile.shown(record) + " " + e.flaw() + ".", e.fix() + ".");
     }
     if (needsAKey && !record.isEmpty() && Arrays.stream(cells).allMatch(Objects::isNull)) {
-      throw piece.fault(
+      throw file.fault(
           line,
-          Piece.shown(record) + " has none of the keys wanted.",
+          TextFile.shown(record) + " has none of the keys wanted.",
           "correct "
               + settings.key("schema")
               + "; records must be at the top level, not under a key.");

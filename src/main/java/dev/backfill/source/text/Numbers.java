@@ -34,17 +34,17 @@ final class Numbers {
   private static final Pattern EITHER_WAY = Pattern.compile("[1-9]\\d{0,2}[.,]\\d{3}");
 
   private final TextSettings settings;
-  private final Supplier<Set<String>> habits;
+  private final Supplier<Set<String>> conventions;
   private final boolean decimalComma;
 
-  Numbers(TextSettings settings, Supplier<Set<String>> habits) {
+  Numbers(TextSettings settings, Supplier<Set<String>> conventions) {
     this.settings = settings;
-    this.habits = habits;
+    this.conventions = conventions;
     this.decimalComma = Objects.equals(settings.decimalSeparator(), ',');
   }
 
   /** The decimal separator that the text proves, and its currency sign. */
-  static List<String> habitsIn(String text) {
+  static List<String> conventionsIn(String text) {
     Matcher parts = partsOf(text);
     if (parts == null) {
       return List.of();
@@ -53,7 +53,7 @@ final class Numbers {
     boolean comma = WITH_POINT.matcher(swapped(parts.group("digits"))).matches();
     return Stream.of(
             point == comma ? "" : point ? POINT : COMMA, joined(parts, "currency", "suffix"))
-        .filter(habit -> !habit.isEmpty())
+        .filter(convention -> !convention.isEmpty())
         .toList();
   }
 
@@ -114,7 +114,7 @@ final class Numbers {
   private void requireOneMeaning(String written, int decimals) {
     boolean doubtful =
         written.contains(COMMA) || (decimals < 3 && written.endsWith("0".repeat(3 - decimals)));
-    if (habits.get().contains(COMMA) || (doubtful && !habits.get().contains(POINT))) {
+    if (conventions.get().contains(COMMA) || (doubtful && !conventions.get().contains(POINT))) {
       throw new BadValue(
           "could be %s or %s"
               .formatted(
@@ -126,8 +126,9 @@ final class Numbers {
 
   private void requireOneCurrency(String currency) {
     if (!currency.isEmpty()
-        && habits.get().stream()
-            .anyMatch(habit -> !SEPARATORS.contains(habit) && !habit.equals(currency))) {
+        && conventions.get().stream()
+            .anyMatch(
+                convention -> !SEPARATORS.contains(convention) && !convention.equals(currency))) {
       throw new BadValue(
           "is in a column that mixes currencies",
           "declare it as STRING in " + settings.key("schema") + ", and convert it in SQL");

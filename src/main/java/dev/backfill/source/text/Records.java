@@ -1,17 +1,20 @@
 package dev.backfill.source.text;
 
-import java.io.Closeable;
-import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A piece's records, each as its cells in the schema's order: strings from CSV, nodes from JSON,
- * null for none.
+ * The records of a file or a split, each as its cells in the schema's order: strings from CSV,
+ * nodes from JSON, null for none.
  */
-interface Records extends Closeable {
+interface Records extends AutoCloseable {
   /** Null at the end. */
-  @Nullable Object @Nullable [] next() throws IOException;
+  @Nullable Object @Nullable [] next();
+
+  /** Parses to the end, and refuses text that is not whole records. */
+  default void skipAll() {
+    while (next() != null) {}
+  }
 
   /** The line of the file on which the last record began. */
   long line();
@@ -20,4 +23,7 @@ interface Records extends Closeable {
   default List<@Nullable Object[]> aboveHeader() {
     return List.of();
   }
+
+  @Override
+  void close();
 }

@@ -1,15 +1,10 @@
 package dev.backfill.source.text;
 
-import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.types.DataTypes.createStructField;
 
-import dev.backfill.time.Sql;
-import java.time.Instant;
-import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.ArrayType;
@@ -20,72 +15,52 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values in the form in which Spark takes them from a task. Dates and timestamps travel as ISO text
- * and are cast back, because the Java class that Spark accepts for them depends on a session
- * setting.
+ * Types and values in the form that Spark takes. Times stay {@code java.time} values, which the
+ * pinned session asks for.
  */
 public final class SparkValues {
   private SparkValues() {}
 
-  /** The columns that a query sees, of those that are declared. */
+  /**
+   * The declared columns as a query sees them: every part nullable, and STRING for CHAR and
+   * VARCHAR.
+   */
   public static StructType asRead(StructType declared) {
-    return (StructType) mapped(declared, false);
-  }
-
-  static StructType schemaFor(StructType wanted) {
-    return (StructType) mapped(wanted, true);
-  }
-
-  static Column[] restoring(StructType wanted) {
-    return Arrays.stream(wanted.fields())
-        .map(
-            field ->
-                col(Sql.name(field.name())).cast(mapped(field.dataType(), false)).as(field.name()))
-        .toArray(Column[]::new);
+    return DataTypes.createStructType(
+        Arrays.stream(declared.fields())
+            .map(field -> createStructField(field.name(), typeAsRead(field.dataType()), true))
+            .toList());
   }
 
   static Row rowOf(@Nullable Object[] values) {
     for (int i = 0; i < values.length; i++) {
-      values[i] = carried(values[i]);
+      values[i] = forSpark(values[i]);
     }
     return RowFactory.create(values);
   }
 
-  private static @Nullable Object carried(@Nullable Object value) {
-    if (value instanceof Instant || value instanceof LocalDate) {
-      return value.toString();
-    }
+  private static @Nullable Object forSpark(@Nullable Object value) {
     if (value instanceof Map<?, ?> entries) {
       scala.collection.mutable.HashMap<Object, @Nullable Object> map =
           new scala.collection.mutable.HashMap<>();
-      entries.forEach((key, item) -> map.update(key, carried(item)));
+      entries.forEach((key, item) -> map.update(key, forSpark(item)));
       return map;
     }
     return value instanceof List<?> items
-        ? items.stream().map(SparkValues::carried).toArray()
+        ? items.stream().map(SparkValues::forSpark).toArray()
         : value instanceof Object[] fields ? rowOf(fields) : value;
   }
 
-  /** The type with every part nullable, and plain STRING for CHAR and VARCHAR. */
-  private static DataType mapped(DataType type, boolean timesAsText) {
+  private static DataType typeAsRead(DataType type) {
     if (type instanceof StructType struct) {
-      return DataTypes.createStructType(
-          Arrays.stream(struct.fields())
-              .map(
-                  field ->
-                      createStructField(field.name(), mapped(field.dataType(), timesAsText), true))
-              .toList());
+      return asRead(struct);
     }
     if (type instanceof ArrayType array) {
-      return DataTypes.createArrayType(mapped(array.elementType(), timesAsText));
+      return DataTypes.createArrayType(typeAsRead(array.elementType()));
     }
     if (type instanceof MapType map) {
-      return DataTypes.createMapType(
-          mapped(map.keyType(), false), mapped(map.valueType(), timesAsText));
+      return DataTypes.createMapType(typeAsRead(map.keyType()), typeAsRead(map.valueType()));
     }
-    boolean isTime = type.equals(DataTypes.DateType) || type.equals(DataTypes.TimestampType);
-    return (isTime && timesAsText) || type.typeName().contains("char")
-        ? DataTypes.StringType
-        : type;
+    return type.typeName().contains("char") ? DataTypes.StringType : type;
   }
 }

@@ -1,18 +1,18 @@
 package dev.backfill.source.text;
 
-import dev.backfill.api.BackfillException;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
-import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import org.apache.commons.io.IOUtils;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.broadcast.Broadcast;
-import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -27,28 +27,21 @@ import org.jspecify.annotations.Nullable;
  * files, all in silence.
  */
 public final class TextReader {
-  private static final int SAMPLE = 10;
-
   private final SparkSession spark;
   private final JavaSparkContext context;
-  private final TextSettings settings;
-  private final Broadcast<SerializableConfiguration> hadoop;
-  private final Splitter splitter;
-  private final KeyCheck keyCheck;
+  private final TextOpener opener;
+  private final LargeFiles largeFiles;
+  private final ColumnPresence presence;
 
-  public TextReader(SparkSession spark, TextSpec spec) {
+  public TextReader(SparkSession spark, TextSettings settings) {
     this.spark = spark;
     this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    this.settings = TextSettings.of(spec);
-    this.hadoop =
+    Broadcast<SerializableConfiguration> hadoop =
         context.broadcast(new SerializableConfiguration(spark.sessionState().newHadoopConf()));
-    this.splitter =
-        new Splitter(
-            context,
-            hadoop,
-            settings,
-            JavaUtils.byteStringAsBytes(spark.conf().get("spark.sql.files.maxPartitionBytes")));
-    this.keyCheck = new KeyCheck(settings);
+    this.opener = new TextOpener(settings.checked(), () -> hadoop.value().value());
+    this.largeFiles =
+        new LargeFiles(context, opener, spark.sessionState().conf().filesMaxPartitionBytes());
+    this.presence = new ColumnPresence(opener);
   }
 
   /**
@@ -58,66 +51,79 @@ public final class TextReader {
    *     partition
    */
   public Dataset<Row> read(List<TextFile> files, Windows keep) {
-    List<Piece> whole = files.stream().map(Piece::of).toList();
-    if (settings.json()) {
-      keyCheck.require(whole, new PieceOpener(hadoop.value().value(), settings));
+    if (opener.settings().json()) {
+      presence.requireKeys(files);
     }
-    List<byte[]> tasks =
-        splitter.tasksFor(whole).stream()
-            .map(pieces -> JavaSerialization.pack(pieces.toArray(Piece[]::new)))
-            .toList();
-    Task task =
-        new Task(
-            hadoop,
-            settings,
-            keep.list().stream().map(window -> List.of(window.start(), window.end())).toList());
-    return spark
-        .createDataFrame(
-            context.parallelize(tasks, Math.max(1, tasks.size())).flatMap(task),
-            SparkValues.schemaFor(settings.schema()))
-        .select(SparkValues.restoring(settings.schema()));
+    long splitBytes = largeFiles.splitBytes();
+    List<TextFile> small = files.stream().filter(file -> file.size() <= splitBytes).toList();
+    List<TextFile> large =
+        new ArrayList<>(files.stream().filter(file -> file.size() > splitBytes).toList());
+    List<TextFile> split = largeFiles.splittable(large);
+    large.removeAll(Set.copyOf(split));
+    Task task = new Task(opener, keep);
+    JavaRDD<Row> rows =
+        whole(small, tasksFor(small), task)
+            .union(whole(large, large.size(), task))
+            .union(largeFiles.map(split, task));
+    return spark.createDataFrame(rows, SparkValues.asRead(opener.settings().schema()));
   }
 
   /** Whether the first records of the first files have no value in the column. */
   public boolean lack(List<TextFile> files, String column) {
-    PieceOpener opener = new PieceOpener(hadoop.value().value(), settings);
-    int place = settings.schema().fieldIndex(column);
-    for (TextFile file : files.subList(0, Math.min(files.size(), SAMPLE))) {
-      try (Records records = opener.records(Piece.of(file))) {
-        for (int i = 0; i < SAMPLE; i++) {
-          @Nullable Object[] cells = records.next();
-          if (cells == null) {
-            break;
-          }
-          if (cells[place] != null) {
-            return false;
-          }
-        }
-      } catch (IOException | BackfillException e) {
-        // The task that reads this file reports its fault.
-        return false;
-      }
-    }
-    return true;
+    return presence.isLacking(files, column);
   }
 
   /**
-   * @param keep each window's start and end
+   * Small files share tasks: one for each core, or more if that gives each over a split's worth.
    */
-  private record Task(
-      Broadcast<SerializableConfiguration> hadoop, TextSettings settings, List<List<Instant>> keep)
-      implements FlatMapFunction<byte[], Row> {
+  private int tasksFor(List<TextFile> small) {
+    long splits = small.stream().mapToLong(TextFile::size).sum() / largeFiles.splitBytes();
+    return (int) Math.min(small.size(), Math.max(context.defaultParallelism(), splits));
+  }
+
+  private JavaRDD<Row> whole(List<TextFile> files, int tasks, Task task) {
+    return files.isEmpty()
+        ? context.emptyRDD()
+        : context.parallelize(List.copyOf(files), tasks).flatMap(task);
+  }
+
+  /** Reads whole files or a split. Each of Spark's tasks has its own copy. */
+  private static final class Task
+      implements FlatMapFunction<TextFile, Row>, LargeFiles.SplitTask<Row> {
+    private static final long serialVersionUID = 1L;
+
+    private final TextOpener opener;
+
+    /** Each window's start and end, since a window cannot be serialized. */
+    private final List<List<Instant>> keep;
+
+    private transient @Nullable TypedRows last;
+
+    Task(TextOpener opener, Windows keep) {
+      this.opener = opener;
+      this.keep =
+          keep.list().stream().map(window -> List.of(window.start(), window.end())).toList();
+    }
+
     @Override
-    public Iterator<Row> call(byte[] pieces) {
-      TaskRows rows =
-          new TaskRows(
-              List.of(JavaSerialization.unpack(pieces, Piece[].class)),
-              hadoop.value().value(),
-              settings,
-              Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList()));
-      TaskContext.get()
-          .addTaskCompletionListener((TaskCompletionListener) ended -> IOUtils.closeQuietly(rows));
-      return rows;
+    public Iterator<Row> call(TextFile file) {
+      if (last == null) {
+        // Rows close their file at its end, so only the last can be open when a task stops early.
+        TaskContext.get()
+            .addTaskCompletionListener(
+                (TaskCompletionListener) ended -> IOUtils.closeQuietly(last));
+      }
+      last = new TypedRows(file, null, opener, windows());
+      return last;
+    }
+
+    @Override
+    public Iterator<Row> call(TextFile file, LargeFiles.Split split) {
+      return new TypedRows(file, split, opener, windows());
+    }
+
+    private Windows windows() {
+      return Windows.of(keep.stream().map(ends -> new Window(ends.get(0), ends.get(1))).toList());
     }
   }
 }

@@ -18,10 +18,15 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source's {@link TextSpec}, checked and in a form that can be sent to executors. Options keep
- * Spark's names.
+ * How a CSV or JSON source is read.
+ *
+ * @param source its name, for messages
+ * @param schema the columns wanted, matched by name to the header or to {@code key=value} folders
+ * @param timeFormat the pattern of the time column
+ * @param dateOrder {@code day-first} or {@code month-first}
+ * @param options under Spark's names, in any case
  */
-record TextSettings(
+public record TextSettings(
     String source,
     boolean json,
     StructType schema,
@@ -67,44 +72,34 @@ record TextSettings(
           "allowcomments",
           "compression");
 
-  static TextSettings of(TextSpec spec) {
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    spec.options()
-        .forEach(
-            (key, value) ->
-                options.put(SYNONYMS.getOrDefault(key.toLowerCase(Locale.ROOT), key), value));
-    TextSettings settings =
-        new TextSettings(
-            spec.source(),
-            spec.format().equals("json"),
-            spec.schema(),
-            spec.zone(),
-            spec.timeColumn(),
-            spec.timeFormat(),
-            spec.dateOrder(),
-            spec.decimalSeparator(),
-            options);
+  public TextSettings {
+    Map<String, String> named = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     options.forEach(
-        (name, value) ->
-            settings
-                .flawIn(name, value)
-                .ifPresent(
-                    flaw -> {
-                      throw BackfillException.refused(
-                          "Cannot use " + settings.key("options." + name) + ".",
-                          flaw + ".",
-                          "correct or remove it.");
-                    }));
-    for (StructField field : spec.schema().fields()) {
-      if (!CellReader.canRead(field.dataType(), settings.json())) {
+        (key, value) -> named.put(SYNONYMS.getOrDefault(key.toLowerCase(Locale.ROOT), key), value));
+    options = named;
+  }
+
+  /** Refuses an option that is wrong or would have no effect, and a type that text cannot give. */
+  TextSettings checked() {
+    for (Map.Entry<String, String> option : options.entrySet()) {
+      Optional<String> flaw = flawIn(option.getKey(), option.getValue());
+      if (flaw.isPresent()) {
         throw BackfillException.refused(
-            "Cannot read %s as %s from %s files."
-                .formatted(field.name(), field.dataType().sql(), spec.format()),
-            "text cannot be read as that type.",
-            "declare it as STRING in " + settings.key("schema") + ", and convert it in SQL.");
+            "Cannot use " + key("options." + option.getKey()) + ".",
+            flaw.get() + ".",
+            "correct or remove it.");
       }
     }
-    return settings;
+    for (StructField field : schema.fields()) {
+      if (!CellReader.canRead(field.dataType(), json)) {
+        throw BackfillException.refused(
+            "Cannot read %s as %s from %s files."
+                .formatted(field.name(), field.dataType().sql(), json ? "json" : "csv"),
+            "text cannot be read as that type.",
+            "declare it as STRING in " + key("schema") + ", and convert it in SQL.");
+      }
+    }
+    return this;
   }
 
   /** Programs name folders, so the way the files spell numbers and dates does not apply to them. */
@@ -196,7 +191,7 @@ record TextSettings(
                   || value.matches("[-+](0\\d|1[0-4]):[0-5]\\d"),
               "it must be a zone such as Europe/Paris or +01:00");
       case "dateformat", "timestampformat" ->
-          Times.COUNTS.contains(value) ? Optional.empty() : new TimeFormat(value).flaw();
+          Times.NUMERIC_FORMATS.contains(value) ? Optional.empty() : new TimeFormat(value).flaw();
       case "maxcharspercolumn" ->
           unless(
               value.matches("-1|[1-9]\\d{0,7}"),

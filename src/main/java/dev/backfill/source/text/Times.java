@@ -38,12 +38,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Times {
   /** The formats for a time that is written as a number. */
-  static final List<String> COUNTS = List.of("epoch-seconds", "epoch-millis", "spreadsheet");
+  static final List<String> NUMERIC_FORMATS =
+      List.of("epoch-seconds", "epoch-millis", "spreadsheet");
 
   private static final String DAY_FIRST = "day-first";
   private static final String MONTH_FIRST = "month-first";
   private static final LocalDateTime SPREADSHEET_DAY_ZERO = LocalDateTime.of(1899, 12, 30, 0, 0);
-  private static final Pattern COUNT = Pattern.compile("-?\\d{1,15}(\\.\\d{1,20})?");
+  private static final Pattern NUMBER = Pattern.compile("-?\\d{1,15}(\\.\\d{1,20})?");
 
   /** What most large files hold. Its digits are at fixed places, which is quicker than groups. */
   private static final Pattern PLAIN =
@@ -69,10 +70,10 @@ final class Times {
                   + "(?<month>[a-z]{3,9})\\.?[-/ ](?<day>\\d\\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(?<year>\\d{4}|\\d\\d)"));
 
   /** A time as it was written, with its offset if it had one. */
-  record Written(LocalDateTime local, @Nullable ZoneId zone) {}
+  record ParsedTime(LocalDateTime local, @Nullable ZoneId zone) {}
 
   private final TextSettings settings;
-  private final Supplier<Set<String>> habits;
+  private final Supplier<Set<String>> conventions;
   private final String formatKey;
   private final @Nullable String format;
   private final @Nullable DateTimeFormatter formatter;
@@ -82,30 +83,32 @@ final class Times {
    */
   Times(
       TextSettings settings,
-      Supplier<Set<String>> habits,
+      Supplier<Set<String>> conventions,
       String formatKey,
       @Nullable String format) {
     this.settings = settings;
-    this.habits = habits;
+    this.conventions = conventions;
     this.formatKey = settings.key(formatKey);
     this.format = format;
     this.formatter =
-        format == null || COUNTS.contains(format) ? null : formatterOf(format, this.formatKey);
+        format == null || NUMERIC_FORMATS.contains(format)
+            ? null
+            : formatterOf(format, this.formatKey);
   }
 
   /** The order of day and month that the text proves. */
-  static List<String> habitsIn(String text) {
+  static List<String> conventionsIn(String text) {
     Matcher parts = YEAR_LAST.matcher(text);
     return parts.matches() && parts.group("year").length() == 4
         ? provenOrder(number(parts, "day"), number(parts, "month")).stream().toList()
         : List.of();
   }
 
-  Written read(String text) {
+  ParsedTime read(String text) {
     try {
       return formatter != null
           ? formatted(formatter.parse(text))
-          : format != null ? counted(text) : spelled(text);
+          : format != null ? fromNumber(text) : spelled(text);
     } catch (DateTimeException | ArithmeticException e) {
       throw format == null
           ? new BadValue(
@@ -117,10 +120,10 @@ final class Times {
     }
   }
 
-  private Written spelled(String text) {
+  private ParsedTime spelled(String text) {
     if (PLAIN.matcher(text).matches()) {
       LocalDate day = LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
-      return new Written(
+      return new ParsedTime(
           text.length() == 10
               ? day.atStartOfDay()
               : day.atTime(digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19)),
@@ -134,15 +137,15 @@ final class Times {
         int month = monthOf(parts.group("month"));
         boolean swap = spelling.equals(YEAR_LAST) && orderOf(day, month).equals(MONTH_FIRST);
         String zone = parts.group("zone");
-        return new Written(
+        return new ParsedTime(
             LocalDate.of(year, swap ? day : month, swap ? month : day).atTime(clockOf(parts)),
             zone == null ? null : ZoneId.of(zone.toUpperCase(Locale.ROOT)));
       }
     }
-    throw COUNT.matcher(text).matches()
+    throw NUMBER.matcher(text).matches()
         ? new BadValue(
             "is a number, not a date",
-            "set " + formatKey + " to " + String.join(", ", COUNTS) + " or a pattern")
+            "set " + formatKey + " to " + String.join(", ", NUMERIC_FORMATS) + " or a pattern")
         : new BadValue(
             "is not a date in a known spelling",
             "correct it, or set " + formatKey + " to its pattern, such as \"dd/MM/yyyy HH:mm\"");
@@ -152,7 +155,9 @@ final class Times {
     Optional<String> proven = provenOrder(first, second);
     String stated = settings.dateOrder();
     String usual =
-        stated != null ? stated : habits.get().size() == 1 ? habits.get().iterator().next() : null;
+        stated != null
+            ? stated
+            : conventions.get().size() == 1 ? conventions.get().iterator().next() : null;
     if (usual != null && !usual.equals(proven.orElse(usual))) {
       throw new BadValue(
           "is not " + usual + (stated != null ? "" : ", as the dates above it are"),
@@ -189,8 +194,8 @@ final class Times {
     return "set " + settings.key("date-order") + " to day-first or month-first";
   }
 
-  private Written counted(String text) {
-    if (!COUNT.matcher(text).matches()) {
+  private ParsedTime fromNumber(String text) {
+    if (!NUMBER.matcher(text).matches()) {
       throw new DateTimeException(text);
     }
     BigDecimal count = new BigDecimal(text);
@@ -201,14 +206,15 @@ final class Times {
               .multiply(BigDecimal.valueOf(Duration.ofDays(1).toMillis()))
               .setScale(0, RoundingMode.HALF_EVEN)
               .longValueExact();
-      return new Written(fourDigitYear(SPREADSHEET_DAY_ZERO.plus(millis, ChronoUnit.MILLIS)), null);
+      return new ParsedTime(
+          fourDigitYear(SPREADSHEET_DAY_ZERO.plus(millis, ChronoUnit.MILLIS)), null);
     }
     long micros =
         count
             .movePointRight("epoch-seconds".equals(format) ? 6 : 3)
             .setScale(0, RoundingMode.FLOOR)
             .longValueExact();
-    return new Written(
+    return new ParsedTime(
         fourDigitYear(
             LocalDateTime.ofInstant(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), ZoneOffset.UTC)),
         ZoneOffset.UTC);
@@ -221,8 +227,8 @@ final class Times {
     return time;
   }
 
-  private static Written formatted(TemporalAccessor fields) {
-    return new Written(
+  private static ParsedTime formatted(TemporalAccessor fields) {
+    return new ParsedTime(
         LocalDate.from(fields)
             .atTime(
                 requireNonNullElse(fields.query(TemporalQueries.localTime()), LocalTime.MIDNIGHT)),

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -48,10 +47,7 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
       reading.addFile(spark.sessionState().newHadoopConf(), file);
     }
     return new WrittenRows(
-        spark
-            .createDataFrame(reading.rows, SparkValues.schemaFor(schema))
-            .select(SparkValues.restoring(schema)),
-        reading.stated);
+        spark.createDataFrame(reading.rows, SparkValues.asRead(schema)), reading.stated);
   }
 
   private static final class Reading {
@@ -73,50 +69,32 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
       CellReader reader = new CellReader(settings(true, '.', Map.of()), Set::of, null);
       @Nullable Object[] values = new Object[columns.size()];
       Set<Integer> places = new TreeSet<>();
-      row.fieldNames()
-          .forEachRemaining(
-              name -> {
-                int place = placeOf(name, places, true);
-                JsonNode cell = row.get(name);
-                requireKnownFields(name, cell, schema.fields()[place].dataType());
-                try {
-                  values[place] = reader.readerOf(schema.fields()[place].dataType()).read(cell);
-                } catch (BadValue e) {
-                  throw refusal(
-                      "in row %d, %s is %s, and %s %s."
-                          .formatted(
-                              rows.size() + 1,
-                              name,
-                              schema.fields()[place].dataType().sql(),
-                              Piece.shown(CellReader.textOf(cell)),
-                              e.flaw()),
-                      "correct the value.");
-                }
-              });
-      keep(values, places);
+      for (Map.Entry<String, JsonNode> cell : row.properties()) {
+        String name = cell.getKey();
+        int place = placeOf(name, places, true);
+        DataType type = schema.fields()[place].dataType();
+        requireKnownFields(name, cell.getValue(), type);
+        try {
+          values[place] = reader.readerOf(type).read(cell.getValue());
+        } catch (BadValue e) {
+          String text = TextFile.shown(CellReader.textOf(cell.getValue()));
+          throw refusal(
+              "in row %d, %s is %s, and %s %s."
+                  .formatted(rows.size() + 1, name, type.sql(), text, e.flaw()),
+              "correct the value.");
+        }
+      }
+      keep(SparkValues.rowOf(values), places);
     }
 
     /** A source may have keys that nobody wants, but in a test such a key is a typing mistake. */
     private void requireKnownFields(String path, JsonNode value, DataType type) {
       if (type instanceof StructType struct) {
-        List<String> fields = List.of(struct.fieldNames());
-        value
-            .fieldNames()
-            .forEachRemaining(
-                name -> {
-                  int place =
-                      ColumnNames.find(name, fields).stream()
-                          .findFirst()
-                          .orElseThrow(
-                              () ->
-                                  refusal(
-                                      "%s has no field %s%s."
-                                          .formatted(
-                                              path, Piece.shown(name), Spelling.hint(name, fields)),
-                                      "correct or remove it."));
-                  requireKnownFields(
-                      path + "." + name, value.get(name), struct.fields()[place].dataType());
-                });
+        for (Map.Entry<String, JsonNode> field : value.properties()) {
+          int place = find(field.getKey(), List.of(struct.fieldNames()), path + " has no field ");
+          requireKnownFields(
+              path + "." + field.getKey(), field.getValue(), struct.fields()[place].dataType());
+        }
       } else if (type instanceof ArrayType array) {
         value.forEach(element -> requireKnownFields(path, element, array.elementType()));
       } else if (type instanceof MapType map) {
@@ -127,21 +105,17 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
     void addFile(Configuration hadoop, String file) {
       TextSettings settings =
           settings(false, null, Map.of("optionalColumns", String.join(",", columns)));
-      PieceOpener opener = new PieceOpener(hadoop, settings);
+      TextOpener opener = new TextOpener(settings, () -> hadoop);
       try {
         Path path = new Path(file);
-        Piece piece =
-            Piece.of(
-                new TextFile(
-                    path, path.getFileSystem(hadoop).getFileStatus(path).getLen(), Map.of()));
+        TextFile csv =
+            new TextFile(path, path.getFileSystem(hadoop).getFileStatus(path).getLen(), Map.of());
         Set<Integer> places = new TreeSet<>();
-        CsvHeader.find(opener.head(piece), piece, settings).names().stream()
+        CsvHeader.find(opener.head(csv), csv, settings).names().stream()
             .filter(name -> !name.isBlank())
             .forEach(name -> placeOf(name, places, false));
-        try (PieceRows typed = new PieceRows(piece, opener, settings, Windows.ALL)) {
-          for (@Nullable Object[] values = typed.next(); values != null; values = typed.next()) {
-            keep(values, places);
-          }
+        try (TypedRows typed = new TypedRows(csv, null, opener, Windows.ALL)) {
+          typed.forEachRemaining(row -> keep(row, places));
         }
       } catch (IOException e) {
         throw refusal(
@@ -159,17 +133,7 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
     }
 
     private int placeOf(String name, Set<Integer> places, boolean json) {
-      int place =
-          ColumnNames.find(name, columns).stream()
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      refusal(
-                          "there is no column "
-                              + Piece.shown(name)
-                              + Spelling.hint(name, columns)
-                              + ".",
-                          "correct or remove it."));
+      int place = find(name, columns, "there is no column ");
       if (!places.add(place)) {
         throw refusal("the column " + columns.get(place) + " is given twice.", "keep one.");
       }
@@ -182,27 +146,34 @@ public record WrittenRows(Dataset<Row> rows, List<Set<Integer>> stated) {
       return place;
     }
 
-    private void keep(@Nullable Object[] values, Set<Integer> places) {
+    private int find(String name, List<String> known, String missing) {
+      List<Integer> places = ColumnNames.find(name, known);
+      if (places.isEmpty()) {
+        throw refusal(
+            missing + TextFile.shown(name) + Spelling.hint(name, known) + ".",
+            "correct or remove it.");
+      }
+      return places.get(0);
+    }
+
+    private void keep(Row row, Set<Integer> places) {
       if (rows.size() == MOST_ROWS) {
         throw refusal("it has more than 10,000 rows.", "keep the few that show the case.");
       }
-      rows.add(SparkValues.rowOf(values));
+      rows.add(row);
       stated.add(places);
     }
 
     private TextSettings settings(
         boolean json, @Nullable Character decimalSeparator, Map<String, String> options) {
       // A column that cannot be written is refused if it is named, and is otherwise never read.
-      StructType readable =
-          new StructType(
-              Stream.of(schema.fields())
-                  .map(
-                      field ->
-                          CellReader.canRead(field.dataType(), json)
-                              ? field
-                              : DataTypes.createStructField(
-                                  field.name(), DataTypes.StringType, true))
-                  .toArray(StructField[]::new));
+      StructType readable = new StructType();
+      for (StructField field : schema.fields()) {
+        DataType type = field.dataType();
+        readable =
+            readable.add(
+                field.name(), CellReader.canRead(type, json) ? type : DataTypes.StringType);
+      }
       return new TextSettings(
           key, json, readable, zone, null, null, null, decimalSeparator, options);
     }

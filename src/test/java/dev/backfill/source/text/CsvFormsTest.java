@@ -295,7 +295,7 @@ class CsvFormsTest {
   @Test
   void aFileThatChangedAfterItWasListedIsRefused() throws IOException {
     Path file = Files.writeString(folder.resolve("orders.csv"), CLEAN);
-    Piece listed = Piece.of(orders.file(file));
+    TextFile listed = orders.file(file);
     Files.writeString(file, "Title\n" + CLEAN);
     assertThatThrownBy(() -> orders.read(listed))
         .hasMessageContaining("it has changed since the run began");

@@ -101,17 +101,14 @@ class JsonFormsTest {
   @Test
   void aKeyThatNoRecordHasIsRefusedUnlessItIsOptional() throws IOException {
     TextSource source = TextSource.json("total INT, refund INT, tax INT");
-    List<Piece> files =
+    List<TextFile> files =
         List.of(
-            Piece.of(source.file(Files.writeString(folder.resolve("a.json"), "{\"total\": 1}"))),
-            Piece.of(
-                source.file(
-                    Files.writeString(folder.resolve("b.json"), "{\"total\": 2, \"tax\": null}"))));
-    assertThatThrownBy(
-            () -> new KeyCheck(TextSettings.of(source.spec())).require(files, source.opener()))
+            source.file(Files.writeString(folder.resolve("a.json"), "{\"total\": 1}")),
+            source.file(
+                Files.writeString(folder.resolve("b.json"), "{\"total\": 2, \"tax\": null}")));
+    assertThatThrownBy(() -> new ColumnPresence(source.opener()).requireKeys(files))
         .hasMessageContainingAll("Cannot read refund from", "options.optionalColumns");
-    new KeyCheck(TextSettings.of(source.with("optionalColumns", "refund").spec()))
-        .require(files, source.opener());
+    new ColumnPresence(source.with("optionalColumns", "refund").opener()).requireKeys(files);
     assertThat(source.read(files.get(0))).containsExactly("1|null|null");
   }
 }

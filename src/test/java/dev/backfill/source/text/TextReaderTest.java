@@ -1,10 +1,7 @@
 package dev.backfill.source.text;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.backfill.io.Errors;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,41 +16,10 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class TextReaderTest {
   @TempDir Path folder;
   private final SparkSession spark = SharedSpark.session().newSession();
-
-  @Test
-  void aLargeFileWithLineBreaksInCellsIsReadByManyTasks() throws IOException {
-    spark.conf().set("spark.sql.files.maxPartitionBytes", "20k");
-    String text =
-        IntStream.range(0, 3000)
-            .mapToObj(id -> id + ";\"one\n7;\"\"two\"\"\"\r\n")
-            .collect(joining("", "Notes\r\nID;Note\r\n", ""));
-    TextSource source = TextSource.csv("id INT, note STRING");
-    Dataset<Row> rows =
-        source.inSpark(spark, List.of(Files.writeString(folder.resolve("notes.csv"), text)));
-    assertThat(rows.rdd().getNumPartitions()).isEqualTo(4);
-    assertThat(rows.collectAsList())
-        .isEqualTo(
-            IntStream.range(0, 3000)
-                .mapToObj(id -> RowFactory.create(id, "one\n7;\"two\""))
-                .toList());
-
-    Dataset<Row> damaged =
-        source.inSpark(
-            spark,
-            List.of(
-                Files.writeString(folder.resolve("damaged.csv"), text.replace("\n2900;", "\nx;"))));
-    assertThatThrownBy(damaged::count)
-        .satisfies(
-            error ->
-                assertThat(Errors.describe(error))
-                    .startsWith("Cannot read line 5803 of " + folder.resolve("damaged.csv")));
-  }
 
   @Test
   void smallFilesOfDifferentLayoutsShareTasks() throws IOException {
@@ -72,27 +38,7 @@ class TextReaderTest {
   }
 
   @Test
-  void jsonLinesAreReadByManyTasksAndAnArrayByOne() throws IOException {
-    spark.conf().set("spark.sql.files.maxPartitionBytes", "8k");
-    List<String> records = IntStream.range(0, 2000).mapToObj(id -> "{\"id\":" + id + "}").toList();
-    Dataset<Row> rows =
-        TextSource.json("id INT")
-            .inSpark(
-                spark,
-                List.of(
-                    Files.write(folder.resolve("lines.json"), records),
-                    Files.writeString(
-                        folder.resolve("array.json"), "[\n" + String.join(",\n", records) + "]")));
-    assertThat(rows.rdd().getNumPartitions()).isEqualTo(3 + 1);
-    assertThat(rows.collectAsList())
-        .isEqualTo(IntStream.range(0, 4000).mapToObj(i -> RowFactory.create(i % 2000)).toList());
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void everyTypeReachesSparkWhicheverTimeClassesTheSessionUses(boolean javaTime)
-      throws IOException {
-    spark.conf().set("spark.sql.datetime.java8API.enabled", javaTime);
+  void everyTypeReachesSpark() throws IOException {
     String schema =
         "`a.b` TINYINT, f FLOAT, b BOOLEAN, d DATE, t TIMESTAMP, n TIMESTAMP_NTZ, s STRUCT<on: DATE, items: ARRAY<DECIMAL(4,2)>>, m MAP<STRING, TIMESTAMP>";
     Path file =

@@ -72,17 +72,18 @@ final class TextSource {
     return this;
   }
 
-  TextSpec spec() {
-    return new TextSpec(
-        "orders",
-        format,
-        schema,
-        options,
-        zone,
-        timeColumn,
-        timeFormat,
-        dateOrder,
-        decimalSeparator);
+  TextSettings settings() {
+    return new TextSettings(
+            "orders",
+            format.equals("json"),
+            schema,
+            zone,
+            timeColumn,
+            timeFormat,
+            dateOrder,
+            decimalSeparator,
+            options)
+        .checked();
   }
 
   TextFile file(Path path) {
@@ -91,7 +92,7 @@ final class TextSource {
   }
 
   Dataset<Row> inSpark(SparkSession spark, List<Path> paths) {
-    return new TextReader(spark, spec()).read(paths.stream().map(this::file).toList(), keep);
+    return new TextReader(spark, settings()).read(paths.stream().map(this::file).toList(), keep);
   }
 
   List<String> read(Path folder, String text) throws IOException {
@@ -99,19 +100,19 @@ final class TextSource {
   }
 
   List<String> read(Path path) throws IOException {
-    return read(Piece.of(file(path)));
+    return read(file(path));
   }
 
   /** Each row's values, joined by bars. */
-  List<String> read(Piece piece) throws IOException {
+  List<String> read(TextFile file) {
     List<String> rows = new ArrayList<>();
-    try (TaskRows task = new TaskRows(List.of(piece), HADOOP, TextSettings.of(spec()), keep)) {
-      task.forEachRemaining(row -> rows.add(row.mkString("|")));
+    try (TypedRows typed = new TypedRows(file, null, opener(), keep)) {
+      typed.forEachRemaining(row -> rows.add(row.mkString("|")));
     }
     return rows;
   }
 
-  PieceOpener opener() {
-    return new PieceOpener(HADOOP, TextSettings.of(spec()));
+  TextOpener opener() {
+    return new TextOpener(settings(), () -> HADOOP);
   }
 }

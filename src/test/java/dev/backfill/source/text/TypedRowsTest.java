@@ -10,7 +10,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class PieceRowsTest {
+class TypedRowsTest {
   @TempDir Path folder;
 
   @ParameterizedTest

@@ -1,31 +1,35 @@
 package dev.backfill.source.text;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.TimeFormat;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.io.Closeable;
-import java.io.IOException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** The typed rows of one piece, less those of other days. */
-final class PieceRows implements Closeable {
-  private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
+/** The rows of a file or a split in the schema's types, less those of other days. */
+final class TypedRows implements Iterator<Row>, Closeable {
 
-  private final Piece piece;
+  private final TextFile file;
   private final TextSettings settings;
   private final Windows keep;
   private final String[] columns;
@@ -33,51 +37,69 @@ final class PieceRows implements Closeable {
   private final List<CellReader.Cell> readers = new ArrayList<>();
   private final @Nullable Object[] fromFolders;
   private final Records records;
+  private @Nullable Row ready;
+  private boolean ended;
 
-  PieceRows(Piece piece, PieceOpener opener, TextSettings settings, Windows keep)
-      throws IOException {
-    this.piece = piece;
-    this.settings = settings;
+  /** Without a split, the whole file is read. */
+  TypedRows(TextFile file, LargeFiles.@Nullable Split split, TextOpener opener, Windows keep) {
+    this.file = file;
+    this.settings = opener.settings();
     this.keep = keep;
     this.columns = settings.schema().fieldNames();
     this.time = settings.timeIndex();
     this.fromFolders = new Object[columns.length];
-    ColumnConventions habits = new ColumnConventions(piece, opener, settings);
+    ColumnConventions conventions = new ColumnConventions(file, opener);
     for (int i = 0; i < columns.length; i++) {
       int column = i;
       DataType type = settings.schema().fields()[i].dataType();
       readers.add(
           new CellReader(
-                  settings, () -> habits.of(column), i == time ? settings.timeFormat() : null)
+                  settings, () -> conventions.of(column), i == time ? settings.timeFormat() : null)
               .readerOf(type));
-      fromFolders[i] = folderValue(columns[i], type, i == time, piece, settings);
+      fromFolders[i] = folderValue(columns[i], type, i == time);
     }
-    this.records = opener.records(piece);
-  }
-
-  /** Null at the end. */
-  @Nullable Object @Nullable [] next() throws IOException {
-    for (@Nullable Object[] cells = records.next(); cells != null; cells = records.next()) {
-      Object when = time < 0 ? null : value(cells, time);
-      if (when == null || !isOutside(when)) {
-        @Nullable Object[] row = rowOf(cells, when);
-        if (row != null) {
-          return row;
-        }
-      }
-    }
-    if (records.aboveHeader().stream().anyMatch(this::isData)) {
-      throw piece.fault("there are rows of data above its header.", "move the header to the top.");
-    }
-    return null;
+    this.records = split == null ? opener.records(file) : opener.records(file, split);
   }
 
   @Override
-  public void close() throws IOException {
+  public boolean hasNext() {
+    while (ready == null && !ended) {
+      @Nullable Object[] cells = records.next();
+      if (cells != null) {
+        ready = rowOf(cells);
+      } else {
+        ended = true;
+        close();
+        if (records.aboveHeader().stream().anyMatch(this::isData)) {
+          throw file.fault(
+              "there are rows of data above its header.", "move the header to the top.");
+        }
+      }
+    }
+    return ready != null;
+  }
+
+  @Override
+  public Row next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    Row row = requireNonNull(ready);
+    ready = null;
+    return row;
+  }
+
+  @Override
+  public void close() {
     records.close();
   }
 
-  private @Nullable Object @Nullable [] rowOf(@Nullable Object[] cells, @Nullable Object when) {
+  /** Null for a row of another day. */
+  private @Nullable Row rowOf(@Nullable Object[] cells) {
+    Object when = time < 0 ? null : value(cells, time);
+    if (when != null && isOutside(when)) {
+      return null;
+    }
     @Nullable Object[] row = new Object[cells.length];
     for (int i = 0; i < row.length; i++) {
       try {
@@ -92,7 +114,7 @@ final class PieceRows implements Closeable {
         }
       }
     }
-    return row;
+    return SparkValues.rowOf(row);
   }
 
   private @Nullable Object value(@Nullable Object[] cells, int column) {
@@ -110,10 +132,10 @@ final class PieceRows implements Closeable {
       }
       return value == null ? inFolder : value;
     } catch (BadValue e) {
-      throw piece.fault(
+      throw file.fault(
           records.line(),
           "in the column %s, %s %s."
-              .formatted(columns[column], Piece.shown(CellReader.textOf(cell)), e.flaw()),
+              .formatted(columns[column], TextFile.shown(CellReader.textOf(cell)), e.flaw()),
           e.fix() + ".");
     }
   }
@@ -130,7 +152,10 @@ final class PieceRows implements Closeable {
         : when instanceof Instant instant && !keep.contains(instant);
   }
 
-  /** A time held as text or an integer is slow to read, so it is read only to excuse a fault. */
+  /**
+   * A time held as text or an integer is slow to parse, so that is done only for a row with a bad
+   * value.
+   */
   private boolean isTextOutside(Object when) {
     String format = settings.timeFormat();
     return format != null
@@ -143,8 +168,8 @@ final class PieceRows implements Closeable {
   }
 
   /**
-   * A title leaves most cells empty, and a row of headings has words where numbers and dates
-   * belong.
+   * Whether a row above the header is data. A title leaves most cells empty, and a row of headings
+   * has words where numbers and dates belong.
    */
   private boolean isData(@Nullable Object[] cells) {
     try {
@@ -160,10 +185,11 @@ final class PieceRows implements Closeable {
     }
   }
 
-  private static @Nullable Object folderValue(
-      String column, DataType type, boolean isTime, Piece piece, TextSettings settings) {
-    String text = piece.folders().get(column.toLowerCase(Locale.ROOT));
-    if (text == null || text.isEmpty() || text.equals(NULL_FOLDER)) {
+  private @Nullable Object folderValue(String column, DataType type, boolean isTime) {
+    String text = file.folders().get(column.toLowerCase(Locale.ROOT));
+    if (text == null
+        || text.isEmpty()
+        || text.equals(ExternalCatalogUtils.DEFAULT_PARTITION_NAME())) {
       return null;
     }
     try {
@@ -174,8 +200,8 @@ final class PieceRows implements Closeable {
           .readerOf(type)
           .read(text);
     } catch (BadValue e) {
-      throw piece.fault(
-          "in the name of its folder %s, %s %s.".formatted(column, Piece.shown(text), e.flaw()),
+      throw file.fault(
+          "in the name of its folder %s, %s %s.".formatted(column, TextFile.shown(text), e.flaw()),
           "rename the folder, or correct " + settings.key("schema") + ".");
     }
   }
