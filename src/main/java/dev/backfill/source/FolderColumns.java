@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * folders, so they are the same whichever files a batch reads.
  */
 record FolderColumns(StructType schema) {
-  static final FolderColumns NONE = new FolderColumns(new StructType());
+  private static final FolderColumns NONE = new FolderColumns(new StructType());
 
   private static final String DATE = "\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])";
 

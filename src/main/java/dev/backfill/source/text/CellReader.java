@@ -224,7 +224,7 @@ final class CellReader {
   }
 
   private Function<Object, Object> struct(StructType type) {
-    JsonKeys keys = new JsonKeys(type);
+    ColumnNames keys = new ColumnNames(type);
     List<Cell> fields =
         Arrays.stream(type.fields()).map(field -> readerOf(field.dataType())).toList();
     return cell -> {

@@ -16,7 +16,7 @@ final class ColumnPresence {
   private final TextSettings settings;
   private final List<String> columns;
 
-  /** The JSON keys that some record has had, in any batch. */
+  /** The columns that some record has held, so that later batches need not look again. */
   private final Set<String> seen = new HashSet<>();
 
   ColumnPresence(TextOpener opener) {
@@ -25,7 +25,7 @@ final class ColumnPresence {
     this.columns = List.of(settings.schema().fieldNames());
   }
 
-  boolean isLacking(List<TextFile> files, String column) {
+  synchronized boolean isLacking(List<TextFile> files, String column) {
     Set<String> unseen = new HashSet<>(Set.of(column));
     try {
       files.stream().limit(SAMPLE).forEach(file -> crossOff(unseen, file, SAMPLE));
@@ -46,7 +46,7 @@ final class ColumnPresence {
         key ->
             seen.contains(key)
                 || !files.stream().allMatch(file -> settings.isRequired(key, file.folders())));
-    Set<String> sought = Set.copyOf(unseen);
+
     int looked = 0;
     try {
       for (TextFile file : files) {
@@ -55,8 +55,6 @@ final class ColumnPresence {
     } catch (BackfillException e) {
       // The task that reads this file reports its fault.
       return;
-    } finally {
-      sought.stream().filter(key -> !unseen.contains(key)).forEach(seen::add);
     }
     if (looked > 0 && !unseen.isEmpty()) {
       throw BackfillException.refused(
@@ -82,7 +80,11 @@ final class ColumnPresence {
         if (cells == null) {
           break;
         }
-        unseen.removeIf(column -> cells[columns.indexOf(column)] != null);
+        for (int i = 0; i < cells.length; i++) {
+          if (cells[i] != null && unseen.remove(columns.get(i))) {
+            seen.add(columns.get(i));
+          }
+        }
       }
       return read;
     }

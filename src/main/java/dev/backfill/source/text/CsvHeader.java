@@ -186,7 +186,7 @@ record CsvHeader(
 
   /**
    * Some programs end the rows with a delimiter and not the header, or the reverse. That is
-   * believed only of all the first rows at once, since one longer row is more likely to have a
+   * accepted only if all the first rows agree, since one longer row is more likely to have a
    * delimiter inside a value.
    */
   private static int widthOf(List<String> names, List<String[]> sample) {

@@ -37,7 +37,7 @@ final class JsonRecords implements Records {
   private final long linesBefore;
   private final TextFile file;
   private final TextSettings settings;
-  private final JsonKeys keys;
+  private final ColumnNames keys;
   private final boolean needsAKey;
   private long line;
 
@@ -47,7 +47,7 @@ final class JsonRecords implements Records {
     this.linesBefore = linesBefore;
     this.file = file;
     this.settings = settings;
-    this.keys = new JsonKeys(settings.schema());
+    this.keys = new ColumnNames(settings.schema());
     this.needsAKey =
         Arrays.stream(settings.schema().fieldNames())
             .anyMatch(name -> settings.isRequired(name, file.folders()));

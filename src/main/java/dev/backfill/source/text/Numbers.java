@@ -34,7 +34,10 @@ final class Numbers {
   private static final Pattern EITHER_WAY = Pattern.compile("[1-9]\\d{0,2}[.,]\\d{3}");
 
   private final TextSettings settings;
+
+  /** See {@link ColumnConventions}. */
   private final Supplier<Set<String>> conventions;
+
   private final boolean decimalComma;
 
   Numbers(TextSettings settings, Supplier<Set<String>> conventions) {

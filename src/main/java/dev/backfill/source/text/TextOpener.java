@@ -96,10 +96,14 @@ record TextOpener(TextSettings settings, HadoopSettings hadoop) implements Seria
             BOMInputStream.builder().setInputStream(plain).get(), settings.charset().newDecoder()));
   }
 
-  private void requireUnchanged(TextFile file) throws IOException {
-    if (file.path().getFileSystem(hadoop.get()).getFileStatus(file.path()).getLen()
-        != file.size()) {
-      throw file.fault("it has changed since the run began.", "run again once it is complete.");
+  void requireUnchanged(TextFile file) {
+    try {
+      if (file.path().getFileSystem(hadoop.get()).getFileStatus(file.path()).getLen()
+          != file.size()) {
+        throw file.fault("it has changed since the run began.", "run again once it is complete.");
+      }
+    } catch (IOException e) {
+      throw file.unreadable(e, settings);
     }
   }
 

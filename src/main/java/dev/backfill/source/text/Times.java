@@ -73,7 +73,10 @@ final class Times {
   record ParsedTime(LocalDateTime local, @Nullable ZoneId zone) {}
 
   private final TextSettings settings;
+
+  /** See {@link ColumnConventions}. */
   private final Supplier<Set<String>> conventions;
+
   private final String formatKey;
   private final @Nullable String format;
   private final @Nullable DateTimeFormatter formatter;

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of a file or a split in the schema's types, less those of other days. */
 final class TypedRows implements Iterator<Row>, Closeable {
-
   private final TextFile file;
   private final TextSettings settings;
   private final Windows keep;
@@ -37,6 +36,7 @@ final class TypedRows implements Iterator<Row>, Closeable {
   private final List<CellReader.Cell> readers = new ArrayList<>();
   private final @Nullable Object[] fromFolders;
   private final Records records;
+  private final Runnable atEnd;
   private @Nullable Row ready;
   private boolean ended;
 
@@ -59,6 +59,8 @@ final class TypedRows implements Iterator<Row>, Closeable {
       fromFolders[i] = folderValue(columns[i], type, i == time);
     }
     this.records = split == null ? opener.records(file) : opener.records(file, split);
+    // Hadoop's line reader goes past the listed size if the file grows while it is read.
+    this.atEnd = split == null ? this::close : () -> opener.requireUnchanged(file);
   }
 
   @Override
@@ -69,7 +71,7 @@ final class TypedRows implements Iterator<Row>, Closeable {
         ready = rowOf(cells);
       } else {
         ended = true;
-        close();
+        atEnd.run();
         if (records.aboveHeader().stream().anyMatch(this::isData)) {
           throw file.fault(
               "there are rows of data above its header.", "move the header to the top.");
@@ -195,7 +197,7 @@ final class TypedRows implements Iterator<Row>, Closeable {
     try {
       return new CellReader(
               settings.forFolders(),
-              () -> Set.of(),
+              Set::of,
               isTime && !text.matches("\\d{4}-\\d\\d-\\d\\d") ? settings.timeFormat() : null)
           .readerOf(type)
           .read(text);
