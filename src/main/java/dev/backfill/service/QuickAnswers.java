@@ -36,7 +36,7 @@ import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.run.Completion;
-import dev.backfill.source.FileInput;
+import dev.backfill.source.file.FileInput;
 import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateJson;
 import dev.backfill.status.Overview;

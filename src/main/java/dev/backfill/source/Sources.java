@@ -6,6 +6,7 @@ import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
+import dev.backfill.source.file.FileSources;
 import dev.backfill.source.text.SparkValues;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableFormat;
@@ -131,7 +132,7 @@ public final class Sources {
   }
 
   /** The columns that {@code schema} asks for, in its types. */
-  static Dataset<Row> wantedColumns(Dataset<Row> rows, SourceSpec spec) {
+  public static Dataset<Row> wantedColumns(Dataset<Row> rows, SourceSpec spec) {
     String ddl = spec.schema();
     if (ddl == null) {
       return rows;
@@ -154,7 +155,7 @@ public final class Sources {
             .toArray(Column[]::new));
   }
 
-  static @Nullable TimeColumn timeOf(StructType schema, SourceSpec spec, ZoneId zone) {
+  public static @Nullable TimeColumn timeOf(StructType schema, SourceSpec spec, ZoneId zone) {
     return spec.timeColumns().isEmpty()
         ? null
         : TimeColumns.in(

@@ -27,14 +27,14 @@ import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.spark.sql.SparkSession;
 
 /** Files in a temporary folder, and a source in Tokyo's zone that reads them. */
-record SourceFolder(Path root) {
-  static final ZoneId TOKYO = ZoneId.of("Asia/Tokyo");
-  static final FileAccess STORAGE = new FileAccess(new Configuration());
+public record SourceFolder(Path root) {
+  public static final ZoneId TOKYO = ZoneId.of("Asia/Tokyo");
+  public static final FileAccess STORAGE = new FileAccess(new Configuration());
 
   /**
    * @param keys of {@code sources.s}
    */
-  SourceSpec spec(String keys) {
+  public SourceSpec spec(String keys) {
     return PipelineLoader.load(
             root.resolve("pipeline.conf").toString(),
             location ->
@@ -52,39 +52,39 @@ record SourceFolder(Path root) {
         .get("s");
   }
 
-  Input open(String keys) {
+  public Input open(String keys) {
     SparkSession spark = PinnedSession.from(SharedSpark.session(), TOKYO);
     return new Sources(spark, STORAGE, new DeltaFormat(spark, STORAGE), TOKYO).open(spec(keys));
   }
 
-  List<String> rows(String keys) {
+  public List<String> rows(String keys) {
     return Rows.of(open(keys).rows(Windows.ALL));
   }
 
-  static Window day(String day) {
+  public static Window day(String day) {
     LocalDate date = LocalDate.parse("2024-" + day);
     return new Window(
         date.atStartOfDay(TOKYO).toInstant(), date.plusDays(1).atStartOfDay(TOKYO).toInstant());
   }
 
   /** What a query for that day sees. */
-  static List<String> rowsOn(Input input, String day, String... expressions) {
+  public static List<String> rowsOn(Input input, String day, String... expressions) {
     Windows windows = Windows.of(List.of(day(day)));
     return Rows.of(
         input.rows(windows).where(input.time().scanSql(windows)).selectExpr(expressions));
   }
 
-  Path file(String name) throws IOException {
+  public Path file(String name) throws IOException {
     Files.createDirectories(root.resolve(name).getParent());
     return root.resolve(name);
   }
 
-  void text(String name, String text) throws IOException {
+  public void text(String name, String text) throws IOException {
     Files.writeString(file(name), text);
   }
 
   /** One row, written without Spark. A list holds the values of a group. */
-  void parquet(String name, String columns, Object... values) throws IOException {
+  public void parquet(String name, String columns, Object... values) throws IOException {
     MessageType schema = MessageTypeParser.parseMessageType("message m { " + columns + " }");
     try (ParquetWriter<Group> writer =
         ExampleParquetWriter.builder(

@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static dev.backfill.source.SourceFolder.rowsOn;
 import static dev.backfill.testing.Warehouse.days;

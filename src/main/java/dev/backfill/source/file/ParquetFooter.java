@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import dev.backfill.rows.SafeCast;
 import java.io.IOException;

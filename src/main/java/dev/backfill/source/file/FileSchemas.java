@@ -1,11 +1,11 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.Errors;
-import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.file.FileListing.DataFile;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;

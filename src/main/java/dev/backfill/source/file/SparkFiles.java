@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static java.util.stream.Collectors.toCollection;
 import static org.apache.spark.sql.functions.col;
@@ -8,8 +8,8 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.source.FileListing.DataFile;
-import dev.backfill.source.FolderColumns.Branch;
+import dev.backfill.source.file.FileListing.DataFile;
+import dev.backfill.source.file.FolderColumns.Branch;
 import dev.backfill.source.text.SparkValues;
 import dev.backfill.time.Sql;
 import dev.backfill.time.Windows;

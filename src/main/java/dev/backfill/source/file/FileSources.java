@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
@@ -7,7 +7,8 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.Sources;
+import dev.backfill.source.file.FileListing.DataFile;
 import dev.backfill.source.text.TextFile;
 import dev.backfill.source.text.TextReader;
 import dev.backfill.source.text.TextSettings;
@@ -28,9 +29,9 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** Lists a source's files, and pairs them with the reader of their format. */
-record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
+public record FileSources(SparkSession spark, FileAccess storage, ZoneId zone) {
 
-  FileInput open(SourceSpec spec, String path) {
+  public FileInput open(SourceSpec spec, String path) {
     FileListing all = FileListing.of(storage, spec, path);
     boolean isStreamed = all.hasStreamLog(storage, spec);
     FileListing listing = isStreamed ? committed(all, spec, path) : all;

@@ -1,6 +1,6 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
-import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.file.FileListing.DataFile;
 import dev.backfill.time.Window;
 import java.nio.ByteBuffer;
 import java.time.Instant;

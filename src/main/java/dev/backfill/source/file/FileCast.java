@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static org.apache.spark.sql.functions.expr;
 

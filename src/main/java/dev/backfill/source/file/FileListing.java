@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;

@@ -1,10 +1,11 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.config.SourceSpec;
 import dev.backfill.io.FileAccess;
-import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.Input;
+import dev.backfill.source.file.FileListing.DataFile;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;

@@ -1,10 +1,10 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.source.FileListing.DataFile;
+import dev.backfill.source.file.FileListing.DataFile;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

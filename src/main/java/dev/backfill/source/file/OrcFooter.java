@@ -1,4 +1,4 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import dev.backfill.time.Sql;
 import java.io.IOException;

@@ -1,9 +1,10 @@
-package dev.backfill.source;
+package dev.backfill.source.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.config.SourceSpec;
+import dev.backfill.source.file.FileListing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
