@@ -16,9 +16,7 @@
 
     <scala.binary>2.13</scala.binary>
     <spark.version>4.1.4</spark.version>
-    <delta.artifact>delta-spark_4.1_2.13</delta.artifact>
     <delta.version>4.4.1</delta.version>
-    <iceberg.artifact>iceberg-spark-runtime-4.1_2.13</iceberg.artifact>
     <iceberg.version>1.12.0</iceberg.version>
     <!-- As this Spark ships them. -->
     <hadoop.version>3.4.2</hadoop.version>
@@ -31,6 +29,7 @@
     <commons-text.version>1.14.0</commons-text.version>
     <log4j.version>2.24.3</log4j.version>
     <slf4j.version>2.0.17</slf4j.version>
+    <avro.version>1.12.1</avro.version>
     <parquet.version>1.16.0</parquet.version>
     <orc.version>2.2.2</orc.version>
     <!-- The SDK that this Hadoop was built with. -->
@@ -84,7 +83,7 @@
     </dependency>
     <dependency>
       <groupId>io.delta</groupId>
-      <artifactId>${delta.artifact}</artifactId>
+      <artifactId>delta-spark_4.1_${scala.binary}</artifactId>
       <version>${delta.version}</version>
       <scope>provided</scope>
     </dependency>
@@ -167,6 +166,12 @@
       <groupId>com.fasterxml.jackson.datatype</groupId>
       <artifactId>jackson-datatype-jsr310</artifactId>
       <version>${jackson.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>${avro.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -419,7 +424,7 @@
                 <ignored>*</ignored>
               </ignoredUnusedDeclaredDependencies>
               <ignoredUsedUndeclaredDependencies>
-                <!-- These do not exist on Spark 3.5, so its profile could not resolve them. -->
+                <!-- Spark 4 split these off; on Spark 3.5 they do not exist. -->
                 <ignored>org.apache.spark:spark-common-utils-java_*</ignored>
                 <ignored>org.apache.spark:spark-variant_*</ignored>
                 <ignored>org.apache.orc:orc-format</ignored>
@@ -586,36 +591,13 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.iceberg</groupId>
-          <artifactId>${iceberg.artifact}</artifactId>
+          <artifactId>iceberg-spark-runtime-4.1_${scala.binary}</artifactId>
           <version>${iceberg.version}</version>
           <scope>provided</scope>
         </dependency>
       </dependencies>
     </profile>
 
-    <profile>
-      <!-- The other supported line. The jar is built once, against 4.1, and tested on both. -->
-      <id>spark-3.5</id>
-      <properties>
-        <scala.binary>2.12</scala.binary>
-        <spark.version>3.5.10</spark.version>
-        <delta.artifact>delta-spark_2.12</delta.artifact>
-        <delta.version>3.3.3</delta.version>
-        <iceberg.artifact>iceberg-spark-runtime-3.5_2.12</iceberg.artifact>
-        <hadoop.version>3.3.4</hadoop.version>
-        <scala.version>2.12.18</scala.version>
-        <jackson.version>2.15.2</jackson.version>
-        <jackson-annotations.version>2.15.2</jackson-annotations.version>
-        <commons-codec.version>1.16.1</commons-codec.version>
-        <commons-io.version>2.16.1</commons-io.version>
-        <commons-lang3.version>3.12.0</commons-lang3.version>
-        <commons-text.version>1.10.0</commons-text.version>
-        <log4j.version>2.20.0</log4j.version>
-        <slf4j.version>2.0.7</slf4j.version>
-        <parquet.version>1.13.1</parquet.version>
-        <orc.version>1.9.8</orc.version>
-      </properties>
-    </profile>
     <profile>
       <!-- Error Prone on all code; -Xlint and NullAway on the source alone. -->
       <id>lint</id>

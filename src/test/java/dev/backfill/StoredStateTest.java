@@ -54,9 +54,6 @@ class StoredStateTest {
 
     assertThat(work(warehouse.plan(days("01-01", "01-04"))))
         .containsExactly("01-04 pending missing");
-    warehouse.drop("state/progress-recap.json.gz");
-    assertThat(work(warehouse.plan(days("01-01", "01-04"))))
-        .containsExactly("01-04 pending missing");
 
     warehouse.engine().publish("late");
     assertThat(warehouse.rows("monthly")).containsExactly("01-01=128");

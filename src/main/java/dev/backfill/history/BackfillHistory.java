@@ -110,7 +110,7 @@ public final class BackfillHistory {
         };
     boolean undoable = header.state() != BackfillRecord.State.UNDONE && hasBackups;
     return new BackfillDetails(
-        summary(header, progress.efforts()),
+        summary(header, progress.runStats()),
         explainer.explain(
             new Result(header.id(), status, tables, notes()), header, this::range, inquiry),
         entries.keySet().stream().map(this::facts).toList(),

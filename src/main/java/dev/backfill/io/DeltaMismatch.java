@@ -13,7 +13,10 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.package$;
 import scala.util.Properties;
 
-/** A Delta that was built for another Spark fails with the bare name of a class or method. */
+/**
+ * Explains the failure of a Delta that was built for another Spark, which otherwise shows only the
+ * name of a missing class or method.
+ */
 final class DeltaMismatch {
   private static final String EXTENSION = "io/delta/sql/DeltaSparkSessionExtension.class";
   private static final Pattern DELTA_CLASS =

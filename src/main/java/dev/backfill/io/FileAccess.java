@@ -62,8 +62,8 @@ public final class FileAccess {
         });
   }
 
-  /** The content of a gzip file; empty if that is absent, torn or out of reach. */
-  public Optional<byte[]> readCopy(String uri) {
+  /** The content of a gzip file; empty if that is absent, damaged or unreadable. */
+  public Optional<byte[]> readGzip(String uri) {
     try {
       return at(
           uri,
@@ -78,7 +78,7 @@ public final class FileAccess {
     }
   }
 
-  public void writeCopy(String uri, byte[] content) {
+  public void writeGzip(String uri, byte[] content) {
     at(
         uri,
         (fileSystem, path) -> {

@@ -1,7 +1,5 @@
 package dev.backfill.ledger;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -66,11 +64,9 @@ public final class BackupHistory {
    * @param stored what the partition holds now
    */
   public List<Step> landed(String partitionId, Digest stored) {
-    List<Step> all = attempts.getOrDefault(partitionId, List.of());
-    // Format 1 copied a partition's rows only into its first backup.
     List<Step> withRows =
-        all.stream()
-            .filter(step -> step.backup().token() != null || step.equals(all.get(0)))
+        attempts.getOrDefault(partitionId, List.of()).stream()
+            .filter(step -> !step.item().digestsOnly())
             .toList();
     List<Step> landed = new ArrayList<>();
     for (int i = 0; i < withRows.size(); i++) {
@@ -85,14 +81,9 @@ public final class BackupHistory {
   }
 
   private Optional<Boolean> landing(Backup backup) {
-    String token = backup.token();
-    return token == null
-        ? Optional.empty()
-        : landings.computeIfAbsent(
-            token,
-            key ->
-                tokensSince
-                    .apply(requireNonNull(backup.snapshotId()))
-                    .map(tokens -> tokens.anyMatch(token::equals)));
+    return landings.computeIfAbsent(
+        backup.token(),
+        token ->
+            tokensSince.apply(backup.snapshotId()).map(tokens -> tokens.anyMatch(token::equals)));
   }
 }

@@ -279,7 +279,7 @@ public final class BackfillService {
                       BoundTables tables = at.binder().tables(selection);
                       return StatusReader.overview(
                           at.ledger(),
-                          at.progress().efforts(),
+                          at.progress().runStats(),
                           tables.models(),
                           at.binder().observer(tables),
                           selection,

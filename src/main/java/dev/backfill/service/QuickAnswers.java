@@ -177,7 +177,7 @@ public final class QuickAnswers {
     try {
       LastRun last =
           files
-              .readCopy(path())
+              .readGzip(path())
               .map(bytes -> StateJson.read(new String(bytes, UTF_8), LastRun.class))
               .orElse(null);
       if (last == null
@@ -209,7 +209,7 @@ public final class QuickAnswers {
    */
   void keep(BoundTables bound, ChangeObserver observer, ProgressTable progress) {
     try {
-      progress.saveCache(true);
+      progress.saveCheckpoint(true);
       Map<String, String> states = new TreeMap<>();
       Map<String, Table> tables = new TreeMap<>();
       for (BoundTable table : bound.all()) {
@@ -263,7 +263,7 @@ public final class QuickAnswers {
                 bound.parsed().reads(),
                 bound.parsed().checksRead(),
                 tables);
-        files.writeCopy(path(), StateJson.write(last).getBytes(UTF_8));
+        files.writeGzip(path(), StateJson.write(last).getBytes(UTF_8));
       }
     } catch (Exception e) {
       LOG.info("Cannot keep what this run found, so the next command starts Spark", e);

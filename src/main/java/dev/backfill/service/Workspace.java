@@ -88,7 +88,7 @@ record Workspace(
     try {
       return spark.withActive(() -> command.apply(this));
     } finally {
-      progress.saveCache(false);
+      progress.saveCheckpoint(false);
       spark.sparkContext().setJobDescription(callersLabel);
     }
   }

@@ -43,11 +43,12 @@ public final class Backups {
 
   /** As they are now, oldest first: another run of the same backfill may add to them. */
   public List<Backup> list() {
-    return files.list(folder).stream()
-        .map(file -> file.getPath().toString())
-        .filter(path -> path.endsWith(".json"))
-        .map(path -> parsed.computeIfAbsent(path, this::read))
-        .toList();
+    return Migration.backups(
+        files.list(folder).stream()
+            .map(file -> file.getPath().toString())
+            .filter(path -> path.endsWith(".json"))
+            .map(path -> parsed.computeIfAbsent(path, this::read))
+            .toList());
   }
 
   private Backup read(String path) {
@@ -56,7 +57,7 @@ public final class Backups {
       StateJson.requireKnownFormat(Json.parse(json).path("formatVersion").asInt(), path);
       Backup backup = StateJson.read(json, Backup.class);
       requireNonNull(backup.items(), "it lists no partitions");
-      return Migration.backup(backup);
+      return backup;
     } catch (BackfillException e) {
       throw e;
     } catch (RuntimeException e) {

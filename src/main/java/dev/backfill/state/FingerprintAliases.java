@@ -4,9 +4,9 @@ import dev.backfill.io.FileAccess;
 import java.util.List;
 
 /**
- * Says which logic a fingerprint of an older format stands for. Those left out some of what decides
- * rows, so they cannot be compared with today's; the first run that meets one ties it to the logic
- * of that day. Each tie is an empty file, named after its three parts.
+ * Maps a fingerprint of an older format to today's. Older fingerprints covered less, so the two
+ * cannot be compared. The first run that meets an old one records that it stands for the table's
+ * present logic. Each alias is an empty file, named after its three parts.
  */
 public final class FingerprintAliases {
   /** The table's records that say {@code recorded} were made by the logic {@code current}. */

@@ -1,5 +1,6 @@
 package dev.backfill.state;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.apache.spark.sql.functions.lit;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,8 +11,11 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.ledger.Targets;
 import dev.backfill.rows.SafeCast;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -21,6 +25,9 @@ import org.apache.spark.sql.Row;
  * only grows, and each row says which format it is in.
  */
 final class Migration {
+  /** No table's history holds this, so digests decide whether the backup's commit landed. */
+  private static final String UNRECORDED = "unrecorded";
+
   private Migration() {}
 
   /** Format 1 has no location column. */
@@ -53,26 +60,39 @@ final class Migration {
     return evidence(format, StateJson.read(json, Evidence.class));
   }
 
-  static Backup backup(Backup stored) {
-    return new Backup(
-        stored.formatVersion(),
-        stored.folder(),
-        stored.schema(),
-        stored.rebuilt(),
-        stored.items().stream()
-            .map(
-                item ->
-                    new Backup.Item(
-                        item.partition(),
-                        item.before(),
-                        item.totalsBefore(),
-                        item.after(),
-                        item.prior() == null
-                            ? null
-                            : evidence(stored.formatVersion(), item.prior())))
-            .toList(),
-        stored.token(),
-        stored.snapshotId());
+  /**
+   * Takes a table's backups, oldest first. Format 1 copied a partition's rows only into the first,
+   * and recorded neither the commit's token nor the snapshot.
+   */
+  static List<Backup> backups(List<Backup> stored) {
+    Set<String> copied = new HashSet<>();
+    List<Backup> backups = new ArrayList<>();
+    for (Backup backup : stored) {
+      String token = requireNonNullElse(backup.token(), UNRECORDED);
+      List<Backup.Item> items = new ArrayList<>();
+      for (Backup.Item item : backup.items()) {
+        boolean isRepeat = !copied.add(item.partition());
+        Evidence prior = item.prior();
+        items.add(
+            new Backup.Item(
+                item.partition(),
+                item.before(),
+                item.totalsBefore(),
+                item.after(),
+                prior == null ? null : evidence(backup.formatVersion(), prior),
+                isRepeat && token.equals(UNRECORDED)));
+      }
+      backups.add(
+          new Backup(
+              backup.formatVersion(),
+              backup.folder(),
+              backup.schema(),
+              backup.rebuilt(),
+              List.copyOf(items),
+              token,
+              requireNonNullElse(backup.snapshotId(), UNRECORDED)));
+    }
+    return backups;
   }
 
   /**

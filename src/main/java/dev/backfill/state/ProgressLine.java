@@ -44,8 +44,8 @@ public record ProgressLine(
     }
   }
 
-  /** Of lines with one subject, only the last bears on the ledger. */
-  List<String> subject() {
+  /** Of the lines with one key, the ledger depends only on the last. */
+  List<String> key() {
     if (entry == null) {
       return List.of(requireNonNull(header).id());
     }

@@ -39,12 +39,12 @@ public final class ProgressTable implements ProgressStore {
   private final String path;
   private final CommitLog log;
 
-  private final ProgressCache cache;
+  private final LedgerCheckpoint checkpoint;
   private final Map<String, String> relocated;
-  private @Nullable DeltaSnapshot pin;
+  private @Nullable DeltaSnapshot snapshot;
   private long version = -1;
   private boolean appended;
-  private boolean outgrewRecap;
+  private boolean hasReadTable;
 
   /** A backfill's size and the time spent in its batches. */
   public record RunStats(long partitions, long failed, Duration took) {}
@@ -65,7 +65,7 @@ public final class ProgressTable implements ProgressStore {
     this.path = state + "/progress";
     this.log = new CommitLog(storage, path);
 
-    this.cache = new ProgressCache(storage, state, locations);
+    this.checkpoint = new LedgerCheckpoint(storage, state, locations);
   }
 
   /**
@@ -77,9 +77,11 @@ public final class ProgressTable implements ProgressStore {
   public static Optional<Checkpointed> checkpointed(
       FileAccess storage, String state, Map<String, String> locations) {
     CommitLog log = new CommitLog(storage, state + "/progress");
-    ProgressCache cache = new ProgressCache(storage, state, locations);
-    return cache.load(log.stamp(log.latestVersion()))
-        ? cache.efforts().map(stats -> new Checkpointed(cache.ledger(), cache.sequence(), stats))
+    LedgerCheckpoint checkpoint = new LedgerCheckpoint(storage, state, locations);
+    return checkpoint.load(log.stamp(log.latestVersion()))
+        ? checkpoint
+            .runStats()
+            .map(stats -> new Checkpointed(checkpoint.ledger(), checkpoint.sequence(), stats))
         : Optional.empty();
   }
 
@@ -87,41 +89,42 @@ public final class ProgressTable implements ProgressStore {
   @Override
   public Ledger ledger() {
     long latest = log.latestVersion();
-    if (version < 0 && latest >= 0 && cache.load(log.stamp(latest))) {
+    if (version < 0 && latest >= 0 && checkpoint.load(log.stamp(latest))) {
       version = latest;
     } else if (latest != version) {
       rows().ifPresent(this::catchUp);
-      outgrewRecap = true;
+      hasReadTable = true;
     }
-    return cache.ledger();
+    return checkpoint.ledger();
   }
 
-  /** Whether anything was appended since the cache was saved. */
+  /** Whether anything was appended since the checkpoint was saved. */
   public boolean hasAppended() {
     return appended;
   }
 
   /** The number of the last append that {@link #ledger} has seen. */
   public long sequence() {
-    return cache.sequence();
+    return checkpoint.sequence();
   }
 
   /**
-   * Ends a command, so that the next starts without reading the table.
+   * Saves the checkpoint after an append, so that the next command need not read the table.
    *
-   * @param forQuickAnswers a later command may do without Spark, so all that it needs is kept
+   * @param forQuickAnswers also saves it if it was out of date, and with the statistics, which a
+   *     command without Spark needs
    */
-  public void saveCache(boolean forQuickAnswers) {
-    boolean mends = forQuickAnswers && version >= 0;
-    if (appended || (mends && (outgrewRecap || cache.efforts().isEmpty()))) {
+  public void saveCheckpoint(boolean forQuickAnswers) {
+    boolean mayRefresh = forQuickAnswers && version >= 0;
+    if (appended || (mayRefresh && (hasReadTable || checkpoint.runStats().isEmpty()))) {
       try {
         ledger();
-        if (mends) {
-          efforts();
+        if (mayRefresh) {
+          runStats();
         }
-        cache.save(log.stamp(version));
+        checkpoint.save(log.stamp(version));
         appended = false;
-        outgrewRecap = false;
+        hasReadTable = false;
       } catch (Exception e) {
         // The work is on record, and the next command reads the table instead.
       }
@@ -129,10 +132,10 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private void catchUp(Dataset<Row> all) {
-    // The last row of each ProgressLine.subject.
+    // The last row of each ProgressLine.key.
     List<Row> rows =
         new ArrayList<>(
-            all.where(col("sequence").gt(cache.sequence()))
+            all.where(col("sequence").gt(checkpoint.sequence()))
                 .withColumn(
                     "newest",
                     expr(
@@ -141,13 +144,13 @@ public final class ProgressTable implements ProgressStore {
                 .collectAsList());
     rows.forEach(row -> StateJson.requireKnownFormat(ProgressRows.format(row), path));
     rows.sort(Comparator.comparingLong(ProgressRows::sequence));
-    rows.forEach(row -> cache.addLatest(ProgressRows.line(row)));
-    version = requireNonNull(pin).version();
+    rows.forEach(row -> checkpoint.addLatest(ProgressRows.line(row)));
+    version = requireNonNull(snapshot).version();
   }
 
   @Override
   public long append(Function<Ledger, Append> decide) {
-    String tag = "backfill progress " + UUID.randomUUID();
+    String token = "backfill progress " + UUID.randomUUID();
     List<Append> decided = new ArrayList<>();
     ledger();
     long before = version;
@@ -157,33 +160,33 @@ public final class ProgressTable implements ProgressStore {
               Append append = decide.apply(ledger());
               decided.add(0, append);
               if (!append.isEmpty()) {
-                write(append, tag);
+                write(append, token);
               }
             },
             () ->
                 !decided.isEmpty() && decided.get(0).isEmpty()
                     ? Optional.of(-1L)
-                    : log.find(tag, before));
+                    : log.find(token, before));
     appended |= landed >= 0;
     if (landed <= version) {
       // Nothing was appended, or the ledger has read it back, as the last append that it knew of.
-      return cache.sequence();
+      return checkpoint.sequence();
     }
-    long sequence = cache.sequence() + 1;
+    long sequence = checkpoint.sequence() + 1;
     version = landed;
-    cache.addAppend(ProgressLine.of(sequence, decided.get(0), relocated));
+    checkpoint.addAppend(ProgressLine.of(sequence, decided.get(0), relocated));
     compactIfDue();
     return sequence;
   }
 
-  private void write(Append append, String tag) {
-    long next = cache.sequence() + 1;
+  private void write(Append append, String token) {
+    long next = checkpoint.sequence() + 1;
     Instant now = Instant.now();
     List<Row> rows =
         ProgressLine.of(next, append, relocated).stream()
             .map(line -> ProgressRows.of(line, now))
             .toList();
-    appends().append(rows, next, version, tag);
+    appends().append(rows, next, version, token);
   }
 
   private NumberedAppends appends() {
@@ -191,7 +194,7 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private void compactIfDue() {
-    if (cache.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
+    if (checkpoint.sequence() % APPENDS_BETWEEN_COMPACTIONS == 0) {
       try {
         appends().compact();
       } catch (Exception e) {
@@ -205,7 +208,7 @@ public final class ProgressTable implements ProgressStore {
     return collect(col("backfill_id").equalTo(id).and(expr("status != 'confirmed'")));
   }
 
-  /** The success that a backfill found in a partition. */
+  /** The partition's last success before the backfill first touched it. */
   public Optional<Entry> lastSuccessBefore(String id, String table, String partition) {
     List<Entry> history =
         collect(col("table_name").equalTo(table).and(col("partition").equalTo(partition)));
@@ -245,25 +248,25 @@ public final class ProgressTable implements ProgressStore {
     return standing;
   }
 
-  /** As of the last {@link #ledger}, or later. */
-  public Map<String, RunStats> efforts() {
+  /** By backfill id, as of the last {@link #ledger} or later. */
+  public Map<String, RunStats> runStats() {
     if (version < 0) {
       ledger();
     }
-    return cache
-        .efforts()
+    return checkpoint
+        .runStats()
         .orElseGet(
             () -> {
-              Map<String, RunStats> efforts = effortsInTable();
-              if (pin != null && pin.version() == version) {
-                cache.setEfforts(efforts);
+              Map<String, RunStats> stats = runStatsInTable();
+              if (snapshot != null && snapshot.version() == version) {
+                checkpoint.setRunStats(stats);
               }
-              return efforts;
+              return stats;
             });
   }
 
-  private Map<String, RunStats> effortsInTable() {
-    Map<String, RunStats> efforts = new HashMap<>();
+  private Map<String, RunStats> runStatsInTable() {
+    Map<String, RunStats> stats = new HashMap<>();
     rows()
         .ifPresent(
             all -> {
@@ -287,14 +290,14 @@ public final class ProgressTable implements ProgressStore {
                   .collectAsList()
                   .forEach(
                       row ->
-                          efforts.put(
+                          stats.put(
                               row.getString(0),
                               new RunStats(
                                   row.getLong(1),
                                   row.getLong(2),
                                   Duration.ofMillis(row.getLong(3)))));
             });
-    return efforts;
+    return stats;
   }
 
   private List<Entry> collect(Column condition) {
@@ -308,8 +311,8 @@ public final class ProgressTable implements ProgressStore {
   }
 
   private Optional<Dataset<Row>> rows() {
-    pin = DeltaSnapshot.latest(spark, storage, path, pin).orElse(null);
-    return Optional.ofNullable(pin)
+    snapshot = DeltaSnapshot.latest(spark, storage, path, snapshot).orElse(null);
+    return Optional.ofNullable(snapshot)
         .map(held -> Migration.progress(held.rows()).selectExpr(ProgressRows.SCHEMA.fieldNames()));
   }
 }

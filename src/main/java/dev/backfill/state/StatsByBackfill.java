@@ -14,10 +14,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Each backfill's effort, kept up append by append.
+ * Each backfill's {@link RunStats}, updated with every append.
  *
- * @param failedByPartition by backfill, whether each partition that it reached failed at last. It
- *     is kept only while the backfill is open.
+ * @param failedByPartition by backfill, whether each partition's last attempt failed
  */
 record StatsByBackfill(
     Map<String, RunStats> totals, Map<String, Map<String, Boolean>> failedByPartition) {
@@ -71,7 +70,8 @@ record StatsByBackfill(
             (before == null ? Duration.ZERO : before.took()).plusMillis(millis)));
   }
 
-  StatsByBackfill toKeep(Ledger ledger) {
+  /** Without the partitions of closed backfills, which would make the checkpoint ever larger. */
+  StatsByBackfill pruned(Ledger ledger) {
     Map<String, Map<String, Boolean>> open = new HashMap<>(failedByPartition);
     open.keySet().removeIf(id -> ledger.backfill(id).filter(BackfillRecord::isOpen).isEmpty());
     return new StatsByBackfill(totals, open);

@@ -56,12 +56,12 @@ public interface Snapshot {
       return touch(sinceSnapshotId, window);
     }
 
-    /** Stands for the snapshot's id in a window, where a format can say more than that id. */
+    /** A stamp of one window, to store instead of the snapshot's id, if the format has one. */
     default Optional<String> stamp(Window window) {
       return Optional.empty();
     }
 
-    /** Whether only a history that may soon expire shows that the window is untouched. */
+    /** Whether to store a newer stamp, since this one depends on history that may soon expire. */
     default boolean outdate(String stamp, Window window) {
       return false;
     }

@@ -15,11 +15,16 @@ import dev.backfill.testing.Backfills;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class LedgerCheckpointTest {
+  record Earlier(long rows) {}
+
+  record Later(long files) {}
+
   private static final Instant START = Instant.parse("1969-12-31T23:59:59.123456789Z");
   private static final Evidence EVIDENCE =
       new Evidence(
@@ -82,33 +87,45 @@ class LedgerCheckpointTest {
 
   @Test
   void everyPartOfALineComesBackAsItWasWritten() {
-    LedgerCheckpoint recap =
-        new LedgerCheckpoint(
+    LedgerCheckpoint.Content content =
+        new LedgerCheckpoint.Content(
+            3,
             "3:d",
             LINES,
             new StatsByBackfill(
                 Map.of("first", new RunStats(2, 1, Duration.ofMillis(7))),
                 Map.of("first", Map.of("revenue 2024-01-01", true))));
-    byte[] bytes = RecapWriter.write(recap);
+    byte[] bytes = AvroCodec.encode(content);
 
-    assertThat(RecapReader.read(bytes, "3:d")).get().usingRecursiveComparison().isEqualTo(recap);
-    assertThat(RecapReader.read(bytes, "4:e")).isEmpty();
+    assertThat(AvroCodec.decode(bytes, LedgerCheckpoint.Content.class))
+        .get()
+        .usingRecursiveComparison()
+        .isEqualTo(content);
+    assertThat(
+            AvroCodec.decode(
+                Arrays.copyOf(bytes, bytes.length - 1), LedgerCheckpoint.Content.class))
+        .isEmpty();
+  }
+
+  @Test
+  void aFileOfAnotherSchemaIsNotRead() {
+    assertThat(AvroCodec.decode(AvroCodec.encode(new Earlier(1)), Later.class)).isEmpty();
   }
 
   @Test
   void aPartitionCountsOnceAsItEndedAndEachBatchByItsLongestEntry() {
-    StatsByBackfill efforts = StatsByBackfill.of(Map.of());
+    StatsByBackfill stats = StatsByBackfill.of(Map.of());
 
-    efforts.add(
+    stats.add(
         List.of(
             entry("01", Entry.Kind.FAILED, 5),
             entry("02", Entry.Kind.FAILED, 3),
             entry("03", Entry.Kind.SKIPPED, 9)));
-    efforts.add(List.of(entry("01", Entry.Kind.SUCCESS, 2)));
+    stats.add(List.of(entry("01", Entry.Kind.SUCCESS, 2)));
 
-    assertThat(efforts.totals())
+    assertThat(stats.totals())
         .isEqualTo(Map.of("first", new RunStats(2, 1, Duration.ofSeconds(7))));
-    assertThat(efforts.toKeep(new Ledger()).add(List.of(entry("02", Entry.Kind.SUCCESS, 1))))
+    assertThat(stats.pruned(new Ledger()).add(List.of(entry("02", Entry.Kind.SUCCESS, 1))))
         .isFalse();
   }
 

@@ -28,13 +28,13 @@ class ProgressTableTest {
 
   @Tag("slow")
   @Test
-  void aRecapThatIsOldTornOrAbsentChangesNoPlan() throws IOException {
+  void aCheckpointThatIsOldTornOrAbsentChangesNoPlan() throws IOException {
     Warehouse warehouse = Warehouse.threeDays(folder);
-    Path recap = folder.resolve("state/progress-recap.bin.gz");
+    Path checkpoint = folder.resolve("state/progress-checkpoint.avro.gz");
     warehouse.run(days("01-01", "01-01"));
-    byte[] old = Files.readAllBytes(recap);
+    byte[] old = Files.readAllBytes(checkpoint);
     warehouse.run(days("01-02", "01-02"));
-    byte[] current = Files.readAllBytes(recap);
+    byte[] current = Files.readAllBytes(checkpoint);
 
     try (OpenedFiles opened = new OpenedFiles(warehouse, "state/progress")) {
       assertThat(work(warehouse.plan(days("01-01", "01-03"))))
@@ -42,7 +42,7 @@ class ProgressTableTest {
       assertThat(opened.drainScans()).isEmpty();
 
       for (byte[] content : List.of(old, Arrays.copyOf(current, current.length - 4), new byte[0])) {
-        Files.write(recap, content);
+        Files.write(checkpoint, content);
         assertThat(work(warehouse.plan(days("01-01", "01-03"))))
             .containsExactly("01-03 pending missing");
         assertThat(opened.drainScans()).hasSize(1);

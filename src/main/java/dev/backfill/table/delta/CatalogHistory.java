@@ -74,11 +74,9 @@ final class CatalogHistory implements DeltaHistory {
     return commit(version).map(Commit::token).orElse("");
   }
 
-  /**
-   * Only format 1 leaves the table to be told by a stamp, and it made those from the log's files.
-   */
+  /** A stamp may have been made from the log's files, which this route cannot check. */
   @Override
-  public boolean disowns(String stamp) {
+  public boolean isOfAnotherTable(String stamp) {
     return false;
   }
 

@@ -16,15 +16,23 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
- * A Delta table's commit files, read by the open protocol: no Spark job, and no Delta internals.
+ * A Delta table's commit files, read by the open protocol, with no Spark job. Delta Kernel shows
+ * neither a commit's {@code userMetadata} nor its bytes, which stamps are made from.
  */
 public final class CommitLog implements DeltaHistory {
+
+  private static final Pattern COMMIT = Pattern.compile("\\d{20}\\.json");
+  private static final Pattern CHECKPOINT =
+      Pattern.compile("\\d{20}\\.checkpoint\\..*(parquet|json)");
 
   private final FileAccess storage;
   private final String folder;
@@ -36,11 +44,27 @@ public final class CommitLog implements DeltaHistory {
 
   @Override
   public long latestVersion() {
-    return listing().latestVersion();
+    return latestVersionIn(listing());
   }
 
-  LogListing listing() {
-    return LogListing.of(storage.list(folder));
+  /** The size of each commit and checkpoint, by its name. */
+  private NavigableMap<String, Long> listing() {
+    NavigableMap<String, Long> sizes = new TreeMap<>();
+    storage.list(folder).forEach(file -> sizes.put(file.getPath().getName(), file.getLen()));
+    sizes.keySet().removeIf(COMMIT.asMatchPredicate().or(CHECKPOINT.asMatchPredicate()).negate());
+    return sizes;
+  }
+
+  private static long latestVersionIn(NavigableMap<String, Long> listing) {
+    return listing.descendingKeySet().stream()
+        .filter(COMMIT.asMatchPredicate())
+        .mapToLong(CommitLog::versionInName)
+        .findFirst()
+        .orElse(-1);
+  }
+
+  private static long versionInName(String name) {
+    return Long.parseLong(name.substring(0, 20));
   }
 
   /** The version with a hash of its commit's file. */
@@ -51,8 +75,8 @@ public final class CommitLog implements DeltaHistory {
 
   /** The newest commit's stamp, then a hash of the log's files, which shows damage too. */
   public String state() {
-    LogListing listing = listing();
-    return stamp(listing.latestVersion()) + " " + DigestUtils.sha256Hex(listing.toString());
+    NavigableMap<String, Long> listing = listing();
+    return stamp(latestVersionIn(listing)) + " " + DigestUtils.sha256Hex(listing.toString());
   }
 
   /** Whether a stamp names the newest commit. */
@@ -75,8 +99,8 @@ public final class CommitLog implements DeltaHistory {
     return stamp.matches("\\d+:\\w+") ? Long.parseLong(stamp.substring(0, stamp.indexOf(':'))) : -1;
   }
 
-  /** Hands over a commit's actions; false when the commit has been cleaned up. */
-  public boolean forEachAction(long version, Consumer<JsonNode> action) {
+  /** Visits a commit's actions; false when the commit has been cleaned up. */
+  boolean forEachAction(long version, Consumer<JsonNode> action) {
     return read(version, line -> action.accept(Json.parse(line))).isPresent();
   }
 
@@ -89,7 +113,7 @@ public final class CommitLog implements DeltaHistory {
   }
 
   @Override
-  public boolean disowns(String stamp) {
+  public boolean isOfAnotherTable(String stamp) {
     String own = stamp(versionOf(stamp));
     // A commit that has been cleaned up has no stamp, and may have been this one.
     return !own.isEmpty() && !own.equals(stamp);
@@ -110,11 +134,11 @@ public final class CommitLog implements DeltaHistory {
 
   /** The files of each checkpoint, by its version. */
   Map<Long, List<String>> checkpoints() {
-    return listing()
-        .checkpoints()
+    return listing().keySet().stream()
+        .filter(CHECKPOINT.asMatchPredicate())
         .collect(
             Collectors.groupingBy(
-                LogListing::versionOf,
+                CommitLog::versionInName,
                 Collectors.mapping(name -> folder + "/" + name, Collectors.toList())));
   }
 

@@ -15,7 +15,7 @@ record CreationMarker(FileAccess storage, String folder) {
   private static final String NAME = "_backfill_creating";
   private static final Duration LIFE = Duration.ofDays(7);
 
-  static boolean isInForce(FileStatus file) {
+  static boolean isValid(FileStatus file) {
     return file.getPath().getName().equals(NAME)
         && file.getLen() == 0
         && Instant.ofEpochMilli(file.getModificationTime()).plus(LIFE).isAfter(Instant.now());
@@ -25,18 +25,18 @@ record CreationMarker(FileAccess storage, String folder) {
     storage.writeText(path(), "");
   }
 
-  /** For after a commit, which a failure here must not fail. */
-  void retire() {
+  /** Never throws, because the commit before it has already landed. */
+  void remove() {
     try {
       if (storage.exists(path())) {
-        deleteOrSpoil();
+        deleteOrInvalidate();
       }
     } catch (UncheckedIOException e) {
       LoggerFactory.getLogger(CreationMarker.class).warn("Cannot remove {}", path(), e);
     }
   }
 
-  private void deleteOrSpoil() {
+  private void deleteOrInvalidate() {
     try {
       storage.delete(path());
     } catch (UncheckedIOException e) {

@@ -18,7 +18,7 @@ interface DeltaHistory {
   String token(long version);
 
   /** Whether a stamp of a version up to the latest is certainly another table's. */
-  boolean disowns(String stamp);
+  boolean isOfAnotherTable(String stamp);
 
   default LongStream versionsAfter(long version) {
     return LongStream.rangeClosed(version + 1, latestVersion());

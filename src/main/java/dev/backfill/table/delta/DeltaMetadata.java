@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Row;
 
-/** What a Delta table says of itself. */
+/** A Delta table's id, partitioning, size and reader features. */
 record DeltaMetadata(
     String tableId,
     List<String> partitionColumns,

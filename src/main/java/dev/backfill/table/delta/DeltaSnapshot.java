@@ -33,7 +33,7 @@ public final class DeltaSnapshot implements Snapshot {
   private final ZonedSessions sessions;
   private final Dataset<Row> scan;
   private @Nullable Dataset<Row> rows;
-  private @Nullable DeltaMetadata facts;
+  private @Nullable DeltaMetadata metadata;
   private @Nullable TableDefinition definition;
 
   private DeltaSnapshot(ZonedSessions sessions, Route route, long version, String stamp) {
@@ -79,7 +79,7 @@ public final class DeltaSnapshot implements Snapshot {
     return route;
   }
 
-  /** Of all that needs them, only a rebuild has no other way. */
+  /** The route by path. Only a rebuild asks for it without checking, so that is what is refused. */
   ByPath files() {
     if (route instanceof ByPath files) {
       return files;
@@ -105,7 +105,7 @@ public final class DeltaSnapshot implements Snapshot {
 
   @Override
   public String tableId() {
-    return facts().tableId();
+    return metadata().tableId();
   }
 
   @Override
@@ -116,13 +116,13 @@ public final class DeltaSnapshot implements Snapshot {
   @Override
   public synchronized Dataset<Row> rows() {
     if (rows == null) {
-      rows = asItsWritersMeantIt();
+      rows = inWritersZone();
     }
     return rows;
   }
 
   /** Delta reads a TIMESTAMP partition value that has no offset in the zone of the session. */
-  private Dataset<Row> asItsWritersMeantIt() {
+  private Dataset<Row> inWritersZone() {
     List<String> timestamps = sessions.differ() ? timestampPartitionColumns() : List.of();
     if (!timestamps.isEmpty() && !sessions.isInDoubt()) {
       SparkSession reader = sessions.ofPipeline();
@@ -151,7 +151,7 @@ public final class DeltaSnapshot implements Snapshot {
         .toList();
   }
 
-  /** Asks the log alone. */
+  /** Reads only the log, and no data file. */
   private Set<String> filesOfEvenHours(String column, ZoneId zone) {
     return new HashSet<>(
         Arrays.asList(
@@ -188,17 +188,17 @@ public final class DeltaSnapshot implements Snapshot {
   public Dataset<Row> rowsForManyQueries(String condition) {
     // Databricks rejects a Parquet read in a Delta table's folder.
     return route instanceof ByPath files && !Databricks.hosts(sessions.ofPipeline())
-        ? PlainFiles.of(rows(), files.path(), facts(), condition).orElseGet(this::rows)
+        ? PlainFiles.of(rows(), files.path(), metadata(), condition).orElseGet(this::rows)
         : rows();
   }
 
   List<String> partitionColumns() {
-    return facts().partitionColumns();
+    return metadata().partitionColumns();
   }
 
   @Override
   public long bytes() {
-    return facts().bytes();
+    return metadata().bytes();
   }
 
   @Override
@@ -236,13 +236,13 @@ public final class DeltaSnapshot implements Snapshot {
 
   /** With column mapping the log uses physical names, which may be another column's logical one. */
   private boolean mapsColumns() {
-    return facts().mapsColumns();
+    return metadata().mapsColumns();
   }
 
-  private synchronized DeltaMetadata facts() {
-    if (facts == null) {
-      facts = route.metadata(version);
+  private synchronized DeltaMetadata metadata() {
+    if (metadata == null) {
+      metadata = route.metadata(version);
     }
-    return facts;
+    return metadata;
   }
 }

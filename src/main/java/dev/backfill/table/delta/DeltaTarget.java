@@ -31,7 +31,7 @@ final class DeltaTarget implements StoredTable {
   private final ZonedSessions sessions;
   private final FileAccess storage;
   private final Location location;
-  private final AtomicBoolean markerRetired = new AtomicBoolean();
+  private final AtomicBoolean markerRemoved = new AtomicBoolean();
   private @Nullable Route route;
   private @Nullable DeltaSnapshot snapshot;
 
@@ -81,8 +81,8 @@ final class DeltaTarget implements StoredTable {
   public String replace(StoredRows seen, Replacement replacement, String token) {
     new Overwrite(this, seen, replacement).commit(token);
     String folder = location.path();
-    if (folder != null && !markerRetired.getAndSet(true)) {
-      new CreationMarker(storage, folder).retire();
+    if (folder != null && !markerRemoved.getAndSet(true)) {
+      new CreationMarker(storage, folder).remove();
     }
     try {
       // With another commit in between, the older id stays, and the next run looks at the rows.
@@ -116,7 +116,7 @@ final class DeltaTarget implements StoredTable {
     long version = CommitLog.versionOf(snapshotId);
     return version >= 0
         && log()
-            .filter(log -> version <= log.latestVersion() && !log.disowns(snapshotId))
+            .filter(log -> version <= log.latestVersion() && !log.isOfAnotherTable(snapshotId))
             .isEmpty();
   }
 
@@ -153,7 +153,7 @@ final class DeltaTarget implements StoredTable {
             .anyMatch(name -> !name.startsWith("_") && !name.startsWith("."));
     // The log is asked again, because another writer may just have finished creating the table.
     if (holdsFiles
-        && files.stream().noneMatch(CreationMarker::isInForce)
+        && files.stream().noneMatch(CreationMarker::isValid)
         && new CommitLog(storage, folder).latestVersion() < 0) {
       throw BackfillException.refused(
           "Cannot write the table at " + folder + ".",

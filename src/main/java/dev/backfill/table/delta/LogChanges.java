@@ -58,8 +58,8 @@ final class LogChanges implements Snapshot.Changes {
   }
 
   /**
-   * @param time without it, every change is a change to all
-   * @param columnsAt those of this version or an earlier one, where they can be told
+   * @param time if absent, every change touches every window
+   * @param columnsAt the table's columns at this version or an earlier one, if they are known
    */
   LogChanges(
       CommitLog log,

@@ -1,9 +1,13 @@
 package dev.backfill.table.delta;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
+import io.delta.storage.LogStore;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,28 +15,30 @@ import java.nio.file.FileAlreadyExistsException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkConf;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Adds a few rows at a time to an append-only Delta table, each number once. Delta's own writer
- * takes several Spark jobs for that, and nine seconds in a new JVM. So a table that asks nothing
- * special of its writers gets a file and a commit by the open protocol.
+ * Adds a few rows at a time to the progress table, an append-only Delta table, each number once.
+ * Delta's own writer takes several Spark jobs for that, and nine seconds in a new JVM, and Delta
+ * Kernel cannot write with Spark 3.5's Parquet. So while the table asks nothing special of its
+ * writers, this class writes the file and the commit by the open protocol.
  */
 public final class NumberedAppends {
   /** Delta writes a checkpoint after each tenth version, if that commit is its own. */
   private static final int VERSIONS_BETWEEN_CHECKPOINTS = 50;
 
-  private static final ObjectMapper JSON = new ObjectMapper();
   private static final String ENGINE = "backfill";
   private static final Map<String, String> PROPERTIES = Map.of("delta.appendOnly", "true");
 
@@ -63,15 +69,25 @@ public final class NumberedAppends {
    * @param after the version at which the number was still free; -1 if there was no table
    */
   public void append(List<Row> rows, long number, long after, String token) {
-    Optional<LogWriter> writer =
-        Databricks.hosts(spark) || !mayFollow(after) ? Optional.empty() : LogWriter.at(spark, path);
+    Configuration hadoop = spark.sessionState().newHadoopConf();
+    Optional<String> store =
+        Databricks.hosts(spark) || !mayFollow(after) ? Optional.empty() : logStoreClass(hadoop);
     synchronized (lock) {
-      if (writer.isEmpty()) {
+      if (store.isEmpty()) {
         appendByDelta(rows, number, after, token);
         return;
       }
       try {
-        writer.get().commit(log.commitFile(after + 1), written(rows, number, after, token));
+        Path file = new Path(log.commitFile(after + 1));
+        if (after < 0) {
+          file.getFileSystem(hadoop).mkdirs(file.getParent());
+        }
+        logStore(store.get(), hadoop)
+            .write(
+                file.getFileSystem(hadoop).makeQualified(file),
+                actions(rows, number, after, token, hadoop).iterator(),
+                false,
+                hadoop);
       } catch (FileAlreadyExistsException e) {
         throw new ConcurrentModificationException(e);
       } catch (IOException e) {
@@ -86,7 +102,10 @@ public final class NumberedAppends {
     }
   }
 
-  /** Our own commit shows that the table is plain. After Delta's, its checksum file must. */
+  /**
+   * Whether the commit after a version may be written here. It may if the table has no special
+   * features, which is so after a commit of ours, or if Delta's checksum file says so.
+   */
   private boolean mayFollow(long version) {
     if (version < 0) {
       return true;
@@ -106,60 +125,83 @@ public final class NumberedAppends {
         && metadata.path("schemaString").asText().equals(columns.json());
   }
 
-  private Map<String, JsonNode> written(List<Row> rows, long number, long after, String token)
+  /** The log store that Delta itself would use; empty where that is not certain. */
+  private Optional<String> logStoreClass(Configuration hadoop) {
+    SparkConf settings = spark.sparkContext().getConf();
+    String scheme =
+        requireNonNullElse(
+            new Path(path).toUri().getScheme(), FileSystem.getDefaultUri(hadoop).getScheme());
+    return Stream.of(
+            settings.get("spark.delta.logStore.class", ""),
+            settings.get("spark.delta.logStore." + scheme + ".impl", ""),
+            scheme.matches("file|hdfs") ? "io.delta.storage.HDFSLogStore" : "")
+        .filter(name -> !name.isEmpty())
+        .findFirst()
+        .filter(
+            name -> !name.startsWith("org.apache.spark.") && !name.startsWith("com.databricks."));
+  }
+
+  private static LogStore logStore(String className, Configuration hadoop) throws IOException {
+    try {
+      return Class.forName(className, true, Thread.currentThread().getContextClassLoader())
+          .asSubclass(LogStore.class)
+          .getConstructor(Configuration.class)
+          .newInstance(hadoop);
+    } catch (ReflectiveOperationException e) {
+      throw new IOException(e);
+    }
+  }
+
+  /** Writes the rows' file, and returns the lines of the commit that adds it. */
+  private List<String> actions(
+      List<Row> rows, long number, long after, String token, Configuration hadoop)
       throws IOException {
-    Configuration hadoop = spark.sessionState().newHadoopConf();
     String name = "part-" + UUID.randomUUID() + ".snappy.parquet";
     long size = ParquetRows.write(rows, columns, new Path(path, name), hadoop);
     long now = Instant.now().toEpochMilli();
-    Map<String, JsonNode> actions = new LinkedHashMap<>();
-    actions.put("commitInfo", LogWriter.info("WRITE", after, token).put("engineInfo", ENGINE));
-    if (after < 0) {
-      Path folder = new Path(log.commitFile(0)).getParent();
-      folder.getFileSystem(hadoop).mkdirs(folder);
-      actions.put("protocol", tree(Map.of("minReaderVersion", 1, "minWriterVersion", 2)));
-      actions.put(
-          "metaData",
-          tree(
-              Map.of(
-                  "id",
-                  UUID.randomUUID().toString(),
-                  "format",
-                  Map.of("provider", "parquet", "options", Map.of()),
-                  "schemaString",
-                  columns.json(),
-                  "partitionColumns",
-                  List.of(),
-                  "configuration",
-                  PROPERTIES,
-                  "createdTime",
-                  now)));
+
+    List<ObjectNode> actions = new ArrayList<>();
+    ObjectNode info =
+        add(actions, "commitInfo")
+            .put("timestamp", now)
+            .put("operation", "WRITE")
+            .put("isBlindAppend", false)
+            .put("userMetadata", token)
+            .put("engineInfo", ENGINE);
+    info.putObject("operationParameters");
+    if (after >= 0) {
+      info.put("readVersion", after);
+    } else {
+      add(actions, "protocol").put("minReaderVersion", 1).put("minWriterVersion", 2);
+      ObjectNode metadata =
+          add(actions, "metaData")
+              .put("id", UUID.randomUUID().toString())
+              .put("schemaString", columns.json())
+              .put("createdTime", now);
+      metadata.putObject("format").put("provider", "parquet").putObject("options");
+      metadata.putArray("partitionColumns");
+      PROPERTIES.forEach(metadata.putObject("configuration")::put);
     }
-    actions.put("txn", tree(Map.of("appId", writerId, "version", number, "lastUpdated", now)));
-    Map<String, Long> bound = Map.of("sequence", number);
-    String statistics =
-        tree(Map.of("numRecords", rows.size(), "minValues", bound, "maxValues", bound)).toString();
-    actions.put(
-        "add",
-        tree(
-            Map.of(
-                "path",
-                name,
-                "partitionValues",
-                Map.of(),
-                "size",
-                size,
-                "modificationTime",
-                now,
-                "dataChange",
-                true,
-                "stats",
-                statistics)));
-    return actions;
+    add(actions, "txn").put("appId", writerId).put("version", number).put("lastUpdated", now);
+
+    ObjectNode statistics = JsonNodeFactory.instance.objectNode().put("numRecords", rows.size());
+    statistics.putObject("minValues").put("sequence", number);
+    statistics.putObject("maxValues").put("sequence", number);
+    add(actions, "add")
+        .put("path", name)
+        .put("size", size)
+        .put("modificationTime", now)
+        .put("dataChange", true)
+        .put("stats", statistics.toString())
+        .putObject("partitionValues");
+    return actions.stream().map(ObjectNode::toString).toList();
   }
 
-  private static JsonNode tree(Map<String, ?> fields) {
-    return JSON.valueToTree(fields);
+  /** Adds an action, and returns its empty body. */
+  private static ObjectNode add(List<ObjectNode> actions, String name) {
+    ObjectNode action = JsonNodeFactory.instance.objectNode();
+    actions.add(action);
+    return action.putObject(name);
   }
 
   private void appendByDelta(List<Row> rows, long number, long after, String token) {

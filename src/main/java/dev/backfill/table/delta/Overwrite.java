@@ -75,7 +75,7 @@ final class Overwrite {
       throw e;
     }
     if (rebuild != null) {
-      rebuild.complete(target.log().orElseThrow().find(token, before).orElseThrow(), token);
+      rebuild.recluster(token);
     }
   }
 

@@ -29,10 +29,10 @@ final class PlainFiles {
    * all that the log does.
    */
   static Optional<Dataset<Row>> of(
-      Dataset<Row> table, String path, DeltaMetadata facts, String condition) {
+      Dataset<Row> table, String path, DeltaMetadata metadata, String condition) {
     // Deletion vectors, column mapping and widened types all raise the reader version.
-    if (facts.readerVersion() != 1
-        || !facts.partitionColumns().stream()
+    if (metadata.readerVersion() != 1
+        || !metadata.partitionColumns().stream()
             .allMatch(
                 column ->
                     EXACT_IN_A_FOLDER_NAME.contains(
@@ -46,7 +46,7 @@ final class PlainFiles {
         Pattern.compile(
             "(file:)?"
                 + Pattern.quote(new Path(path).toString())
-                + facts.partitionColumns().stream()
+                + metadata.partitionColumns().stream()
                     .map(column -> "/" + Pattern.quote(column) + "=[\\w-]+")
                     .collect(joining())
                 + "/part-[\\w.-]+");

@@ -68,7 +68,7 @@ final class Rebuild {
     TableDefinition stored = snapshot.definition();
     stored.constraints().forEach(this::requireApplicable);
     StructType former = shape.former();
-    StructType kept = carried(stored.columns(), wanted, "");
+    StructType kept = carried(NotNull.fromInvariants(stored.columns()), wanted, "");
     StructType columns = former == null ? kept : restored(former, kept);
     this.definition =
         new TableDefinition(map(columns, this::withApplicableRule), stored.properties());
@@ -91,9 +91,9 @@ final class Rebuild {
                     surviving.equals(clustered)
                         ? clustered
                         : lose("clustering by", clustered, surviving));
-    if (NotNull.isIn(definition.columns()) && !NotNull.canDeclare(snapshot)) {
+    if (NotNull.isIn(definition.columns())) {
       losses.add(
-          "Delta cannot declare NOT NULL again in this table, so it stays as a column invariant: NULLs are refused, but the schema shows the columns as nullable");
+          "Delta cannot declare NOT NULL again after a rebuild, so it stays as a column invariant: NULLs are refused, but the schema shows the columns as nullable");
     }
   }
 
@@ -130,27 +130,21 @@ final class Rebuild {
   }
 
   /**
-   * Declares what the overwrite could not, in commits that change no row.
-   *
-   * @param version the overwrite's
+   * Declares the clustering, which the overwrite cannot change, in a commit that changes no row.
    */
-  void complete(long version, String token) {
+  void recluster(String token) {
     try {
-      NotNull.declare(snapshot, definition.columns(), version, token);
-      cluster(token);
+      if (!clustering.isEmpty() && !clustering.equals(snapshot.clusteringColumns())) {
+        SparkSession tagged = PinnedSession.from(snapshot.sessions().ofPipeline(), ZoneOffset.UTC);
+        tagged.conf().set(DeltaTarget.SESSION_TAG, token);
+        tagged.sql(clusterSql());
+      }
     } catch (Exception e) {
       throw new IncompleteCommit(
-          "Its NOT NULL or its clustering could not be declared again. Compare DESCRIBE DETAIL with what it had"
-              + (clustering.isEmpty() ? "." : ", and run: " + clusterSql() + "."),
+          "Its clustering could not be declared again. Compare DESCRIBE DETAIL with what it had, and run: "
+              + clusterSql()
+              + ".",
           e);
-    }
-  }
-
-  private void cluster(String token) {
-    if (!clustering.isEmpty() && !clustering.equals(snapshot.clusteringColumns())) {
-      SparkSession tagged = PinnedSession.from(snapshot.sessions().ofPipeline(), ZoneOffset.UTC);
-      tagged.conf().set(DeltaTarget.SESSION_TAG, token);
-      tagged.sql(clusterSql());
     }
   }
 

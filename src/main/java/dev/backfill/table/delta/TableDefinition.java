@@ -53,7 +53,7 @@ record TableDefinition(StructType columns, Map<String, String> properties) {
         .map(row -> Json.parse(row.getString(0)));
   }
 
-  static TableDefinition of(JsonNode metadata) {
+  private static TableDefinition of(JsonNode metadata) {
     Map<String, String> properties = new TreeMap<>();
     JsonNode configuration = metadata.path("configuration");
     configuration

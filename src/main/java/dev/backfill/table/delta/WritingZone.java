@@ -27,7 +27,7 @@ import org.apache.spark.sql.types.StructType;
  * where none is declared, the rows may show that it is the pipeline's.
  */
 final class WritingZone {
-  private static final int STORED_ROWS_TO_ASK = 1_000_000;
+  private static final int STORED_ROWS_TO_SAMPLE = 1_000_000;
 
   /** Before this, some zones were offset from UTC by a part of a minute. */
   private static final Instant WHOLE_MINUTE_OFFSETS = Instant.parse("1972-02-01T00:00:00Z");
@@ -88,7 +88,7 @@ final class WritingZone {
     ZonedSessions sessions = snapshot.sessions();
     Optional<SparkSession> ofNew = onlyFit(sessions, newRows, rules);
     Optional<SparkSession> ofStored =
-        onlyFit(sessions, snapshot.rows().limit(STORED_ROWS_TO_ASK), snapshot.definition());
+        onlyFit(sessions, snapshot.rows().limit(STORED_ROWS_TO_SAMPLE), snapshot.definition());
     if (ofNew.isPresent() && ofStored.isPresent() && !ofNew.equals(ofStored)) {
       String stored = nameOf(ofStored.get());
       String given = nameOf(ofNew.get());

@@ -46,16 +46,16 @@ final class ColumnChanges {
     }
   }
 
-  /** Whether every row must be replaced along with them. */
+  /** Whether every row must be replaced along with the columns. */
   boolean isRebuild() {
     return isRebuild;
   }
 
-  boolean dropAny() {
+  boolean dropsAny() {
     return !dropped.isEmpty();
   }
 
-  /** Each as a part of a sentence. */
+  /** What a rebuild cannot keep, each as a part of a sentence. */
   List<String> losses() {
     return dropped.stream()
         .filter(
@@ -66,7 +66,7 @@ final class ColumnChanges {
   }
 
   void applyIn(Transaction transaction) {
-    if (dropAny()) {
+    if (dropsAny()) {
       UpdateSchema drop = transaction.updateSchema();
       dropped.forEach(column -> drop.deleteColumn(column.name()));
       drop.commit();

@@ -1,5 +1,6 @@
 package dev.backfill.table.iceberg;
 
+
 import dev.backfill.table.Snapshot;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -94,10 +95,10 @@ final class FileChanges implements Snapshot.Changes {
   private Windows changedSince(long snapshotId) {
     Windows changed = Windows.NONE;
     long from = snapshotId;
-    // Without a lineage, as after a rollback, the two snapshots are compared as they are.
-    for (org.apache.iceberg.Snapshot commit : Lineage.since(table, snapshotId).orElse(List.of())) {
+    // Without an ancestry, as after a rollback, the two snapshots are compared as they are.
+    for (org.apache.iceberg.Snapshot commit : Ancestry.since(table, snapshotId).orElse(List.of())) {
       if (DataOperations.REPLACE.equals(commit.operation())) {
-        changed = changed.plus(between(from, Lineage.parentOf(commit)));
+        changed = changed.plus(between(from, Ancestry.parentOf(commit)));
         from = commit.snapshotId();
       }
     }

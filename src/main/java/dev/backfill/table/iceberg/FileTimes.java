@@ -63,7 +63,7 @@ final class FileTimes {
   }
 
   /** Whether a spec gives each day or hour files of its own. */
-  boolean areSortedBy(PartitionSpec spec) {
+  boolean areSeparatedBy(PartitionSpec spec) {
     return !columns.isEmpty()
         && columns.stream()
             .allMatch(

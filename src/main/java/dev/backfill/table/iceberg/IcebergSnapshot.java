@@ -58,7 +58,7 @@ final class IcebergSnapshot implements Snapshot {
   public synchronized Dataset<Row> rows() {
     if (rows == null) {
       try {
-        rows = Handover.read(spark, table);
+        rows = TableObjectProvider.read(spark, table);
       } catch (UnsupportedOperationException e) {
         throw BackfillException.refused(
             "Cannot read the Iceberg table " + table.name().replaceFirst("@.*", "") + ".",
@@ -96,7 +96,7 @@ final class IcebergSnapshot implements Snapshot {
 
   @Override
   public boolean isPartitionedBy(TimeColumn time) {
-    return new FileTimes(table.schema(), time).areSortedBy(table.spec());
+    return new FileTimes(table.schema(), time).areSeparatedBy(table.spec());
   }
 
   @Override

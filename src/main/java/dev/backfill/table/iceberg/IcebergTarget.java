@@ -87,13 +87,13 @@ final class IcebergTarget implements StoredTable {
 
   @Override
   public String replace(StoredRows seen, Replacement replacement, String token) {
-    Stamp meant = new Overwrite(this, seen, replacement).commit(token);
+    Stamp intended = new Overwrite(this, seen, replacement).commit(token);
     try {
       // With another commit or a change of columns in between, the older id stays, and the next run
       // looks at the rows.
       Table table = entry.load().orElseThrow();
       return tokensSince(table, seen.snapshotId()).equals(Optional.of(List.of(token)))
-              && Stamp.of(table).hasTableAndColumnsOf(meant)
+              && Stamp.of(table).hasTableAndColumnsOf(intended)
           ? Stamp.of(table).text()
           : seen.snapshotId();
     } catch (RuntimeException e) {
@@ -115,9 +115,9 @@ final class IcebergTarget implements StoredTable {
     return (snapshotId.isEmpty()
             ? Optional.of(Stamp.NO_SNAPSHOT)
             : ownStamp(table, snapshotId).map(Stamp::snapshot))
-        .flatMap(since -> Lineage.since(table, since))
-        .filter(commits -> commits.isEmpty() || !Lineage.isFreshStart(commits.get(0)))
-        .map(commits -> commits.stream().map(Lineage::tokenOf).toList());
+        .flatMap(since -> Ancestry.since(table, since))
+        .filter(commits -> commits.isEmpty() || !Ancestry.isFreshStart(commits.get(0)))
+        .map(commits -> commits.stream().map(Ancestry::tokenOf).toList());
   }
 
   @Override

@@ -53,7 +53,7 @@ record LiveFile(DataFile file, List<String> deletes, Window window) {
     return files;
   }
 
-  /** The same for as long as the file gives the same rows. */
+  /** A hash that changes whenever the file would give other rows. */
   long hash() {
     return ByteBuffer.wrap(DigestUtils.sha256(file.location() + deletes)).getLong();
   }

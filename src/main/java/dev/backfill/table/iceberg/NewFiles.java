@@ -27,7 +27,7 @@ final class NewFiles implements AppendFiles {
   /** The rows, whose columns are matched by name, as files that no snapshot holds yet. */
   static List<DataFile> write(Dataset<Row> rows, Table table) {
     NewFiles written = new NewFiles();
-    HandoverCatalog.append(
+    TableObjectCatalog.append(
         rows.select(
             table.schema().columns().stream()
                 .map(column -> col(Sql.name(column.name())).as(column.name()))

@@ -5,6 +5,7 @@ import dev.backfill.spark.Background;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.table.StoredRows;
+import dev.backfill.time.TimeColumn;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -17,12 +18,15 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -38,7 +42,7 @@ final class Overwrite {
   private final Replacement replacement;
   private final Layout layout;
 
-  /** By the columns and the rows that they were written for. */
+  /** Files that a retry can reuse, by the table, the columns and the rows they were written for. */
   private final Map<List<Object>, List<DataFile>> written = new HashMap<>();
 
   private Consumer<String> delete = location -> {};
@@ -51,18 +55,18 @@ final class Overwrite {
   }
 
   /**
-   * Returns the table as the commit meant it to be.
+   * Returns the stamp that the table has if no other commit came between.
    *
    * @throws RowsChanged if another writer came between
    */
   Stamp commit(String token) {
-    Stamp meant = null;
+    Stamp intended = null;
     for (int attempt = 1; ; attempt++) {
       try {
         Transaction transaction = prepare(token);
-        meant = Stamp.of(transaction.table());
+        intended = Stamp.of(transaction.table());
         land(transaction);
-        return meant;
+        return intended;
       } catch (RowsChanged e) {
         if (hasLanded(token).equals(Optional.of(false))) {
           written.values().forEach(files -> files.forEach(this::discard));
@@ -70,8 +74,8 @@ final class Overwrite {
         throw e;
       } catch (ValidationException | CommitFailedException | AlreadyExistsException e) {
         // A catalog's client may have sent the commit twice, and been refused the second time.
-        if (meant != null && hasLanded(token).orElse(false)) {
-          return meant;
+        if (intended != null && hasLanded(token).orElse(false)) {
+          return intended;
         }
         if (attempt == ATTEMPTS) {
           throw e;
@@ -100,7 +104,7 @@ final class Overwrite {
   private Transaction prepare(String token) {
     Table live = target.entry().load().orElse(null);
     if (live == null && seen.snapshot() == null) {
-      Transaction creation = NewTable.begin(target.entry(), layout);
+      Transaction creation = beginCreation();
       overwrite(creation, token).commit();
       return creation;
     }
@@ -111,14 +115,14 @@ final class Overwrite {
     IcebergSnapshot base = target.snapshotOf(transaction.table());
     ColumnChanges columns = new ColumnChanges(base.table(), replacement.shape());
     if (!base.stamp().hasTableAndColumnsOf(before.stamp())
-        || (columns.dropAny() && !columns.isRebuild())) {
+        || (columns.dropsAny() && !columns.isRebuild())) {
       throw new RowsChanged();
     }
     columns.applyIn(transaction);
     Removal removal = new Removal(base, seen, replacement.partitions(), columns.isRebuild());
     OverwriteFiles overwrite = overwrite(transaction, token);
     removal.files().forEach(overwrite::deleteFile);
-    once(
+    writtenOnce(
             transaction.table(),
             removal.otherRowsKey(),
             table -> removal.rewriteOtherRows(table, layout))
@@ -134,11 +138,40 @@ final class Overwrite {
     return transaction;
   }
 
-  /** With the new rows' files. */
+  /** Nobody sees the new table until the transaction is committed. */
+  private Transaction beginCreation() {
+    Schema schema = SparkSchemaUtil.convert(layout.schema());
+    return target
+        .entry()
+        .catalog()
+        .buildTable(target.entry().id(), schema)
+        .withPartitionSpec(partitioning(schema))
+        .createTransaction();
+  }
+
+  private PartitionSpec partitioning(Schema schema) {
+    TimeColumn time = layout.time();
+    if (time == null) {
+      return PartitionSpec.unpartitioned();
+    }
+    String column = time.columns().get(0);
+    PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+    if (time.kind() != TimeColumn.Kind.TIMESTAMP
+        && time.kind() != TimeColumn.Kind.LOCAL_TIMESTAMP) {
+      return spec.identity(column).build();
+    }
+    String name = column + "_day";
+    while (schema.caseInsensitiveFindField(name) != null) {
+      name += "_";
+    }
+    return spec.day(column, name).build();
+  }
+
+  /** An overwrite that adds the new rows' files. */
   private OverwriteFiles overwrite(Transaction transaction, String token) {
-    OverwriteFiles overwrite = transaction.newOverwrite().set(Lineage.TOKEN, token);
+    OverwriteFiles overwrite = transaction.newOverwrite().set(Ancestry.TOKEN, token);
     if (replacement.summaries().total(replacement.partitions()).rows() > 0) {
-      once(
+      writtenOnce(
               transaction.table(),
               "new rows",
               table ->
@@ -148,7 +181,8 @@ final class Overwrite {
     return overwrite;
   }
 
-  private List<DataFile> once(Table table, Object rows, Function<Table, List<DataFile>> write) {
+  private List<DataFile> writtenOnce(
+      Table table, Object rows, Function<Table, List<DataFile>> write) {
     delete = table.io()::deleteFile;
     return written.computeIfAbsent(
         List.of(Stamp.idOf(table), table.schema().asStruct(), rows), key -> write.apply(table));

@@ -37,7 +37,7 @@ final class Removal {
   private final List<Partition> partitions;
   private final List<LiveFile> files = new ArrayList<>();
 
-  /** Those with rows that stay, or that delete files hide. */
+  /** The removed files that also hold rows which stay, or rows that delete files hide. */
   private final List<LiveFile> shared = new ArrayList<>();
 
   private long leavingShared;
@@ -90,7 +90,7 @@ final class Removal {
     return files.stream().map(LiveFile::file).toList();
   }
 
-  /** The same for as long as {@link #rewriteOtherRows} gives the same rows. */
+  /** A key that changes whenever {@link #rewriteOtherRows} would give other rows. */
   List<Long> otherRowsKey() {
     return shared.stream().map(LiveFile::hash).sorted().toList();
   }

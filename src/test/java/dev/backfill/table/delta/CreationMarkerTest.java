@@ -29,12 +29,12 @@ class CreationMarkerTest {
   private CreationMarker placed(Configuration hadoop) {
     CreationMarker marker = new CreationMarker(new FileAccess(hadoop), folder.toString());
     marker.place();
-    assertThat(isInForce(marker)).isTrue();
+    assertThat(isValid(marker)).isTrue();
     return marker;
   }
 
-  private static boolean isInForce(CreationMarker marker) {
-    return marker.storage().list(marker.folder()).stream().anyMatch(CreationMarker::isInForce);
+  private static boolean isValid(CreationMarker marker) {
+    return marker.storage().list(marker.folder()).stream().anyMatch(CreationMarker::isValid);
   }
 
   @Test
@@ -43,9 +43,9 @@ class CreationMarkerTest {
     hadoop.set("fs.file.impl", NoDeleting.class.getName());
     hadoop.setBoolean("fs.file.impl.disable.cache", true);
     CreationMarker marker = placed(hadoop);
-    marker.retire();
+    marker.remove();
     assertThat(folder.resolve("_backfill_creating")).exists();
-    assertThat(isInForce(marker)).isFalse();
+    assertThat(isValid(marker)).isFalse();
   }
 
   @Test
@@ -54,6 +54,6 @@ class CreationMarkerTest {
     Files.setLastModifiedTime(
         folder.resolve("_backfill_creating"),
         FileTime.from(Instant.now().minus(Duration.ofDays(8))));
-    assertThat(isInForce(marker)).isFalse();
+    assertThat(isValid(marker)).isFalse();
   }
 }

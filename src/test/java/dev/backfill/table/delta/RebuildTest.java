@@ -63,14 +63,19 @@ class RebuildTest {
     assertThat(before.lostInRebuild(layer.shapeFor(layer.spark().sql(narrower.formatted(2, 1)))))
         .containsExactly(
             "loud is no longer generated, since upper(region) does not fit the new columns",
-            "partitioning by day, region gives way to day");
+            "partitioning by day, region gives way to day",
+            "Delta cannot declare NOT NULL again after a rebuild, so it stays as a column invariant: NULLs are refused, but the schema shows the columns as nullable");
     assertThatThrownBy(() -> layer.replace(day, narrower.formatted(2, "int(NULL)")))
         .hasMessageContaining("IS NOT NULL");
     layer.replace(day, narrower.formatted("2L", 1));
 
+    assertThat(warehouse.version("t")).as("one commit").isEqualTo(before.version() + 1);
+
+    assertThatThrownBy(() -> layer.replace(day, narrower.formatted("2L", "int(NULL)")))
+        .hasMessageContaining("IS NOT NULL");
     TableDefinition after = latest(layer).definition();
     assertThat(after.columns().fieldNames()).containsExactly("day", "total", "shop", "yr", "loud");
-    assertThat(after.columns().fields())
+    assertThat(NotNull.fromInvariants(after.columns()).fields())
         .startsWith(
             StructType.fromDDL(
                     "day DATE NOT NULL COMMENT 'when', total BIGINT NOT NULL COMMENT 'net', shop STRUCT<id: INT NOT NULL COMMENT 'ours'>")
@@ -85,12 +90,14 @@ class RebuildTest {
 
     TableShape former = TableShape.restoring(layer.spec(), ZoneId.of("Europe/Berlin"), saved);
     layer.replace(layer.stored(former, day), former, day, layer.spark().sql(old));
-    assertThat(latest(layer).definition()).isEqualTo(before.definition());
+    TableDefinition undone = latest(layer).definition();
+    assertThat(undone.columns()).isEqualTo(NotNull.asInvariants(before.definition().columns()));
+    assertThat(undone.properties()).isEqualTo(before.definition().properties());
     assertThat(latest(layer).partitionColumns()).containsExactly("day", "region");
   }
 
   @Test
-  void clusteringAndMappedColumnsSurviveAndWhereNotNullCannotBeDeclaredItIsStillEnforced() {
+  void clusteringAndMappedColumnsSurviveAndNotNullIsStillEnforced() {
     Warehouse warehouse = new Warehouse(folder);
     warehouse.query(
         "CREATE TABLE @t (day DATE, total INT NOT NULL, code VARCHAR(3), gone INT) USING delta CLUSTER BY (day, gone) TBLPROPERTIES ('delta.enableInCommitTimestamps' = 'true', 'delta.columnMapping.mode' = 'name')");
@@ -109,6 +116,41 @@ class RebuildTest {
         .hasMessageContaining("IS NOT NULL");
     assertThatThrownBy(() -> warehouse.query("INSERT INTO @t VALUES (NULL, 1, 'long')"))
         .hasMessageContaining("length");
+  }
+
+  @Test
+  void aSecondRebuildDropsANestedFieldThatWasNotNullAndStillRefusesOtherNulls() {
+    Warehouse warehouse = new Warehouse(folder);
+    warehouse.query(
+        "CREATE TABLE @t (day DATE, shop STRUCT<id: INT NOT NULL, zip: INT NOT NULL>, gone INT) USING delta");
+    TableLayer layer = new TableLayer(folder, "UTC", "");
+    List<Partition> day = layer.days("2024-01-01");
+
+    layer.replace(day, "SELECT " + DAY + ", named_struct('id', 1, 'zip', 2) AS shop");
+    layer.replace(day, "SELECT " + DAY + ", named_struct('id', 1) AS shop");
+
+    assertThatThrownBy(
+            () -> warehouse.query("INSERT INTO @t VALUES (NULL, named_struct('id', int(NULL)))"))
+        .hasMessageContaining("IS NOT NULL");
+    assertThat(warehouse.query("SELECT shop.* FROM @t").columns()).containsExactly("id");
+  }
+
+  @Test
+  void aTableThatReadsARebuiltOneDoesNotInheritItsInvariants() {
+    Warehouse warehouse = new Warehouse(folder).asOf("2024-01-02");
+    warehouse.query("CREATE TABLE @t (day DATE, total INT NOT NULL, gone INT) USING delta");
+    TableLayer layer = new TableLayer(folder, "UTC", "");
+    layer.replace(layer.days("2024-01-01"), "SELECT " + DAY + ", 1 AS total");
+
+    warehouse
+        .set("sources.orders { path = t, time-column = day }")
+        .set("tables.revenue { path = revenue, partition-column = day }")
+        .sql("SELECT day, total AS renamed FROM orders")
+        .run(Request.builder().full());
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=1");
+    assertThat(warehouse.query("SELECT * FROM @revenue").schema().json())
+        .doesNotContain("invariants");
   }
 
   @Test

@@ -68,14 +68,15 @@ class FileTimesTest {
       Window window = times.windowOf(fileOf(row, spec, hasStatistics), spec);
 
       String story = "%s by %s, statistics: %s".formatted(at, transform, hasStatistics);
-      Instant meant =
+      Instant intended =
           kind == TimeColumn.Kind.LOCAL_TIMESTAMP
               ? at.toLocalDateTime().atZone(zone).toInstant()
               : at.toInstant();
-      assertThat(window.contains(meant)).as(story).isTrue();
+      assertThat(window.contains(intended)).as(story).isTrue();
       assertThat(
               new Evaluator(
-                      schema.asStruct(), times.around(new Window(meant, meant.plusSeconds(1))))
+                      schema.asStruct(),
+                      times.around(new Window(intended, intended.plusSeconds(1))))
                   .eval(row))
           .as(story)
           .isTrue();

@@ -18,21 +18,25 @@ import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** Hands Spark a table object, where its API takes only names. Spark creates this class. */
-public final class Handover implements TableProvider {
+/**
+ * Lets Spark read an Iceberg table object, though its API takes only names: the object is
+ * registered under a random key. Spark creates this class.
+ */
+public final class TableObjectProvider implements TableProvider {
   private static final String KEY = "table";
-  private static final Map<String, SparkTable> WAITING = new ConcurrentHashMap<>();
+  private static final Map<String, SparkTable> REGISTERED = new ConcurrentHashMap<>();
 
   static Dataset<Row> read(SparkSession spark, Table table) {
-    return under(
-        table, key -> spark.read().format(Handover.class.getName()).option(KEY, key).load());
+    return withRegistered(
+        table,
+        key -> spark.read().format(TableObjectProvider.class.getName()).option(KEY, key).load());
   }
 
-  /** The table can be had by the key until {@code use} returns. */
-  static <T> T under(Table table, Function<String, T> use) {
+  /** The table is registered under the key until {@code use} returns. */
+  static <T> T withRegistered(Table table, Function<String, T> use) {
     String key = "t" + UUID.randomUUID().toString().replace("-", "");
     // On Spark 3.5 the constructor also asks whether to refresh. Spare arguments are dropped.
-    WAITING.put(
+    REGISTERED.put(
         key,
         DynConstructors.builder(SparkTable.class)
             .impl(SparkTable.class, Table.class)
@@ -42,22 +46,22 @@ public final class Handover implements TableProvider {
     try {
       return use.apply(key);
     } finally {
-      WAITING.remove(key);
+      REGISTERED.remove(key);
     }
   }
 
-  static SparkTable waiting(String key) {
-    return requireNonNull(WAITING.get(key));
+  static SparkTable registered(String key) {
+    return requireNonNull(REGISTERED.get(key));
   }
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    return SparkSchemaUtil.convert(waiting(requireNonNull(options.get(KEY))).table().schema());
+    return SparkSchemaUtil.convert(registered(requireNonNull(options.get(KEY))).table().schema());
   }
 
   @Override
   public SparkTable getTable(
       StructType schema, Transform[] partitioning, Map<String, String> options) {
-    return waiting(requireNonNull(options.get(KEY)));
+    return registered(requireNonNull(options.get(KEY)));
   }
 }

@@ -10,10 +10,10 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 
 /** The commits that led to an Iceberg table's current snapshot. */
-final class Lineage {
+final class Ancestry {
   static final String TOKEN = "backfill.token";
 
-  private Lineage() {}
+  private Ancestry() {}
 
   /** Oldest first. Empty where a commit has expired, or the table has been rolled back past it. */
   static Optional<List<Snapshot>> since(Table table, long snapshotId) {

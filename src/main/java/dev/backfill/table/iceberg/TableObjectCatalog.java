@@ -10,15 +10,15 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableChange;
 
 /**
- * {@link Handover} for a write, which Spark can spread and sort as the table asks only with a
- * catalog that knows Iceberg's partition functions. Spark creates this class.
+ * {@link TableObjectProvider} for a write, which Spark can spread and sort as the table asks only
+ * with a catalog that knows Iceberg's partition functions. Spark creates this class.
  */
-public final class HandoverCatalog extends SparkFunctionCatalog implements TableCatalog {
+public final class TableObjectCatalog extends SparkFunctionCatalog implements TableCatalog {
   private static final String NAME = "backfill_iceberg";
 
   static void append(Dataset<Row> rows, Table table) {
-    rows.sparkSession().conf().set("spark.sql.catalog." + NAME, HandoverCatalog.class.getName());
-    Handover.under(
+    rows.sparkSession().conf().set("spark.sql.catalog." + NAME, TableObjectCatalog.class.getName());
+    TableObjectProvider.withRegistered(
         table,
         key -> {
           // Sorted rows need one open file a task, and not one a partition.
@@ -33,7 +33,7 @@ public final class HandoverCatalog extends SparkFunctionCatalog implements Table
 
   @Override
   public SparkTable loadTable(Identifier table) {
-    return Handover.waiting(table.name());
+    return TableObjectProvider.registered(table.name());
   }
 
   @Override
