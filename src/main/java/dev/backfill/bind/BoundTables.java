@@ -15,7 +15,7 @@ import dev.backfill.source.Input;
 import dev.backfill.source.PlainInput;
 import dev.backfill.source.TableInput;
 import dev.backfill.source.WholeInput;
-import dev.backfill.state.FingerprintAliases.Alias;
+import dev.backfill.state.migrate.FingerprintAliases.Alias;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
 import dev.backfill.time.Windows;

@@ -26,7 +26,7 @@ import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
 import dev.backfill.source.InputTypes;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Grain;

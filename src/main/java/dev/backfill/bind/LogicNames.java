@@ -2,7 +2,7 @@ package dev.backfill.bind;
 
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.FingerprintAliases.Alias;
+import dev.backfill.state.migrate.FingerprintAliases.Alias;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -16,7 +16,7 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Lifecycle;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.util.ArrayList;

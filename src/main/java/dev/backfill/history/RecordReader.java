@@ -11,7 +11,7 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
 import java.util.HashMap;
 import java.util.List;

@@ -10,7 +10,7 @@ import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.Comparator;

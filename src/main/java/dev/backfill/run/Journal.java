@@ -12,7 +12,7 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Clock;
 import java.time.Instant;

@@ -12,7 +12,7 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Transition;
 import dev.backfill.plan.Plan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;

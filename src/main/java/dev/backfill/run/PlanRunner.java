@@ -15,7 +15,7 @@ import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.time.Instant;

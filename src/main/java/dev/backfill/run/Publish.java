@@ -19,7 +19,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.StageReview;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;

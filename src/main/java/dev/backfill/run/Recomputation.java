@@ -20,7 +20,7 @@ import dev.backfill.plan.Restoration;
 import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import java.time.Instant;

@@ -17,7 +17,7 @@ import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.Summaries;
 import dev.backfill.rows.Summary;
-import dev.backfill.state.Backups;
+import dev.backfill.state.backup.Backups;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;

@@ -20,7 +20,7 @@ import dev.backfill.ledger.Transition;
 import dev.backfill.plan.BackfillIds;
 import dev.backfill.plan.Restoration;
 import dev.backfill.rows.Summary;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.StructType;
 /** Holds one batch's computed rows, so that what is checked is exactly what is written. */
 public final class Scratch implements AutoCloseable {
   /** Nobody waits for a {@code _SUCCESS} file in the state's folders. */
-  static final Map<String, String> NO_MARKER =
+  public static final Map<String, String> NO_MARKER =
       Map.of("mapreduce.fileoutputcommitter.marksuccessfuljobs", "false");
 
   private final SparkSession spark;

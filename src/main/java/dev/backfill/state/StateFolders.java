@@ -2,6 +2,8 @@ package dev.backfill.state;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.io.FileAccess;
+import dev.backfill.state.backup.Backups;
+import dev.backfill.state.migrate.FingerprintAliases;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

@@ -66,11 +66,11 @@ public final class StateJson {
     }
   }
 
-  static <T> T read(JsonNode json, Class<T> type) {
+  public static <T> T read(JsonNode json, Class<T> type) {
     return MAPPER.convertValue(json, type);
   }
 
-  static JsonNode tree(Object value) {
+  public static JsonNode tree(Object value) {
     return MAPPER.valueToTree(value);
   }
 }

@@ -10,7 +10,7 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
-import dev.backfill.state.FingerprintAliases.Alias;
+import dev.backfill.state.migrate.FingerprintAliases.Alias;
 import dev.backfill.time.Grain;
 import java.time.Instant;
 import java.util.List;

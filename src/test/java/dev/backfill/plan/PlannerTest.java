@@ -14,7 +14,7 @@ import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.testing.Backfills;
 import dev.backfill.testing.MemoryProgress;
 import dev.backfill.testing.Models;

@@ -37,7 +37,7 @@ import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.testing.MemoryProgress;
 import dev.backfill.testing.Models;
 import dev.backfill.time.Grain;

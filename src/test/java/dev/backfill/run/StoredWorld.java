@@ -3,7 +3,7 @@ package dev.backfill.run;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;
 import dev.backfill.testing.SharedSpark;

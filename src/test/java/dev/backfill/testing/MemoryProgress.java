@@ -2,8 +2,8 @@ package dev.backfill.testing;
 
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressLine;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressLine;
+import dev.backfill.state.progress.ProgressStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,7 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.state.StateJson;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
@@ -23,7 +24,6 @@ import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Binds a Java type to Avro, whose own reflection cannot create Java records. The schema follows
@@ -35,7 +35,7 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
   }
 
   interface ValueReader {
-    @Nullable Object read(Decoder in) throws IOException, ReflectiveOperationException;
+    Object read(Decoder in) throws IOException, ReflectiveOperationException;
   }
 
   /** The schema's fingerprint, and then the value. */
@@ -59,7 +59,7 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
     Decoder in = DecoderFactory.get().binaryDecoder(bytes, null);
     try {
       return in.readLong() == SchemaNormalization.parsingFingerprint64(codec.schema)
-          ? Optional.ofNullable(type.cast(codec.reader.read(in)))
+          ? Optional.of(type.cast(codec.reader.read(in)))
           : Optional.empty();
     } catch (IOException | ReflectiveOperationException | RuntimeException e) {
       return Optional.empty();
@@ -122,8 +122,9 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
             false,
             List.of(new Schema.Field("seconds", number), new Schema.Field("nanos", number))),
         (value, out) -> {
-          out.writeLong(((Instant) value).getEpochSecond());
-          out.writeLong(((Instant) value).getNano());
+          Instant instant = (Instant) value;
+          out.writeLong(instant.getEpochSecond());
+          out.writeLong(instant.getNano());
         },
         in -> Instant.ofEpochSecond(in.readLong(), in.readLong()));
   }
@@ -153,7 +154,7 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
           out.writeArrayEnd();
         },
         in -> {
-          List<@Nullable Object> items = new ArrayList<>(2);
+          List<Object> items = new ArrayList<>(2);
           for (long left = in.readArrayStart();
               left > 0;
               left = left > 1 ? left - 1 : in.arrayNext()) {
@@ -177,7 +178,7 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
           out.writeMapEnd();
         },
         in -> {
-          Map<String, @Nullable Object> items = new LinkedHashMap<>(2);
+          Map<String, Object> items = new LinkedHashMap<>(2);
           for (long left = in.readMapStart(); left > 0; left = left > 1 ? left - 1 : in.mapNext()) {
             items.put(in.readString(), item.reader.read(in));
           }
@@ -210,7 +211,7 @@ record AvroCodec(Schema schema, ValueWriter writer, ValueReader reader) {
           }
         },
         in -> {
-          @Nullable Object[] values = new Object[parts.length];
+          Object[] values = new Object[parts.length];
           for (int i = 0; i < parts.length; i++) {
             values[i] = in.readIndex() == 0 ? null : parts[i].reader.read(in);
           }

@@ -1,8 +1,9 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable.RunStats;
+import dev.backfill.state.StateJson;
+import dev.backfill.state.progress.ProgressTable.RunStats;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.backup;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +8,9 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.io.Json;
 import dev.backfill.ledger.Backup;
 import dev.backfill.rows.Layout;
+import dev.backfill.state.Scratch;
+import dev.backfill.state.StateJson;
+import dev.backfill.state.migrate.Migration;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.time.Partition;
@@ -35,7 +38,7 @@ public final class Backups {
   private final String folder;
   private final Map<String, Backup> parsed = new HashMap<>();
 
-  Backups(SparkSession spark, FileAccess files, String folder) {
+  public Backups(SparkSession spark, FileAccess files, String folder) {
     this.spark = spark;
     this.files = files;
     this.folder = folder;

@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import static java.util.Objects.requireNonNull;
 

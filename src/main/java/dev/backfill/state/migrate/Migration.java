@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.migrate;
 
 import static java.util.Objects.requireNonNullElse;
 import static org.apache.spark.sql.functions.lit;
@@ -11,6 +11,7 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.ledger.Targets;
 import dev.backfill.rows.SafeCast;
+import dev.backfill.state.StateJson;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,21 +25,21 @@ import org.apache.spark.sql.Row;
  * Reads what earlier formats stored as today's records. Nothing is rewritten: the progress table
  * only grows, and each row says which format it is in.
  */
-final class Migration {
+public final class Migration {
   /** No table's history holds this, so digests decide whether the backup's commit landed. */
   private static final String UNRECORDED = "unrecorded";
 
   private Migration() {}
 
   /** Format 1 has no location column. */
-  static Dataset<Row> progress(Dataset<Row> stored) {
+  public static Dataset<Row> progress(Dataset<Row> stored) {
     return SafeCast.field(stored.schema(), "location").isPresent()
         ? stored
         : stored.withColumn("location", lit(null).cast("string"));
   }
 
   /** Format 1 stored neither a setup nor acts, and knows only who began. */
-  static BackfillRecord header(int format, String json) {
+  public static BackfillRecord header(int format, String json) {
     if (format > 1) {
       return StateJson.read(json, BackfillRecord.class);
     }
@@ -56,7 +57,7 @@ final class Migration {
                 null)));
   }
 
-  static Evidence evidence(int format, String json) {
+  public static Evidence evidence(int format, String json) {
     return evidence(format, StateJson.read(json, Evidence.class));
   }
 
@@ -64,7 +65,7 @@ final class Migration {
    * Takes a table's backups, oldest first. Format 1 copied a partition's rows only into the first,
    * and recorded neither the commit's token nor the snapshot.
    */
-  static List<Backup> backups(List<Backup> stored) {
+  public static List<Backup> backups(List<Backup> stored) {
     Set<String> copied = new HashSet<>();
     List<Backup> backups = new ArrayList<>();
     for (Backup backup : stored) {

@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.migrate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +9,7 @@ import dev.backfill.ledger.BackupHistory;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
+import dev.backfill.state.StateJson;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

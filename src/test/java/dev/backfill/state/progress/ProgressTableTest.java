@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import static dev.backfill.testing.Rows.work;
 import static dev.backfill.testing.Warehouse.days;

@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +10,7 @@ import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable.RunStats;
+import dev.backfill.state.progress.ProgressTable.RunStats;
 import dev.backfill.testing.Backfills;
 import java.math.BigDecimal;
 import java.time.Duration;

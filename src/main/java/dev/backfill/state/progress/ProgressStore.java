@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;

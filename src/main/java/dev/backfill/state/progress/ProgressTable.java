@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.col;
@@ -8,6 +8,8 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.state.StateJson;
+import dev.backfill.state.migrate.Migration;
 import dev.backfill.table.delta.CommitLog;
 import dev.backfill.table.delta.Commits;
 import dev.backfill.table.delta.DeltaSnapshot;

@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.migrate;
 
 import dev.backfill.io.FileAccess;
 import java.util.List;

@@ -1,9 +1,9 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable.RunStats;
+import dev.backfill.state.progress.ProgressTable.RunStats;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;

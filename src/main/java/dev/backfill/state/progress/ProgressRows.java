@@ -1,4 +1,4 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +7,8 @@ import dev.backfill.api.Reason;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.state.StateJson;
+import dev.backfill.state.migrate.Migration;
 import java.time.Instant;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
