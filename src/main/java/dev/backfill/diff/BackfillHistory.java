@@ -17,7 +17,7 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Lifecycle;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.status.BackfillSummary;
 import dev.backfill.time.Partition;
 import java.util.ArrayList;
@@ -94,7 +94,7 @@ public final class BackfillHistory {
         };
     boolean undoable = header.state() != BackfillRecord.State.UNDONE && hasBackups;
     return new BackfillDetails(
-        BackfillSummary.of(header, progress.efforts()),
+        BackfillSummary.of(header, progress.runStats()),
         explainer.explain(
             new Result(header.id(), status, tables, notes()), header, this::range, inquiry),
         entries.keySet().stream().map(this::facts).toList(),

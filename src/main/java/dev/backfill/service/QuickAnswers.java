@@ -37,8 +37,8 @@ import dev.backfill.plan.TableModel;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.run.Completion;
 import dev.backfill.source.file.FileInput;
-import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateJson;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.status.Overview;
 import dev.backfill.status.StatusReader;
 import dev.backfill.table.TableShape;
@@ -177,7 +177,7 @@ public final class QuickAnswers {
     try {
       LastRun last =
           files
-              .readCopy(path())
+              .readGzip(path())
               .map(bytes -> StateJson.read(new String(bytes, UTF_8), LastRun.class))
               .orElse(null);
       if (last == null
@@ -209,7 +209,7 @@ public final class QuickAnswers {
    */
   void keep(BoundTables bound, ChangeObserver observer, ProgressTable progress) {
     try {
-      progress.saveCache(true);
+      progress.saveCheckpoint(true);
       Map<String, String> states = new TreeMap<>();
       Map<String, Table> tables = new TreeMap<>();
       for (BoundTable table : bound.all()) {
@@ -263,7 +263,7 @@ public final class QuickAnswers {
                 bound.parsed().reads(),
                 bound.parsed().checksRead(),
                 tables);
-        files.writeCopy(path(), StateJson.write(last).getBytes(UTF_8));
+        files.writeGzip(path(), StateJson.write(last).getBytes(UTF_8));
       }
     } catch (Exception e) {
       LOG.info("Cannot keep what this run found, so the next command starts Spark", e);

@@ -18,8 +18,8 @@ import dev.backfill.run.Launcher;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.SparkTables;
 import dev.backfill.spark.PinnedSession;
-import dev.backfill.state.ProgressTable;
 import dev.backfill.state.StateFolders;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.RunClock;
@@ -88,7 +88,7 @@ record Workspace(
     try {
       return spark.withActive(() -> command.apply(this));
     } finally {
-      progress.saveCache(false);
+      progress.saveCheckpoint(false);
       spark.sparkContext().setJobDescription(callersLabel);
     }
   }

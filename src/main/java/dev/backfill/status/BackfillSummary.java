@@ -1,7 +1,7 @@
 package dev.backfill.status;
 
 import dev.backfill.ledger.BackfillRecord;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;

@@ -38,7 +38,7 @@ import dev.backfill.plan.TablePlan;
 import dev.backfill.run.commit.Delivery;
 import dev.backfill.run.commit.Sink;
 import dev.backfill.run.undo.Undo;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.status.Overview;
 import dev.backfill.status.StatusReader;
 import dev.backfill.testing.MemoryProgress;

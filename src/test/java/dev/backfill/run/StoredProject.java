@@ -8,7 +8,7 @@ import dev.backfill.api.Result;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable;
+import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.status.Overview;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Operator;

@@ -187,7 +187,7 @@ class WithoutSparkTest {
     byte[] whole = Files.readAllBytes(bindings);
     Files.write(bindings, Arrays.copyOf(whole, whole.length - 4));
     List<BackfillSummary> backfills = warehouse.engine().status(List.of()).backfills();
-    warehouse.drop("state/progress-recap.bin.gz");
+    warehouse.drop("state/progress-checkpoint.avro.gz");
 
     starts = 0;
     assertThat(outcomes(counting(warehouse).run(ALL))).containsOnly(Outcome.SKIPPED);

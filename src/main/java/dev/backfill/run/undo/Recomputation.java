@@ -24,7 +24,7 @@ import dev.backfill.run.Attempt;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.PlanRunner;
 import dev.backfill.run.RunTables;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import java.time.Instant;

@@ -25,7 +25,7 @@ import dev.backfill.run.Completion;
 import dev.backfill.run.Launcher;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.commit.Delivery;
-import dev.backfill.state.ProgressStore;
+import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
-package dev.backfill.state;
+package dev.backfill.state.progress;
 
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.state.ProgressTable.RunStats;
+import dev.backfill.state.progress.ProgressTable.RunStats;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,10 +14,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Each backfill's effort, kept up append by append.
+ * Each backfill's {@link RunStats}, updated with every append.
  *
- * @param failedByPartition by backfill, whether each partition that it reached failed at last. It
- *     is kept only while the backfill is open.
+ * @param failedByPartition by backfill, whether each partition's last attempt failed
  */
 record StatsByBackfill(
     Map<String, RunStats> totals, Map<String, Map<String, Boolean>> failedByPartition) {
@@ -71,7 +70,8 @@ record StatsByBackfill(
             (before == null ? Duration.ZERO : before.took()).plusMillis(millis)));
   }
 
-  StatsByBackfill toKeep(Ledger ledger) {
+  /** Without the partitions of closed backfills, which would make the checkpoint ever larger. */
+  StatsByBackfill pruned(Ledger ledger) {
     Map<String, Map<String, Boolean>> open = new HashMap<>(failedByPartition);
     open.keySet().removeIf(id -> ledger.backfill(id).filter(BackfillRecord::isOpen).isEmpty());
     return new StatsByBackfill(totals, open);
