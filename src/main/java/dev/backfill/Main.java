@@ -42,12 +42,12 @@ public final class Main {
       Sessions.open();
     }
 
-    LazySession engine =
-        preload == null ? LazySession.onDemand(Sessions::open, Optional::empty) : preload.engine();
+    LazySession session =
+        preload == null ? LazySession.onDemand(Sessions::open, Optional::empty) : preload.session();
     Host host =
         new Host(
-            engine,
-            pipeline -> S3Access.check(engine, pipeline),
+            session,
+            pipeline -> S3Access.check(session, pipeline),
             System.getenv(),
             Clock.systemUTC(),
             out,

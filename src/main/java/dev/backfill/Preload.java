@@ -26,7 +26,7 @@ final class Preload {
   }
 
   /** Neither Spark nor Hadoop is touched before the log is set up. */
-  LazySession engine() {
+  LazySession session() {
     return LazySession.onDemand(
         () -> {
           await();

@@ -53,9 +53,9 @@ final class S3Access {
   }
 
   /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
-  static List<String> check(LazySession engine, Pipeline pipeline) {
+  static List<String> check(LazySession session, Pipeline pipeline) {
     // Databricks has its own file system and its own safe log store.
-    if (engine.isDatabricks()) {
+    if (session.isDatabricks()) {
       return List.of();
     }
     List<String> written =
@@ -63,30 +63,30 @@ final class S3Access {
                 Stream.of(pipeline.state()),
                 pipeline.tables().values().stream()
                     .map(TableSpec::location)
-                    .filter(location -> !isIceberg(engine, pipeline, location))
-                    .map(location -> folder(engine, location)))
+                    .filter(location -> !isIceberg(session, pipeline, location))
+                    .map(location -> folder(session, location)))
             .toList();
     Stream<String> read =
         pipeline.sources().values().stream().map(source -> source.location().toString());
     buckets(Stream.concat(written.stream(), read))
-        .forEach(bucket -> requireConnector(bucket, engine.hadoop()));
+        .forEach(bucket -> requireConnector(bucket, session.hadoop()));
     return Stream.concat(
-            buckets(written.stream()).flatMap(bucket -> commitRisk(bucket, engine).stream()),
+            buckets(written.stream()).flatMap(bucket -> commitRisk(bucket, session).stream()),
             pipeline.tables().values().stream()
                 .map(table -> table.location().qualifier())
                 .filter(catalog -> !catalog.isEmpty())
                 .distinct()
-                .flatMap(catalog -> catalogRisk(engine.session(), pipeline, catalog).stream()))
+                .flatMap(catalog -> catalogRisk(session.get(), pipeline, catalog).stream()))
         .toList();
   }
 
   /** There, the catalog decides whose commit counts, and no log store. */
-  private static boolean isIceberg(LazySession engine, Pipeline pipeline, Location location) {
+  private static boolean isIceberg(LazySession session, Pipeline pipeline, Location location) {
     String catalog = location.qualifier();
     return location.table() != null
         && (location.format() == Location.Format.ICEBERG
             || pipeline.catalogs().containsKey(catalog)
-            || engine.session().conf().get(CATALOG + catalog, "").contains("iceberg"));
+            || session.get().conf().get(CATALOG + catalog, "").contains("iceberg"));
   }
 
   private static Optional<String> catalogRisk(
@@ -111,10 +111,10 @@ final class S3Access {
         .findFirst();
   }
 
-  private static Optional<String> commitRisk(String bucket, LazySession engine) {
+  private static Optional<String> commitRisk(String bucket, LazySession session) {
     String scheme = schemeOf(bucket);
     Optional<String> store =
-        logStore(engine::setting, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
+        logStore(session::setting, scheme).filter(name -> !name.endsWith("S3SingleDriverLogStore"));
     if (store.isPresent() && !store.get().equals(OUR_STORE)) {
       return Optional.empty();
     }
@@ -122,7 +122,7 @@ final class S3Access {
         "Commits to "
             + bucket
             + " can be lost if another job writes the same table at the same time.";
-    if (!new FileAccess(engine.hadoop()).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
+    if (!new FileAccess(session.hadoop()).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
       return Optional.of(
           risk
               + "\n  Cause: this file system cannot create a file conditionally."
@@ -173,12 +173,12 @@ final class S3Access {
   }
 
   /** Where a table's files are, or for a new catalog table, the warehouse that will hold them. */
-  private static String folder(LazySession engine, Location location) {
+  private static String folder(LazySession session, Location location) {
     String name = location.table();
     if (name == null) {
       return location.toString();
     }
-    SparkSession spark = engine.session();
+    SparkSession spark = session.get();
     // tableExists parses the name, so nothing but a name reaches the statement.
     if (!spark.catalog().tableExists(name)) {
       return spark.conf().get("spark.sql.warehouse.dir");

@@ -23,7 +23,7 @@ public final class Cli {
 
   /** Runs one command and returns its exit code. It neither exits nor stops Spark. */
   public static int execute(String[] args, Host host) {
-    FlagFiles locations = new FlagFiles(host.engine());
+    FlagFiles locations = new FlagFiles(host.session());
     ParseResult parsed;
     try {
       parsed = parse(args);

@@ -22,10 +22,10 @@ import java.util.regex.Pattern;
 final class FlagFiles {
   private static final Pattern REMOTE = Pattern.compile("(?i)(?!file:)[a-z][a-z0-9+.-]*:/.*");
 
-  private final LazySession engine;
+  private final LazySession session;
 
-  FlagFiles(LazySession engine) {
-    this.engine = engine;
+  FlagFiles(LazySession session) {
+    this.session = session;
   }
 
   String read(String location) {
@@ -69,7 +69,7 @@ final class FlagFiles {
 
   /** Whether Spark takes a path without a scheme for one on this machine, and not on HDFS. */
   boolean plainPathsAreLocal() {
-    return engine.defaultFileSystem().startsWith("file:");
+    return session.defaultFileSystem().startsWith("file:");
   }
 
   private static Writer localWriter(Path file) {
@@ -102,6 +102,6 @@ final class FlagFiles {
   }
 
   private FileAccess storage() {
-    return new FileAccess(engine::fileSystemOf);
+    return new FileAccess(session::fileSystemOf);
   }
 }

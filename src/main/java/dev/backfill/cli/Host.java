@@ -12,13 +12,13 @@ import java.util.function.Function;
 /**
  * What the command line takes from the process that runs it.
  *
- * @param engine starts Spark only when a command needs it
+ * @param session starts Spark only when a command needs it
  * @param prepare readies the session for the pipeline's locations, and returns warnings for stderr
  * @param terminal whether a person watches the output, which then has colour and a progress bar
  * @param stopRequested asked between batches
  */
 public record Host(
-    LazySession engine,
+    LazySession session,
     Function<Pipeline, List<String>> prepare,
     Map<String, String> environment,
     Clock clock,
@@ -32,7 +32,7 @@ public record Host(
   }
 
   public Host printingTo(PrintWriter otherOut) {
-    return new Host(engine, prepare, environment, clock, otherOut, err, terminal, stopRequested);
+    return new Host(session, prepare, environment, clock, otherOut, err, terminal, stopRequested);
   }
 
   /** The environment may hold secrets. */

@@ -23,7 +23,7 @@ final class HostContext implements CommandContext {
   HostContext(Host host, CommandOutput output, Subcommand command, PipelineFlags pipeline) {
     this.host = host;
     this.output = output;
-    this.files = new FlagFiles(host.engine());
+    this.files = new FlagFiles(host.session());
     this.command = command;
     this.pipeline = pipeline;
   }

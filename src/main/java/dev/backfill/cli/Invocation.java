@@ -24,14 +24,14 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
     return new Invocation(
         service,
         new Caller(Caller.userIn(host.environment()), listener, host.stopRequested(), flags.asOf),
-        new FlagFiles(host.engine()));
+        new FlagFiles(host.session()));
   }
 
   /** Reads the pipeline file anew each time that it is asked. */
   static Supplier<BackfillService> loader(
       PipelineFlags flags, boolean touchesStorage, Host host, CommandOutput output) {
 
-    FlagFiles files = new FlagFiles(host.engine());
+    FlagFiles files = new FlagFiles(host.session());
     Function<List<String>, Pipeline> load =
         overrides -> {
           Pipeline pipeline =
@@ -48,18 +48,18 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
               : pipeline;
         };
     Set<String> warned = ConcurrentHashMap.newKeySet();
-    Function<Pipeline, LazySession> engine =
+    Function<Pipeline, LazySession> session =
         pipeline -> {
           if (touchesStorage) {
             host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
           }
-          return host.engine();
+          return host.session();
         };
     return () ->
         new BackfillService(
             load.andThen(pipeline -> pipeline.in(flags.environment)),
             flags.overrides,
-            engine,
+            session,
             host.clock());
   }
 }

@@ -38,23 +38,23 @@ import org.apache.commons.lang3.StringUtils;
 /** What a past or staged backfill did, from the progress table. */
 public final class BackfillHistory {
   private final ProgressTable progress;
-  private final BackfillRecord header;
+  private final BackfillRecord backfill;
   private final Explainer explainer;
   private final Pipeline pipeline;
   private final Map<String, Map<String, Entry>> entries = new LinkedHashMap<>();
 
   public BackfillHistory(
-      ProgressTable progress, Explainer explainer, Pipeline pipeline, BackfillRecord header) {
+      ProgressTable progress, Explainer explainer, Pipeline pipeline, BackfillRecord backfill) {
     this.explainer = explainer;
     this.pipeline = pipeline;
     this.progress = progress;
-    this.header = header;
-    header
+    this.backfill = backfill;
+    backfill
         .tables()
         .keySet()
         .forEach(
             table -> entries.put(table, new TreeMap<>(Comparator.comparing(Partition::sortKeyOf))));
-    for (Entry entry : progress.entriesOf(header.id())) {
+    for (Entry entry : progress.entriesOf(backfill.id())) {
       entries
           .getOrDefault(entry.table(), new HashMap<>())
           .merge(entry.partition(), entry, BackfillHistory::toShow);
@@ -76,14 +76,14 @@ public final class BackfillHistory {
   }
 
   public BackfillDetails details(
-      boolean hasBackups, DiffRequest inquiry, UnaryOperator<String> guide) {
+      boolean hasBackups, DiffRequest wanted, UnaryOperator<String> guide) {
     String environment = pipeline.environment();
     // Without it, the command would act on a backfill of the same id in production.
     String where = environment == null ? "" : " --env " + environment;
     List<TableResult> tables =
         entries.keySet().stream().map(table -> result(table, false)).toList();
     Status status =
-        switch (header.state()) {
+        switch (backfill.state()) {
           case FINISHED, UNDONE -> Status.SUCCEEDED;
           case STAGED -> Status.STAGED;
           default ->
@@ -92,27 +92,27 @@ public final class BackfillHistory {
                   ? Status.FAILED
                   : Status.INCOMPLETE;
         };
-    boolean undoable = header.state() != BackfillRecord.State.UNDONE && hasBackups;
+    boolean undoable = backfill.state() != BackfillRecord.State.UNDONE && hasBackups;
     return new BackfillDetails(
-        BackfillSummary.of(header, progress.runStats()),
+        BackfillSummary.of(backfill, progress.runStats()),
         explainer.explain(
-            new Result(header.id(), status, tables, notes()), header, this::range, inquiry),
+            new Result(backfill.id(), status, tables, notes()), backfill, this::range, wanted),
         entries.keySet().stream().map(this::facts).toList(),
-        header.request().acceptedChecks(),
-        undoable ? "undo " + header.id() + where : null,
-        header.acts(),
-        header.isOpen()
-            ? Lifecycle.next(header).map(next -> guide.apply(next) + where).orElse(null)
+        backfill.request().acceptedChecks(),
+        undoable ? "undo " + backfill.id() + where : null,
+        backfill.acts(),
+        backfill.isOpen()
+            ? Lifecycle.next(backfill).map(next -> guide.apply(next) + where).orElse(null)
             : null);
   }
 
-  public Result diff(DiffRequest inquiry) {
-    List<String> wanted = inquiry.options().tables();
-    for (String table : wanted) {
+  public Result diff(DiffRequest wanted) {
+    List<String> named = wanted.options().tables();
+    for (String table : named) {
       if (!entries.containsKey(table)) {
         throw BackfillException.refused(
             "Cannot show the table '" + table + "'.",
-            header.id() + " computed no partition of it.",
+            backfill.id() + " computed no partition of it.",
             entries.isEmpty()
                 ? "leave out --table."
                 : "pass --table with one of: " + String.join(", ", entries.keySet()) + ".");
@@ -120,14 +120,14 @@ public final class BackfillHistory {
     }
     List<TableResult> tables =
         entries.keySet().stream()
-            .filter(table -> wanted.isEmpty() || wanted.contains(table))
+            .filter(table -> named.isEmpty() || named.contains(table))
             .map(table -> result(table, true))
             .toList();
-    if (inquiry.options().rows() != null && tables.size() != 1) {
+    if (wanted.options().rows() != null && tables.size() != 1) {
       throw DiffRequest.needsOneTable(entries.keySet());
     }
     return explainer.explain(
-        new Result(header.id(), Status.PLANNED, tables, notes()), header, this::range, inquiry);
+        new Result(backfill.id(), Status.PLANNED, tables, notes()), backfill, this::range, wanted);
   }
 
   private List<String> notes() {
@@ -156,7 +156,7 @@ public final class BackfillHistory {
 
   /** They can change the numbers, or lift a rule, while the SQL's text stays the same. */
   private List<String> flagsNote() {
-    List<String> flags = header.setup().overrides();
+    List<String> flags = backfill.setup().overrides();
     return flags.isEmpty()
         ? List.of()
         : List.of(
@@ -172,7 +172,7 @@ public final class BackfillHistory {
     Map<String, Entry> own = requireNonNull(entries.get(table.name()));
     Map<String, Map<String, Evidence>> standing = new HashMap<>();
     return RangeEvidence.of(
-        header,
+        backfill,
         table,
         pipeline.zone(),
         partition ->
@@ -184,7 +184,7 @@ public final class BackfillHistory {
                                 standing
                                     .computeIfAbsent(
                                         table.name(),
-                                        name -> progress.standingAfter(header.id(), name))
+                                        name -> progress.standingAfter(backfill.id(), name))
                                     .get(partition.id()))
                             .map(RangeEvidence::kept)));
   }
@@ -247,7 +247,7 @@ public final class BackfillHistory {
         computed.stream()
             .filter(entry -> entry.requireEvidence().replaced().rows() > 0)
             .findFirst()
-            .flatMap(entry -> progress.lastSuccessBefore(header.id(), table, entry.partition()))
+            .flatMap(entry -> progress.lastSuccessBefore(backfill.id(), table, entry.partition()))
             .flatMap(entry -> progress.ledger().backfill(entry.backfillId()))
             .map(earlier -> earlier.tables().get(table))
             .map(BackfillRecord.TableLogic::text)
@@ -267,6 +267,6 @@ public final class BackfillHistory {
   }
 
   private BackfillRecord.TableLogic logicOf(String table) {
-    return requireNonNull(header.tables().get(table));
+    return requireNonNull(backfill.tables().get(table));
   }
 }

@@ -52,16 +52,16 @@ public final class Explainer {
   }
 
   /** For a command that has just ended. What it did stands, so nothing here may fail it. */
-  public Result afterCommand(Result result, BackfillRecord header) {
+  public Result afterCommand(Result result, BackfillRecord backfill) {
     Result totals = result;
     try {
       Ledger ledger = progress.ledger();
       Function<TableResult, Map<Partition, Evidence>> range =
-          table -> RangeEvidence.now(ledger, header, table, pipeline.zone());
-      totals = explain(result, header, range, DiffRequest.to(DiffRequest.Depth.TOTALS));
+          table -> RangeEvidence.now(ledger, backfill, table, pipeline.zone());
+      totals = explain(result, backfill, range, DiffRequest.to(DiffRequest.Depth.TOTALS));
       return result.status() == Status.PLANNED
           ? totals
-          : explain(result, header, range, DiffRequest.to(DiffRequest.Depth.SEGMENTS));
+          : explain(result, backfill, range, DiffRequest.to(DiffRequest.Depth.SEGMENTS));
     } catch (Exception e) {
       List<String> notes = new ArrayList<>(totals.notes());
       notes.add("The change could not be broken down: " + Errors.describe(e, pipeline));
@@ -75,7 +75,7 @@ public final class Explainer {
    */
   Result explain(
       Result result,
-      BackfillRecord header,
+      BackfillRecord backfill,
       Function<TableResult, Map<Partition, Evidence>> range,
       DiffRequest wanted) {
     List<String> notes = new ArrayList<>(result.notes());
@@ -84,20 +84,20 @@ public final class Explainer {
     Map<String, Map<Partition, Evidence>> ranges = new HashMap<>();
     for (TableResult table : result.tables()) {
       Map<Partition, Evidence> evidence = range.apply(table);
-      TableResult measured = measured(table, header, evidence);
+      TableResult measured = measured(table, backfill, evidence);
       tables.add(measured);
       ranges.put(table.name(), evidence);
-      specOf(table, header)
+      specOf(table, backfill)
           .filter(spec -> needsRows(measured, spec, evidence, wanted))
           .ifPresent(
               spec ->
                   found.put(
                       table.name(),
                       new RowFinder(pipeline, format, folders, spec)
-                          .find(header, evidence, progress.ledger())));
+                          .find(backfill, evidence, progress.ledger())));
     }
     if (wanted.isSpecific()) {
-      requireRows(header, found, wanted);
+      requireRows(backfill, found, wanted);
     }
     tables.replaceAll(
         table ->
@@ -107,7 +107,7 @@ public final class Explainer {
                     rows ->
                         answered(
                             table,
-                            header,
+                            backfill,
                             rows,
                             requireNonNull(ranges.get(table.name())),
                             wanted,
@@ -117,19 +117,19 @@ public final class Explainer {
   }
 
   private TableResult measured(
-      TableResult table, BackfillRecord header, Map<Partition, Evidence> range) {
+      TableResult table, BackfillRecord backfill, Map<Partition, Evidence> range) {
     Set<String> computed = table.compared().keySet();
     Map<String, Impact> skipped = new HashMap<>();
     range.forEach((partition, evidence) -> skipped.put(partition.id(), evidence.impact()));
     skipped.keySet().removeAll(computed);
     TableResult whole = table.with(new Explanation(List.of(), skipped, List.of(), List.of()));
-    return table.with(new Explanation(measuresOf(whole, header), skipped, List.of(), List.of()));
+    return table.with(new Explanation(measuresOf(whole, backfill), skipped, List.of(), List.of()));
   }
 
   /** Those that the pipeline declares today, or else those of the time. */
-  private List<Measure> measuresOf(TableResult table, BackfillRecord header) {
+  private List<Measure> measuresOf(TableResult table, BackfillRecord backfill) {
     Optional<TableSpec> spec = Optional.ofNullable(pipeline.tables().get(table.name()));
-    Map<String, String> recorded = requireNonNull(header.tables().get(table.name())).measures();
+    Map<String, String> recorded = requireNonNull(backfill.tables().get(table.name())).measures();
     return spec.map(known -> known.figures().measures())
         .filter(declared -> !declared.isEmpty())
         .orElseGet(
@@ -146,9 +146,10 @@ public final class Explainer {
             });
   }
 
-  private Optional<TableSpec> specOf(TableResult table, BackfillRecord header) {
+  private Optional<TableSpec> specOf(TableResult table, BackfillRecord backfill) {
     return Optional.ofNullable(pipeline.tables().get(table.name()))
-        .filter(spec -> spec.grain() == requireNonNull(header.tables().get(table.name())).grain());
+        .filter(
+            spec -> spec.grain() == requireNonNull(backfill.tables().get(table.name())).grain());
   }
 
   private static boolean needsRows(
@@ -183,7 +184,7 @@ public final class Explainer {
   }
 
   private static void requireRows(
-      BackfillRecord header, Map<String, Optional<RowFinder.Found>> found, DiffRequest wanted) {
+      BackfillRecord backfill, Map<String, Optional<RowFinder.Found>> found, DiffRequest wanted) {
     List<RowFinder.Found> all = found.values().stream().flatMap(Optional::stream).toList();
     Optional<String> lost =
         all.stream()
@@ -192,7 +193,7 @@ public final class Explainer {
             .findFirst();
     if (all.isEmpty() || lost.isPresent()) {
       throw BackfillException.refused(
-          "Cannot show the rows that " + header.id() + " changed.",
+          "Cannot show the rows that " + backfill.id() + " changed.",
           "its old or new rows"
               + lost.map(partitions -> " of " + partitions).orElse("")
               + " are in no table, stage or backup any more.",
@@ -203,20 +204,20 @@ public final class Explainer {
 
   private TableResult answered(
       TableResult table,
-      BackfillRecord header,
+      BackfillRecord backfill,
       RowFinder.Found found,
       Map<Partition, Evidence> range,
       DiffRequest wanted,
       List<String> notes) {
-    TableSpec spec = specOf(table, header).orElseThrow();
+    TableSpec spec = specOf(table, backfill).orElseThrow();
     if (!found.lost().isEmpty() && !wanted.columnsFor(spec).isEmpty()) {
       notes.add(
           "%s: the rows of %s are in no table or backup any more, so the line for the rest holds all of their figures."
               .formatted(table.name(), Partition.fold(found.lost())));
     }
     boolean isRollup =
-        requireNonNull(header.tables().get(table.name())).upstream().stream()
-            .anyMatch(header.tables()::containsKey);
+        requireNonNull(backfill.tables().get(table.name())).upstream().stream()
+            .anyMatch(backfill.tables()::containsKey);
     TableResult answered =
         wanted.answer(
             table,

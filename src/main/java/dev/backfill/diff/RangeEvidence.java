@@ -28,34 +28,35 @@ final class RangeEvidence {
 
   /** Just after one of its commands. */
   static Map<Partition, Evidence> now(
-      Ledger ledger, BackfillRecord header, TableResult table, ZoneId zone) {
+      Ledger ledger, BackfillRecord backfill, TableResult table, ZoneId zone) {
     Map<String, Impact> computed = table.compared();
     return of(
-        header,
+        backfill,
         table,
         zone,
         partition -> {
           Optional<Evidence> staged =
-              ledger.staged(table.name(), partition, header.id()).map(Entry::requireEvidence);
+              ledger.staged(table.name(), partition, backfill.id()).map(Entry::requireEvidence);
           return staged.or(
               () ->
                   ledger
                       .lastWrite(table.name(), partition)
                       .map(
                           written ->
-                              computed.containsKey(partition.id()) || isEarlierPart(written, header)
+                              computed.containsKey(partition.id())
+                                      || isEarlierPart(written, backfill)
                                   ? written.requireEvidence()
                                   : kept(written.requireEvidence())));
         });
   }
 
   /** A resumed backfill tells of all its work. */
-  private static boolean isEarlierPart(Entry written, BackfillRecord header) {
-    return written.backfillId().equals(header.id());
+  private static boolean isEarlierPart(Entry written, BackfillRecord backfill) {
+    return written.backfillId().equals(backfill.id());
   }
 
   static Map<Partition, Evidence> of(
-      BackfillRecord header,
+      BackfillRecord backfill,
       TableResult table,
       ZoneId zone,
       Function<Partition, Optional<Evidence>> evidence) {
@@ -68,10 +69,10 @@ final class RangeEvidence {
                         || (partition.outcome() == Outcome.PENDING && partition.impact() == null))
             .map(PartitionResult::partition)
             .collect(toSet());
-    Grain grain = requireNonNull(header.tables().get(table.name())).grain();
+    Grain grain = requireNonNull(backfill.tables().get(table.name())).grain();
     Map<Partition, Evidence> range = new TreeMap<>();
     Stream.concat(
-            header.scope().getOrDefault(table.name(), List.of()).stream()
+            backfill.scope().getOrDefault(table.name(), List.of()).stream()
                 .flatMap(window -> Partition.overlapping(window, grain, zone)),
             table.partitions().stream()
                 .flatMap(

@@ -63,13 +63,13 @@ final class RowFinder {
   }
 
   /** Empty if there is neither a table nor a stage. */
-  Optional<Found> find(BackfillRecord header, Map<Partition, Evidence> range, Ledger ledger) {
+  Optional<Found> find(BackfillRecord backfill, Map<Partition, Evidence> range, Ledger ledger) {
     range.forEach(
         (partition, evidence) -> {
           before.put(partition, evidence.replaced());
           after.put(partition, evidence.digest());
         });
-    Location original = header.undoes() == null ? spec.production() : null;
+    Location original = backfill.undoes() == null ? spec.production() : null;
     List<Partition> computed =
         range.entrySet().stream()
             .filter(
@@ -84,15 +84,15 @@ final class RowFinder {
             .toList();
     computed.forEach(before::remove);
     Stream.of(before, after).forEach(side -> side.values().removeIf(digest -> digest.rows() == 0));
-    if (header.request().stage() && header.isOpen()) {
+    if (backfill.request().stage() && backfill.isOpen()) {
       format
-          .table(new Location(folders.stagedTable(header.id(), spec.name()), null))
+          .table(new Location(folders.stagedTable(backfill.id(), spec.name()), null))
           .latest()
           .ifPresent(stage -> lookIn(stage.rows(), range.keySet()));
     }
     format.table(spec.location()).latest().ifPresent(table -> lookIn(table.rows(), range.keySet()));
     Stream.concat(
-            Stream.of(header),
+            Stream.of(backfill),
             ledger.backfills().stream().filter(other -> other.tables().containsKey(spec.name())))
         .takeWhile(any -> !missing().isEmpty())
         .filter(

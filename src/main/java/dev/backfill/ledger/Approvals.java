@@ -28,17 +28,17 @@ public final class Approvals {
   private static final Set<Act.Kind> STAGING =
       Set.of(Act.Kind.REQUEST, Act.Kind.STAGE, Act.Kind.RESUME);
 
-  private final BackfillRecord header;
+  private final BackfillRecord backfill;
   private final Map<String, Approval> guarded = new LinkedHashMap<>();
   private final String stamp;
 
   private record Table(String name, Grain grain, ZoneId zone) implements Partitioned {}
 
-  public Approvals(Pipeline pipeline, Ledger ledger, BackfillRecord header) {
-    this.header = header;
+  public Approvals(Pipeline pipeline, Ledger ledger, BackfillRecord backfill) {
+    this.backfill = backfill;
     Guards guards = new Guards(pipeline, ledger);
     Map<String, Map<Partition, Evidence>> staged = new HashMap<>();
-    header
+    backfill
         .tables()
         .forEach(
             (name, logic) -> {
@@ -48,7 +48,7 @@ public final class Approvals {
                   .forEach(
                       partition ->
                           ledger
-                              .staged(name, partition, header.id())
+                              .staged(name, partition, backfill.id())
                               .ifPresent(entry -> rows.put(partition, entry.requireEvidence())));
               staged.put(name, rows);
               if (rows.entrySet().stream()
@@ -61,15 +61,17 @@ public final class Approvals {
             });
     StringBuilder covered =
         new StringBuilder(
-            new TreeSet<>(header.request().acceptedChecks()) + " " + header.request().allowEmpty());
-    new TreeMap<>(header.tables())
+            new TreeSet<>(backfill.request().acceptedChecks())
+                + " "
+                + backfill.request().allowEmpty());
+    new TreeMap<>(backfill.tables())
         .forEach(
             (name, logic) -> {
               covered
                   .append('\n')
                   .append(name)
                   .append(logic.fingerprint())
-                  .append(header.scope().get(name));
+                  .append(backfill.scope().get(name));
               if (!onlyFollows(name, staged, pipeline)) {
                 requireNonNull(staged.get(name))
                     .forEach(
@@ -86,8 +88,8 @@ public final class Approvals {
    */
   private boolean onlyFollows(
       String table, Map<String, Map<Partition, Evidence>> staged, Pipeline pipeline) {
-    List<String> upstream = requireNonNull(header.tables().get(table)).upstream();
-    return header.request().selection().tables().stream()
+    List<String> upstream = requireNonNull(backfill.tables().get(table)).upstream();
+    return backfill.request().selection().tables().stream()
             .noneMatch(name -> name.replace("+", "").equalsIgnoreCase(table))
         && upstream.stream()
             .flatMap(name -> Stream.ofNullable(pipeline.tables().get(name)))
@@ -107,14 +109,14 @@ public final class Approvals {
   public List<Act> valid() {
     // A publish that has taken in late data says which approved stage that one was before.
     Set<String> stamps = new HashSet<>(Set.of(stamp));
-    for (int i = header.acts().size() - 1; i >= 0; i--) {
-      Act act = header.acts().get(i);
+    for (int i = backfill.acts().size() - 1; i >= 0; i--) {
+      Act act = backfill.acts().get(i);
       String[] step = requireNonNullElse(act.detail(), "").split(" ", 2);
       if (act.kind() == Act.Kind.PUBLISH && step.length == 2 && stamps.contains(step[1])) {
         stamps.add(step[0]);
       }
     }
-    return header.acts().stream()
+    return backfill.acts().stream()
         .filter(
             act ->
                 act.kind() == Act.Kind.APPROVE
@@ -161,21 +163,21 @@ public final class Approvals {
   public void require() {
     if (!waiting().isEmpty()) {
       boolean lapsed =
-          header.acts().stream().filter(act -> act.kind() == Act.Kind.APPROVE).count()
+          backfill.acts().stream().filter(act -> act.kind() == Act.Kind.APPROVE).count()
               > valid().size();
       throw BackfillException.refused(
-          "Cannot publish " + header.id() + ".",
+          "Cannot publish " + backfill.id() + ".",
           "%s must be approved by %s%s."
               .formatted(
                   String.join(", ", waiting()),
                   wanted(),
                   lapsed ? "; an earlier approval lapsed when it was staged again" : ""),
-          "have them look at `diff %1$s`, and run: approve %1$s".formatted(header.id()));
+          "have them look at `diff %1$s`, and run: approve %1$s".formatted(backfill.id()));
     }
   }
 
   private boolean hasStaged(String user) {
-    return header.acts().stream()
+    return backfill.acts().stream()
         .anyMatch(act -> STAGING.contains(act.kind()) && act.user().equalsIgnoreCase(user));
   }
 }

@@ -47,10 +47,10 @@ public final class Lifecycle {
       this.continuedBy = continuedBy;
     }
 
-    static Phase of(BackfillRecord header) {
-      boolean undo = header.kind() == BackfillRecord.Kind.UNDO;
-      boolean stage = header.request().stage();
-      return switch (header.state()) {
+    static Phase of(BackfillRecord backfill) {
+      boolean undo = backfill.kind() == BackfillRecord.Kind.UNDO;
+      boolean stage = backfill.request().stage();
+      return switch (backfill.state()) {
         case QUEUED -> QUEUED;
         case UNFINISHED -> undo ? UNDOING : stage ? STAGING : RUNNING;
         case STAGED -> STAGED;
@@ -64,43 +64,43 @@ public final class Lifecycle {
   private Lifecycle() {}
 
   /** Whether the command would have work to do. */
-  public static boolean offers(Command command, BackfillRecord header) {
-    return Phase.of(header).goAhead.contains(command.label());
+  public static boolean offers(Command command, BackfillRecord backfill) {
+    return Phase.of(backfill).goAhead.contains(command.label());
   }
 
   /** True if the command has work to do, false if it has been done. Otherwise it is refused. */
-  public static boolean admits(Command command, BackfillRecord header) {
-    Phase phase = Phase.of(header);
+  public static boolean admits(Command command, BackfillRecord backfill) {
+    Phase phase = Phase.of(backfill);
     if (phase.goAhead.contains(command.label()) || phase.alreadyDone.contains(command.label())) {
       return phase.goAhead.contains(command.label());
     }
     String wayOut =
-        command == Command.CANCEL && header.state() == BackfillRecord.State.FINISHED
-            ? "take it back with: undo " + header.id()
+        command == Command.CANCEL && backfill.state() == BackfillRecord.State.FINISHED
+            ? "take it back with: undo " + backfill.id()
             : command == Command.UNDO
-                ? "drop it with: cancel " + header.id()
+                ? "drop it with: cancel " + backfill.id()
                 : command == Command.RUN
                     ? "run with another --id"
-                    : next(header)
+                    : next(backfill)
                         .map(next -> "go on with: " + next)
                         .orElse("start a new backfill under another id");
     throw BackfillException.refused(
         (command == Command.RUN ? "Cannot go on under the id " : "Cannot " + command.label() + " ")
-            + header.id()
+            + backfill.id()
             + ".",
         phase.inWords + ".",
         wayOut + ".");
   }
 
   /** The command that takes up what the backfill has left, without the pipeline's flags. */
-  public static Optional<String> next(BackfillRecord header) {
-    Phase phase = Phase.of(header);
+  public static Optional<String> next(BackfillRecord backfill) {
+    Phase phase = Phase.of(backfill);
     if (phase == Phase.STAGE_CANCELLED) {
-      return Optional.of("run " + header.request().selection().asFlags() + " --stage");
+      return Optional.of("run " + backfill.request().selection().asFlags() + " --stage");
     }
     return phase.continuedBy.isEmpty()
         ? Optional.empty()
-        : Optional.of(phase.continuedBy + " " + header.id());
+        : Optional.of(phase.continuedBy + " " + backfill.id());
   }
 
   /** Why {@code clean} must leave a backfill's files, as the end of a sentence. */

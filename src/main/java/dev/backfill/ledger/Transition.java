@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
  * append that stores the outcome, so no other command can come between the check and the change.
  */
 public interface Transition {
-  /** The headers to append, the command's own backfill last. Throws if it is refused by now. */
+  /**
+   * The records to append, with the command's own backfill last. Throws if it is refused by now.
+   */
   List<BackfillRecord> applyTo(Ledger ledger);
 
   static Transition queue(BackfillRecord draft, Act act) {
@@ -199,9 +201,9 @@ public interface Transition {
     return (current == null ? draft : current.continuedAs(draft)).after(acts);
   }
 
-  private static Stream<String> waivers(BackfillRecord header) {
+  private static Stream<String> waivers(BackfillRecord backfill) {
     return Stream.concat(
-        header.request().acceptedChecks().stream(),
-        header.request().allowEmpty() ? Stream.of("allow-empty") : Stream.empty());
+        backfill.request().acceptedChecks().stream(),
+        backfill.request().allowEmpty() ? Stream.of("allow-empty") : Stream.empty());
   }
 }

@@ -93,7 +93,7 @@ public final class ApprovalGate {
             // The rows of a partition that a run has claimed may be those of its unrecorded commit.
             if (ledger
                 .claimant(table.name(), partition)
-                .filter(header -> !header.request().stage())
+                .filter(backfill -> !backfill.request().stage())
                 .isEmpty()) {
               unrecorded.add(partition);
             }

@@ -28,12 +28,12 @@ public final class BackfillIds {
   public static Optional<String> unfinished(
       Ledger ledger, Request request, Predicate<BackfillRecord> fits) {
     return ledger.backfills().stream()
-        .filter(header -> header.isOpen() && header.kind() == BackfillRecord.Kind.MANUAL)
+        .filter(backfill -> backfill.isOpen() && backfill.kind() == BackfillRecord.Kind.MANUAL)
         .filter(
-            header ->
-                header.request().selection().equals(request.selection())
-                    && header.request().force() == request.force()
-                    && header.request().stage() == request.stage())
+            backfill ->
+                backfill.request().selection().equals(request.selection())
+                    && backfill.request().force() == request.force()
+                    && backfill.request().stage() == request.stage())
         .filter(fits)
         .map(BackfillRecord::id)
         .reduce((older, newer) -> newer);

@@ -160,7 +160,7 @@ public final class Planner {
     }
     if (due.isEmpty()
         && ledger.backfills().stream()
-            .noneMatch(header -> header.kind() == BackfillRecord.Kind.REQUEST)) {
+            .noneMatch(backfill -> backfill.kind() == BackfillRecord.Kind.REQUEST)) {
       throw needsSelection(
           "no partition has been finished yet, so there is nothing to catch up from.");
     }

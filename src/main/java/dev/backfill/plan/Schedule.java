@@ -49,9 +49,9 @@ final class Schedule {
               .filter(entry -> entry.kind() == Entry.Kind.FAILED)
               .flatMap(entry -> ledger.backfill(entry.backfillId()))
               .filter(
-                  header ->
-                      header.kind() != BackfillRecord.Kind.REQUEST
-                          && header.request().selection().partOf(table.name()).isEmpty())
+                  backfill ->
+                      backfill.kind() != BackfillRecord.Kind.REQUEST
+                          && backfill.request().selection().partOf(table.name()).isEmpty())
               .isPresent();
       boolean wasOpen =
           partition.isClosedAt(now)
@@ -62,7 +62,7 @@ final class Schedule {
       boolean leftOver =
           ledger
               .claimant(table.name(), partition)
-              .filter(header -> header.kind() == BackfillRecord.Kind.SCHEDULED)
+              .filter(backfill -> backfill.kind() == BackfillRecord.Kind.SCHEDULED)
               .isPresent();
       if (retry || wasOpen || leftOver) {
         due.add(partition);
@@ -93,7 +93,7 @@ final class Schedule {
     Optional<BackfillRecord> claimant =
         ledger
             .claimant(table.name(), partition)
-            .filter(header -> header.kind() != BackfillRecord.Kind.SCHEDULED);
+            .filter(backfill -> backfill.kind() != BackfillRecord.Kind.SCHEDULED);
     if (claimant.isPresent()) {
       return Optional.of(
           "claimed by the unfinished backfill %1$s (%2$s, or cancel %1$s)"

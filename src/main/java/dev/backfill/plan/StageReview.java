@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 
 /** Looks at what has changed since a stage was computed, before it is published. */
 public final class StageReview {
-  private final BackfillRecord header;
+  private final BackfillRecord backfill;
   private final List<TableModel> tables;
   private final Ledger ledger;
   private final Observations observed;
@@ -39,16 +39,16 @@ public final class StageReview {
 
   public StageReview(
       Pipeline pipeline,
-      BackfillRecord header,
+      BackfillRecord backfill,
       List<TableModel> tables,
       Ledger ledger,
       Observations observed,
       Instant now) {
-    this.header = header;
+    this.backfill = backfill;
     this.tables = tables;
     this.ledger = ledger;
     this.observed = observed;
-    this.staleness = new Staleness(ledger, observed, tables, now, header.request().allowEmpty());
+    this.staleness = new Staleness(ledger, observed, tables, now, backfill.request().allowEmpty());
     this.gate = new ApprovalGate(pipeline, tables, ledger, observed);
   }
 
@@ -65,12 +65,12 @@ public final class StageReview {
     for (TableModel table : tables) {
       Map<Partition, Evidence> staged = new TreeMap<>();
       ledger
-          .unpublished(table, header.id())
+          .unpublished(table, backfill.id())
           .forEach((partition, entry) -> staged.put(partition, entry.requireEvidence()));
-      if (staged.isEmpty() && !header.tables().containsKey(table.name())) {
+      if (staged.isEmpty() && !backfill.tables().containsKey(table.name())) {
         continue;
       }
-      Map<Partition, Reason> changes = staleness.changesSinceStaging(table, staged, header.id());
+      Map<Partition, Reason> changes = staleness.changesSinceStaging(table, staged, backfill.id());
       NavigableSet<Partition> again = onlyLoaded(table, staged, changes.keySet());
       changes.keySet().removeAll(again);
       staged.forEach(
@@ -107,16 +107,16 @@ public final class StageReview {
   }
 
   private void requireSameLogic() {
-    header
+    backfill
         .tables()
         .forEach(
             (name, logic) -> {
-              if (!header.request().selection().tables().isEmpty()
+              if (!backfill.request().selection().tables().isEmpty()
                   && tables.stream().noneMatch(table -> table.name().equals(name))) {
                 throw refused(
                     "it holds %s, which its last run did not select".formatted(name),
                     "repeat run --stage --id %s with a --table for each of %s"
-                        .formatted(header.id(), String.join(", ", header.tables().keySet())));
+                        .formatted(backfill.id(), String.join(", ", backfill.tables().keySet())));
               }
               if (tables.stream()
                   .noneMatch(
@@ -125,7 +125,7 @@ public final class StageReview {
                 throw refused(
                     "the logic of " + name + " has changed since staging",
                     "publish with the pipeline file that was staged, or stage the new logic with: resume "
-                        + header.id());
+                        + backfill.id());
               }
             });
   }
@@ -165,7 +165,7 @@ public final class StageReview {
           "%s of %s changed since staging (%s)"
               .formatted(Partition.fold(changed), table.name(), how),
           "stage just those again with: resume "
-              + header.id()
+              + backfill.id()
               + ". Then look at the diff, and publish");
     }
   }
@@ -176,8 +176,8 @@ public final class StageReview {
     for (TableModel table : tables) {
       List<Partition> left =
           table
-              .partitionsIn(Windows.of(header.scope().getOrDefault(table.name(), List.of())))
-              .filter(partition -> ledger.staged(table.name(), partition, header.id()).isEmpty())
+              .partitionsIn(Windows.of(backfill.scope().getOrDefault(table.name(), List.of())))
+              .filter(partition -> ledger.staged(table.name(), partition, backfill.id()).isEmpty())
               .filter(
                   partition ->
                       ledger
@@ -198,9 +198,9 @@ public final class StageReview {
    * Partitions past the stage's range that were loaded after it began, and may look back into it.
    */
   private NavigableSet<Partition> loadedSince(TableModel table) {
-    Selection selection = header.request().selection();
+    Selection selection = backfill.request().selection();
     Windows leftAlone =
-        Windows.of(header.scope().getOrDefault(table.name(), List.of()))
+        Windows.of(backfill.scope().getOrDefault(table.name(), List.of()))
             .plus(
                 Windows.of(
                     selection.exclude().stream()
@@ -215,8 +215,8 @@ public final class StageReview {
                     .finished(table.name(), partition)
                     .filter(
                         entry ->
-                            entry.startedAt().isAfter(header.startedAt())
-                                && !entry.backfillId().equals(header.id()))
+                            entry.startedAt().isAfter(backfill.startedAt())
+                                && !entry.backfillId().equals(backfill.id()))
                     .isEmpty());
     return loaded;
   }
@@ -261,6 +261,6 @@ public final class StageReview {
 
   private BackfillException refused(String cause, String wayOut) {
     return BackfillException.refused(
-        "Cannot publish " + header.id() + ".", cause + ".", wayOut + ".");
+        "Cannot publish " + backfill.id() + ".", cause + ".", wayOut + ".");
   }
 }

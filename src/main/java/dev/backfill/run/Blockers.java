@@ -89,7 +89,7 @@ final class Blockers {
               partition ->
                   ledger
                       .claimant(name, partition)
-                      .filter(header -> !header.id().equals(plan.id()))
+                      .filter(backfill -> !backfill.id().equals(plan.id()))
                       .isPresent()));
       missing.put(input, holes.in(input, work.partitions(), coming));
     }

@@ -104,16 +104,17 @@ public final class Launcher {
           "remove the cause, and repeat the command: finished partitions are not redone.",
           e);
     }
-    BackfillRecord header = journal.header().orElseThrow();
-    if (header.state() == BackfillRecord.State.UNDONE) {
+    BackfillRecord backfill = journal.record().orElseThrow();
+    if (backfill.state() == BackfillRecord.State.UNDONE) {
       tally.note(
           "%1$s was undone while it ran. Repeat `undo %1$s`, in case its last batch was written."
               .formatted(plan.id()));
     }
-    Result result = explain.apply(tally.result(stages ? Status.STAGED : Status.SUCCEEDED), header);
+    Result result =
+        explain.apply(tally.result(stages ? Status.STAGED : Status.SUCCEEDED), backfill);
     (result.status() == Status.FAILED || plan.findsExpiry() ? listener : audience)
         .on(new Event.Ended(result, action, launch.reason()));
-    return new Completion(result, action, next(result, header).stream().toList());
+    return new Completion(result, action, next(result, backfill).stream().toList());
   }
 
   /**
@@ -130,14 +131,14 @@ public final class Launcher {
     return new Completion(result, action, List.of());
   }
 
-  private static Optional<String> next(Result result, BackfillRecord header) {
-    if (header.state() == BackfillRecord.State.UNDONE) {
-      return Optional.of("undo " + header.id());
+  private static Optional<String> next(Result result, BackfillRecord backfill) {
+    if (backfill.state() == BackfillRecord.State.UNDONE) {
+      return Optional.of("undo " + backfill.id());
     }
     return switch (result.status()) {
       case SUCCEEDED -> Optional.empty();
       case OVERTAKEN -> Optional.of("status");
-      default -> Lifecycle.next(header);
+      default -> Lifecycle.next(backfill);
     };
   }
 }

@@ -42,19 +42,19 @@ public final class Publish {
   private final ProgressStore progress;
   private final Launcher launcher;
   private final Instant now;
-  private final BackfillRecord header;
+  private final BackfillRecord backfill;
 
   public Publish(
       Pipeline pipeline,
       ProgressStore progress,
       Launcher launcher,
       Instant now,
-      BackfillRecord header) {
+      BackfillRecord backfill) {
     this.pipeline = pipeline;
     this.progress = progress;
     this.launcher = launcher;
     this.now = now;
-    this.header = header;
+    this.backfill = backfill;
   }
 
   /** {@code bind} gives the tables with the stage's rows over their own. */
@@ -66,10 +66,10 @@ public final class Publish {
     RunTables.Staged tables = bind.get();
     StageReview review =
         new StageReview(
-            pipeline, header, tables.models(), progress.ledger(), tables.observed(), now);
+            pipeline, backfill, tables.models(), progress.ledger(), tables.observed(), now);
     Map<String, NavigableSet<Partition>> reloaded = review.reloaded();
     if (reloaded.isEmpty()) {
-      tables.requireChecksPass(header);
+      tables.requireChecksPass(backfill);
     }
     List<String> notes = new ArrayList<>(review.gaps());
     reloaded.forEach(
@@ -86,9 +86,9 @@ public final class Publish {
         return restaged.noting(
             restaged.result().status(), String.join(" ", notes) + " Nothing was published.");
       }
-      tables.requireChecksPass(header);
+      tables.requireChecksPass(backfill);
     }
-    Plan plan = new Plan(header.id(), work(tables, table -> staged(table).keySet()), notes);
+    Plan plan = new Plan(backfill.id(), work(tables, table -> staged(table).keySet()), notes);
     Map<String, Map<Partition, Evidence>> evidence = new LinkedHashMap<>();
     plan.tables()
         .forEach(
@@ -100,8 +100,8 @@ public final class Publish {
             Action.PUBLISH,
             plan,
             Transition.publish(
-                header, List.of(act.restaging(approved.stamp(), approvals().stamp()))),
-            act.reason() != null ? act.reason() : header.request().reason(),
+                backfill, List.of(act.restaging(approved.stamp(), approvals().stamp()))),
+            act.reason() != null ? act.reason() : backfill.request().reason(),
             Map.of()),
         attempt ->
             evidence.forEach(
@@ -115,12 +115,12 @@ public final class Publish {
   /** Into the stage, so that a failed check still leaves every table as it is. */
   private Completion restage(
       RunTables.Staged tables, Map<String, NavigableSet<Partition>> reloaded, Pacer pacer) {
-    Request staged = header.request();
+    Request staged = backfill.request();
     Request request =
         new Request(
             staged.selection(),
             Pace.DEFAULT,
-            header.id(),
+            backfill.id(),
             staged.reason(),
             false,
             true,
@@ -128,12 +128,12 @@ public final class Publish {
             staged.acceptedChecks());
     Plan plan =
         new Plan(
-            header.id(),
+            backfill.id(),
             work(tables, table -> reloaded.getOrDefault(table.name(), new TreeSet<>())),
             List.of());
     return launcher.launch(
         new Launcher.Launch(
-            Action.STAGE, plan, Transition.publish(header, List.of()), null, Map.of()),
+            Action.STAGE, plan, Transition.publish(backfill, List.of()), null, Map.of()),
         attempt ->
             new PlanRunner(pipeline, progress, now, tables).run(plan, request, attempt, pacer));
   }
@@ -158,12 +158,12 @@ public final class Publish {
       results.add(table.preview(known));
     }
     return new Completion(
-        new Result(header.id(), Status.PLANNED, results, notes), Action.PUBLISH, List.of());
+        new Result(backfill.id(), Status.PLANNED, results, notes), Action.PUBLISH, List.of());
   }
 
   private Approvals approvals() {
     Ledger ledger = progress.ledger();
-    return new Approvals(pipeline, ledger, ledger.require(header.id()));
+    return new Approvals(pipeline, ledger, ledger.require(backfill.id()));
   }
 
   /** The staged partitions that the table has not taken yet. */
@@ -171,7 +171,7 @@ public final class Publish {
     Map<Partition, Evidence> evidence = new TreeMap<>();
     progress
         .ledger()
-        .unpublished(table, header.id())
+        .unpublished(table, backfill.id())
         .forEach((partition, entry) -> evidence.put(partition, entry.requireEvidence()));
     return evidence;
   }
@@ -180,7 +180,7 @@ public final class Publish {
       RunTables.Staged tables, Function<TableModel, Set<Partition>> wanted) {
     List<TablePlan> plans = new ArrayList<>();
     for (TableModel table : tables.models()) {
-      Map<Partition, Entry> entries = progress.ledger().unpublished(table, header.id());
+      Map<Partition, Entry> entries = progress.ledger().unpublished(table, backfill.id());
       Set<Partition> partitions = wanted.apply(table);
       if (!partitions.isEmpty()) {
         plans.add(

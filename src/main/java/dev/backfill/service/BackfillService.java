@@ -53,33 +53,33 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BackfillService {
   private final Pipelines pipelines;
-  private final Function<Pipeline, LazySession> engine;
+  private final Function<Pipeline, LazySession> session;
   private final Clock clock;
 
   /**
    * Loads the pipeline, and starts nothing.
    *
    * @param load reads the pipeline file with some {@code --set} flags
-   * @param engine asked at each call for a Spark that can reach the pipeline's locations
+   * @param session asked at each call for a Spark that can reach the pipeline's locations
    */
   public BackfillService(
       Function<List<String>, Pipeline> load,
       List<String> overrides,
-      Function<Pipeline, LazySession> engine,
+      Function<Pipeline, LazySession> session,
       Clock clock) {
-    this(new Pipelines(load, overrides), engine, clock);
+    this(new Pipelines(load, overrides), session, clock);
   }
 
   private BackfillService(
-      Pipelines pipelines, Function<Pipeline, LazySession> engine, Clock clock) {
+      Pipelines pipelines, Function<Pipeline, LazySession> session, Clock clock) {
     this.pipelines = pipelines;
-    this.engine = engine;
+    this.session = session;
     this.clock = clock;
   }
 
   /** For a caller that serves many backfills: the flags that each recorded win over its own. */
   public BackfillService withFlagsAsDefaults() {
-    return new BackfillService(pipelines.asDefaults(), engine, clock);
+    return new BackfillService(pipelines.asDefaults(), session, clock);
   }
 
   /** The {@code --set} flags that a command needs, lest this service's override the backfill's. */
@@ -363,7 +363,7 @@ public final class BackfillService {
   }
 
   private <T> T checkProject(Caller caller, Function<CheckProject, T> command) {
-    SparkSession callers = engine.apply(pipeline()).session();
+    SparkSession callers = session.apply(pipeline()).get();
     SparkSession small = PinnedSession.forFewRows(callers, pipeline().zone());
     return small.withActive(
         () ->
@@ -393,7 +393,7 @@ public final class BackfillService {
 
   /** The check in front of the staircase. It is made only while Spark has not started. */
   private <T> Optional<T> quickly(Caller caller, Function<QuickAnswers, Optional<T>> question) {
-    LazySession spark = engine.apply(pipeline());
+    LazySession spark = session.apply(pipeline());
     return spark
         .beforeStart()
         .filter(early -> caller.seen() == null)
@@ -423,7 +423,7 @@ public final class BackfillService {
         .call(
             at -> {
               T answer = command.apply(at);
-              EarlySettings own = engine.apply(loaded.pipeline()).earlySettings().orElse(null);
+              EarlySettings own = session.apply(loaded.pipeline()).earlySettings().orElse(null);
               if (own != null && (mayWrite || at.progress().hasAppended())) {
                 at.binder()
                     .last()
@@ -471,10 +471,6 @@ public final class BackfillService {
 
   private Workspace open(Pipelines.Loaded loaded, Caller caller) {
     return Workspace.open(
-        engine.apply(loaded.pipeline()).session(),
-        loaded,
-        pipelines.relocated(loaded),
-        clock,
-        caller);
+        session.apply(loaded.pipeline()).get(), loaded, pipelines.relocated(loaded), clock, caller);
   }
 }

@@ -52,9 +52,9 @@ final class Pipelines {
   }
 
   /** With the backfill's recorded flags as well as the given ones. */
-  Loaded toContinue(BackfillRecord header) {
-    given.flags().requireSecretsOf(header, given.pipeline());
-    return reload(header, withGiven(recorded(header)));
+  Loaded toContinue(BackfillRecord backfill) {
+    given.flags().requireSecretsOf(backfill, given.pipeline());
+    return reload(backfill, withGiven(recorded(backfill)));
   }
 
   /** A request's flags win over those of the scheduled run that serves it. */
@@ -68,9 +68,9 @@ final class Pipelines {
    * @param withItsLogic false to leave out the flags that changed a query, where the tables are the
    *     same without them: an undo must not recompute a rollup with what it takes back
    */
-  Loaded toFindTables(BackfillRecord header, boolean withItsLogic) {
-    SetFlags whole = withGiven(recorded(header));
-    SetFlags bare = withGiven(recorded(header).withoutQueries());
+  Loaded toFindTables(BackfillRecord backfill, boolean withItsLogic) {
+    SetFlags whole = withGiven(recorded(backfill));
+    SetFlags bare = withGiven(recorded(backfill).withoutQueries());
     Optional<Loaded> withLogic = attempt(whole);
     return attempt(bare)
         .filter(
@@ -81,7 +81,7 @@ final class Pipelines {
                             withItsLogic || !moved(with.pipeline(), without.pipeline()).isEmpty())
                     .isEmpty())
         .or(() -> withLogic)
-        .orElseGet(() -> reload(header, whole));
+        .orElseGet(() -> reload(backfill, whole));
   }
 
   /** The tables that the flags have put elsewhere than the pipeline file does. */
@@ -111,8 +111,8 @@ final class Pipelines {
         : recorded.overriddenBy(given.flags().flags());
   }
 
-  private static SetFlags recorded(BackfillRecord header) {
-    return new SetFlags(header.setup().overrides());
+  private static SetFlags recorded(BackfillRecord backfill) {
+    return new SetFlags(backfill.setup().overrides());
   }
 
   private Optional<Loaded> attempt(SetFlags flags) {
@@ -123,13 +123,13 @@ final class Pipelines {
     }
   }
 
-  private Loaded reload(BackfillRecord header, SetFlags flags) {
+  private Loaded reload(BackfillRecord backfill, SetFlags flags) {
     try {
       return loadWith(flags);
     } catch (BackfillException e) {
       throw BackfillException.refused(
           "Cannot load the pipeline with the recorded flags of %s: --set %s"
-              .formatted(header.id(), String.join(" --set ", header.setup().overrides())),
+              .formatted(backfill.id(), String.join(" --set ", backfill.setup().overrides())),
           e.why(),
           "give --set for the same key to replace one; the value null removes it.",
           e);

@@ -74,10 +74,12 @@ record RequestQueue(Workspace at) {
     List<String> tables = run.selection().tables();
     return ledger.backfills().stream()
         .filter(
-            header -> run.selection().isScheduled() && header.kind() == BackfillRecord.Kind.REQUEST)
+            backfill ->
+                run.selection().isScheduled() && backfill.kind() == BackfillRecord.Kind.REQUEST)
         .filter(RequestQueue::waits)
         .filter(
-            header -> tables.isEmpty() || isWithin(header.request().selection().tables(), tables))
+            backfill ->
+                tables.isEmpty() || isWithin(backfill.request().selection().tables(), tables))
         .sorted(Comparator.comparing(BackfillRecord::startedAt))
         .toList();
   }

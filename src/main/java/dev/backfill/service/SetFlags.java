@@ -93,11 +93,11 @@ record SetFlags(List<String> flags) {
   }
 
   /** Without such a flag, the backfill would go on with the pipeline file's value in silence. */
-  void requireSecretsOf(BackfillRecord header, Pipeline pipeline) {
-    for (String key : header.setup().secretKeys()) {
+  void requireSecretsOf(BackfillRecord backfill, Pipeline pipeline) {
+    for (String key : backfill.setup().secretKeys()) {
       if (flags.stream().noneMatch(flag -> pipeline.redact(keyOf(flag)).equals(key))) {
         throw BackfillException.refused(
-            "Cannot act on the backfill " + header.id() + ".",
+            "Cannot act on the backfill " + backfill.id() + ".",
             "it was given --set " + key + ", whose value holds a secret and so was not recorded.",
             "give that flag again.");
       }

@@ -10,8 +10,8 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Spark session that starts when it is first asked for. With a {@link EarlySettings}, settings
- * and files are within reach before that.
+ * A Spark session that starts when it is first asked for. With {@link EarlySettings}, settings and
+ * files are within reach before that.
  */
 public final class LazySession {
   private final Supplier<SparkSession> start;
@@ -29,13 +29,13 @@ public final class LazySession {
     return onDemand(() -> running, Optional::empty);
   }
 
-  /** Without a standby, any use starts the session. */
+  /** Without early settings, any use starts the session. */
   public static LazySession onDemand(
       Supplier<SparkSession> start, Supplier<Optional<EarlySettings>> earlySettings) {
     return new LazySession(start, earlySettings);
   }
 
-  public synchronized SparkSession session() {
+  public synchronized SparkSession get() {
     if (session == null) {
       session = start.get();
     }
@@ -53,20 +53,20 @@ public final class LazySession {
   }
 
   public boolean isDatabricks() {
-    return beforeStart().isEmpty() && Databricks.hosts(session());
+    return beforeStart().isEmpty() && Databricks.hosts(get());
   }
 
   /** One of the context's settings, or "". */
   public String setting(String key) {
     return beforeStart()
         .map(early -> early.settings().getOrDefault(key, ""))
-        .orElseGet(() -> session().sparkContext().getConf().get(key, ""));
+        .orElseGet(() -> get().sparkContext().getConf().get(key, ""));
   }
 
   public Configuration hadoop() {
     return beforeStart()
         .map(EarlySettings::hadoop)
-        .orElseGet(() -> session().sessionState().newHadoopConf());
+        .orElseGet(() -> get().sessionState().newHadoopConf());
   }
 
   /** The URI of the file system that holds paths without a scheme. */

@@ -46,18 +46,18 @@ public final class RecordReader {
                       cell -> List.of(requireNonNullElse(cell.backfillId(), ""), cell.standing()),
                       Collectors.counting()));
       Map<String, Records.Backfill> backfills = new HashMap<>();
-      for (BackfillRecord header : ledger.backfills()) {
+      for (BackfillRecord backfill : ledger.backfills()) {
         ToLongFunction<Overview.Standing> count =
-            standing -> counts.getOrDefault(List.<Object>of(header.id(), standing), 0L);
+            standing -> counts.getOrDefault(List.<Object>of(backfill.id(), standing), 0L);
         backfills.put(
-            header.id(),
+            backfill.id(),
             new Records.Backfill(
-                header,
+                backfill,
                 count.applyAsLong(Overview.Standing.DONE)
                     + count.applyAsLong(Overview.Standing.STAGED),
                 count.applyAsLong(Overview.Standing.PENDING),
-                header.state() == BackfillRecord.State.STAGED
-                    ? new Approvals(pipeline, ledger, header)
+                backfill.state() == BackfillRecord.State.STAGED
+                    ? new Approvals(pipeline, ledger, backfill)
                     : null));
       }
       last =
@@ -79,7 +79,7 @@ public final class RecordReader {
                 .ifPresent(reason -> reasons.put(partition, reason)));
     List<TablePlan.InputPlan> upstream =
         ledger.backfills().stream()
-            .flatMap(header -> Stream.ofNullable(header.tables().get(spec.name())))
+            .flatMap(backfill -> Stream.ofNullable(backfill.tables().get(spec.name())))
             .reduce((older, newer) -> newer)
             .stream()
             .flatMap(logic -> logic.upstream().stream())

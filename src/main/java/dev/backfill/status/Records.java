@@ -22,5 +22,5 @@ public record Records(long sequence, Overview overview, Map<String, Backfill> ba
    * @param approvals present while it is staged
    */
   public record Backfill(
-      BackfillRecord header, long done, long claimed, @Nullable Approvals approvals) {}
+      BackfillRecord record, long done, long claimed, @Nullable Approvals approvals) {}
 }

@@ -51,11 +51,10 @@ public final class StatusReader {
         summaries(ledger, stats));
   }
 
-  static List<BackfillSummary> summaries(
-      Ledger ledger, Map<String, ProgressTable.RunStats> efforts) {
+  static List<BackfillSummary> summaries(Ledger ledger, Map<String, ProgressTable.RunStats> stats) {
     return ledger.backfills().stream()
         .sorted(Comparator.comparing(BackfillRecord::startedAt).reversed())
-        .map(header -> BackfillSummary.of(header, efforts))
+        .map(backfill -> BackfillSummary.of(backfill, stats))
         .toList();
   }
 

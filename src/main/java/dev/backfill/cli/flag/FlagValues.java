@@ -30,7 +30,7 @@ public final class FlagValues {
     }
   }
 
-  /** A count of at least 1. Zero is refused because the engine would take it for "no limit". */
+  /** A count of at least 1. Zero is refused because it stands for "no limit". */
   public static final class Count implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {

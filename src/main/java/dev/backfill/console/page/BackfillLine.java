@@ -21,17 +21,17 @@ record BackfillLine(
     String waitsFor,
     String tables) {
   static BackfillLine of(Records.Backfill backfill) {
-    BackfillRecord header = backfill.header();
+    BackfillRecord record = backfill.record();
     return new BackfillLine(
-        header.id(),
-        header.state().label(),
-        header.kind().label(),
-        header.user(),
-        Words.time(header.startedAt()),
-        header.request().selection().asFlags(),
-        requireNonNullElse(header.request().reason(), ""),
+        record.id(),
+        record.state().label(),
+        record.kind().label(),
+        record.user(),
+        Words.time(record.startedAt()),
+        record.request().selection().asFlags(),
+        requireNonNullElse(record.request().reason(), ""),
         waitsFor(backfill),
-        String.join(" ", header.tables().keySet()));
+        String.join(" ", record.tables().keySet()));
   }
 
   /** Every backfill, newest first. */
@@ -47,7 +47,7 @@ record BackfillLine(
 
   private static String waitsFor(Records.Backfill backfill) {
     Approvals approvals = backfill.approvals();
-    return switch (backfill.header().state()) {
+    return switch (backfill.record().state()) {
       case QUEUED -> "Waits for the next scheduled run.";
       case STAGED ->
           approvals != null && !approvals.waiting().isEmpty()

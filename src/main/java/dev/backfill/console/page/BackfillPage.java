@@ -61,34 +61,34 @@ final class BackfillPage {
 
   private View onRecord(View view, Records.Backfill backfill, List<Jobs.State> going) {
     String user = context.visit().user();
-    BackfillRecord header = backfill.header();
+    BackfillRecord record = backfill.record();
     Approvals approvals = backfill.approvals();
     boolean isIdle = going.isEmpty();
-    boolean isUnfinished = header.state() == BackfillRecord.State.UNFINISHED;
+    boolean isUnfinished = record.state() == BackfillRecord.State.UNFINISHED;
     view.put("line", BackfillLine.of(backfill))
         .put("isLive", !isIdle || isUnfinished)
         .put(
             "acts",
-            header.acts().stream()
+            record.acts().stream()
                 .map(act -> new ActLine(Words.label(act), Words.whoAndWhy(act)))
                 .toList())
         .put(
             "resume",
             isIdle
-                    && Lifecycle.offers(Lifecycle.Command.RESUME, header)
+                    && Lifecycle.offers(Lifecycle.Command.RESUME, record)
                     && !isApprover(approvals, user)
-                ? resumeOf(header)
+                ? resumeOf(record)
                 : null)
         .put(
             "canCancel",
-            Lifecycle.offers(Lifecycle.Command.CANCEL, header)
+            Lifecycle.offers(Lifecycle.Command.CANCEL, record)
                 && going.stream().allMatch(Jobs.State::isRun));
-    if (!isIdle || header.tables().isEmpty()) {
+    if (!isIdle || record.tables().isEmpty()) {
       return view;
     }
     List<Object> version =
         List.of(
-            header,
+            record,
             isUnfinished ? backfill.done() : 0L,
             approvals == null ? "" : approvals.stamp());
     Answer<Figures> answer =
@@ -100,7 +100,7 @@ final class BackfillPage {
             "canUndo",
             figures != null
                 && figures.isUndoable()
-                && Lifecycle.offers(Lifecycle.Command.UNDO, header));
+                && Lifecycle.offers(Lifecycle.Command.UNDO, record));
     if (approvals == null || figures == null) {
       return view;
     }
@@ -117,32 +117,32 @@ final class BackfillPage {
         && approvals.objectionTo(user).isEmpty();
   }
 
-  private static Link resumeOf(BackfillRecord header) {
+  private static Link resumeOf(BackfillRecord record) {
     return new Link(
-        header.undoes() == null
-            ? "/backfills/" + header.id() + "/resume"
-            : "/backfills/" + header.undoes() + "/undo",
-        header.state() == BackfillRecord.State.STAGED
+        record.undoes() == null
+            ? "/backfills/" + record.id() + "/resume"
+            : "/backfills/" + record.undoes() + "/undo",
+        record.state() == BackfillRecord.State.STAGED
             ? "Stage again what has changed"
-            : header.state() == BackfillRecord.State.QUEUED ? "Run it now" : "Resume");
+            : record.state() == BackfillRecord.State.QUEUED ? "Run it now" : "Resume");
   }
 
   /** Asks before a {@code resume}, with its plan. */
-  private View resumption(BackfillRecord header) {
+  private View resumption(BackfillRecord record) {
     Answer<Preview> answer =
         context.ask(
             List.of("resume", id),
-            header,
+            record,
             Preview.class,
             (service, caller) -> service.planRest(caller, id));
     View view =
-        new View("confirm", "Resume " + id, command("resume", header))
+        new View("confirm", "Resume " + id, command("resume", record))
             .await(answer, "Working out what is left to do.")
             .put("id", id)
             .put("action", "resume")
             .put(
                 "meaning",
-                header.request().stage()
+                record.request().stage()
                     ? "These partitions are staged with the queries as they are now. No table changes."
                     : "These partitions are written with the queries as they are now. If it is still running elsewhere, this takes them over.");
     Preview preview = answer.value();
@@ -151,8 +151,8 @@ final class BackfillPage {
         : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
   }
 
-  private String command(String action, BackfillRecord header) {
-    return action + " " + id + context.latest().service().flagsToRepeat(header);
+  private String command(String action, BackfillRecord record) {
+    return action + " " + id + context.latest().service().flagsToRepeat(record);
   }
 
   private Figures figures(BackfillService service, Caller caller) {
@@ -170,25 +170,25 @@ final class BackfillPage {
     Records.Backfill backfill = context.records().backfills().get(id);
     if (backfill == null
         || !Set.of("publish", "undo", "resume").contains(action)
-        || (action.equals("resume") && backfill.header().undoes() != null)) {
+        || (action.equals("resume") && backfill.record().undoes() != null)) {
       throw Rejection.notFound("such page");
     }
-    BackfillRecord header = backfill.header();
+    BackfillRecord record = backfill.record();
     if (action.equals("resume")) {
-      return resumption(header);
+      return resumption(record);
     }
     boolean publishes = action.equals("publish");
     Answer<Completion> answer =
         context.ask(
             List.of(action, id),
-            header,
+            record,
             Completion.class,
             (service, caller) ->
                 publishes
                     ? service.publish(caller, id, null, true)
                     : service.undo(caller, id, false, null, true));
     View view =
-        new View("confirm", StringUtils.capitalize(action) + " " + id, command(action, header))
+        new View("confirm", StringUtils.capitalize(action) + " " + id, command(action, record))
             .await(answer, "Working out what this would change.")
             .put("id", id)
             .put("action", action)

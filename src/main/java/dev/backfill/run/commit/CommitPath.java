@@ -102,8 +102,8 @@ public final class CommitPath<R> {
     boolean mayReplaceRivals =
         journal.action() == Action.RUN
             && journal
-                .header()
-                .flatMap(header -> header.request().selection().partOf(table))
+                .record()
+                .flatMap(backfill -> backfill.request().selection().partOf(table))
                 .isEmpty();
     Map<String, Map<String, List<Digest>>> byRivals = new HashMap<>();
     for (Partition partition : partitions) {

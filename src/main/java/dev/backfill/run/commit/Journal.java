@@ -77,7 +77,7 @@ public final class Journal {
   }
 
   /** The backfill as of this command's last append. */
-  public Optional<BackfillRecord> header() {
+  public Optional<BackfillRecord> record() {
     return Optional.ofNullable(latest);
   }
 
@@ -158,8 +158,8 @@ public final class Journal {
 
   /** Whether the table did not exist when the backfill began, and its id is still to be noted. */
   public boolean lacksIdOf(String table) {
-    return header()
-        .map(header -> header.setup().tables().get(table))
+    return record()
+        .map(record -> record.setup().tables().get(table))
         .filter(identity -> identity.id() == null)
         .isPresent();
   }
@@ -217,8 +217,8 @@ public final class Journal {
     return ending != null && isOurs ? next.in(ending) : next;
   }
 
-  private static List<Act> work(BackfillRecord header) {
-    return header.acts().stream().filter(act -> act.kind() != Act.Kind.APPROVE).toList();
+  private static List<Act> work(BackfillRecord record) {
+    return record.acts().stream().filter(act -> act.kind() != Act.Kind.APPROVE).toList();
   }
 
   private long append(Function<Ledger, ProgressStore.Append> decide) {
@@ -228,7 +228,7 @@ public final class Journal {
               ProgressStore.Append own = decide.apply(ledger);
               latest =
                   own.headers().stream()
-                      .filter(header -> header.id().equals(id))
+                      .filter(record -> record.id().equals(id))
                       .findFirst()
                       .or(() -> ledger.backfill(id))
                       .orElse(null);

@@ -39,7 +39,7 @@ public final class Migration {
   }
 
   /** Format 1 stored neither a setup nor acts, and knows only who began. */
-  public static BackfillRecord header(int format, String json) {
+  public static BackfillRecord backfill(int format, String json) {
     if (format > 1) {
       return StateJson.read(json, BackfillRecord.class);
     }

@@ -11,20 +11,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row of the progress table: a header or an entry, with the number of its append.
+ * A row of the progress table: a backfill's record or an entry, with the number of its append.
  *
  * @param location the entry's table, where {@code --set} had put it elsewhere
  */
 public record ProgressLine(
     long sequence,
-    @Nullable BackfillRecord header,
+    @Nullable BackfillRecord record,
     @Nullable Entry entry,
     @Nullable String location) {
   /** {@code relocated} holds the location of each table that {@code --set} has put elsewhere. */
   public static List<ProgressLine> of(
       long sequence, ProgressStore.Append append, Map<String, String> relocated) {
     return Stream.concat(
-            append.headers().stream().map(header -> new ProgressLine(sequence, header, null, null)),
+            append.headers().stream().map(record -> new ProgressLine(sequence, record, null, null)),
             append.entries().stream()
                 .map(
                     entry -> new ProgressLine(sequence, null, entry, relocated.get(entry.table()))))
@@ -38,7 +38,7 @@ public record ProgressLine(
    */
   public void addTo(Ledger ledger, Map<String, String> locations) {
     if (entry == null) {
-      ledger.add(requireNonNull(header));
+      ledger.add(requireNonNull(record));
     } else if (location == null || location.equals(locations.get(entry.table()))) {
       ledger.add(sequence, entry);
     }
@@ -47,7 +47,7 @@ public record ProgressLine(
   /** Of the lines with one key, the ledger depends only on the last. */
   List<String> key() {
     if (entry == null) {
-      return List.of(requireNonNull(header).id());
+      return List.of(requireNonNull(record).id());
     }
     String owner =
         switch (entry.kind()) {

@@ -16,7 +16,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** The progress table's columns, and entries and headers as its rows. */
+/** The progress table's columns, and entries and backfills' records as its rows. */
 final class ProgressRows {
   /** Not from DDL, whose parser takes a second to load. */
   static final StructType SCHEMA =
@@ -40,7 +40,7 @@ final class ProgressRows {
   static Row of(ProgressLine line, Instant now) {
     Entry entry = line.entry();
     return entry == null
-        ? of(requireNonNull(line.header()), line.sequence(), now)
+        ? of(requireNonNull(line.record()), line.sequence(), now)
         : of(entry, line.sequence(), line.location());
   }
 
@@ -63,18 +63,18 @@ final class ProgressRows {
         location);
   }
 
-  private static Row of(BackfillRecord header, long sequence, Instant now) {
+  private static Row of(BackfillRecord record, long sequence, Instant now) {
     return RowFactory.create(
-        header.id(),
+        record.id(),
         null,
         null,
-        header.state().label(),
-        header.request().reason(),
-        header.startedAt(),
+        record.state().label(),
+        record.request().reason(),
+        record.startedAt(),
         now,
         null,
         null,
-        StateJson.write(header),
+        StateJson.write(record),
         sequence,
         StateJson.FORMAT_VERSION,
         null);
@@ -83,7 +83,7 @@ final class ProgressRows {
   static ProgressLine line(Row row) {
     return row.isNullAt(1)
         ? new ProgressLine(
-            sequence(row), Migration.header(format(row), row.getString(9)), null, null)
+            sequence(row), Migration.backfill(format(row), row.getString(9)), null, null)
         : new ProgressLine(sequence(row), null, entry(row), row.getString(12));
   }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.backfill.config.SourceSpec;
-import dev.backfill.source.file.FileListing;
+import dev.backfill.source.SourceFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

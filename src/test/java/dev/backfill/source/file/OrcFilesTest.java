@@ -3,6 +3,7 @@ package dev.backfill.source.file;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.backfill.source.SourceFolder;
 import dev.backfill.testing.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Path;

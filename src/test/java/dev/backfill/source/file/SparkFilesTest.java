@@ -5,6 +5,8 @@ import static dev.backfill.testing.Warehouse.days;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.backfill.source.Input;
+import dev.backfill.source.SourceFolder;
 import dev.backfill.testing.Rows;
 import dev.backfill.testing.SharedSpark;
 import dev.backfill.testing.Warehouse;
