@@ -1,6 +1,5 @@
 package dev.backfill.table.iceberg;
 
-
 import dev.backfill.table.Snapshot;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
