@@ -224,10 +224,14 @@ public final class Ledger {
             .isPresent();
   }
 
-  /** The sources and tables that its stored partitions were computed from. */
+  /**
+   * The sources and tables that its partitions were computed from. Rows that an undo has put back
+   * may have no inputs on record, so the last success counts too.
+   */
   public Set<String> inputsOf(String table) {
     return slots.getOrDefault(table, Map.of()).values().stream()
-        .flatMap(slot -> Stream.ofNullable(slot.written))
+        .flatMap(
+            slot -> Stream.concat(Stream.ofNullable(slot.written), Stream.ofNullable(slot.success)))
         .flatMap(entry -> entry.requireEvidence().inputs().keySet().stream())
         .collect(Collectors.toSet());
   }

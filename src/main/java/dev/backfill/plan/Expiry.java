@@ -262,7 +262,8 @@ public final class Expiry {
                 .ifPresentOrElse(
                     cause -> losses.put(partition, loss(cause)),
                     () -> {
-                      if (mayHaveShrunk(mark, window, counts)) {
+                      if (mayHaveShrunk(mark, window, counts)
+                          || isStillWithoutItsStart(partition, counts)) {
                         shrunk.add(partition);
                       }
                     });
@@ -404,6 +405,18 @@ public final class Expiry {
       }
       InputMark.Oldest left = counts.units().get(unit);
       return left == null || left.time().isAfter(then.time()) || left.rows() < then.rows();
+    }
+
+    /** Rows that came late and expired uncounted leave no trace, so only rows end an expiry. */
+    private boolean isStillWithoutItsStart(Partition partition, RowCounts counts) {
+      Window window = input.windowOf(partition);
+      return input.role() == InputModel.Role.SOURCE
+          && window.hasStart()
+          && ledger.isExpired(table.name(), partition)
+          && window
+              .intersect(dayOf(LocalDate.ofInstant(window.start(), table.zone())))
+              .filter(first -> counts.in(first).isEmpty())
+              .isPresent();
     }
 
     /** For the window in which the source's history began. */

@@ -230,7 +230,7 @@ class PlannerTest {
     assertThat(plan(days("01-01", "01-01")).unapproved())
         .singleElement()
         .asString()
-        .startsWith("m requires approval");
+        .startsWith("d requires approval for the sake of m");
   }
 
   @Test

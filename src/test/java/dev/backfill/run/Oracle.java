@@ -13,7 +13,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -57,6 +59,7 @@ final class Oracle {
   private final Map<String, Map<Cell, List<Long>>> firstReplaced = new HashMap<>();
   private final Map<String, Integer> firstCommand = new HashMap<>();
   private final Map<Cell, Overview.Cell> standings = new HashMap<>();
+  private final Set<Cell> builtEmpty = new HashSet<>();
   private Map<String, Map<Integer, List<Long>>> rows = new HashMap<>();
   private int arrivals;
   private int commands;
@@ -204,7 +207,12 @@ final class Oracle {
       firstCommand.putIfAbsent(command.id, commands);
     }
     for (Cell cell : changed) {
-      lastWrite.put(cell, new Write(command.id, commands, now, !command.died));
+      // A partition that was open when it was staged is not finished by its publish.
+      Instant computedAt =
+          command.kind == Kind.PUBLISH && standings.get(cell).reason() == Reason.WAS_OPEN
+              ? project.ledger().require(command.id).startedAt()
+              : now;
+      lastWrite.put(cell, new Write(command.id, commands, computedAt, !command.died));
       firstReplaced
           .computeIfAbsent(command.id, id -> new HashMap<>())
           .putIfAbsent(cell, at(before, cell.table, cell.day));
@@ -262,6 +270,23 @@ final class Oracle {
     }
   }
 
+  /** Whether a deletion has come up to rows of the window that the stored total does not hold. */
+  private boolean startsUncounted(Cell cell) {
+    String source = SOURCE_OF.get(cell.table);
+    Window window = Project.windowOf(cell.table, cell.day);
+    int counted = at(rows, cell.table, cell.day).isEmpty() ? 0 : lastArrivalIn(cell);
+    Instant lastEarlierDay = written.get(source).lowerKey(window.start());
+    Instant firstDay = written.get(source).ceilingKey(window.start());
+    return lastEarlierDay != null
+        && written.get(source).get(lastEarlierDay).stream().anyMatch(row -> row.isDeleted)
+        && (counted == 0
+            || written.get(source).get(firstDay).stream()
+                    .min(Comparator.comparing(row -> row.at))
+                    .orElseThrow()
+                    .arrival
+                > counted);
+  }
+
   /** The last arrival of rows that the stored total holds; 0 if it is the sum of no such time. */
   private int lastArrivalIn(Cell cell) {
     NavigableMap<Integer, Long> byArrival = new TreeMap<>();
@@ -295,6 +320,11 @@ final class Oracle {
     Window window = Project.windowOf(cell.table, cell.day);
     boolean isRecorded =
         Optional.ofNullable(lastWrite.get(cell)).filter(write -> !write.isRecorded).isEmpty();
+    if (row.isEmpty()
+        && (standing.standing() == Overview.Standing.DONE
+            || standing.reason() == Reason.WAS_OPEN)) {
+      builtEmpty.add(cell);
+    }
     switch (standing.standing()) {
       case DONE ->
           check(
@@ -315,13 +345,9 @@ final class Oracle {
                             !Optional.ofNullable(lastWrite.get(read))
                                 .map(Write::isRecorded)
                                 .orElse(true));
-        // Of a day that was recorded without rows, nobody can tell whether those at the edge are
-        // all.
-        boolean mayHaveLost =
-            source != null
-                && row.isEmpty()
-                && in(source, Project.windowOf("daily", cell.day - 1))
-                    .anyMatch(one -> one.isDeleted);
+        // Where the source's oldest day came too late to be counted, nobody can tell that it is
+        // whole.
+        boolean mayHaveLost = source != null && startsUncounted(cell);
         check(
             isForetold || hasLost || mayHaveLost,
             cell,
@@ -406,8 +432,11 @@ final class Oracle {
           if (lastWrite.get(cell).id.equals(undo.undoes)) {
             boolean isRecomputed =
                 !cell.table.matches("daily|trailing|lifetime|shares|factor")
-                    && !old.isEmpty()
-                    && row.equals(truth(cell, old.get(2), rows, true));
+                    && (old.isEmpty()
+                        ? builtEmpty.contains(cell)
+                            && !row.isEmpty()
+                            && row.equals(truth(cell, row.get(2), rows, true))
+                        : row.equals(truth(cell, old.get(2), rows, true)));
             check(row.equals(old) || isRecomputed, cell, "goes back to " + old);
             count("partitions put back");
           } else if (!undo.isForced && !old.isEmpty() && !was.isEmpty() && !row.equals(old)) {

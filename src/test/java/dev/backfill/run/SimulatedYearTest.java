@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nights, fixes and undos of a whole project, in any order. {@link Oracle} has the promises. */
 class SimulatedYearTest {
@@ -50,6 +51,18 @@ class SimulatedYearTest {
             "mended histories")) {
       assertThat(seen.getOrDefault(situation, 0)).as(situation).isGreaterThan(4);
     }
+  }
+
+  /**
+   * A rollup put back without a record of its inputs; a rollup that a rival computed first; late
+   * rows that expired uncounted.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {6271, 7391, 3924})
+  void rareHistories(int seed) {
+    play(seed, 1, 14);
+
+    assertThat(seen).containsKeys("late source", "loads of daily");
   }
 
   @Tag("long")

@@ -44,6 +44,8 @@ public record LabellingTrial(
       Set.of(DataTypes.TimestampType, DataTypes.TimestampNTZType);
 
   /**
+   * Says whether a batch can be one labelled query.
+   *
    * @param plain the query's rows for that partition
    * @param unproved what stood in the proof's way, which is named if Spark refuses the new plan
    */

@@ -3,6 +3,7 @@ package dev.backfill.run.undo;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Outcome;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
@@ -144,7 +145,7 @@ final class Recomputation {
       if (stored == null
           || write == null
           || except.contains(partition)
-          || write.backfillId().equals(original.id())
+          || (write.backfillId().equals(original.id()) && !mayHaveBeenOvertaken(table, write))
           || write.startedAt().isBefore(original.startedAt())
           || stored.inputs().keySet().stream()
               .noneMatch(
@@ -163,6 +164,17 @@ final class Recomputation {
       }
     }
     return readers;
+  }
+
+  /** Another run may have built on the backfill's rows first, and left it nothing to back up. */
+  private boolean mayHaveBeenOvertaken(String table, Entry write) {
+    return write.requireEvidence().outcome() == Outcome.UNCHANGED
+        && progress.ledger().backfills().stream()
+            .anyMatch(
+                other ->
+                    other.tables().containsKey(table)
+                        && other.startedAt().isAfter(original.startedAt())
+                        && !other.startedAt().isAfter(write.startedAt()));
   }
 
   private Predicate<Partition> readsChange(
