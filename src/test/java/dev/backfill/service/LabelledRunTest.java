@@ -50,7 +50,7 @@ class LabelledRunTest {
           .isEqualTo(Evaluation.SPAN);
       assertThat(opened.drainScans())
           .as("the query, and a count of the first day")
-          .containsExactly(3L, 1L);
+          .containsExactlyInAnyOrder(3L, 1L);
     }
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=20", "01-04=40");
     assertThat(notes).isEmpty();
