@@ -44,7 +44,7 @@ public final class Refusals {
         "is a dbt template, not SQL",
         "it holds " + found,
         line,
-        replacement + " docs/team.md has more.");
+        replacement + " docs/guides/team.md has more.");
   }
 
   public BackfillException timeOfWholeTable(String marker) {
