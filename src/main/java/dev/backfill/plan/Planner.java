@@ -189,8 +189,8 @@ public final class Planner {
           .forEach(
               input ->
                   notes.add(
-                      "%s: the scheduled run sees late rows in %s for only 7 days, since that does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
-                          .formatted(table.name(), input.name())));
+                      "%s: the scheduled run sees late rows in %s for only %d days, since that does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
+                          .formatted(table.name(), input.name(), TableSpec.LATE_DAYS)));
       reasonsOf(table, ledger.known(table))
           .forEach(
               (partition, reason) -> {

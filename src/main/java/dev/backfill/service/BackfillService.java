@@ -10,8 +10,8 @@ import dev.backfill.api.TestResults;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.config.Pipeline;
 import dev.backfill.diff.BackfillDetails;
-import dev.backfill.diff.BackfillHistory;
 import dev.backfill.diff.DiffRequest;
+import dev.backfill.diff.PastBackfill;
 import dev.backfill.diff.ShownRows;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
@@ -303,15 +303,15 @@ public final class BackfillService {
 
   private static BackfillDetails details(
       Workspace at, BackfillRecord backfill, DiffRequest.Depth depth) {
-    return history(at, backfill)
+    return past(at, backfill)
         .details(
             at.folders().has(StateFolders.Area.BACKUPS, backfill.id()),
             DiffRequest.to(depth),
             new ApproveStage(at)::before);
   }
 
-  private static BackfillHistory history(Workspace at, BackfillRecord backfill) {
-    return new BackfillHistory(at.progress(), at.explainer(), at.pipeline(), backfill);
+  private static PastBackfill past(Workspace at, BackfillRecord backfill) {
+    return new PastBackfill(at.progress(), at.explainer(), at.pipeline(), backfill);
   }
 
   /** What a run of the selection would change, without writing. */
@@ -333,7 +333,7 @@ public final class BackfillService {
                                 "Cannot show a diff.",
                                 "no backfill has run yet.",
                                 "select partitions with --start and --end.")),
-        (at, backfill) -> history(at, backfill).diff(wanted));
+        (at, backfill) -> past(at, backfill).diff(wanted));
   }
 
   /**

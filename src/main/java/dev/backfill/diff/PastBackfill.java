@@ -36,14 +36,14 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** What a past or staged backfill did, from the progress table. */
-public final class BackfillHistory {
+public final class PastBackfill {
   private final ProgressTable progress;
   private final BackfillRecord backfill;
   private final Explainer explainer;
   private final Pipeline pipeline;
   private final Map<String, Map<String, Entry>> entries = new LinkedHashMap<>();
 
-  public BackfillHistory(
+  public PastBackfill(
       ProgressTable progress, Explainer explainer, Pipeline pipeline, BackfillRecord backfill) {
     this.explainer = explainer;
     this.pipeline = pipeline;
@@ -57,7 +57,7 @@ public final class BackfillHistory {
     for (Entry entry : progress.entriesOf(backfill.id())) {
       entries
           .getOrDefault(entry.table(), new HashMap<>())
-          .merge(entry.partition(), entry, BackfillHistory::toShow);
+          .merge(entry.partition(), entry, PastBackfill::toShow);
     }
     entries.values().removeIf(Map::isEmpty);
   }
