@@ -99,8 +99,8 @@ class StoredStateTest {
       // An estimate includes this machine's start-up time.
       ((ObjectNode) released).remove("estimate");
       // It also noted upstream days that were never built and have no rows, which are no hole.
-      if (parts[0].equals("plan")) {
-        ((ObjectNode) released).remove("notes");
+      if (released.get("notes") instanceof ArrayNode notes) {
+        notes.removeIf(note -> note.asText().contains("never built"));
       }
       assertKeeps(shell.run(parts[1] + flags).json(), released, line);
     }

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -82,13 +83,17 @@ public final class Expiry {
 
   /** What a result says of a table's expired partitions. */
   public static List<String> notes(String table, Map<Partition, String> expired) {
-    return expired.values().stream()
-        .limit(1)
-        .map(
-            cause ->
-                "%s: %s has expired, and keeps its rows: %s. Restore the source to compute it again, or accept the loss with --allow-empty if no retention is stated."
-                    .formatted(table, Partition.fold(expired.keySet()), cause))
-        .toList();
+    if (expired.isEmpty()) {
+      return List.of();
+    }
+    List<String> causes = expired.values().stream().distinct().toList();
+    return List.of(
+        "%s: %s has expired, and keeps its rows: %s%s. If that is meant, the source should state its retention. To compute it again, take out any retention and restore the source, or pass --allow-empty to replace the stored rows with what is left."
+            .formatted(
+                table,
+                Partition.fold(expired.keySet()),
+                causes.stream().limit(3).collect(Collectors.joining("; ")),
+                causes.size() > 3 ? "; and so on" : ""));
   }
 
   /**

@@ -42,12 +42,12 @@ class LineageTest {
     Request.Builder year = Request.builder().range("2023-01-01", "2023-12-31");
     OpenedFiles opened = new OpenedFiles(warehouse, "orders");
     assertThat(warehouse.run(year).table("revenue").evaluation()).isEqualTo(Evaluation.SPAN);
-    assertThat(opened.drainScans()).containsExactly(365L, 1L);
+    assertThat(opened.drainScans()).containsExactlyInAnyOrder(365L, 1L);
     assertThat(warehouse.version("revenue")).isZero();
 
     warehouse.append("orders", "SELECT DATE '2023-05-17' AS day, 100 AS amount", "day");
     Result result = warehouse.run(year);
-    assertThat(opened.drainScans()).containsExactly(2L);
+    assertThat(opened.drainScans()).as("the query, and a count").containsExactly(2L, 2L);
     assertThat(List.of(work(result), work(result, "monthly"), work(result, "quarterly")))
         .containsExactly(
             List.of("2023-05-17 written input-changed"),

@@ -60,7 +60,7 @@ final class CutProof {
   }
 
   /**
-   * @param isHeld the scans that the query itself keeps to their window
+   * @param isSelfCut the scans that the query itself keeps to their window
    * @param assumes whether a day from another column of a row is taken to agree with its time
    */
   static CutProof of(

@@ -50,10 +50,15 @@ final class StatusText {
   static void gaps(TextLines screen, Overview overview) {
     List<Coverage> behind =
         overview.tables().stream().filter(table -> !table.gaps().isEmpty()).toList();
+    boolean hasExpired =
+        overview.tables().stream()
+            .flatMap(table -> table.cells().stream())
+            .anyMatch(cell -> cell.standing() == Overview.Standing.EXPIRED);
     screen.line(
         behind.isEmpty() ? AnsiColor.GOOD : AnsiColor.BAD,
         behind.isEmpty()
-            ? "Every closed partition is up to date."
+            ? "Every closed partition is up to date"
+                + (hasExpired ? ", or past its retention." : ".")
             : "Not up to date: "
                 + Words.share(behind.size(), overview.tables().size(), "table")
                 + ".");
