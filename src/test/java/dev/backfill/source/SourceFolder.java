@@ -31,9 +31,7 @@ public record SourceFolder(Path root) {
   public static final ZoneId TOKYO = ZoneId.of("Asia/Tokyo");
   public static final FileAccess STORAGE = new FileAccess(new Configuration());
 
-  /**
-   * @param keys of {@code sources.s}
-   */
+  /** A source with these keys of {@code sources.s}. */
   public SourceSpec spec(String keys) {
     return PipelineLoader.load(
             root.resolve("pipeline.conf").toString(),
