@@ -271,10 +271,10 @@ final class Oracle {
   }
 
   /** Whether a deletion has come up to rows of the window that the stored total does not hold. */
-  private boolean startsUncounted(Cell cell) {
+  private boolean startsUncounted(Cell cell, boolean isRecorded) {
     String source = SOURCE_OF.get(cell.table);
     Window window = Project.windowOf(cell.table, cell.day);
-    int counted = at(rows, cell.table, cell.day).isEmpty() ? 0 : lastArrivalIn(cell);
+    int counted = !isRecorded || at(rows, cell.table, cell.day).isEmpty() ? 0 : lastArrivalIn(cell);
     Instant lastEarlierDay = written.get(source).lowerKey(window.start());
     Instant firstDay = written.get(source).ceilingKey(window.start());
     return lastEarlierDay != null
@@ -347,7 +347,7 @@ final class Oracle {
                                 .orElse(true));
         // Where the source's oldest day came too late to be counted, nobody can tell that it is
         // whole.
-        boolean mayHaveLost = source != null && startsUncounted(cell);
+        boolean mayHaveLost = source != null && startsUncounted(cell, isRecorded);
         check(
             isForetold || hasLost || mayHaveLost,
             cell,
