@@ -202,4 +202,33 @@ class ApprovalTest {
     assertThat(warehouse.rows("booked"))
         .containsExactly("01-01=30", "01-02=120", "01-03=1", "01-04=3");
   }
+
+  @Test
+  void undoingALoadDoesNotOpenItsDayToOtherLogic() {
+    Sales.add(warehouse, "01-03=DE=1");
+    String night = warehouse.asOf("2024-01-04").run(Request.builder()).id();
+    warehouse.engine().undo(night);
+
+    assertThatThrownBy(() -> warehouse.sql(Sales.DOUBLED).attempt(Warehouse.days("01-03", "01-03")))
+        .hasMessageContaining("2024-01-03 would change");
+  }
+
+  @Test
+  void aDimensionThatIsEditedAfterTheApprovalIsNotPublishedWithIt() {
+    warehouse.append("rates", "SELECT 1 AS rate");
+    warehouse
+        .set("sources.rates.path = rates")
+        .set("tables.factor { path = factor, grain = none, sql = \"SELECT rate FROM rates\" }")
+        .set(
+            "tables.booked { path = booked, partition-column = day, sql = \"SELECT day, sum(amount * rate) AS total FROM orders, factor GROUP BY 1\" }")
+        .run(bothDays());
+    warehouse
+        .set("tables.factor.sql = \"SELECT rate * 2 AS rate FROM rates\"")
+        .run(bothDays().tables("factor").stage().id("fix"));
+    approveAs("lead");
+    warehouse.query("UPDATE @rates SET rate = 100");
+
+    assertThatThrownBy(() -> warehouse.engine().publish("fix"))
+        .hasMessageContaining("by more than late data");
+  }
 }

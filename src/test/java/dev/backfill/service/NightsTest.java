@@ -248,4 +248,29 @@ class NightsTest {
       assertThat(warehouse.engine().status(List.of()).isUpToDate()).isFalse();
     }
   }
+
+  @Test
+  void aLateRowBringsNoNewLogicIntoAClosedRollup() {
+    Warehouse warehouse = Warehouse.withOrders(folder, "01-31=10").set(Warehouse.MONTHLY);
+    warehouse.asOf("2024-02-01").run(days("01-31", "01-31"));
+    warehouse
+        .set(Warehouse.MONTHLY.replace("sum(total)", "sum(total) + 1000"))
+        .addOrders("01-31=5");
+
+    assertThat(night(warehouse, "02-01T02").notes())
+        .anyMatch(note -> note.contains("built by other logic"));
+    assertThat(warehouse.rows("revenue")).containsExactly("01-31=15");
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=10");
+  }
+
+  @Test
+  void aDayPastAStatedRetentionIsNotComputedThoughNothingShowsALoss() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=10", "01-05=20").set("sources.orders.retention = 3d");
+    warehouse.asOf("2024-01-02").run(days("01-01", "01-01"));
+
+    warehouse.asOf("2024-01-06").sql(Warehouse.DOUBLED_SQL).run(days("01-01", "01-01"));
+
+    assertThat(warehouse.rows("revenue")).containsExactly("01-01=10");
+  }
 }

@@ -178,4 +178,45 @@ class WholeUndoTest {
 
     assertThat(warehouse.rows("revenue")).containsExactly("01-01=10", "01-02=25", "01-03=30");
   }
+
+  @Test
+  void aRollupIsNotPutBackWithoutWhatWasLoadedBelowItSince() {
+    Warehouse warehouse = Warehouse.threeDays(folder).set(Warehouse.MONTHLY).asOf("2024-02-02");
+    warehouse.run(days("01-01", "01-03"));
+    warehouse.copy().sql(Warehouse.DOUBLED_SQL).run(days("01-01", "01-01").id("fix"));
+    warehouse.addOrders("01-02=5");
+    warehouse.run(days("01-02", "01-02").tables("revenue").noDownstream());
+
+    warehouse.engine().undo("fix");
+
+    assertThat(warehouse.rows("monthly")).containsExactly("01-01=65");
+  }
+
+  @Test
+  void aDayWithLaterLoadsIsNotRecomputedFromAnExpiredSource() {
+    Warehouse warehouse = Warehouse.withOrders(folder, "01-01=10", "01-02=20").asOf("2024-01-03");
+    warehouse.run(days("01-01", "01-02"));
+    warehouse.sql(Warehouse.DOUBLED_SQL).run(days("01-01", "01-02").id("fix"));
+    warehouse.addOrders("01-01=5");
+    night(warehouse, "01-03");
+    warehouse.query("DELETE FROM @orders WHERE day = '2024-01-01'");
+
+    assertThatThrownBy(() -> warehouse.engine().undo("fix"))
+        .hasMessageContainingAll("had rows for 2024-01-01 and now has none", "--force");
+  }
+
+  @Test
+  void aRunningTotalThatBuiltOnAnUndoneLoadStaysUntilThatIsBack() {
+    Warehouse warehouse =
+        Warehouse.withOrders(folder, "01-01=100", "01-02=100", "01-03=100")
+            .set(RUNNING)
+            .asOf("2024-01-02");
+    warehouse.run(days("01-01", "01-01"));
+    String second = night(warehouse, "01-03").id();
+    night(warehouse, "01-04");
+
+    warehouse.engine().undo(second);
+
+    assertThat(warehouse.rows("running")).containsExactly("01-01=100", "01-03=300");
+  }
 }
