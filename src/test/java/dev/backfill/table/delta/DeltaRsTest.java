@@ -68,7 +68,8 @@ class DeltaRsTest {
         .run(Request.builder().full().id("rebuild"));
     assertThat(deltaRs("read", warehouse.path("revenue")))
         .containsExactly(
-            "day total!",
+            // NOT NULL has become an invariant.
+            "day total",
             "2023-12-31 15:00:00+00:00=105",
             "2024-01-01 15:00:00+00:00=636",
             "2024-01-02 15:00:00+00:00=1212",
@@ -78,7 +79,8 @@ class DeltaRsTest {
         .contains("rebuild=revenue=2024-01-02=success");
 
     warehouse.engine().undo("rebuild", false, null);
-    assertThat(deltaRs("read", warehouse.path("revenue"))).isEqualTo(replaced);
+    assertThat(deltaRs("read", warehouse.path("revenue")))
+        .isEqualTo(replaced.stream().map(line -> line.replace("total!", "total")).toList());
   }
 
   @Test
