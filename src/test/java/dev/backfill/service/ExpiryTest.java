@@ -189,6 +189,13 @@ class ExpiryTest {
     warehouse.run(days("01-03", "01-03"));
 
     assertThat(warehouse.rows("revenue")).contains("01-03=20");
+
+    // Once the expiry is on record, no number of late rows ends it.
+    warehouse.run(days("01-01", "01-02"));
+    warehouse.addOrders("01-02=1", "01-02=1", "01-02=1", "01-03=1");
+    warehouse.run(days("01-03", "01-03"));
+
+    assertThat(warehouse.rows("revenue")).contains("01-03=20");
   }
 
   @Tag("slow")
