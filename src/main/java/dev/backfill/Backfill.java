@@ -14,6 +14,7 @@ import dev.backfill.diff.DiffRequest;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
+import dev.backfill.launch.S3Access;
 import dev.backfill.report.Listeners;
 import dev.backfill.report.text.Terminal;
 import dev.backfill.service.BackfillService;

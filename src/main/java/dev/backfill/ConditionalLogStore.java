@@ -3,6 +3,7 @@ package dev.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.io.Errors;
+import dev.backfill.launch.S3Access;
 import dev.backfill.spark.Background;
 import io.delta.storage.S3SingleDriverLogStore;
 import java.io.ByteArrayOutputStream;
@@ -19,7 +20,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.LoggerFactory;
 
@@ -33,21 +33,11 @@ import org.slf4j.LoggerFactory;
  * default does.
  */
 public final class ConditionalLogStore extends S3SingleDriverLogStore {
-  private static final String IF_ABSENT = "fs.option.create.conditional.overwrite";
+
   private static final int ATTEMPTS = 5;
 
   public ConditionalLogStore(Configuration hadoop) {
     super(hadoop);
-  }
-
-  /** Whether the Hadoop on the class path knows of conditional creates at all. */
-  static boolean isSupportedByHadoop() {
-    return Arrays.stream(Options.class.getClasses())
-        .anyMatch(type -> type.getSimpleName().equals("CreateFileOptionKeys"));
-  }
-
-  static boolean isSupportedAt(FileSystem fileSystem, Path path) throws IOException {
-    return fileSystem.hasPathCapability(path, IF_ABSENT);
   }
 
   @Override
@@ -56,7 +46,7 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
     FileSystem fileSystem = path.getFileSystem(hadoop);
     if (overwrite) {
       super.write(path, actions, true, hadoop);
-    } else if (isSupportedAt(fileSystem, path)) {
+    } else if (S3Access.createsConditionally(fileSystem, path)) {
       ByteArrayOutputStream content = new ByteArrayOutputStream();
       actions.forEachRemaining(action -> content.writeBytes((action + "\n").getBytes(UTF_8)));
       createOnce(fileSystem, path, content.toByteArray());
@@ -87,7 +77,7 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
     }
     for (int attempt = 1; ; attempt++) {
       FSDataOutputStreamBuilder<?, ?> file = fileSystem.createFile(path);
-      try (OutputStream out = file.must(IF_ABSENT, true).build()) {
+      try (OutputStream out = file.must(S3Access.IF_ABSENT, true).build()) {
         out.write(content);
         return;
       } catch (IOException e) {

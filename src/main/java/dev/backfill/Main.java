@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
+import dev.backfill.launch.Platform;
+import dev.backfill.launch.Preload;
+import dev.backfill.launch.S3Access;
+import dev.backfill.launch.Sessions;
+import dev.backfill.launch.StopSignals;
 import dev.backfill.spark.LazySession;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;

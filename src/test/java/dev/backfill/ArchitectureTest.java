@@ -21,6 +21,7 @@ class ArchitectureTest {
   private static final List<List<String>> TOP_TO_BOTTOM =
       List.of(
           List.of(""),
+          List.of("launch"),
           List.of("cli"),
           List.of("console"),
           List.of("report"),

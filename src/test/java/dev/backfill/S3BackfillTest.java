@@ -3,6 +3,7 @@ package dev.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.io.FileAccess;
+import dev.backfill.launch.Sessions;
 import dev.backfill.spark.EarlySettings;
 import dev.backfill.spark.LazySession;
 import dev.backfill.testing.S3Gateway.Call;

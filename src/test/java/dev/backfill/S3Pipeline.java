@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.backfill.cli.Cli;
 import dev.backfill.cli.Host;
 import dev.backfill.io.FileAccess;
+import dev.backfill.launch.S3Access;
 import dev.backfill.spark.LazySession;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.Request;
+import dev.backfill.launch.LocalLog;
+import dev.backfill.launch.Sessions;
 import dev.backfill.testing.Jvm;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.S3Gateway.Call;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Reason;
+import dev.backfill.time.Partition;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,17 @@ public record Entry(
     EXPIRED,
     /** It cannot be staged, or staged again, for that reason. */
     STAGE_EXPIRED
+  }
+
+  /** What planning has found, without computing. */
+  public static Entry finding(
+      String backfillId,
+      String table,
+      Partition partition,
+      Kind kind,
+      Instant now,
+      @Nullable String cause) {
+    return new Entry(backfillId, table, partition.id(), kind, null, now, now, cause, null);
   }
 
   /** The evidence that every success, confirmation, stage and undo carries. */

@@ -200,6 +200,13 @@ public final class Ledger {
     return slot(table, partition).isExpired;
   }
 
+  /** Whether its expiry is on record, with no claim or failure that such a record would end. */
+  public boolean isSettledAsExpired(String table, Partition partition) {
+    return isExpired(table, partition)
+        && claimant(table, partition).isEmpty()
+        && !isSettledAs(table, partition, Entry.Kind.FAILED);
+  }
+
   /** What its stored rows were last computed from, if a backfill computed them. */
   public Optional<Evidence> evidence(String table, Partition partition) {
     return lastWrite(table, partition)
@@ -255,12 +262,14 @@ public final class Ledger {
   boolean hasWorkLeft(BackfillRecord backfill) {
     return backfill.tables().keySet().stream()
         .flatMap(table -> slots.getOrDefault(table, Map.of()).values().stream())
-        .flatMap(
+        .anyMatch(
             slot ->
-                Stream.concat(
-                    Stream.ofNullable(slot.claim),
-                    slot.failuresSince.stream().filter(this::stillCounts)))
-        .anyMatch(entry -> entry.backfillId().equals(backfill.id()));
+                (slot.claim != null && slot.claim.backfillId().equals(backfill.id()))
+                    || slot.failuresSince.stream()
+                        .anyMatch(
+                            failure ->
+                                failure.backfillId().equals(backfill.id())
+                                    && stillCounts(failure)));
   }
 
   public boolean isClaimedAfter(String table, String partitionId, long sequence) {

@@ -12,6 +12,8 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 
 /**
@@ -29,6 +31,56 @@ public final class Holes {
     this.ledger = ledger;
     this.observed = observed;
     this.now = now;
+  }
+
+  /** The partitions of a table that a backfill is going to build, with those that it has staged. */
+  public Set<Partition> coming(String table, Collection<Partition> planned, String backfillId) {
+    NavigableSet<Partition> coming = ledger.known(TableModel.named(tables, table));
+    coming.removeIf(partition -> ledger.staged(table, partition, backfillId).isEmpty());
+    coming.addAll(planned);
+    return coming;
+  }
+
+  /** Says what some work is going to wait for, or what it reads that no backfill has built. */
+  Optional<String> note(
+      TableModel table, InputModel input, List<Partition> work, Set<Partition> coming) {
+    TableModel upstream = TableModel.named(tables, input.name());
+    NavigableSet<Partition> missing = in(input, work, coming);
+    if (!missing.isEmpty()) {
+      return Optional.of(
+          "%s waits for %s".formatted(table.name(), describe(upstream.name(), missing)));
+    }
+    boolean inProduction = upstream.spec().production() != null;
+    if (table.isWhole() && !upstream.isWhole()) {
+      return Optional.of(
+              inProduction
+                  ? "%s reads from production what this environment has not built of %s."
+                  : "%s reads %s, which backfill never built, and takes whatever is stored there.")
+          .filter(
+              text ->
+                  inProduction || (coming.isEmpty() && ledger.lastProcessed(upstream).isEmpty()))
+          .map(text -> text.formatted(table.name(), upstream.name()));
+    }
+    Windows near = Windows.of(work.stream().map(input::nearWindowOf).toList());
+    List<Partition> unbuilt =
+        upstream
+            .partitionsIn(unbuilt(upstream, near))
+            .filter(partition -> !coming.contains(partition))
+            .toList();
+    Collection<Partition> read =
+        inProduction ? unbuilt : observed.holdingRows(upstream.name(), unbuilt);
+    return Optional.of(
+            inProduction
+                ? "%s reads %s of %s from production, since this environment has not built them: %s."
+                : "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.")
+        .filter(text -> !read.isEmpty())
+        .map(
+            text ->
+                text.formatted(
+                    table.name(),
+                    upstream.grain().count(read.size()),
+                    upstream.name(),
+                    Partition.fold(read)));
   }
 
   /**
@@ -97,7 +149,7 @@ public final class Holes {
   }
 
   /** The closed partitions from {@code first-partition} on of which nothing is on record. */
-  Windows unbuilt(TableModel table, Windows wanted) {
+  private Windows unbuilt(TableModel table, Windows wanted) {
     Instant first = table.spec().firstPartition();
     Instant from =
         first == null || table.isWhole()

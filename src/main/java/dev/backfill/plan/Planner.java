@@ -1,18 +1,14 @@
 package dev.backfill.plan;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
-import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
-import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -20,9 +16,7 @@ import dev.backfill.time.Windows;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +28,6 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Request, ledger and observed changes in; an immutable plan out. One planner makes one plan. */
 public final class Planner {
@@ -53,7 +46,6 @@ public final class Planner {
   private final List<String> unapproved = new ArrayList<>();
   private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
-  private final Map<String, Map<Partition, Optional<Reason>>> judged = new HashMap<>();
 
   /** The tables are upstream first. */
   public Planner(
@@ -70,10 +62,12 @@ public final class Planner {
     this.now = now;
     this.request = request;
     this.id = id;
-    this.staleness = new Staleness(ledger, observed, tables, now, request.allowEmpty());
+    this.staleness =
+        new Staleness(ledger, observed, tables, now, request.allowEmpty(), request.selection());
     this.gate = new ApprovalGate(pipeline, tables, ledger, observed);
     this.holes = new Holes(tables, ledger, observed, now);
-    this.selector = new Selector(tables, observed, now, request.selection(), notes);
+    this.selector =
+        new Selector(tables, pipeline.zone(), observed, now, request.selection(), notes);
   }
 
   public Plan plan() {
@@ -144,19 +138,9 @@ public final class Planner {
     Map<String, NavigableSet<Partition>> due = new HashMap<>();
     Windows excluded = selector.excluded();
     for (TableModel table : selector.chosenTables()) {
-      if (table.isWhole()
-          && (ledger.lastProcessed(table).isPresent() || mayBeBuiltUnasked(table, due.keySet()))) {
-        due.put(table.name(), new TreeSet<>(Set.of(table.partitionAt(now))));
-        continue;
-      }
-      ledger
-          .lastProcessed(table)
-          .ifPresentOrElse(
-              last -> due.put(table.name(), due(table, last)),
-              () ->
-                  notes.add(
-                      table.name()
-                          + " has never been run, and waits for a selection such as --full."));
+      schedule(table)
+          .due(tables, due.keySet())
+          .ifPresent(partitions -> due.put(table.name(), partitions));
     }
     if (due.isEmpty()
         && ledger.backfills().stream()
@@ -169,109 +153,8 @@ public final class Planner {
     return due;
   }
 
-  /** A new whole table needs no dates. One that another job built, or that is staged, is left. */
-  private boolean mayBeBuiltUnasked(TableModel table, Set<String> due) {
-    return table.tableInputs().stream()
-            .allMatch(
-                input ->
-                    due.contains(input.name())
-                        || ledger.lastProcessed(model(input.name())).isPresent())
-        && ledger.staged(table.name(), table.partitionAt(now)).isEmpty()
-        && observed.storedExtent(table.name()).isEmpty();
-  }
-
-  private NavigableSet<Partition> due(TableModel table, Partition lastProcessed) {
-    Schedule schedule = new Schedule(ledger, table, now);
-    NavigableSet<Partition> due = schedule.due(lastProcessed);
-    if (table.spec().rolling() == TableSpec.ROLLING_ALL || table.readsAll()) {
-      table.inputs().stream()
-          .filter(input -> !input.tellsChanges() && input.isWindowed() && !input.readsAll())
-          .forEach(
-              input ->
-                  notes.add(
-                      "%s: the scheduled run sees late rows in %s for only %d days, since that does not tell of changes. With rolling set to a number, it recomputes that many partitions each day."
-                          .formatted(table.name(), input.name(), TableSpec.LATE_DAYS)));
-      reasonsOf(table, ledger.known(table))
-          .forEach(
-              (partition, reason) -> {
-                if (reason == Reason.INPUT_CHANGED && isRedoable(table, partition)) {
-                  due.add(partition);
-                }
-              });
-      ledger.known(table).stream().filter(schedule::mustRevisit).forEach(due::add);
-      // A row that has moved would count twice if the partition that it left stayed behind.
-      if (table.readsAll() && !reasonsOf(table, due).isEmpty()) {
-        ledger.known(table).stream().filter(schedule::isUndoneLoad).forEach(due::add);
-      }
-    }
-    if (table.spec().rolling() == TableSpec.LATE_ROWS
-        || table.spec().rolling() == TableSpec.ROLLING_ALL) {
-      due.addAll(withLateRows(table));
-    }
-    return due;
-  }
-
-  /** The recent partitions for which a windowed source has changed. */
-  private Set<Partition> withLateRows(TableModel table) {
-    Instant since = now.minus(TableSpec.LATE_DAYS, ChronoUnit.DAYS);
-    List<InputModel> sources =
-        table.inputs().stream()
-            .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
-            .toList();
-    boolean mustReread = !sources.stream().allMatch(InputModel::tellsChanges);
-    List<Partition> recent =
-        ledger.known(table).stream()
-            .filter(
-                partition ->
-                    partition.isClosedAt(now)
-                        && !partition.isClosedAt(since)
-                        && isRedoable(table, partition))
-            .toList();
-    Map<Partition, Reason> reasons = reasonsOf(table, recent);
-    Map<Partition, Evidence> suspects = new TreeMap<>();
-    recent.stream()
-        .filter(
-            partition ->
-                reasons.containsKey(partition)
-                    ? reasons.get(partition) == Reason.INPUT_CHANGED
-                    : mustReread)
-        .forEach(
-            partition ->
-                suspects.put(partition, ledger.evidence(table.name(), partition).orElseThrow()));
-    Set<Partition> late =
-        suspects.isEmpty() || (sources.equals(table.inputs()) && !mustReread)
-            ? suspects.keySet()
-            : observed.changedBy(sources, table, suspects);
-    late.forEach(
-        partition ->
-            requireNonNull(judged.get(table.name()))
-                .put(partition, Optional.of(Reason.INPUT_CHANGED)));
-    return late;
-  }
-
-  private boolean isRedoable(TableModel table, Partition partition) {
-    return table.admits(partition, now) && !table.isPastRetention(partition, now);
-  }
-
-  /** Asks about each partition once, since the answer may take a scan. */
-  private Map<Partition, Reason> reasonsOf(TableModel table, Collection<Partition> partitions) {
-    Map<Partition, Optional<Reason>> known =
-        judged.computeIfAbsent(table.name(), name -> new HashMap<>());
-    List<Partition> unseen =
-        partitions.stream().filter(partition -> !known.containsKey(partition)).toList();
-    Map<Partition, Reason> found =
-        staleness.of(table, unseen, request.selection().partOf(table.name()).orElse(null));
-    unseen.forEach(partition -> known.put(partition, Optional.ofNullable(found.get(partition))));
-    Map<Partition, Reason> reasons = new TreeMap<>();
-    partitions.forEach(
-        partition ->
-            requireNonNull(known.get(partition))
-                .ifPresent(reason -> reasons.put(partition, reason)));
-    return reasons;
-  }
-
-  private TableModel model(String name) {
-    return TableModel.named(tables, name);
+  private Schedule schedule(TableModel table) {
+    return new Schedule(ledger, observed, staleness, table, now, notes);
   }
 
   private static BackfillException needsSelection(String cause) {
@@ -287,26 +170,45 @@ public final class Planner {
       NavigableSet<Partition> partitions =
           new TreeSet<>(selected.getOrDefault(table.name(), new TreeSet<>()));
       considered.put(table.name(), partitions);
-      boolean scheduled = request.selection().isScheduled();
-      if (request.selection().downstream()
-          && (!scheduled || ledger.lastProcessed(table).isPresent())) {
-        addFollowers(table, partitions);
-      }
-      Set<Partition> wanted = scheduled ? Set.copyOf(partitions) : Set.of();
-      if (scheduled) {
-        holdBack(table, partitions);
-      }
-      Map<Partition, String> expired = setAsideExpired(table, partitions);
-      if (scheduled) {
-        noteWhatIsLeft(table, partitions);
-      }
-      if (!partitions.isEmpty() || !expired.isEmpty()) {
-        plans.add(planTable(table, partitions, expired));
-      }
-      release(table, wanted, expired.keySet());
+
+      (request.selection().isScheduled()
+              ? planNight(table, partitions)
+              : planSelected(table, partitions))
+          .ifPresent(plans::add);
     }
 
     return new Plan(id, plans, notes, unapproved, request.stage() ? List.of() : findings);
+  }
+
+  private Optional<TablePlan> planSelected(TableModel table, NavigableSet<Partition> partitions) {
+    if (request.selection().downstream()) {
+      addFollowers(table, partitions);
+    }
+    return planTable(
+        table,
+        partitions,
+        setAside(
+            table,
+            partitions,
+            staleness.expiredAmong(table, partitions, planned).stream()
+                .filter(partition -> ledger.staged(table.name(), partition, id).isEmpty())
+                .toList()));
+  }
+
+  private Optional<TablePlan> planNight(TableModel table, NavigableSet<Partition> partitions) {
+    Schedule schedule = schedule(table);
+    if (request.selection().downstream() && ledger.lastProcessed(table).isPresent()) {
+      addFollowers(table, partitions);
+    }
+    Set<Partition> idle = new TreeSet<>(partitions);
+    schedule.holdBack(partitions, planned, gate, request);
+    Map<Partition, String> expired = setAside(table, partitions, schedule.newlyExpired(planned));
+    schedule.noteWhatIsLeft(partitions);
+    Optional<TablePlan> plan = planTable(table, partitions, expired);
+    idle.removeAll(planned.getOrDefault(table.name(), new TreeSet<>()));
+    idle.removeAll(expired.keySet());
+    findings.addAll(schedule.release(idle));
+    return plan;
   }
 
   /**
@@ -344,18 +246,7 @@ public final class Planner {
       TableModel table, InputModel input, Set<Partition> readers) {
     boolean mayChange = !planned.getOrDefault(input.name(), new TreeSet<>()).isEmpty();
     if (request.selection().isScheduled()) {
-      if (!mayChange || (table.spec().rolling() != TableSpec.ROLLING_ALL && !table.readsAll())) {
-        return List.of();
-      }
-      Set<Partition> stale = reasonsOf(table, readers).keySet();
-      return readers.stream()
-          .filter(
-              partition ->
-                  (!stale.contains(partition)
-                          || (table.readsAll()
-                              && new Schedule(ledger, table, now).isUndoneLoad(partition)))
-                      && isRedoable(table, partition))
-          .toList();
+      return mayChange ? schedule(table).following(readers) : List.of();
     }
     Windows dates = selector.typedDates();
     List<Partition> outside =
@@ -381,149 +272,32 @@ public final class Planner {
         .orElse(new Window(Window.DAWN, Window.DAWN));
   }
 
-  /** Leaves the scheduled run its own work. */
-  private void holdBack(TableModel table, NavigableSet<Partition> partitions) {
-    Schedule schedule = new Schedule(ledger, table, now);
-    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
-    Map<String, List<Partition>> held = new TreeMap<>();
-    Set<Partition> expired = expiredAmong(table, ledger.known(table));
-    for (Partition partition : List.copyOf(partitions)) {
-      if (expired.contains(partition)) {
-        partitions.remove(partition);
-      } else {
-        schedule
-            .hold(partition, followsWork.test(partition))
-            .ifPresent(
-                why -> {
-                  partitions.remove(partition);
-                  held.computeIfAbsent(why, key -> new ArrayList<>()).add(partition);
-                });
+  /** Takes expired partitions out of a selection, and returns each with its cause. */
+  private Map<Partition, String> setAside(
+      TableModel table, NavigableSet<Partition> partitions, List<Partition> expired) {
+    Map<Partition, String> causes = new TreeMap<>();
+    for (Partition partition : expired) {
+      partitions.remove(partition);
+      causes.put(partition, staleness.causeOfExpiry(table, partition));
+      if (!ledger.isSettledAsExpired(table.name(), partition)) {
+        findings.add(
+            Entry.finding(
+                id, table.name(), partition, Entry.Kind.EXPIRED, now, causes.get(partition)));
       }
     }
-    Map<Partition, Reason> work = new HashMap<>(reasonsOf(table, partitions));
-    Partition firstWork = work.keySet().stream().min(Comparator.naturalOrder()).orElse(null);
-    partitions.stream()
-        .filter(
-            followsWork
-                .or(schedule::mustRevisit)
-                .or(
-                    partition ->
-                        table.readsItself()
-                            && firstWork != null
-                            && partition.compareTo(firstWork) > 0))
-        .forEach(partition -> work.putIfAbsent(partition, Reason.INPUT_CHANGED));
-    NavigableSet<Partition> closed = gate.closedTo(table, work, request, planned);
-    if (!closed.isEmpty()) {
-      partitions.removeAll(closed);
-      held.put(ApprovalGate.HELD, List.copyOf(closed));
-    }
-    held.forEach(
-        (why, waiting) ->
-            notes.add(
-                "%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
+    notes.addAll(Expiry.notes(table.name(), causes));
+    return causes;
   }
 
-  /**
-   * An earlier scheduled run's claim ends where this one has found nothing to do, or holds back.
-   */
-  private void release(TableModel table, Set<Partition> wanted, Set<Partition> expired) {
-    Set<Partition> work = planned.getOrDefault(table.name(), new TreeSet<>());
-    for (Partition partition : wanted) {
-      ledger
-          .claimant(table.name(), partition)
-          .filter(
-              claimant ->
-                  claimant.kind() == BackfillRecord.Kind.SCHEDULED
-                      && !work.contains(partition)
-                      && !expired.contains(partition))
-          .ifPresent(
-              claimant ->
-                  findings.add(finding(claimant.id(), table, partition, Entry.Kind.SKIPPED, null)));
-    }
-  }
-
-  /**
-   * This run may put back what an upstream table has lost, so a follower's batch decides for it.
-   */
-  private Set<Partition> expiredAmong(TableModel table, Collection<Partition> partitions) {
-    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
-    Map<Partition, Reason> reasons = reasonsOf(table, partitions);
-    return reasons.keySet().stream()
-        .filter(
-            partition ->
-                reasons.get(partition) == Reason.EXPIRED
-                    && (!followsWork.test(partition) || table.isPastRetention(partition, now)))
-        .collect(toSet());
-  }
-
-  /** Takes them out of a selection. The scheduled run tells of each once, however old it is. */
-  private Map<Partition, String> setAsideExpired(
-      TableModel table, NavigableSet<Partition> partitions) {
-    boolean scheduled = request.selection().isScheduled();
-    Map<Partition, String> expired = new TreeMap<>();
-    for (Partition partition : expiredAmong(table, scheduled ? ledger.known(table) : partitions)) {
-      Optional<BackfillRecord> claimant = ledger.claimant(table.name(), partition);
-      // The record also ends a claim and a failure.
-      boolean isNew =
-          !ledger.isExpired(table.name(), partition)
-              || claimant.isPresent()
-              || ledger.isSettledAs(table.name(), partition, Entry.Kind.FAILED);
-      if (scheduled
-          ? isNew
-              && claimant.filter(other -> other.kind() != BackfillRecord.Kind.SCHEDULED).isEmpty()
-          : ledger.staged(table.name(), partition, id).isEmpty()) {
-        partitions.remove(partition);
-        expired.put(partition, staleness.causeOfExpiry(table, partition));
-        if (isNew) {
-          findings.add(finding(id, table, partition, Entry.Kind.EXPIRED, expired.get(partition)));
-        }
-      }
-    }
-    notes.addAll(Expiry.notes(table.name(), expired));
-    return expired;
-  }
-
-  private void noteWhatIsLeft(TableModel table, Set<Partition> taken) {
-    List<Partition> others =
-        ledger.known(table).stream()
-            .filter(
-                partition ->
-                    !taken.contains(partition)
-                        && partition.isClosedAt(now)
-                        && ledger.finished(table.name(), partition).isPresent())
-            .toList();
-    Map<Reason, List<Partition>> stale = new EnumMap<>(Reason.class);
-    reasonsOf(table, others)
-        .forEach(
-            (partition, reason) ->
-                stale.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition));
-    stale.remove(Reason.EXPIRED);
-    stale.forEach(
-        (reason, list) ->
-            notes.add(
-                "%s: %s stale (%s), and left to a run that selects them: %s."
-                    .formatted(
-                        table.name(),
-                        table.grain().count(list.size()),
-                        reason.label(),
-                        Partition.fold(list))));
-  }
-
-  private Entry finding(
-      String backfillId,
-      TableModel table,
-      Partition partition,
-      Entry.Kind kind,
-      @Nullable String cause) {
-    return new Entry(backfillId, table.name(), partition.id(), kind, null, now, now, cause, null);
-  }
-
-  private TablePlan planTable(
+  private Optional<TablePlan> planTable(
       TableModel table, NavigableSet<Partition> partitions, Map<Partition, String> expired) {
-    Map<Partition, Reason> reasons = reasonsOf(table, partitions);
+    if (partitions.isEmpty() && expired.isEmpty()) {
+      return Optional.empty();
+    }
+    Map<Partition, Reason> reasons = staleness.of(table, partitions);
     Set<Partition> staged =
         request.stage() ? staleness.validlyStaged(table, partitions, id) : Set.of();
-    Schedule schedule = new Schedule(ledger, table, now);
+    Schedule schedule = schedule(table);
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     List<TablePlan.Work> work = new ArrayList<>();
     List<Partition> skipped = new ArrayList<>();
@@ -579,8 +353,16 @@ public final class Planner {
     TablePlan plan = table.planOf(work, skipped, expired);
     planned.put(table.name(), new TreeSet<>(plan.partitions()));
     table.inputs().forEach(input -> requireRetained(table, input, plan.partitions()));
-    table.tableInputs().forEach(input -> noteUnbuilt(table, input, plan.partitions()));
-    return plan;
+    for (InputModel input : work.isEmpty() ? List.<InputModel>of() : table.tableInputs()) {
+      holes
+          .note(
+              table,
+              input,
+              plan.partitions(),
+              holes.coming(input.name(), planned.getOrDefault(input.name(), new TreeSet<>()), id))
+          .ifPresent(notes::add);
+    }
+    return Optional.of(plan);
   }
 
   /**
@@ -611,57 +393,6 @@ public final class Planner {
                       .truncatedTo(ChronoUnit.MINUTES)),
           "start later, or restore the rows and raise sources.%s.retention."
               .formatted(input.name()));
-    }
-  }
-
-  /** Says what the work is going to wait for, and what it reads that no backfill has built. */
-  private void noteUnbuilt(TableModel table, InputModel input, List<Partition> work) {
-    if (work.isEmpty()) {
-      return;
-    }
-    TableModel upstream = model(input.name());
-    NavigableSet<Partition> coming =
-        new TreeSet<>(planned.getOrDefault(upstream.name(), new TreeSet<>()));
-    ledger.known(upstream).stream()
-        .filter(partition -> ledger.staged(upstream.name(), partition, id).isPresent())
-        .forEach(coming::add);
-    NavigableSet<Partition> missing = holes.in(input, work, coming);
-    if (!missing.isEmpty()) {
-      notes.add(
-          "%s waits for %s".formatted(table.name(), holes.describe(upstream.name(), missing)));
-      return;
-    }
-    boolean inProduction = upstream.spec().production() != null;
-    if (table.isWhole() && !upstream.isWhole()) {
-      if (inProduction) {
-        notes.add(
-            "%s reads from production what this environment has not built of %s."
-                .formatted(table.name(), upstream.name()));
-      } else if (coming.isEmpty() && ledger.lastProcessed(upstream).isEmpty()) {
-        notes.add(
-            "%s reads %s, which backfill never built, and takes whatever is stored there."
-                .formatted(table.name(), upstream.name()));
-      }
-      return;
-    }
-    Windows near = Windows.of(work.stream().map(input::nearWindowOf).toList());
-    List<Partition> unbuilt =
-        upstream
-            .partitionsIn(holes.unbuilt(upstream, near))
-            .filter(partition -> !coming.contains(partition))
-            .toList();
-    Collection<Partition> read =
-        inProduction ? unbuilt : observed.holdingRows(upstream.name(), unbuilt);
-    if (!read.isEmpty()) {
-      notes.add(
-          (inProduction
-                  ? "%s reads %s of %s from production, since this environment has not built them: %s."
-                  : "%s reads %s of %s that backfill never built, and takes whatever is stored there: %s.")
-              .formatted(
-                  table.name(),
-                  upstream.grain().count(read.size()),
-                  upstream.name(),
-                  Partition.fold(read)));
     }
   }
 }

@@ -40,6 +40,7 @@ final class Selector {
 
   Selector(
       List<TableModel> tables,
+      ZoneId zone,
       Observations observed,
       Instant now,
       Selection selection,
@@ -47,7 +48,7 @@ final class Selector {
     this.tables = tables;
     this.observed = observed;
     this.now = now;
-    this.zone = tables.get(0).zone();
+    this.zone = zone;
     this.selection = selection;
     this.notes = notes;
     this.named = Lineage.named(tables, selection);

@@ -3,6 +3,7 @@ package dev.backfill.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.api.Reason;
+import dev.backfill.api.Selection;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
@@ -13,10 +14,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /** Why partitions are out of date, from the ledger and the observed changes alone. */
 public final class Staleness {
@@ -25,6 +27,8 @@ public final class Staleness {
   private final Instant now;
   private final Expiry expiry;
   private final boolean allowEmpty;
+  private final Selection selection;
+  private final Map<String, Map<Partition, Optional<Reason>>> judged = new HashMap<>();
   private final Map<List<Object>, String> causes = new HashMap<>();
 
   public Staleness(
@@ -33,6 +37,17 @@ public final class Staleness {
       List<TableModel> tables,
       Instant now,
       boolean allowEmpty) {
+    this(ledger, observed, tables, now, allowEmpty, Selection.SCHEDULED);
+  }
+
+  Staleness(
+      Ledger ledger,
+      Observations observed,
+      List<TableModel> tables,
+      Instant now,
+      boolean allowEmpty,
+      Selection selection) {
+    this.selection = selection;
     this.ledger = ledger;
     this.observed = observed;
     this.now = now;
@@ -40,16 +55,56 @@ public final class Staleness {
     this.allowEmpty = allowEmpty;
   }
 
-  /** The first reason that holds for each partition; one that is done has no entry. */
+  /**
+   * The first reason that holds for each partition; one that is done has no entry. Each partition
+   * is judged once, since that may take a scan.
+   */
   public NavigableMap<Partition, Reason> of(TableModel table, Collection<Partition> partitions) {
-    return of(table, partitions, null);
+    Map<Partition, Optional<Reason>> known = judged(table);
+    List<Partition> unseen =
+        partitions.stream().filter(partition -> !known.containsKey(partition)).toList();
+    Map<Partition, Reason> found = judge(table, unseen);
+    unseen.forEach(partition -> known.put(partition, Optional.ofNullable(found.get(partition))));
+    NavigableMap<Partition, Reason> reasons = new TreeMap<>();
+    partitions.forEach(
+        partition ->
+            requireNonNull(known.get(partition))
+                .ifPresent(reason -> reasons.put(partition, reason)));
+    return reasons;
+  }
+
+  /** For a change that only reading the input again has shown. */
+  void markChanged(TableModel table, Partition partition) {
+    judged(table).put(partition, Optional.of(Reason.INPUT_CHANGED));
+  }
+
+  private Map<Partition, Optional<Reason>> judged(TableModel table) {
+    return judged.computeIfAbsent(table.name(), name -> new HashMap<>());
   }
 
   /**
-   * For a partial backfill with these flags, which has nothing to do where they were last applied.
+   * Leaves out what reads {@code planned} work, which may put back what an upstream table has lost.
+   * Its batch decides then.
    */
-  NavigableMap<Partition, Reason> of(
-      TableModel table, Collection<Partition> partitions, @Nullable String part) {
+  Set<Partition> expiredAmong(
+      TableModel table,
+      Collection<Partition> partitions,
+      Map<String, NavigableSet<Partition>> planned) {
+    Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
+    Map<Partition, Reason> reasons = of(table, partitions);
+    reasons
+        .entrySet()
+        .removeIf(
+            one ->
+                one.getValue() != Reason.EXPIRED
+                    || (followsWork.test(one.getKey())
+                        && !table.isPastRetention(one.getKey(), now)));
+    return reasons.keySet();
+  }
+
+  private Map<Partition, Reason> judge(TableModel table, Collection<Partition> partitions) {
+    // A partial backfill has nothing to do where its flags were last applied.
+    String part = selection.partOf(table.name()).orElse(null);
     NavigableMap<Partition, Reason> reasons = new TreeMap<>();
     Map<Partition, Evidence> finished = new TreeMap<>();
     for (Partition partition : partitions) {

@@ -14,7 +14,6 @@ import dev.backfill.plan.TablePlan;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -67,12 +66,13 @@ final class Blockers {
       String name = input.name();
       NavigableSet<Partition> others = ledger.known(TableModel.named(tables, name));
       Set<Partition> coming =
-          others.stream()
-              .filter(partition -> ledger.staged(name, partition, plan.id()).isPresent())
-              .collect(Collectors.toCollection(HashSet::new));
-      plan.tables().stream()
-          .filter(planned -> planned.table().equals(name))
-          .forEach(planned -> coming.addAll(planned.selected()));
+          holes.coming(
+              name,
+              plan.tables().stream()
+                  .filter(planned -> planned.table().equals(name))
+                  .flatMap(planned -> planned.selected().stream())
+                  .toList(),
+              plan.id());
       coming.removeIf(
           partition ->
               tally

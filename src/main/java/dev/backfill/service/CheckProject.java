@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
 import dev.backfill.api.TestResult;
 import dev.backfill.api.TestResults;
@@ -63,8 +64,11 @@ final class CheckProject {
   }
 
   private static Selection selecting(List<String> names) {
-    return new Selection(
-        null, null, List.of(), List.of(), false, null, names, false, null, List.of());
+    return Request.builder()
+        .tables(names.toArray(String[]::new))
+        .noDownstream()
+        .build()
+        .selection();
   }
 
   /** What is wrong with the views, also with those that no table reads. */

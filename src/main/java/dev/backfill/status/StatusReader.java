@@ -1,6 +1,7 @@
 package dev.backfill.status;
 
 import dev.backfill.api.Reason;
+import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
@@ -30,8 +31,12 @@ public final class StatusReader {
    * refused.
    */
   public static Selection everything(List<String> tables) {
-    return new Selection(
-        null, null, List.of(), List.of(), true, null, tables, false, null, List.of());
+    return Request.builder()
+        .tables(tables.toArray(String[]::new))
+        .noDownstream()
+        .full()
+        .build()
+        .selection();
   }
 
   public static Overview overview(

@@ -4,7 +4,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
-import dev.backfill.TestSessions;
+import dev.backfill.launch.TestSessions;
 import dev.backfill.testing.Rows;
 import java.time.LocalDate;
 import java.util.List;

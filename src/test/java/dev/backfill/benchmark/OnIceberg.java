@@ -4,7 +4,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.backfill.TestSessions;
+import dev.backfill.launch.TestSessions;
 import dev.backfill.testing.Rows;
 import java.nio.file.Files;
 import java.nio.file.Path;

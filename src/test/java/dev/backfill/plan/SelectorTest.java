@@ -35,6 +35,7 @@ class SelectorTest {
         new TableModel(pipeline.tables().get("t"), pipeline.zone(), "logic", null, List.of());
     return new Selector(
             List.of(table),
+            pipeline.zone(),
             null,
             Instant.parse("2024-06-15T12:00:00Z"),
             request.build().selection(),

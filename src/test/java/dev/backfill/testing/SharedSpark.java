@@ -1,6 +1,6 @@
 package dev.backfill.testing;
 
-import dev.backfill.TestSessions;
+import dev.backfill.launch.TestSessions;
 import org.apache.spark.sql.SparkSession;
 
 /** The one Spark session that all tests share. */

@@ -3,13 +3,13 @@ package dev.backfill.testing;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.backfill.TestSessions;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
+import dev.backfill.launch.TestSessions;
 import dev.backfill.service.BackfillService;
 import dev.backfill.service.Caller;
 import dev.backfill.spark.LazySession;

@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import java.io.PrintWriter;
 import java.lang.invoke.MethodHandle;
@@ -13,18 +13,18 @@ import java.util.concurrent.atomic.AtomicInteger;
  *
  * <p>A shutdown hook would not do: Spark's own hook would run beside it and kill the batch.
  */
-final class StopSignals {
+public final class StopSignals {
   private static final Map<String, Integer> EXIT_CODES = Map.of("INT", 130, "TERM", 143);
 
   private final AtomicInteger exitCode = new AtomicInteger();
   private final PrintWriter err;
 
-  StopSignals(PrintWriter err) {
+  public StopSignals(PrintWriter err) {
     this.err = err;
   }
 
   /** By reflection, because javac warns of any mention of the JDK's only signal API. */
-  void install() {
+  public void install() {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handler = Class.forName("sun.misc.SignalHandler");
@@ -58,12 +58,12 @@ final class StopSignals {
     }
   }
 
-  boolean received() {
+  public boolean received() {
     return exitCode.get() != 0;
   }
 
   /** A scheduler must not take a job that it interrupted for a finished one. */
-  int exitCode(int commandCode) {
+  public int exitCode(int commandCode) {
     return commandCode != 0 ? commandCode : exitCode.get();
   }
 }

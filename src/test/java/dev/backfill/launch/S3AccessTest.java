@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import dev.backfill.service.QuickAnswers;
 import dev.backfill.spark.Background;
@@ -11,10 +11,10 @@ import java.util.concurrent.CompletableFuture;
  * Most of a command that needs no Spark is the loading of classes. So logging, Hadoop and Jackson
  * load on threads of their own, while the flags and the pipeline file are read.
  */
-final class Preload {
+public final class Preload {
   private final CompletableFuture<Optional<EarlySettings>> earlySettings;
 
-  Preload(boolean verbose) {
+  public Preload(boolean verbose) {
     earlySettings =
         CompletableFuture.supplyAsync(
             () -> {
@@ -26,7 +26,7 @@ final class Preload {
   }
 
   /** Neither Spark nor Hadoop is touched before the log is set up. */
-  LazySession session() {
+  public LazySession session() {
     return LazySession.onDemand(
         () -> {
           await();
@@ -35,7 +35,7 @@ final class Preload {
         this::await);
   }
 
-  Optional<EarlySettings> await() {
+  public Optional<EarlySettings> await() {
     return Background.await(earlySettings);
   }
 

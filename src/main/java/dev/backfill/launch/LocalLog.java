@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,10 +12,10 @@ import org.apache.logging.log4j.core.config.Configurator;
  * Keeps Spark's log off the screen in a local run. A cluster's log, or the user's own setup, is
  * left alone.
  */
-final class LocalLog {
+public final class LocalLog {
   private LocalLog() {}
 
-  static void configure(boolean verbose) {
+  public static void configure(boolean verbose) {
     boolean configured =
         Stream.of("log4j2.configurationFile", "log4j.configurationFile")
             .anyMatch(key -> System.getProperty(key) != null);

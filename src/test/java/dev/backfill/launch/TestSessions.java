@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import dev.backfill.spark.EarlySettings;
 import dev.backfill.spark.LazySession;

@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import static java.util.stream.Collectors.toMap;
 
@@ -18,7 +18,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
 /** Finds the platform's Spark session, or creates one that can write Delta tables. */
-final class Sessions {
+public final class Sessions {
   private static final String EXTENSIONS = "spark.sql.extensions";
   private static final String DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
 
@@ -28,14 +28,14 @@ final class Sessions {
 
   private Sessions() {}
 
-  static Optional<SparkSession> existing() {
+  public static Optional<SparkSession> existing() {
     return Stream.of(SparkSession.getActiveSession(), SparkSession.getDefaultSession())
         .filter(session -> session.isDefined())
         .map(session -> session.get())
         .findFirst();
   }
 
-  static SparkSession open() {
+  public static SparkSession open() {
     SparkSession spark = existing().orElseGet(Sessions::create);
     S3Access.serveS3Scheme(spark);
     return spark;
@@ -45,7 +45,7 @@ final class Sessions {
    * What {@link #open} would make of the system properties. Empty where more may happen as Spark
    * starts: a login, a plug-in, or the refusal for want of Delta.
    */
-  static Optional<EarlySettings> earlySettings(Properties system) {
+  public static Optional<EarlySettings> earlySettings(Properties system) {
     Map<String, String> settings = new TreeMap<>();
     system.stringPropertyNames().stream()
         .filter(key -> key.startsWith("spark."))

@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Location;
@@ -8,6 +8,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
 import dev.backfill.spark.LazySession;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,14 +17,18 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 
 /** Readies a session for S3, and tells where two writers could lose a commit. */
-final class S3Access {
+public final class S3Access {
   private static final List<String> SCHEMES = List.of("s3", "s3a");
   private static final String CATALOG = "spark.sql.catalog.";
-  private static final String OUR_STORE = ConditionalLogStore.class.getName();
+  private static final String OUR_STORE = "dev.backfill.ConditionalLogStore";
+
+  /** Hadoop's option that creates a file only if it is absent. */
+  public static final String IF_ABSENT = "fs.option.create.conditional.overwrite";
 
   private S3Access() {}
 
@@ -32,28 +37,37 @@ final class S3Access {
     Map<String, String> settings = new TreeMap<>();
     for (String scheme : SCHEMES) {
       if (logStore(key -> given.getOrDefault(key, ""), scheme).isEmpty()
-          && ConditionalLogStore.isSupportedByHadoop()) {
+          && knowsConditionalCreates()) {
         settings.put(logStoreKey(scheme), OUR_STORE);
       }
     }
     return settings;
   }
 
+  private static boolean knowsConditionalCreates() {
+    return Arrays.stream(Options.class.getClasses())
+        .anyMatch(type -> type.getSimpleName().equals("CreateFileOptionKeys"));
+  }
+
+  public static boolean createsConditionally(FileSystem fileSystem, Path path) throws IOException {
+    return fileSystem.hasPathCapability(path, IF_ABSENT);
+  }
+
   /** Hands {@code s3://} to S3A, unless the platform serves it already. */
-  static void serveS3Scheme(SparkSession spark) {
+  public static void serveS3Scheme(SparkSession spark) {
     if (!Databricks.hosts(spark)) {
       serveS3Scheme(spark.sparkContext().hadoopConfiguration());
     }
   }
 
-  static void serveS3Scheme(Configuration hadoop) {
+  public static void serveS3Scheme(Configuration hadoop) {
     if (hadoop.get("fs.s3.impl") == null && !isServed("s3", hadoop)) {
       hadoop.set("fs.s3.impl", hadoop.get("fs.s3a.impl"));
     }
   }
 
   /** Refuses S3 locations that nothing can reach, and returns a warning for each unsafe bucket. */
-  static List<String> check(LazySession session, Pipeline pipeline) {
+  public static List<String> check(LazySession session, Pipeline pipeline) {
     // Databricks has its own file system and its own safe log store.
     if (session.isDatabricks()) {
       return List.of();
@@ -122,7 +136,7 @@ final class S3Access {
         "Commits to "
             + bucket
             + " can be lost if another job writes the same table at the same time.";
-    if (!new FileAccess(session.hadoop()).at(bucket + "/", ConditionalLogStore::isSupportedAt)) {
+    if (!new FileAccess(session.hadoop()).at(bucket + "/", S3Access::createsConditionally)) {
       return Optional.of(
           risk
               + "\n  Cause: this file system cannot create a file conditionally."

@@ -1,4 +1,4 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import static java.util.Map.entry;
 

@@ -1,11 +1,11 @@
-package dev.backfill;
+package dev.backfill.launch;
 
 import dev.backfill.spark.Databricks;
 import java.util.Map;
 import java.util.Properties;
 
 /** Who owns the JVM, which decides how a command may end. */
-enum Platform {
+public enum Platform {
   /** A plain JVM or spark-submit: the job stops its session and exits with its code. */
   OWN_PROCESS,
   /** YARN's application master, which takes any {@code System.exit} for a failure. */
@@ -13,7 +13,7 @@ enum Platform {
   /** Databricks, or another host whose session was there first and must live on. */
   HOSTED;
 
-  static Platform detect(
+  public static Platform detect(
       Map<String, String> environment, Properties system, boolean sessionExists) {
     if (sessionExists || Databricks.isIn(environment)) {
       return HOSTED;
