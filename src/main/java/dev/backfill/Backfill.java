@@ -149,7 +149,12 @@ public final class Backfill {
 
   /** Puts back what a backfill replaced. It refuses partitions that were rewritten since. */
   public Result undo(String id) {
-    return service.undo(caller(), id, false, null, false).result();
+    return undo(id, false);
+  }
+
+  /** The same with {@code --force}, which frozen partitions need too. */
+  public Result undo(String id, boolean force) {
+    return service.undo(caller(), id, force, null, false).result();
   }
 
   /** Where each partition stands, and the backfills on record. */

@@ -15,5 +15,7 @@ public enum Outcome implements Labelled {
   BLOCKED,
   PENDING,
   /** Keeps its rows, since an input has lost some of those that it read. */
-  EXPIRED
+  EXPIRED,
+  /** Keeps its rows, since its period is closed. The change goes into the waiting stage. */
+  FROZEN
 }

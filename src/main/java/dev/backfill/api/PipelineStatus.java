@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param backfills newest first
  */
-public record PipelineStatus(List<Table> tables, List<Run> backfills) {
+public record PipelineStatus(List<Table> tables, List<Snapshot> snapshots, List<Run> backfills) {
   public PipelineStatus {
     tables = List.copyOf(tables);
+    snapshots = List.copyOf(snapshots);
     backfills = List.copyOf(backfills);
   }
 
@@ -40,7 +41,7 @@ public record PipelineStatus(List<Table> tables, List<Run> backfills) {
    * One partition.
    *
    * @param standing {@code done}, {@code stale}, {@code failed}, {@code staged}, {@code pending},
-   *     {@code expired} or {@code missing}
+   *     {@code expired}, {@code declined} or {@code missing}
    * @param reason why it is stale
    */
   public record Standing(
@@ -48,7 +49,20 @@ public record PipelineStatus(List<Table> tables, List<Run> backfills) {
       String standing,
       @Nullable Reason reason,
       @Nullable String backfillId,
-      @Nullable String error) {}
+      @Nullable String error,
+      boolean frozen) {}
+
+  /**
+   * One snapshot.
+   *
+   * @param rows those that are valid as of its last capture
+   */
+  public record Snapshot(
+      String name,
+      @Nullable String description,
+      int captures,
+      @Nullable Instant lastCapture,
+      long rows) {}
 
   /**
    * One backfill.

@@ -57,6 +57,7 @@ public record Request(
     private boolean downstream;
     private @Nullable String where;
     private List<String> columns;
+    private List<String> latest;
     private int batchSize;
     private int parallelism;
     private Duration pause;
@@ -83,6 +84,7 @@ public record Request(
       downstream = from.selection.downstream();
       where = from.selection.where();
       columns = from.selection.columns();
+      latest = from.selection.latest();
       batchSize = from.pace.batchSize();
       parallelism = from.pace.parallelism();
       pause = from.pace.pause();
@@ -150,6 +152,12 @@ public record Request(
     /** Changes only these columns of the one named table, pairing rows by its key. */
     public Builder columns(String... names) {
       columns = List.of(names);
+      return this;
+    }
+
+    /** Lets the selected partitions see the newest capture of these snapshots. */
+    public Builder latest(String... snapshots) {
+      latest = List.of(snapshots);
       return this;
     }
 
@@ -232,7 +240,17 @@ public record Request(
     public Request build() {
       return new Request(
           new Selection(
-              start, end, dates, exclude, full, affectedBy, tables, downstream, where, columns),
+              start,
+              end,
+              dates,
+              exclude,
+              full,
+              affectedBy,
+              tables,
+              downstream,
+              where,
+              columns,
+              latest),
           new Pace(
               batchSize,
               parallelism,

@@ -2,6 +2,7 @@ package dev.backfill.api;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param downstream whether the tables that read them follow
  * @param where for a partial backfill, a condition on the table's columns: only those rows change
  * @param columns for a partial backfill, the only columns that change
+ * @param latest the snapshots whose newest capture the partitions are to see from now on
  */
 public record Selection(
     @Nullable String start,
@@ -27,17 +29,21 @@ public record Selection(
     List<String> tables,
     boolean downstream,
     @Nullable String where,
-    List<String> columns) {
+    List<String> columns,
+    List<String> latest) {
+
   /** No selection: what the schedule has due. */
   public static final Selection SCHEDULED =
       new Selection(
-          null, null, List.of(), List.of(), false, null, List.of(), true, null, List.of());
+          null, null, List.of(), List.of(), false, null, List.of(), true, null, List.of(),
+          List.of());
 
   public Selection {
     dates = List.copyOf(dates);
     exclude = List.copyOf(exclude);
     tables = List.copyOf(tables);
     columns = List.copyOf(columns);
+    latest = latest.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
     if ((where != null || !columns.isEmpty())
         && (tables.size() != 1 || tables.get(0).startsWith("+"))) {
       throw BackfillException.refused(
@@ -56,7 +62,8 @@ public record Selection(
     return isPartial() && tables.get(0).equalsIgnoreCase(table)
         ? Optional.of(
             new Selection(
-                    null, null, List.of(), List.of(), false, null, tables, true, where, columns)
+                    null, null, List.of(), List.of(), false, null, tables, true, where, columns,
+                    List.of())
                 .asFlags()
                 .replaceFirst("^--table \\S+ ", ""))
         : Optional.empty();
@@ -102,6 +109,7 @@ public record Selection(
     tables.forEach(table -> flag.accept("--table", table));
     flag.accept("--where", where);
     flag.accept("--columns", String.join(",", columns));
+    flag.accept("--latest", String.join(",", latest));
     if (!downstream) {
       flags.add("--no-downstream");
     }

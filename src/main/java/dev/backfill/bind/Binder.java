@@ -8,18 +8,25 @@ import dev.backfill.config.TableSpec;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.BackfillRecord;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.BackfillIds;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
+import dev.backfill.plan.TableModel;
+import dev.backfill.plan.WaitingStage;
 import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
 import dev.backfill.state.StateFolders;
 import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
+import dev.backfill.time.Partition;
 import dev.backfill.time.RunClock;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -40,10 +47,26 @@ public final class Binder {
   private final TableFormat format;
   private final StateFolders folders;
   private final ProgressStore progress;
+  private final ProgressStore production;
   private final RunClock clock;
   private final Listener listener;
   private @Nullable BoundTables last;
 
+  /**
+   * How a command uses snapshots.
+   *
+   * @param pinned by table, evidence whose pins count instead of those of the stored rows
+   */
+  private record Use(
+      boolean captures, List<String> latest, Map<String, Map<Partition, Evidence>> pinned) {
+    static final Use AS_STORED = new Use(false, List.of(), Map.of());
+
+    static Use ofRun(Request request) {
+      return new Use(true, request.selection().latest(), Map.of());
+    }
+  }
+
+  /** {@code production} is the progress outside any environment. */
   public Binder(
       SparkSession spark,
       Pipeline pipeline,
@@ -51,8 +74,10 @@ public final class Binder {
       TableFormat format,
       StateFolders folders,
       ProgressStore progress,
+      ProgressStore production,
       RunClock clock,
       Listener listener) {
+    this.production = production;
     this.spark = spark;
     this.pipeline = pipeline;
     this.files = files;
@@ -65,12 +90,12 @@ public final class Binder {
 
   /** For the same tables under other logic. */
   public Binder with(Pipeline other) {
-    return new Binder(spark, other, files, format, folders, progress, clock, listener);
+    return new Binder(spark, other, files, format, folders, progress, production, clock, listener);
   }
 
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
-    return tables(selection, Tolerance.NONE, spec -> false);
+    return tables(selection, Tolerance.NONE, spec -> false, Use.AS_STORED);
   }
 
   /** The tables that were bound last, without any stage's rows. */
@@ -80,7 +105,9 @@ public final class Binder {
 
   /** {@code asIfNew} names tables whose query may give any columns. */
   private BoundTables tables(
-      Selection selection, Tolerance tolerance, Predicate<TableSpec> asIfNew) {
+      Selection selection, Tolerance tolerance, Predicate<TableSpec> asIfNew, Use use) {
+    PlanChecks.requireSnapshots(pipeline, use.latest());
+    Instant began = clock.time();
     TablesBinder.Storage storage =
         new TablesBinder.Storage(
             new Sources(spark, files, format, pipeline.zone())::open,
@@ -96,9 +123,22 @@ public final class Binder {
     try {
       LogicNames names =
           new LogicNames(folders.fingerprintAliases().all(), () -> Background.await(first));
+      // An environment captures nothing, but sees what production's next capture would.
+      boolean isProduction = pipeline.environment() == null;
+      Snapshots snapshots =
+          new Snapshots(
+              new Snapshots.Reading(
+                  isProduction ? ledger : production::ledger,
+                  clock,
+                  use.captures() || !isProduction,
+                  use.latest(),
+                  (table, partition) ->
+                      Optional.ofNullable(use.pinned().getOrDefault(table, Map.of()).get(partition))
+                          .or(() -> Background.await(first).evidence(table, partition))));
       last =
-          new TablesBinder(spark, pipeline, storage, clock.now(), names, ledger, tolerance)
-              .bind(new ParsedPipeline(spark, pipeline), selection);
+          new TablesBinder(
+                  spark, pipeline, storage, clock.now(), names, ledger, tolerance, snapshots)
+              .bind(new ParsedPipeline(spark, pipeline), selection, began);
       return last;
     } finally {
       Background.await(first);
@@ -110,7 +150,8 @@ public final class Binder {
     return tables(
         request.selection(),
         request.selection().isScheduled() ? Tolerance.WHILE_ANY_IS_LEFT : Tolerance.NONE,
-        spec -> false);
+        spec -> false,
+        Use.ofRun(request));
   }
 
   public ChangeObserver observer(BoundTables tables) {
@@ -142,6 +183,15 @@ public final class Binder {
             backfill.scope().isEmpty() ? planner.plan() : planner.planRecorded(backfill.scope()));
   }
 
+  /** After the night's own work, which has made the captures. */
+  public BoundPlan plan(WaitingStage stage) {
+    return planned(
+        stage.request(),
+        tables(stage.request().selection()),
+        stage.id(),
+        planner -> planner.planWaiting(stage));
+  }
+
   /** For a look at the rows of one table, whose columns need not be the stored ones. */
   public BoundPlan planToShow(Request request) {
     Selection selection = request.selection();
@@ -151,12 +201,43 @@ public final class Binder {
                 && !selection.isPartial()
                 && spec.name().equalsIgnoreCase(selection.tables().get(0))
                 && !spec.reads().containsKey(spec.name());
-    return planned(request, tables(selection, Tolerance.NONE, isShown), "show", Planner::plan);
+    return planned(
+        request,
+        tables(selection, Tolerance.NONE, isShown, Use.ofRun(request)),
+        "show",
+        Planner::plan);
   }
 
-  /** For a command that chooses its work itself. */
-  public BoundPlan withoutWork(String id, Request request) {
-    return bound(request, tables(request.selection()), id);
+  /**
+   * For a command that chooses its work itself.
+   *
+   * @param pinned by table, evidence that says which captures a partition is to see
+   */
+  public BoundPlan withoutWork(
+      String id, Request request, Map<String, Map<Partition, Evidence>> pinned) {
+    return bound(
+        request,
+        tables(
+            request.selection(), Tolerance.NONE, spec -> false, new Use(false, List.of(), pinned)),
+        id);
+  }
+
+  /** For {@code publish}, which keeps to the captures that the stage saw. */
+  public BoundPlan ofStage(BackfillRecord stage) {
+    Ledger ledger = progress.ledger();
+    Map<String, Map<Partition, Evidence>> staged = new HashMap<>();
+    pipeline
+        .tables()
+        .forEach(
+            (name, spec) ->
+                ledger
+                    .unpublished(TableModel.bare(spec, pipeline.zone()), stage.id())
+                    .forEach(
+                        (partition, entry) ->
+                            staged
+                                .computeIfAbsent(name, table -> new HashMap<>())
+                                .put(partition, entry.requireEvidence())));
+    return withoutWork(stage.id(), stage.request(), staged);
   }
 
   public Planner planner(BoundPlan bound) {

@@ -26,6 +26,10 @@ public record BoundPlan(
             .toArray(String[]::new));
   }
 
+  public BoundPlan noting(List<String> notes) {
+    return new BoundPlan(request, tables, observer, stage, plan.noting(notes));
+  }
+
   /** The backfill that this plan asks for. */
   public BackfillRecord draft(BackfillRecord.Kind kind, Act act, Targets setup) {
     Map<String, List<Window>> scope = new LinkedHashMap<>();
@@ -35,13 +39,14 @@ public record BoundPlan(
       logic.put(table.table(), tables.logicOf(table.table()));
     }
     return BackfillRecord.draft(
-        plan.id(),
-        kind,
-        act,
-        request,
-        scope,
-        logic,
-        null,
-        setup.withTables(tables.identities(logic.keySet())));
+            plan.id(),
+            kind,
+            act,
+            request,
+            scope,
+            logic,
+            null,
+            setup.withTables(tables.identities(logic.keySet())))
+        .changing(plan.frozen());
   }
 }

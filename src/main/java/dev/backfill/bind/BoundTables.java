@@ -41,6 +41,7 @@ public final class BoundTables {
 
   private final Function<SourceSpec, Input> sources;
   private final Map<String, BoundTable> tables;
+  private final Snapshots snapshots;
   private final Map<String, Production> production;
   private final Map<String, BackfillException> unbound;
   private final List<Alias> newAliases;
@@ -54,6 +55,7 @@ public final class BoundTables {
       ParsedPipeline parsed,
       Function<SourceSpec, Input> sources,
       Map<String, BoundTable> tables,
+      Snapshots snapshots,
       Map<String, Production> production,
       Map<String, BackfillException> unbound,
       List<Alias> newAliases,
@@ -64,6 +66,7 @@ public final class BoundTables {
     this.parsed = parsed;
     this.sources = sources;
     this.tables = tables;
+    this.snapshots = snapshots;
     this.production = production;
     this.unbound = unbound;
     this.newAliases = newAliases;
@@ -83,6 +86,7 @@ public final class BoundTables {
         parsed,
         sources,
         tables,
+        snapshots,
         production,
         unbound,
         newAliases,
@@ -100,6 +104,10 @@ public final class BoundTables {
 
   public ParsedPipeline parsed() {
     return parsed;
+  }
+
+  public Snapshots snapshots() {
+    return snapshots;
   }
 
   /** See {@link LogicNames#added}. */
@@ -171,14 +179,20 @@ public final class BoundTables {
   }
 
   public Input input(InputModel model) {
-    return WholeInput.asReadBy(model, input(model.name()));
+    return snapshots
+        .find(model.name())
+        .map(snapshot -> snapshot.asInput(model.readsAll()))
+        .orElseGet(() -> WholeInput.asReadBy(model, input(model.name())));
   }
 
-  /** A source as it was pinned, or a table as it is now. */
+  /** A source as it was pinned, a snapshot's latest capture, or a table as it is now. */
   public Input input(String name) {
     BoundTable table = tables.get(name);
     if (table == null) {
-      return sources.apply(requireNonNull(pipeline.sources().get(name), name));
+      return snapshots
+          .find(name)
+          .map(snapshot -> snapshot.asInput(false))
+          .orElseGet(() -> sources.apply(requireNonNull(pipeline.sources().get(name), name)));
     }
     Input visible = overProduction(published(table), table);
     return overlays

@@ -185,6 +185,12 @@ public final class ChangeObserver implements Observations {
         Input input = requireNonNull(inputs.get(read.name()));
         InputMark mark = evidence.inputs().get(read.name());
         Window window = read.windowOf(partition);
+        if (mark != null && read.isAsOf()) {
+          if (tables.snapshots().differs(read.name(), partition, mark)) {
+            return Optional.empty();
+          }
+          continue;
+        }
         if (mark == null
             || requireNonNull(types.get(read.name())).differFrom(mark, window)
             || input.mayHaveLost(mark.stamp(), window)) {
@@ -228,7 +234,7 @@ public final class ChangeObserver implements Observations {
 
   @Override
   public boolean mayHaveLost(InputModel read, InputMark mark, Window window) {
-    return tables.input(read).mayHaveLost(mark.stamp(), window);
+    return !read.isSnapshot() && tables.input(read).mayHaveLost(mark.stamp(), window);
   }
 
   @Override
@@ -275,9 +281,13 @@ public final class ChangeObserver implements Observations {
           (partition, evidence) -> {
             InputMark mark = evidence.inputs().get(read.name());
             Window window = read.windowOf(partition);
-            if (mark == null || types.differFrom(mark, window)) {
+            if (mark == null
+                || (read.isAsOf()
+                    ? tables.snapshots().differs(read.name(), partition, mark)
+                    : types.differFrom(mark, window))) {
               changes.put(partition, Reason.INPUT_CHANGED);
             } else if (!changes.containsKey(partition)
+                && !read.isAsOf()
                 && ((rereads && !read.tellsChanges())
                     || input.mayHaveChanged(mark.stamp(), window))) {
               Digest digest = mark.digest();

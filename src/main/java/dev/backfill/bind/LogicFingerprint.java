@@ -110,7 +110,10 @@ record LogicFingerprint(String current, List<String> older) {
           List.of(
               input.name(), input.reach().before().toString(), input.reach().after().toString()));
       SourceSpec source = pipeline.sources().get(input.name());
-      if (source == null) {
+      if (input.isSnapshot()) {
+        // Its history decides the rows, whatever query captures it.
+        parts.add("snapshot");
+      } else if (source == null) {
         parts.add(partitioning(requireNonNull(pipeline.tables().get(input.name()))));
       } else {
         Stream.<@Nullable Object>of(
@@ -129,7 +132,9 @@ record LogicFingerprint(String current, List<String> older) {
       }
     }
     // Rows on record were read in the pipeline's zone unless this says otherwise.
-    Stream.concat(Stream.of(spec.name()), inputs.stream().map(InputModel::name))
+    Stream.concat(
+            Stream.of(spec.name()),
+            inputs.stream().filter(input -> !input.isSnapshot()).map(InputModel::name))
         .forEach(
             name -> {
               SourceSpec source = pipeline.sources().get(name);

@@ -23,6 +23,7 @@ import org.apache.spark.sql.SparkSession;
 public final class ParsedPipeline {
   private final Views views;
   private final Map<String, Table> tables = new LinkedHashMap<>();
+  private final Map<String, Query> snapshots = new LinkedHashMap<>();
   private final Map<String, Set<String>> reads = new LinkedHashMap<>();
   private final Map<String, BackfillException> faults = new LinkedHashMap<>();
 
@@ -41,7 +42,7 @@ public final class ParsedPipeline {
 
   public ParsedPipeline(SparkSession spark, Pipeline pipeline) {
     views = new Views(spark, pipeline.views(), pipeline.vars());
-    for (TableSpec spec : pipeline.tables().values()) {
+    for (TableSpec spec : pipeline.stored()) {
       try {
         parse(spec, pipeline);
       } catch (BackfillException e) {
@@ -77,6 +78,11 @@ public final class ParsedPipeline {
   }
 
   private void parse(TableSpec spec, Pipeline pipeline) {
+    if (pipeline.snapshots().containsKey(spec.name())) {
+      snapshots.put(spec.name(), views.queryOf("the snapshot " + spec.name(), spec.logic()));
+      reads.put(spec.name(), Set.of());
+      return;
+    }
     Query query = views.queryOf(spec.name(), spec.logic());
     Map<String, Query> checks = new LinkedHashMap<>();
     spec.checks()
@@ -136,6 +142,13 @@ public final class ParsedPipeline {
     return Lineage.involved(reads, checksRead(), selection).stream()
         .flatMap(name -> Stream.ofNullable(tables.get(name)))
         .toList();
+  }
+
+  /** The queries of the snapshots that are selected, or that an involved table reads. */
+  Map<String, Query> involvedSnapshots(Selection selection) {
+    Map<String, Query> involved = new LinkedHashMap<>(snapshots);
+    involved.keySet().retainAll(Lineage.involved(reads, checksRead(), selection));
+    return involved;
   }
 
   public Set<String> named(Selection selection) {

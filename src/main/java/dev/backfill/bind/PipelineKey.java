@@ -44,7 +44,7 @@ public final class PipelineKey {
     relevant.keySet().removeIf(BEARS_ON_BINDING.asMatchPredicate().negate());
     // It follows the number of cores, and changes no answer.
     relevant.remove("spark.sql.shuffle.partitions");
-    String logic = describe(List.of(pipeline.views(), pipeline.tables()));
+    String logic = describe(List.of(pipeline.views(), pipeline.snapshots(), pipeline.tables()));
     String words = logic.toLowerCase(Locale.ROOT);
     Map<String, Object> vars = new TreeMap<>(pipeline.vars());
     vars.replaceAll((name, value) -> words.contains(name.toLowerCase(Locale.ROOT)) ? value : "");

@@ -4,6 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.check.Checker;
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.Spelling;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
@@ -29,8 +30,29 @@ final class PlanChecks {
 
   /** The plan, with notes on its queries, the tables it rebuilds and the rows it cannot reach. */
   static Plan checked(Plan plan, BoundTables tables, Request request) {
-    List<String> notes = new ArrayList<>(plan.notes());
-    notes.addAll(tables.unboundInWords());
+    List<String> notes = new ArrayList<>(tables.unboundInWords());
+    for (SnapshotTable snapshot : tables.snapshots().all()) {
+      notes.addAll(snapshot.query().analysis().warnings());
+      if (tables.pipeline().environment() != null) {
+        notes.add(
+            snapshot.spec().name()
+                + " is read from production, and an environment captures nothing.");
+      }
+    }
+    for (String snapshot : request.selection().latest()) {
+      if (tables.all().stream()
+          .filter(
+              table ->
+                  !table.model().isWhole()
+                      && plan.tables().stream().anyMatch(one -> one.table().equals(table.name())))
+          .flatMap(table -> table.model().inputs().stream())
+          .noneMatch(input -> input.isAsOf() && input.name().equals(snapshot))) {
+        throw BackfillException.refused(
+            "Cannot use --latest " + snapshot + ".",
+            "none of the selected tables reads that snapshot as of its partitions.",
+            "select one that does, or leave out --latest.");
+      }
+    }
     for (BoundTable table : tables.all()) {
       Optional<TablePlan> work =
           plan.tables().stream().filter(one -> one.table().equals(table.name())).findFirst();
@@ -47,7 +69,7 @@ final class PlanChecks {
         rowsOfNoPartition(table).ifPresent(notes::add);
       }
     }
-    return new Plan(plan.id(), plan.tables(), notes, plan.unapproved(), plan.findings());
+    return plan.noting(notes);
   }
 
   private static Optional<String> assumedFunctions(BoundTable table, BoundTables tables) {
@@ -110,6 +132,19 @@ final class PlanChecks {
             count ->
                 "%s holds %s with a NULL %s. Such rows belong to no partition, so --full leaves them; delete them yourself if they should go."
                     .formatted(table.name(), Counts.rows(count), time.columns().get(0)));
+  }
+
+  static void requireSnapshots(Pipeline pipeline, List<String> latest) {
+    for (String name : latest) {
+      if (!pipeline.snapshots().containsKey(name)) {
+        throw BackfillException.refused(
+            "Cannot use --latest " + name + ".",
+            "the pipeline has no snapshot of that name"
+                + Spelling.hint(name, pipeline.snapshots().keySet())
+                + ".",
+            "name an entry of snapshots. A source or a table is always read as it is now.");
+      }
+    }
   }
 
   static void requireKnownWaivers(Pipeline pipeline, Request request) {

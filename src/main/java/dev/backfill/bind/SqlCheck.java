@@ -46,7 +46,7 @@ public record SqlCheck(Query query, boolean spans) {
         input -> empty.put(input.name(), spark.createDataFrame(List.<Row>of(), input.schema())));
     StructType schema =
         query.evaluate(empty, Partition.containing(now, output.grain(), output.zone())).schema();
-    if (layout.time() == null) {
+    if (layout.time() == null || inputs.stream().anyMatch(InputShape::isAsOf)) {
       return new SqlCheck(query, false);
     }
     DataType partitionType =

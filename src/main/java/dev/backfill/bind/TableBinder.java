@@ -53,6 +53,7 @@ final class TableBinder {
   private final Instant now;
   private final Pipeline pipeline;
   private final Function<SourceSpec, Input> sources;
+  private final Snapshots snapshots;
   private final Map<String, BoundTable> upstream;
   private final TableSpec spec;
 
@@ -64,8 +65,10 @@ final class TableBinder {
       Pipeline pipeline,
       Instant now,
       Function<SourceSpec, Input> sources,
+      Snapshots snapshots,
       Map<String, BoundTable> upstream,
       TableSpec spec) {
+    this.snapshots = snapshots;
     this.spark = spark;
     this.pipeline = pipeline;
     this.now = now;
@@ -155,7 +158,7 @@ final class TableBinder {
             "Cannot use the query of " + spec.name() + ".",
             "%s keeps its rows for only %s, so a partition's first rows would be gone before its last are in."
                 .formatted(input.name(), input.retention()),
-            "read a table that keeps them (docs/guides/recipes.md has a snapshot), or shorten the grain or the windows.");
+            "read a table that keeps them (docs/guides/recipes.md shows how to build one), or shorten the grain or the windows.");
       }
     }
   }
@@ -204,7 +207,11 @@ final class TableBinder {
       }
       shapes.add(
           new InputShape(
-              read, bound.shape().schema(), bound.shape().time(), bound.model().isWindowed()));
+              read,
+              bound.shape().schema(),
+              bound.shape().time(),
+              bound.model().isWindowed(),
+              bound.model().isAsOf()));
     }
     TimeFormat format = layout.time() == null ? null : layout.time().format();
     return SqlCheck.analyse(
@@ -218,6 +225,15 @@ final class TableBinder {
 
   private Bound input(String name) {
     Reads reach = spec.reads().getOrDefault(name, Reads.OWN_WINDOW);
+    SnapshotTable snapshot = snapshots.find(name).orElse(null);
+    if (snapshot != null) {
+      InputModel model = InputModel.ofSnapshot(name, reach);
+      return new Bound(
+          model,
+          new InputShape(
+              name, snapshot.schema(model.readsAll()), null, model.readsAll(), model.isAsOf()),
+          false);
+    }
     BoundTable table = upstream.get(name);
     if (table != null) {
       TimeColumn time = spec.isWhole() ? null : table.layout().time();
@@ -243,6 +259,7 @@ final class TableBinder {
               + Stream.of(
                       pipeline.sources().keySet(),
                       pipeline.views().keySet(),
+                      pipeline.snapshots().keySet(),
                       pipeline.tables().keySet())
                   .flatMap(Set::stream)
                   .collect(joining(", "))
@@ -256,7 +273,7 @@ final class TableBinder {
                   spec.isWhole() ? "grain = none" : "reads." + name + " = all",
                   name,
                   source.retention()),
-          "read a table that keeps them (docs/guides/recipes.md has a snapshot) or, if only what is left is meant, declare that source again without retention.");
+          "read a table that keeps them (docs/guides/recipes.md shows how to build one) or, if only what is left is meant, declare that source again without retention.");
     }
     Input input = sources.apply(source);
     TimeColumn time = spec.isWhole() ? null : input.time();

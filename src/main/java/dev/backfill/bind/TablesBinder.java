@@ -11,14 +11,18 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.SourceSpec;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.query.Query;
 import dev.backfill.source.Input;
 import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
+import dev.backfill.time.RunClock;
+import java.time.Clock;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,6 +59,7 @@ public final class TablesBinder {
   private final LogicNames names;
   private final Supplier<Ledger> ledger;
   private final Tolerance tolerance;
+  private final Snapshots snapshots;
   private final Map<String, BoundTable> tables = new LinkedHashMap<>();
   private final Map<String, Production> production = new ConcurrentHashMap<>();
 
@@ -68,7 +73,9 @@ public final class TablesBinder {
       Instant now,
       LogicNames names,
       Supplier<Ledger> ledger,
-      Tolerance tolerance) {
+      Tolerance tolerance,
+      Snapshots snapshots) {
+    this.snapshots = snapshots;
     this.spark = spark;
     this.pipeline = pipeline;
     this.storage = storage;
@@ -106,11 +113,19 @@ public final class TablesBinder {
             now,
             new LogicNames(List.of(), Ledger::new),
             Ledger::new,
-            Tolerance.ALL)
-        .bind(parsed, selection);
+            Tolerance.ALL,
+            new Snapshots(
+                new Snapshots.Reading(
+                    Ledger::new,
+                    new RunClock(Clock.fixed(now, ZoneOffset.UTC), now),
+                    false,
+                    List.of(),
+                    (table, partition) -> Optional.empty())))
+        .bind(parsed, selection, now);
   }
 
-  BoundTables bind(ParsedPipeline parsed, Selection selection) {
+  /** {@code began} is the real time, before any source is pinned. */
+  BoundTables bind(ParsedPipeline parsed, Selection selection, Instant began) {
     if (tolerance == Tolerance.NONE) {
       parsed.requireAll();
     }
@@ -119,21 +134,44 @@ public final class TablesBinder {
     Map<String, StoredTable> targets = new HashMap<>();
     involved.forEach(
         table -> targets.put(table.spec().name(), storage.tables().apply(table.spec())));
-    load(involved, targets);
+    Map<String, Query> histories = parsed.involvedSnapshots(selection);
+    histories
+        .keySet()
+        .forEach(
+            name ->
+                targets.put(
+                    name, storage.tables().apply(requireNonNull(pipeline.snapshots().get(name)))));
+    load(involved, histories.values(), targets);
+    histories.forEach(
+        (name, query) ->
+            attempt(
+                name,
+                query.reads(),
+                () ->
+                    snapshots.bind(
+                        new SnapshotQuery(
+                            pipeline,
+                            requireNonNull(pipeline.snapshots().get(name)),
+                            query,
+                            storage.sources()),
+                        requireNonNull(targets.get(name)),
+                        began)));
 
     for (ParsedPipeline.Table table : involved) {
       String name = table.spec().name();
       attempt(
-          table,
+          name,
           table.query().reads(),
           () ->
-              binder(table)
-                  .bind(
-                      table.query(),
-                      requireNonNull(targets.get(name)),
-                      Optional.ofNullable(production.get(name)).flatMap(Production::schema),
-                      names,
-                      selection));
+              tables.put(
+                  name,
+                  binder(table)
+                      .bind(
+                          table.query(),
+                          requireNonNull(targets.get(name)),
+                          Optional.ofNullable(production.get(name)).flatMap(Production::schema),
+                          names,
+                          selection)));
     }
     // A check may read a table that comes later.
     for (int lost = -1; lost < unbound.size(); ) {
@@ -143,16 +181,14 @@ public final class TablesBinder {
           .forEach(
               table ->
                   attempt(
-                      table,
+                      table.spec().name(),
                       table.allReads(),
                       () ->
-                          binder(table)
-                              .withChecks(
-                                  requireNonNull(tables.get(table.spec().name())),
-                                  table.checks())));
+                          tables.computeIfPresent(
+                              table.spec().name(),
+                              (name, bound) -> binder(table).withChecks(bound, table.checks()))));
     }
-    if (tolerance != Tolerance.ALL
-        && Collections.disjoint(tables.keySet(), parsed.named(selection))) {
+    if (tolerance != Tolerance.ALL && unbound.keySet().containsAll(parsed.named(selection))) {
       throw unbound.values().iterator().next();
     }
     return new BoundTables(
@@ -161,6 +197,7 @@ public final class TablesBinder {
         parsed,
         storage.sources(),
         tables,
+        snapshots,
         production,
         unbound,
         names.added(),
@@ -169,9 +206,15 @@ public final class TablesBinder {
   }
 
   /** Loading a table's log is slow, so sources and tables load side by side. */
-  private void load(List<ParsedPipeline.Table> involved, Map<String, StoredTable> targets) {
+  private void load(
+      List<ParsedPipeline.Table> involved,
+      Collection<Query> histories,
+      Map<String, StoredTable> targets) {
     Set<String> read =
-        involved.stream().flatMap(table -> table.allReads().stream()).collect(toSet());
+        Stream.concat(
+                involved.stream().flatMap(table -> table.allReads().stream()),
+                histories.stream().flatMap(query -> query.reads().stream()))
+            .collect(toSet());
     List<Runnable> loads = new ArrayList<>();
     pipeline.sources().values().stream()
         .filter(source -> read.contains(source.name()))
@@ -201,9 +244,7 @@ public final class TablesBinder {
     }
   }
 
-  private void attempt(
-      ParsedPipeline.Table table, Set<String> needs, Supplier<BoundTable> binding) {
-    String name = table.spec().name();
+  private void attempt(String name, Set<String> needs, Runnable binding) {
     BackfillException failure =
         new TreeSet<>(needs)
             .stream()
@@ -214,7 +255,7 @@ public final class TablesBinder {
                 .orElse(null);
     if (failure == null) {
       try {
-        tables.put(name, binding.get());
+        binding.run();
         return;
       } catch (BackfillException e) {
         if (tolerance == Tolerance.NONE) {
@@ -228,6 +269,7 @@ public final class TablesBinder {
   }
 
   private TableBinder binder(ParsedPipeline.Table table) {
-    return new TableBinder(spark, pipeline, now, storage.sources(), tables, table.spec());
+    return new TableBinder(
+        spark, pipeline, now, storage.sources(), snapshots, tables, table.spec());
   }
 }

@@ -51,6 +51,7 @@ public final class Batch implements AutoCloseable {
   private final Map<Partition, String> expired = new TreeMap<>();
   private final @Nullable CompletableFuture<StoredRows> inProduction;
   private final Set<Partition> incomplete = new HashSet<>();
+  private final Set<Partition> awaitingCapture = new HashSet<>();
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
@@ -100,6 +101,9 @@ public final class Batch implements AutoCloseable {
         .summaries()
         .keySet()
         .forEach(partition -> marks.put(partition, readings.marks(partition)));
+    output.summaries().keySet().stream()
+        .filter(readings::awaitsCapture)
+        .forEach(awaitingCapture::add);
     output.errors().forEach((partition, message) -> fail(partition, Status.FAILED, message));
     readings
         .rowsWithoutTime()
@@ -172,7 +176,9 @@ public final class Batch implements AutoCloseable {
         table.model().logic(),
         requireNonNull(marks.get(partition)),
         asOf,
-        table.model().isOpen(partition, asOf) || (remainder != null && awaitsLoad(partition)),
+        table.model().isOpen(partition, asOf)
+            || awaitingCapture.contains(partition)
+            || (remainder != null && awaitsLoad(partition)),
         stored().snapshotId(),
         requireNonNull(summaries.get(partition)).digest(),
         stored().of(partition).digest(),

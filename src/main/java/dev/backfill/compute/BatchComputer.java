@@ -13,6 +13,7 @@ import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Expiry;
+import dev.backfill.plan.Frozen;
 import dev.backfill.query.Batching;
 import dev.backfill.rows.Summary;
 import dev.backfill.spark.JobLabels;
@@ -43,6 +44,7 @@ public final class BatchComputer {
   private final TableChecks checks;
   private final Function<InputReadings, Expiry> expiry;
   private final Ledger ledger;
+  private final Frozen frozen;
 
   /**
    * {@code cameOutEmpty} says whether an upstream partition that is not in its table yet has no
@@ -60,6 +62,7 @@ public final class BatchComputer {
     this.table = table;
     this.request = request;
     this.ledger = ledger;
+    this.frozen = new Frozen(ledger, table.model(), now);
     this.listener = listener;
     this.checks = new TableChecks(tables.pipeline(), tables, table, request);
     this.expiry =
@@ -120,13 +123,22 @@ public final class BatchComputer {
     }
   }
 
-  /** A partition that fails keeps its old rows, which the others are then held against. */
+  /**
+   * A partition that fails, or is frozen at night, keeps its old rows, which the others are then
+   * held against.
+   */
   private void checkUnique(Batch batch) {
     for (int failed = -1;
         failed < batch.failures().size()
             && (batch.failures().isEmpty() || request.pace().continueOnFailure()); ) {
       failed = batch.failures().size();
-      List<Partition> sound = batch.sound();
+      List<Partition> sound =
+          batch.sound().stream()
+              .filter(
+                  partition ->
+                      !(request.selection().isScheduled()
+                          && frozen.holds(partition, !batch.stored().of(partition).isEmpty())))
+              .toList();
       if (!sound.isEmpty() && !table.spec().checks().unique().isEmpty()) {
         checks
             .repeats(batch.replacement(sound).rows(), sound)
@@ -143,7 +155,7 @@ public final class BatchComputer {
           new Evaluator(tables.spark(), tables.pipeline(), table, batch.scratch(), readings);
       evaluator.requireRowsInTheirDay(partitions);
       QueryOutput computed =
-          batching instanceof Batching.Proved
+          batching instanceof Batching.Proved && readings.seeSameCaptures()
               ? evaluator.span(partitions)
               : partitions.size() == 1 || batching instanceof Batching.PerPartition
                   ? evaluator.each(partitions, request.pace())

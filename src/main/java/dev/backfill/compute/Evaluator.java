@@ -36,6 +36,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,11 +71,30 @@ public final class Evaluator {
     return summarise(List.of(evaluate(partitions, lit(null))), partitions);
   }
 
-  /** The same for a query that has no span proof, but can be labelled. */
+  /** The same for a query that has no span proof or sees several captures, and can be labelled. */
   QueryOutput labelled(List<Partition> partitions) {
     Labels labels = new Labels(partitions);
-    Dataset<Row> rows = table.query().evaluate(readings.labelled(labels), labels);
-    return summarise(List.of(scratch.put(layout.conform(rows, col(Layout.PARTITION)))), partitions);
+    Dataset<Row> rows =
+        layout.conform(
+            table.query().evaluate(readings.labelled(labels), labels), col(Layout.PARTITION));
+    if (givesOthersRows()) {
+      // As an equality, Spark can join by it, and need not pair every row with every label.
+      Column timeless =
+          functions.raise_error(lit("A row has no " + table.spec().partitionColumn() + "."));
+      rows =
+          rows.where(
+              functions
+                  .coalesce(layout.partitionOfRow(), timeless)
+                  .equalTo(col(Layout.PARTITION).cast("long")));
+    }
+    return summarise(List.of(scratch.put(rows)), partitions);
+  }
+
+  /** Whether a proved query may give rows of partitions that were not asked for. */
+  private boolean givesOthersRows() {
+    return table.batching() instanceof Batching.Proved proved
+        && (!proved.needsInputRows()
+            || table.model().inputs().stream().anyMatch(InputModel::seesSkippedTimes));
   }
 
   /** A query each. Unless the pace says to continue, none is started after a failure. */
@@ -105,9 +125,7 @@ public final class Evaluator {
     Dataset<Row> rows = rowsOf(table, readings.cut(inputs, partitions), partitions.get(0));
     TimeColumn time = layout.time();
     // Only where it is needed, since the test costs a little for every row.
-    if (time != null
-        && table.batching() instanceof Batching.Proved proved
-        && (!proved.needsInputRows() || inputs.stream().anyMatch(InputModel::seesSkippedTimes))) {
+    if (time != null && givesOthersRows()) {
       rows = rows.where(time.withinOrTimelessSql(Windows.covering(partitions)));
     }
     return scratch.put(rows.withColumn(Layout.PARTITION, mark.cast("string")));

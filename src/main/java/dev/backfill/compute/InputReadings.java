@@ -3,6 +3,8 @@ package dev.backfill.compute;
 import static java.util.Objects.requireNonNull;
 
 import dev.backfill.bind.BoundTables;
+import dev.backfill.bind.SnapshotTable;
+import dev.backfill.bind.Snapshots;
 import dev.backfill.ledger.InputMark;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.RowCounts;
@@ -43,6 +45,7 @@ final class InputReadings implements AutoCloseable {
   private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
   private final Map<String, String> types = new ConcurrentHashMap<>();
   private final Map<String, InputDigests> profiles = new HashMap<>();
+  private final Map<String, Snapshots.Seen> captures = new ConcurrentHashMap<>();
 
   InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
     this.tables = tables;
@@ -50,11 +53,47 @@ final class InputReadings implements AutoCloseable {
     this.partitions = partitions;
   }
 
-  /** The inputs as a query for some of the partitions sees them. */
+  /**
+   * The inputs as a query for some of the partitions sees them. It must be labelled if they see
+   * different captures.
+   */
   Map<String, Dataset<Row>> cut(List<InputModel> models, List<Partition> some) {
     Map<String, Dataset<Row>> frames = new HashMap<>();
-    models.forEach(model -> frames.put(model.name(), slice(model).cut(model.windowsOf(some))));
+    models.forEach(
+        model ->
+            frames.put(
+                model.name(),
+                model.isAsOf() ? seen(model).rows(some) : slice(model).cut(model.windowsOf(some))));
     return frames;
+  }
+
+  /** Whether all the partitions see the same rows of each snapshot. */
+  boolean seeSameCaptures() {
+    return table.inputs().stream()
+        .filter(InputModel::isAsOf)
+        .allMatch(model -> seen(model).isSameFor(partitions));
+  }
+
+  /** Whether a capture to come is going to change what the partition sees. */
+  boolean awaitsCapture(Partition partition) {
+    return table.inputs().stream()
+        .filter(InputModel::isAsOf)
+        .anyMatch(model -> seen(model).captures().isAwaitedBy(partition));
+  }
+
+  private Snapshots.Seen seen(InputModel model) {
+    requireUsable(model);
+    return captures.computeIfAbsent(
+        model.name(), name -> tables.snapshots().seenBy(table.name(), partitions, name));
+  }
+
+  private void requireUsable(InputModel model) {
+    tables.snapshots().find(model.name()).ifPresent(SnapshotTable::requireUsable);
+  }
+
+  /** A capture's digest is on record, so a snapshot need not be read for its mark. */
+  private List<InputModel> toProfile() {
+    return table.inputs().stream().filter(model -> !model.isAsOf()).toList();
   }
 
   /** The inputs as a labelled query for all the partitions sees them. */
@@ -76,7 +115,7 @@ final class InputReadings implements AutoCloseable {
    * @param needsInputRows the query gives no rows for a partition without windowed rows
    */
   void profile(boolean needsInputRows) {
-    table.inputs().stream()
+    toProfile().stream()
         .filter(model -> !(needsInputRows && showsInResult(model)))
         .forEach(model -> profiles.put(model.name(), profileOf(model, partitions)));
   }
@@ -91,7 +130,7 @@ final class InputReadings implements AutoCloseable {
         .filter(partition -> !counted.contains(partition))
         .findFirst()
         .ifPresent(counted::add);
-    for (InputModel model : table.inputs()) {
+    for (InputModel model : toProfile()) {
       profiles.computeIfAbsent(
           model.name(),
           name ->
@@ -137,7 +176,10 @@ final class InputReadings implements AutoCloseable {
 
   Map<String, InputMark> marks(Partition partition) {
     Map<String, InputMark> marks = new TreeMap<>();
-    for (InputModel model : table.inputs()) {
+    table.inputs().stream()
+        .filter(InputModel::isAsOf)
+        .forEach(model -> marks.put(model.name(), seen(model).mark(partition)));
+    for (InputModel model : toProfile()) {
       InputDigests profile = requireNonNull(profiles.get(model.name()));
       Window window = model.windowOf(partition);
       Input input = input(model);
@@ -201,6 +243,7 @@ final class InputReadings implements AutoCloseable {
   }
 
   private Input input(InputModel model) {
+    requireUsable(model);
     return inputs.computeIfAbsent(model.name(), name -> tables.input(model));
   }
 

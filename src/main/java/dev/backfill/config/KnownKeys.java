@@ -13,10 +13,12 @@ final class KnownKeys {
           "catalogs",
           "sources",
           "views",
+          "snapshots",
           "tables",
           "tests",
           "environments",
           "approval",
+          "freeze",
           "console");
 
   static final List<String> APPROVAL = List.of("required", "approvers");
@@ -63,7 +65,20 @@ final class KnownKeys {
           "description",
           "measures",
           "segments",
-          "approval");
+          "approval",
+          "freeze");
+  static final List<String> SNAPSHOT =
+      List.of(
+          "path",
+          "table",
+          "format",
+          "writer-time-zone",
+          "sql",
+          "sql-file",
+          "key",
+          "allow-empty",
+          "description");
+  static final List<String> FREEZE = List.of("period", "after", "through");
 
   static final List<String> VIEW = List.of("sql", "sql-file");
 

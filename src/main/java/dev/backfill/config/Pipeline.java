@@ -4,8 +4,10 @@ import dev.backfill.api.BackfillException;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param catalogs the properties of each Iceberg catalog that the file defines
  * @param environments the root of each
  * @param environment the one whose state and tables these are; absent for production
+ * @param productionState the state outside any environment, which has the snapshots' captures
  */
 public record Pipeline(
     String location,
@@ -27,11 +30,13 @@ public record Pipeline(
     Map<String, Map<String, String>> catalogs,
     Map<String, SourceSpec> sources,
     Map<String, Logic> views,
+    Map<String, TableSpec> snapshots,
     Map<String, TableSpec> tables,
     Map<String, TestSpec> tests,
     Map<String, String> environments,
     ConsoleSpec console,
-    @Nullable String environment) {
+    @Nullable String environment,
+    String productionState) {
 
   /** The same with its state and tables below an environment's root; null means production. */
   public Pipeline in(@Nullable String typedName) {
@@ -58,11 +63,13 @@ public record Pipeline(
         catalogs,
         sources,
         views,
+        snapshots,
         Collections.unmodifiableMap(moved),
         tests,
         environments,
         console,
-        name);
+        name,
+        productionState);
   }
 
   /** The same with one table, and some vars, replaced. */
@@ -80,11 +87,18 @@ public record Pipeline(
         catalogs,
         sources,
         views,
+        snapshots,
         allTables,
         tests,
         environments,
         console,
-        environment);
+        environment,
+        productionState);
+  }
+
+  /** The snapshots and the tables. */
+  public List<TableSpec> stored() {
+    return Stream.concat(snapshots.values().stream(), tables.values().stream()).toList();
   }
 
   /** The text without the passwords, keys and webhook address that this pipeline holds. */

@@ -97,7 +97,7 @@ public final class PipelineLoader {
     List<Logic> logics =
         Stream.concat(
                 pipeline.views().values().stream(),
-                pipeline.tables().values().stream()
+                pipeline.stored().stream()
                     .flatMap(
                         table ->
                             Stream.concat(

@@ -53,7 +53,19 @@ final class PipelineReader {
 
     Section tableBlock = root.section("tables");
     List<String> tableNames = names(tableBlock);
-    if (tableNames.isEmpty()) {
+    Section snapshotBlock = root.section("snapshots");
+    Map<String, TableSpec> snapshots = new LinkedHashMap<>();
+    for (String name : names(snapshotBlock)) {
+      if (sources.containsKey(name)
+          || tableNames.contains(name)
+          || root.section("views").has(name)) {
+        snapshotBlock.problem(
+            name,
+            "has the name of a source, view or table, so a query could not tell them apart; rename one");
+      }
+      snapshots.put(name, TableSpec.ofSnapshot(snapshotBlock.section(name), name));
+    }
+    if (tableNames.isEmpty() && snapshots.isEmpty()) {
       root.problem("tables", "needs at least one table");
     }
     Section viewBlock = root.section("views");
@@ -85,7 +97,13 @@ final class PipelineReader {
         tableBlock.problem(
             name, "has the name of a source, so a query could not tell them apart; rename one");
       }
-      tables.put(name, TableSpec.in(tableBlock.section(name), name, zone, windowed, approval));
+      tables.put(
+          name,
+          TableSpec.in(
+              root, tableBlock.section(name), name, zone, windowed, snapshots.keySet(), approval));
+    }
+    if (root.has("freeze") && tables.values().stream().allMatch(TableSpec::isWhole)) {
+      root.problem("freeze", "has no effect, since no table has partitions; remove it");
     }
     if (!approval.approvers().isEmpty()
         && !root.section("approval").has("required")
@@ -93,6 +111,13 @@ final class PipelineReader {
       root.section("approval").problem("approvers", "has no effect without required = true");
     }
     Map<String, Location> taken = checkApart(state, sources.values(), tables.values(), tableBlock);
+    snapshots.forEach(
+        (name, snapshot) ->
+            take(
+                taken,
+                "the snapshot " + name,
+                snapshot.location(),
+                text -> snapshotBlock.problem(name, text)));
     return new Pipeline(
         root.files().location(),
         zone,
@@ -102,11 +127,13 @@ final class PipelineReader {
         catalogs(),
         Collections.unmodifiableMap(sources),
         Collections.unmodifiableMap(views),
+        Collections.unmodifiableMap(snapshots),
         Collections.unmodifiableMap(tables),
         tests(tables, zone),
         environments(taken),
         ConsoleSpec.in(root),
-        null);
+        null,
+        requireNonNullElse(state, ""));
   }
 
   private Map<String, Map<String, String>> catalogs() {

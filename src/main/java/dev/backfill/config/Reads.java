@@ -19,18 +19,23 @@ public record Reads(Reach before, Reach after) {
   public static final Reads ALL = new Reads(Reach.ALL, Reach.ALL);
 
   /** A table's {@code reads} block, by input. */
-  static Map<String, Reads> in(Section table, Set<String> inputs) {
+  static Map<String, Reads> in(Section table, Set<String> inputs, Set<String> snapshots) {
     Section all = table.section("reads");
     Map<String, Reads> reads = new LinkedHashMap<>();
     for (String key : all.keys()) {
       String input = key.toLowerCase(Locale.ROOT);
-      if (!inputs.contains(input)) {
+      Reads window = window(all, key);
+      if (snapshots.contains(input) && !window.equals(ALL)) {
+        all.problem(
+            key,
+            "names a snapshot, which has no window; write all for every version, or remove the key");
+      } else if (!inputs.contains(input) && !snapshots.contains(input)) {
         all.problem(
             key,
             "names no view, no table with partitions and no source with a time-column"
                 + Spelling.hint(input, new TreeSet<>(inputs)));
       }
-      reads.put(input, window(all, key));
+      reads.put(input, window);
     }
     return Collections.unmodifiableMap(reads);
   }

@@ -7,9 +7,12 @@ import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Labelled;
+import dev.backfill.time.Dates;
 import dev.backfill.time.Reach;
 import dev.backfill.time.TimeFormat;
+import dev.backfill.time.Window;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.Comparator;
@@ -204,6 +207,28 @@ final class Section {
 
   Optional<Reach> reach(String key) {
     return parsed(key, Reach::parse, "a duration such as 12h, 6d, 2w, 3mo or 1y, or all");
+  }
+
+  /** A reach that ends. */
+  Optional<Reach> duration(String key) {
+    return parsed(
+        key,
+        text -> Reach.parse(text).filter(reach -> !reach.equals(Reach.ALL)),
+        "a duration such as 6h or 2d");
+  }
+
+  /** A day, a month or an hour. */
+  Optional<Window> date(String key, ZoneId zone) {
+    return parsed(
+        key,
+        text -> {
+          try {
+            return Optional.of(Dates.parse(text, zone, key));
+          } catch (BackfillException e) {
+            return Optional.empty();
+          }
+        },
+        "a date with the year first, such as 2024-01-31");
   }
 
   Optional<String> timeFormat(String key) {

@@ -101,12 +101,7 @@ public record SourceSpec(
         timeColumns,
         source.timeFormat("time-format").orElse(null),
         source.reach("retention").filter(reach -> !reach.equals(Reach.ALL)).orElse(null),
-        source
-            .parsed(
-                "arrives-within",
-                text -> Reach.parse(text).filter(reach -> !reach.equals(Reach.ALL)),
-                "a duration such as 6h or 2d")
-            .orElse(null),
+        source.duration("arrives-within").orElse(null),
         Collections.unmodifiableMap(options),
         source.word("date-order", List.of("day-first", "month-first")).orElse(null),
         source

@@ -1,18 +1,18 @@
 package dev.backfill.config;
 
-import dev.backfill.api.BackfillException;
-import dev.backfill.time.Dates;
 import dev.backfill.time.Grain;
+import dev.backfill.time.Window;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of {@code tables}.
+ * One entry of {@code tables}, or of {@code snapshots}, which is kept like a whole table.
  *
  * @param partitionColumn empty for a whole table
  * @param reads the windows that are stated, by input
@@ -40,6 +40,7 @@ public record TableSpec(
     @Nullable String description,
     Figures figures,
     Approval approval,
+    @Nullable Freeze freeze,
     @Nullable Location production) {
   public static final int ROLLING_ALL = -1;
 
@@ -53,15 +54,15 @@ public record TableSpec(
   }
 
   public TableSpec withReads(Map<String, Reads> newReads) {
-    return with(location, logic, newReads, schema, approval, production);
+    return withLogic(logic, newReads, schema);
   }
 
   TableSpec movedTo(Location elsewhere) {
-    return with(elsewhere, logic, reads, schema, Approval.NONE, location);
+    return with(elsewhere, logic, reads, schema, Approval.NONE, null, location);
   }
 
   public TableSpec withLogic(Logic query, Map<String, Reads> windows, @Nullable String columns) {
-    return with(location, query, windows, columns, approval, production);
+    return with(location, query, windows, columns, approval, freeze, production);
   }
 
   private TableSpec with(
@@ -70,6 +71,7 @@ public record TableSpec(
       Map<String, Reads> windows,
       @Nullable String columns,
       Approval needed,
+      @Nullable Freeze frozen,
       @Nullable Location original) {
     return new TableSpec(
         name,
@@ -91,29 +93,25 @@ public record TableSpec(
         description,
         figures,
         needed,
+        frozen,
         original);
   }
 
-  /** The inputs are the names that {@code reads} may use. */
+  /** {@code inputs} are the names besides snapshots that {@code reads} may use. */
   static TableSpec in(
-      Section table, String name, ZoneId zone, Set<String> inputs, Approval ofPipeline) {
+      Section root,
+      Section table,
+      String name,
+      ZoneId zone,
+      Set<String> inputs,
+      Set<String> snapshots,
+      Approval ofPipeline) {
     table.allowing(KnownKeys.TABLE);
     Approval approval = ofPipeline.overriddenIn(table);
     if (!approval.required() && table.section("approval").keys().equals(List.of("approvers"))) {
       table.section("approval").problem("approvers", "has no effect without required = true");
     }
-    if (!table.has("table")) {
-      table.require("path", "says where the table is, unless table names it in the catalog");
-    }
-    Location location =
-        Location.in(table, table.choice("format", Location.Format.class).orElse(null));
-    if (location.format() == Location.Format.ICEBERG
-        && location.path() != null
-        && !table.isOverridden("path")) {
-      table.problem(
-          "format",
-          "is iceberg, whose tables are found by name; replace path with table = \"catalog.db.name\"");
-    }
+    Location location = locationIn(table);
     Grain grain = table.choice("grain", Grain.class).orElse(Grain.DAY);
     if (grain == Grain.NONE) {
       table.forbid(
@@ -121,8 +119,14 @@ public record TableSpec(
           "partition-column",
           "partition-format",
           "first-partition",
-          "reads",
-          "rolling");
+          "rolling",
+          "freeze");
+      if (!table.section("reads").keys().stream()
+          .allMatch(input -> snapshots.contains(input.toLowerCase(Locale.ROOT)))) {
+        table.problem(
+            "reads",
+            "does not apply with grain = none, where the table is computed whole from whole inputs; remove it");
+      }
     } else {
       table.require(
           "partition-column", "names the column that tells a row's partition, unless grain = none");
@@ -140,13 +144,8 @@ public record TableSpec(
             "sql-file",
             "class"),
         table.names("key"),
-        table
-            .parsed(
-                "first-partition",
-                date -> startOf(date, zone),
-                "a date with the year first, such as 2024-01-31")
-            .orElse(null),
-        Reads.in(table, inputs),
+        table.date("first-partition", zone).map(Window::start).orElse(null),
+        Reads.in(table, inputs, snapshots),
         table.choice("schema-changes", SchemaChanges.class).orElse(SchemaChanges.REFUSE),
         table
             .parsed("rolling", TableSpec::parseRolling, "a whole number from 0 to 999999, or all")
@@ -159,20 +158,66 @@ public record TableSpec(
         table.text("description").orElse(null),
         Figures.in(table),
         approval,
+        Freeze.in(root, table, grain, zone),
         null);
+  }
+
+  static TableSpec ofSnapshot(Section snapshot, String name) {
+    snapshot.allowing(KnownKeys.SNAPSHOT);
+    List<String> key = snapshot.names("key");
+    if (key.isEmpty()) {
+      snapshot.problem(
+          "key",
+          "is missing; it names the columns that tell one row from another, as in [customer_id]");
+    }
+    Section none = snapshot.section("none");
+    return new TableSpec(
+        name,
+        locationIn(snapshot),
+        "",
+        null,
+        Grain.NONE,
+        Logic.in(
+            snapshot,
+            "holds the query for the rows as they are now, unless sql-file does",
+            "sql",
+            "sql-file"),
+        key,
+        null,
+        Map.of(),
+        SchemaChanges.ADD_COLUMNS,
+        0,
+        Checks.in(none),
+        false,
+        snapshot.flag("allow-empty").orElse(false),
+        /* backup= */ false,
+        null,
+        snapshot.text("description").orElse(null),
+        Figures.in(none),
+        Approval.NONE,
+        null,
+        null);
+  }
+
+  private static Location locationIn(Section table) {
+    if (!table.has("table")) {
+      table.require("path", "says where the table is, unless table names it in the catalog");
+    }
+    Location location =
+        Location.in(table, table.choice("format", Location.Format.class).orElse(null));
+    if (location.format() == Location.Format.ICEBERG
+        && location.path() != null
+        && !table.isOverridden("path")) {
+      table.problem(
+          "format",
+          "is iceberg, whose tables are found by name; replace path with table = \"catalog.db.name\"");
+    }
+    return location;
   }
 
   private static Optional<Integer> parseRolling(String text) {
     return text.equalsIgnoreCase("all")
         ? Optional.of(ROLLING_ALL)
         : Optional.of(text).filter(digits -> digits.matches("\\d{1,6}")).map(Integer::valueOf);
-  }
-
-  private static Optional<Instant> startOf(String date, ZoneId zone) {
-    try {
-      return Optional.of(Dates.parse(date, zone, "first-partition").start());
-    } catch (BackfillException e) {
-      return Optional.empty();
-    }
   }
 }

@@ -113,6 +113,17 @@ public final class Explainer {
                             wanted,
                             notes))
                 .orElse(table));
+    // The dry run of an undo is explained by the backfill that it takes back.
+    if (result.id().equals(backfill.id())) {
+      boolean isPast =
+          backfill.state() == BackfillRecord.State.FINISHED
+              || backfill.state() == BackfillRecord.State.UNDONE;
+      notes.addAll(
+          0,
+          backfill.frozen().stream()
+              .flatMap(change -> change.describe(tables, isPast).stream())
+              .toList());
+    }
     return new Result(result.id(), result.status(), tables, notes);
   }
 

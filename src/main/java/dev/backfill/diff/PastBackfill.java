@@ -201,7 +201,7 @@ public final class PastBackfill {
                   Outcome outcome =
                       switch (entry.kind()) {
                         case PENDING -> Outcome.PENDING;
-                        case SKIPPED -> Outcome.SKIPPED;
+                        case SKIPPED, WITHHELD, CAPTURED -> Outcome.SKIPPED;
                         case FAILED, STAGE_FAILED -> Outcome.FAILED;
                         case STAGED -> Outcome.STAGED;
                         case EXPIRED, STAGE_EXPIRED -> Outcome.EXPIRED;

@@ -35,6 +35,9 @@ public sealed interface Event {
   /** What {@link Started} announced was cut short by an error. */
   record Aborted(String id, Action action, String error) implements Event {}
 
+  /** A night has put other changes into the waiting stage. The result is of the whole stage. */
+  record Restated(Result stage) implements Event {}
+
   /** Nobody watches a scheduled run, so it also tells of failures that move no number. */
   record ScheduleFailed(String problem, String detail) implements Event {}
 }

@@ -75,7 +75,7 @@ public final class S3Access {
     List<String> written =
         Stream.concat(
                 Stream.of(pipeline.state()),
-                pipeline.tables().values().stream()
+                pipeline.stored().stream()
                     .map(TableSpec::location)
                     .filter(location -> !isIceberg(session, pipeline, location))
                     .map(location -> folder(session, location)))
@@ -86,7 +86,7 @@ public final class S3Access {
         .forEach(bucket -> requireConnector(bucket, session.hadoop()));
     return Stream.concat(
             buckets(written.stream()).flatMap(bucket -> commitRisk(bucket, session).stream()),
-            pipeline.tables().values().stream()
+            pipeline.stored().stream()
                 .map(table -> table.location().qualifier())
                 .filter(catalog -> !catalog.isEmpty())
                 .distinct()

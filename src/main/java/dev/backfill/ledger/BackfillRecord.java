@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param undoes the backfill that an undo takes back
  * @param acts who did what, oldest first
  * @param beforeUndo the state that it returns to if its undo is undone
+ * @param frozen what it changes in frozen periods
  */
 public record BackfillRecord(
     String id,
@@ -35,20 +36,23 @@ public record BackfillRecord(
     @Nullable String undoes,
     Targets setup,
     List<Act> acts,
-    @Nullable State beforeUndo) {
+    @Nullable State beforeUndo,
+    List<FrozenChange> frozen) {
 
   /** What asked for it. */
   public enum Kind implements Labelled {
     MANUAL,
     SCHEDULED,
     REQUEST,
-    UNDO;
+    UNDO,
+    /** The waiting stage, in which nights collect what they would change in frozen periods. */
+    RESTATEMENT;
 
     public Act.Kind firstAct(Request request) {
       return switch (this) {
         case UNDO -> Act.Kind.UNDO;
         case REQUEST -> Act.Kind.REQUEST;
-        case MANUAL, SCHEDULED -> request.stage() ? Act.Kind.STAGE : Act.Kind.RUN;
+        case MANUAL, SCHEDULED, RESTATEMENT -> request.stage() ? Act.Kind.STAGE : Act.Kind.RUN;
       };
     }
   }
@@ -101,13 +105,15 @@ public record BackfillRecord(
         undoes,
         setup,
         List.of(),
-        null);
+        null,
+        List.of());
   }
 
   public BackfillRecord in(State newState) {
     State former = newState != State.UNDONE ? null : state == State.UNDONE ? beforeUndo : state;
     return new BackfillRecord(
-        id, kind, newState, user, startedAt, request, scope, tables, undoes, setup, acts, former);
+        id, kind, newState, user, startedAt, request, scope, tables, undoes, setup, acts, former,
+        frozen);
   }
 
   public BackfillRecord with(Targets newSetup) {
@@ -123,13 +129,43 @@ public record BackfillRecord(
         undoes,
         newSetup,
         acts,
-        beforeUndo);
+        beforeUndo,
+        frozen);
+  }
+
+  public BackfillRecord changing(List<FrozenChange> changes) {
+    return new BackfillRecord(
+        id,
+        kind,
+        state,
+        user,
+        startedAt,
+        request,
+        scope,
+        tables,
+        undoes,
+        setup,
+        acts,
+        beforeUndo,
+        changes);
   }
 
   public BackfillRecord after(List<Act> newActs) {
     List<Act> all = Stream.concat(acts.stream(), newActs.stream()).toList();
     return new BackfillRecord(
-        id, kind, state, user, startedAt, request, scope, tables, undoes, setup, all, beforeUndo);
+        id,
+        kind,
+        state,
+        user,
+        startedAt,
+        request,
+        scope,
+        tables,
+        undoes,
+        setup,
+        all,
+        beforeUndo,
+        frozen);
   }
 
   /** Taken up again as the draft says. The reason, waived checks and a stage's range stay. */
@@ -159,7 +195,12 @@ public record BackfillRecord(
         undoes,
         setup.continuedAs(draft.setup),
         acts,
-        null);
+        null,
+        Stream.concat(
+                frozen.stream()
+                    .filter(earlier -> draft.frozen.stream().noneMatch(earlier::isOfSamePeriod)),
+                draft.frozen.stream())
+            .toList());
   }
 
   /** Its claims and staged partitions still count. */

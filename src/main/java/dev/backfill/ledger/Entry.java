@@ -37,7 +37,19 @@ public record Entry(
     /** An input has lost rows that it read, so it keeps its own. Ends any claim and failure. */
     EXPIRED,
     /** It cannot be staged, or staged again, for that reason. */
-    STAGE_EXPIRED
+    STAGE_EXPIRED,
+    /** It is frozen, so the rows that a night computed were not written. Ends any failure. */
+    WITHHELD,
+    /** A snapshot's capture, whose time stands in the place of a partition. */
+    CAPTURED
+  }
+
+  /** Stands in for the backfill of a capture or of withheld rows, which no undo takes back. */
+  public static final String NO_BACKFILL = "(none)";
+
+  public static Entry unowned(
+      String table, String partition, Kind kind, Instant now, Evidence evidence) {
+    return new Entry(NO_BACKFILL, table, partition, kind, null, now, now, null, evidence);
   }
 
   /** What planning has found, without computing. */

@@ -6,6 +6,8 @@ import dev.backfill.api.Reason;
 import dev.backfill.api.Totals;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param logic the table's fingerprint; for an undone partition, that of the rows put back, or ""
  * @param asOf the clock of the run
- * @param open a window had not ended by then, or a partial backfill came before the first load
+ * @param open a window had not ended by then, a snapshot had not been captured since, or a partial
+ *     backfill came before the first load
  * @param targetStamp a snapshot of the table at which it held {@code digest}; when staged, {@code
  *     replaced}
  * @param remainder present where a partial backfill left rows that the query does not give
@@ -66,6 +69,14 @@ public record Evidence(
         oldRows,
         new Impact(oldTotals, impact.after()),
         remainder);
+  }
+
+  /** By snapshot, the capture that {@code --latest} chose. */
+  public Map<String, Instant> pins() {
+    Map<String, Instant> pins = new TreeMap<>();
+    inputs.forEach(
+        (name, mark) -> Optional.ofNullable(mark.pinned()).ifPresent(time -> pins.put(name, time)));
+    return pins;
   }
 
   public boolean hasRowsOfOtherLogic(String fingerprint) {

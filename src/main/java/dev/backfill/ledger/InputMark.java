@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param days the days that had rows, as pairs of first and last epoch day
  * @param types a signature of the columns' types; absent in marks of older releases
  * @param oldest absent where the window was empty, or its rows were not counted
+ * @param pinned of a snapshot, the capture that {@code --latest} chose
  */
 public record InputMark(
     String stamp,
@@ -25,13 +26,25 @@ public record InputMark(
     @Nullable Digest digest,
     List<Long> days,
     @Nullable String types,
-    @Nullable Oldest oldest) {
+    @Nullable Oldest oldest,
+    @Nullable Instant pinned) {
+
+  public InputMark(
+      String stamp,
+      String version,
+      @Nullable Digest digest,
+      List<Long> days,
+      @Nullable String types,
+      @Nullable Oldest oldest) {
+    this(stamp, version, digest, days, types, oldest, null);
+  }
+
   /** The earliest time in a window, and how many rows that day or hour has. Expiry starts there. */
   public record Oldest(Instant time, long rows) {}
 
   /** For a mark that was found still true. */
   public InputMark restamped(String newStamp, @Nullable String newTypes) {
-    return new InputMark(newStamp, version, digest, days, newTypes, oldest);
+    return new InputMark(newStamp, version, digest, days, newTypes, oldest, pinned);
   }
 
   /** Sorted days as pairs of first and last. */

@@ -3,6 +3,8 @@ package dev.backfill.ledger;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.time.Partition;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +29,7 @@ public final class Ledger {
 
   private final Map<String, Map<String, Slot>> slots = new HashMap<>();
   private final Map<String, BackfillRecord> backfills = new LinkedHashMap<>();
+  private final Map<String, NavigableMap<Instant, Evidence>> captures = new HashMap<>();
 
   /** Parsing and sorting ten years of hours is slow, and one command asks several times. */
   private final Map<List<Object>, NavigableSet<Partition>> known = new ConcurrentHashMap<>();
@@ -35,6 +38,7 @@ public final class Ledger {
     @Nullable Entry success;
     @Nullable Entry computed;
     @Nullable Entry written;
+    @Nullable Entry withheld;
     List<Entry> failuresSince = List.of();
     boolean isExpired;
     @Nullable Entry claim;
@@ -48,6 +52,12 @@ public final class Ledger {
   }
 
   public void add(long sequence, Entry entry) {
+    if (entry.kind() == Entry.Kind.CAPTURED) {
+      captures
+          .computeIfAbsent(entry.table(), snapshot -> new TreeMap<>())
+          .put(Instant.parse(entry.partition()), entry.requireEvidence());
+      return;
+    }
     Slot slot =
         slots
             .computeIfAbsent(entry.table(), table -> new LinkedHashMap<>())
@@ -67,11 +77,13 @@ public final class Ledger {
         slot.computed = entry.kind() == Entry.Kind.SUCCESS ? entry : slot.computed;
         slot.success = entry;
         slot.written = entry;
+        slot.withheld = null;
         slot.failuresSince = List.of();
         slot.isExpired = false;
       }
       case UNDONE -> {
         slot.written = entry;
+        slot.withheld = null;
         slot.failuresSince = List.of();
         slot.isExpired = false;
       }
@@ -87,7 +99,12 @@ public final class Ledger {
         slot.staged = new HashMap<>(slot.staged);
         slot.staged.put(entry.backfillId(), entry);
       }
-      case SKIPPED -> {}
+      case WITHHELD -> {
+        slot.withheld = entry;
+        slot.failuresSince = List.of();
+        slot.isExpired = false;
+      }
+      case SKIPPED, CAPTURED -> {}
     }
   }
 
@@ -205,6 +222,36 @@ public final class Ledger {
     return isExpired(table, partition)
         && claimant(table, partition).isEmpty()
         && !isSettledAs(table, partition, Entry.Kind.FAILED);
+  }
+
+  /** A snapshot's captures, by their times. */
+  public NavigableMap<Instant, Evidence> captures(String snapshot) {
+    return Collections.unmodifiableNavigableMap(captures.getOrDefault(snapshot, new TreeMap<>()));
+  }
+
+  /** The rows that a night would have written since its last write, had it not been frozen. */
+  public Optional<Evidence> withheld(String table, Partition partition) {
+    return Optional.ofNullable(slot(table, partition).withheld).map(Entry::requireEvidence);
+  }
+
+  /** The waiting stage that held just those rows when someone cancelled it. */
+  public Optional<String> declinedIn(String table, Partition partition) {
+    return withheld(table, partition)
+        .flatMap(
+            rows ->
+                slot(table, partition).staged.values().stream()
+                    .filter(
+                        entry ->
+                            entry.kind() == Entry.Kind.STAGED
+                                && entry.requireEvidence().digest().matches(rows.digest())
+                                && entry.requireEvidence().replaced().matches(rows.replaced()))
+                    .flatMap(entry -> backfill(entry.backfillId()).stream())
+                    .filter(
+                        stage ->
+                            stage.kind() == BackfillRecord.Kind.RESTATEMENT
+                                && stage.state() == BackfillRecord.State.CANCELLED)
+                    .map(BackfillRecord::id)
+                    .findFirst());
   }
 
   /** What its stored rows were last computed from, if a backfill computed them. */

@@ -47,6 +47,15 @@ public final class BackfillIds {
     return kind + "-" + TIME.format(now) + "-" + UUID.randomUUID().toString().substring(0, 4);
   }
 
+  /** Two nights that run at once choose the same. */
+  static String forWaitingStage(Ledger ledger) {
+    return IntStream.iterate(1, n -> n + 1)
+        .mapToObj(n -> "frozen-" + n)
+        .filter(id -> ledger.backfill(id).isEmpty())
+        .findFirst()
+        .orElseThrow();
+  }
+
   public static String forUndo(Ledger ledger, String undone) {
     String stem = "undo-" + undone.substring(0, Math.min(undone.length(), LONGEST_STEM));
     return IntStream.iterate(1, n -> n + 1)

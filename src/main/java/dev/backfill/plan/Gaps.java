@@ -11,6 +11,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 
 /** What {@code status --check} fails on. */
 public final class Gaps {
@@ -18,7 +19,8 @@ public final class Gaps {
 
   /**
    * The closed partitions that are not done, from {@code first-partition}, or else the first on
-   * record, to the present. An expiry that {@code retention} foretold is none of them.
+   * record, to the present. An expiry that {@code retention} foretold is none of them, nor is a
+   * frozen partition whose change waits or was declined.
    *
    * @param reasons of the known partitions that are out of date
    */
@@ -26,6 +28,7 @@ public final class Gaps {
       TableModel table,
       NavigableSet<Partition> known,
       Map<Partition, Reason> reasons,
+      Set<Partition> excused,
       Instant now) {
     Partition lastClosed = table.partitionAt(now).previous();
     Instant first =
@@ -41,6 +44,7 @@ public final class Gaps {
               Reason reason = known.contains(partition) ? reasons.get(partition) : Reason.MISSING;
               // One that looks ahead is as done as it can be until its window has ended.
               if (reason != null
+                  && !excused.contains(partition)
                   && !(reason == Reason.WAS_OPEN && table.isOpen(partition, now))
                   && !(reason == Reason.EXPIRED && table.isPastRetention(partition, now))) {
                 gaps.computeIfAbsent(reason, key -> new ArrayList<>()).add(partition);

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param resolution the finest unit that its rows tell; absent when it is read whole
  * @param seesSkippedTimes where clocks jump over midnight, a skipped wall-clock time may count to
  *     either day, so both partitions see both. Only for an input whose further rows are harmless.
+ * @param isSnapshot to the planner it is a source, of which each partition sees one capture
  */
 public record InputModel(
     String name,
@@ -27,7 +28,8 @@ public record InputModel(
     Reads reach,
     boolean tellsChanges,
     @Nullable Reach retention,
-    boolean seesSkippedTimes) {
+    boolean seesSkippedTimes,
+    boolean isSnapshot) {
 
   public InputModel(
       String name,
@@ -36,7 +38,11 @@ public record InputModel(
       Reads reach,
       boolean tellsChanges,
       @Nullable Reach retention) {
-    this(name, role, resolution, reach, tellsChanges, retention, false);
+    this(name, role, resolution, reach, tellsChanges, retention, false, false);
+  }
+
+  public static InputModel ofSnapshot(String name, Reads reach) {
+    return new InputModel(name, Role.SOURCE, null, reach, true, null, false, true);
   }
 
   /** What the input is to the table. */
@@ -57,7 +63,12 @@ public record InputModel(
   }
 
   public InputModel withSkippedTimes() {
-    return new InputModel(name, role, resolution, reach, tellsChanges, retention, true);
+    return new InputModel(name, role, resolution, reach, tellsChanges, retention, true, isSnapshot);
+  }
+
+  /** Whether it is a snapshot of which a partition sees one capture, and not every version. */
+  public boolean isAsOf() {
+    return isSnapshot && !readsAll();
   }
 
   /** Whether a partition sees rows of this input from outside its own time. */
@@ -113,6 +124,15 @@ public record InputModel(
   }
 
   TablePlan.InputPlan describe(Grain grain) {
+    if (isSnapshot) {
+      String seen =
+          readsAll()
+              ? "every version"
+              : grain == Grain.NONE
+                  ? "its latest capture"
+                  : "as first captured after its " + grain.label();
+      return new TablePlan.InputPlan(name, seen, "snapshot", true);
+    }
     String before = reach.before().equals(Reach.NONE) ? "" : ", and " + reach.before() + " before";
     String after = reach.after().equals(Reach.NONE) ? "" : ", and " + reach.after() + " after";
     String window =
@@ -128,6 +148,7 @@ public record InputModel(
                         + grain.label()
                         + before
                         + after;
-    return new TablePlan.InputPlan(name, window, role != Role.SOURCE, tellsChanges);
+    return new TablePlan.InputPlan(
+        name, window, role == Role.SOURCE ? "source" : "table", tellsChanges);
   }
 }

@@ -53,14 +53,25 @@ public final class Lineage {
     return named;
   }
 
+  /** To name a snapshot is to name the tables that read it. */
   public static Set<String> named(List<TableModel> tables, Selection selection) {
-    return named(
-        tables.stream()
-            .collect(
-                toMap(
-                    TableModel::name,
-                    table -> table.inputs().stream().map(InputModel::name).collect(toSet()))),
-        selection);
+    Set<String> named =
+        named(
+            tables.stream()
+                .collect(
+                    toMap(
+                        TableModel::name,
+                        table -> table.inputs().stream().map(InputModel::name).collect(toSet()))),
+            selection);
+    Set<String> typed = selection.tables().stream().map(Lineage::nameIn).collect(toSet());
+    tables.stream()
+        .filter(
+            table ->
+                selection.downstream()
+                    && table.inputs().stream()
+                        .anyMatch(input -> input.isSnapshot() && typed.contains(input.name())))
+        .forEach(table -> named.add(table.name()));
+    return named;
   }
 
   /** A table's name as {@code --table} has it, without its plus. */

@@ -55,7 +55,8 @@ public final class Merged {
         byKey(first.tables(), second.tables(), TablePlan::table, Merged::table),
         byKey(first.notes(), second.notes(), note -> note, (one, same) -> one),
         byKey(first.unapproved(), second.unapproved(), why -> why, (one, same) -> one),
-        first.findings());
+        first.findings(),
+        Stream.concat(first.frozen().stream(), second.frozen().stream()).toList());
   }
 
   private static TableResult table(TableResult one, TableResult other) {

@@ -1,7 +1,6 @@
 package dev.backfill.plan;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
@@ -9,6 +8,7 @@ import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.FrozenChange;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
@@ -44,8 +45,10 @@ public final class Planner {
   private final List<Entry> findings = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private final List<String> unapproved = new ArrayList<>();
+  private final List<FrozenChange> frozenChanges = new ArrayList<>();
   private final Map<String, NavigableSet<Partition>> considered = new HashMap<>();
   private final Map<String, NavigableSet<Partition>> planned = new HashMap<>();
+  private boolean buildsNothingNew;
 
   /** The tables are upstream first. */
   public Planner(
@@ -101,6 +104,12 @@ public final class Planner {
     return plan(selected);
   }
 
+  /** The waiting stage restates. What has not been loaded yet is left to the nights. */
+  public Plan planWaiting(WaitingStage stage) {
+    buildsNothingNew = true;
+    return planRecorded(stage.scope());
+  }
+
   /** The selected partitions with those downstream or, without a selection, the finished ones. */
   public Map<String, NavigableSet<Partition>> selectedOrFinished() {
     if (request.selection().isScheduled()) {
@@ -132,6 +141,9 @@ public final class Planner {
     if (request.force() || request.stage()) {
       throw needsSelection("--force and --stage apply to a selection, and none is given.");
     }
+    if (!request.selection().latest().isEmpty()) {
+      throw needsSelection("--latest applies to a selection, and none is given.");
+    }
     if (request.selection().isPartial()) {
       throw needsSelection("--where and --columns apply to a selection, and none is given.");
     }
@@ -143,6 +155,7 @@ public final class Planner {
           .ifPresent(partitions -> due.put(table.name(), partitions));
     }
     if (due.isEmpty()
+        && !selector.chosenTables().isEmpty()
         && ledger.backfills().stream()
             .noneMatch(backfill -> backfill.kind() == BackfillRecord.Kind.REQUEST)) {
       throw needsSelection(
@@ -177,12 +190,19 @@ public final class Planner {
           .ifPresent(plans::add);
     }
 
-    return new Plan(id, plans, notes, unapproved, request.stage() ? List.of() : findings);
+    return new Plan(
+        id, plans, notes, unapproved, request.stage() ? List.of() : findings, frozenChanges);
   }
 
   private Optional<TablePlan> planSelected(TableModel table, NavigableSet<Partition> partitions) {
     if (request.selection().downstream()) {
       addFollowers(table, partitions);
+    }
+    if (buildsNothingNew) {
+      partitions.removeIf(
+          partition ->
+              ledger.evidence(table.name(), partition).isEmpty()
+                  && ledger.withheld(table.name(), partition).isEmpty());
     }
     return planTable(
         table,
@@ -333,12 +353,10 @@ public final class Planner {
         skipped.add(partition);
       }
     }
-    NavigableSet<Partition> closed =
-        gate.closedTo(
-            table,
-            work.stream().collect(toMap(TablePlan.Work::partition, TablePlan.Work::reason)),
-            request,
-            planned);
+    NavigableMap<Partition, Reason> changing = new TreeMap<>();
+    work.forEach(item -> changing.put(item.partition(), item.reason()));
+    noteFrozen(table, changing, staged, reasons);
+    NavigableSet<Partition> closed = gate.closedTo(table, changing, request, planned);
     if (!closed.isEmpty()) {
       Set<String> guards = gate.guardsOf(table);
       unapproved.add(
@@ -363,6 +381,28 @@ public final class Planner {
           .ifPresent(notes::add);
     }
     return Optional.of(plan);
+  }
+
+  /** A night writes no frozen partition, so those are taken out of what it is {@code changing}. */
+  private void noteFrozen(
+      TableModel table,
+      NavigableMap<Partition, Reason> changing,
+      Set<Partition> staged,
+      Map<Partition, Reason> reasons) {
+    Frozen frozen = new Frozen(ledger, table, now);
+    NavigableMap<Partition, Reason> all = new TreeMap<>(changing);
+    staged.forEach(
+        partition ->
+            all.putIfAbsent(partition, reasons.getOrDefault(partition, Reason.INPUT_CHANGED)));
+    all.keySet().retainAll(frozen.among(all.keySet(), observed, id));
+    if (!request.selection().isScheduled()) {
+      frozenChanges.addAll(frozen.changes(all, observed, planned));
+    } else if (!all.isEmpty()) {
+      changing.keySet().removeAll(all.keySet());
+      notes.add(
+          "%s: %s is frozen, so any change there goes into the waiting stage."
+              .formatted(table.name(), Partition.fold(all.keySet())));
+    }
   }
 
   /**

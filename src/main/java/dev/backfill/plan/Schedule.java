@@ -35,6 +35,7 @@ final class Schedule {
   private final TableModel table;
   private final Instant now;
   private final List<String> notes;
+  private final Frozen frozen;
   private final Partition lastClosed;
   private final Partition rollingStart;
 
@@ -51,6 +52,7 @@ final class Schedule {
     this.table = table;
     this.now = now;
     this.notes = notes;
+    this.frozen = new Frozen(ledger, table, now);
     this.lastClosed = table.partitionAt(now).previous();
     this.rollingStart =
         Stream.iterate(lastClosed.next(), Partition::previous)
@@ -75,10 +77,10 @@ final class Schedule {
     if (rollsAll()) {
       addChanged(due);
     }
-    if (table.spec().rolling() == TableSpec.LATE_ROWS
-        || table.spec().rolling() == TableSpec.ROLLING_ALL) {
+    if (table.spec().rolling() != 0) {
       due.addAll(withLateRows());
     }
+    frozen.withheld().keySet().stream().filter(frozen::holds).forEach(due::add);
     return Optional.of(due);
   }
 
@@ -121,7 +123,10 @@ final class Schedule {
     }
   }
 
-  /** The recent partitions for which a windowed source has changed. */
+  /**
+   * The recent partitions for which a windowed source has changed, and the frozen ones of any age,
+   * which are only staged.
+   */
   private Set<Partition> withLateRows() {
     Instant since = now.minus(TableSpec.LATE_DAYS, ChronoUnit.DAYS);
     List<InputModel> sources =
@@ -129,13 +134,17 @@ final class Schedule {
             .filter(input -> input.role() == InputModel.Role.SOURCE && input.isWindowed())
             .toList();
     boolean mustReread = !sources.stream().allMatch(InputModel::tellsChanges);
+    Predicate<Partition> isRecent =
+        partition ->
+            table.spec().rolling() < 0 && partition.isClosedAt(now) && !partition.isClosedAt(since);
     List<Partition> recent =
         ledger.known(table).stream()
             .filter(
-                partition ->
-                    partition.isClosedAt(now)
-                        && !partition.isClosedAt(since)
-                        && isRedoable(partition))
+                isRecent.or(
+                    partition ->
+                        frozen.holds(partition)
+                            && ledger.evidence(table.name(), partition).isPresent()))
+            .filter(this::isRedoable)
             .toList();
     Map<Partition, Reason> reasons = staleness.of(table, recent);
     Map<Partition, Evidence> suspects = new TreeMap<>();
@@ -144,7 +153,7 @@ final class Schedule {
             partition ->
                 reasons.containsKey(partition)
                     ? reasons.get(partition) == Reason.INPUT_CHANGED
-                    : mustReread)
+                    : mustReread && isRecent.test(partition))
         .forEach(
             partition ->
                 suspects.put(partition, ledger.evidence(table.name(), partition).orElseThrow()));
@@ -234,8 +243,14 @@ final class Schedule {
     Predicate<Partition> followsWork = Lineage.readsAnyOf(table, planned);
     Map<String, List<Partition>> held = new TreeMap<>();
     partitions.removeAll(staleness.expiredAmong(table, ledger.known(table), planned));
+    Set<Partition> withheld = frozen.stillWithheld(observed);
     for (Partition partition : List.copyOf(partitions)) {
       hold(partition, followsWork.test(partition))
+          .or(
+              () ->
+                  Optional.of(partition)
+                      .filter(followsWork.negate().and(withheld::contains))
+                      .map(this::fateOfWithheld))
           .ifPresent(
               why -> {
                 partitions.remove(partition);
@@ -254,6 +269,7 @@ final class Schedule {
                             && firstWork != null
                             && partition.compareTo(firstWork) > 0))
         .forEach(partition -> work.putIfAbsent(partition, Reason.INPUT_CHANGED));
+    work.keySet().removeIf(frozen::holds);
     NavigableSet<Partition> closed = gate.closedTo(table, work, request, planned);
     if (!closed.isEmpty()) {
       partitions.removeAll(closed);
@@ -263,6 +279,13 @@ final class Schedule {
         (why, waiting) ->
             notes.add(
                 "%s: %s left alone: %s.".formatted(table.name(), Partition.fold(waiting), why)));
+  }
+
+  private String fateOfWithheld(Partition partition) {
+    return ledger
+        .declinedIn(table.name(), partition)
+        .map(stage -> "frozen, and its change was declined with " + stage)
+        .orElse("frozen, and its change waits in a stage");
   }
 
   /** The expired partitions, however old, that no night has told of and no other backfill holds. */
@@ -306,6 +329,7 @@ final class Schedule {
             .filter(
                 partition ->
                     !taken.contains(partition)
+                        && ledger.withheld(table.name(), partition).isEmpty()
                         && partition.isClosedAt(now)
                         && ledger.finished(table.name(), partition).isPresent())
             .toList();

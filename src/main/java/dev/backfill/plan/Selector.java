@@ -132,7 +132,7 @@ final class Selector {
       selected.put(table.name(), partitions);
     }
     addUpstream(selected, excluded);
-    if (selected.values().stream().allMatch(Set::isEmpty)) {
+    if (!selected.isEmpty() && selected.values().stream().allMatch(Set::isEmpty)) {
       throw BackfillException.refused(
           "Cannot run " + selection.asFlags() + ".",
           "no partition is selected: the flags are intersected, nothing before first-partition is planned, and without --end the range stops at the last closed partition.",

@@ -160,6 +160,16 @@ public final class Staleness {
     return reasons;
   }
 
+  /** The frozen partitions whose change, as it is now, waits in a stage or was declined. */
+  public Set<Partition> excused(TableModel table) {
+    Set<Partition> excused = new Frozen(ledger, table, now).stillWithheld(observed);
+    excused.removeIf(
+        partition ->
+            ledger.staged(table.name(), partition).isEmpty()
+                && ledger.declinedIn(table.name(), partition).isEmpty());
+    return excused;
+  }
+
   /** Of a partition that was found expired. */
   String causeOfExpiry(TableModel table, Partition partition) {
     return requireNonNull(causes.get(List.of(table.name(), partition)));

@@ -22,6 +22,11 @@ import org.jspecify.annotations.Nullable;
 public record TableModel(
     TableSpec spec, ZoneId zone, String logic, @Nullable String obstacle, List<InputModel> inputs)
     implements Partitioned {
+  /** For a look at its records alone, without its query. */
+  public static TableModel bare(TableSpec spec, ZoneId zone) {
+    return new TableModel(spec, zone, "", null, List.of());
+  }
+
   @Override
   public String name() {
     return spec.name();

@@ -53,10 +53,14 @@ public record TablePlan(
    * An input as the query sees it.
    *
    * @param window in words: "its day, and 6d before", "whole"
-   * @param isTable it is a table of the pipeline, not a source
+   * @param kind {@code source}, {@code snapshot} or {@code table}
    * @param tellsChanges false for an input whose changes cannot be noticed, such as JDBC
    */
-  public record InputPlan(String name, String window, boolean isTable, boolean tellsChanges) {}
+  public record InputPlan(String name, String window, String kind, boolean tellsChanges) {
+    public boolean isTable() {
+      return kind.equals("table");
+    }
+  }
 
   /** Work that no planner chose: what a publish or an undo has to do. */
   public static TablePlan of(

@@ -11,9 +11,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time null for an input that is read whole
  * @param windowStated whether the table's {@code reads} names a window for it, even one of zero
+ * @param isAsOf whether it is a snapshot, of which partitions may see different captures
  */
 public record InputShape(
-    String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {
+    String name,
+    StructType schema,
+    @Nullable TimeShape time,
+    boolean windowStated,
+    boolean isAsOf) {
+
+  public InputShape(
+      String name, StructType schema, @Nullable TimeShape time, boolean windowStated) {
+    this(name, schema, time, windowStated, false);
+  }
+
   /** Its name among the frames that {@link Query#evaluate} takes. */
   public String key() {
     return name.toLowerCase(Locale.ROOT);

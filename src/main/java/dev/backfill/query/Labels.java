@@ -10,6 +10,8 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Sql;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,6 +23,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,9 @@ public record Labels(List<Partition> partitions) {
 
   /** The alias by which a labelled input is found in a plan. */
   public static final String ALIAS = "backfill labelled input";
+
+  /** The same for a snapshot. */
+  public static final String VERSIONS = "backfill versions";
 
   private static final String STRETCH = "_backfill_stretch";
   private static final String ROWS_STRETCH = "_backfill_rows_stretch";
@@ -86,11 +92,33 @@ public record Labels(List<Partition> partitions) {
     return hidingLabel(rows.select(col("*"), lit(0L).as(COLUMN)), rows);
   }
 
+  /**
+   * A snapshot's versions. They are not repeated for each label, but carry hidden columns: when
+   * they are valid, and which capture each label sees.
+   *
+   * @param visible the columns that a query sees
+   * @param to NULL for a version that is still valid
+   */
+  public static Dataset<Row> versions(
+      Dataset<Row> rows, StructType visible, Column from, Column to, List<Instant> seen) {
+    long[] times =
+        seen.stream().mapToLong(time -> ChronoUnit.MICROS.between(Instant.EPOCH, time)).toArray();
+    return rows.select(
+            col("*"),
+            functions.unix_micros(from).as("_backfill_from"),
+            functions.coalesce(functions.unix_micros(to), lit(Long.MAX_VALUE)).as("_backfill_to"),
+            lit(times).as("_backfill_seen"))
+        .select(columnsOf(visible))
+        .alias(VERSIONS);
+  }
+
   /** {@code labelled} has the label as its last column. */
   private static Dataset<Row> hidingLabel(Dataset<Row> labelled, Dataset<Row> plain) {
-    return labelled
-        .select(Stream.of(plain.columns()).map(name -> col(Sql.name(name))).toArray(Column[]::new))
-        .alias(ALIAS);
+    return labelled.select(columnsOf(plain.schema())).alias(ALIAS);
+  }
+
+  private static Column[] columnsOf(StructType schema) {
+    return Stream.of(schema.fieldNames()).map(name -> col(Sql.name(name))).toArray(Column[]::new);
   }
 
   private static Column lookUp(TimeColumn time, long[] bounds, long[] values) {

@@ -154,6 +154,7 @@ final class QueryAnalyser {
             .or(() -> unrepeatable.map(Nondeterminism::what))
             .or(windows::unproved)
             .map(unproved -> labelledOrNot(rows, unproved, unstable))
+            .or(() -> obstacleOfSnapshots(rows, unstable))
             .orElseGet(
                 () ->
                     new Batching.Proved(
@@ -170,6 +171,17 @@ final class QueryAnalyser {
         unstable,
         Fingerprint.ofFunctionsIn(root),
         Additivity.exceptionsIn(plan, windows.dayIsPartition()));
+  }
+
+  /**
+   * Even a proved query has to be labelled where the partitions of a batch see different captures.
+   */
+  private Optional<Batching> obstacleOfSnapshots(Dataset<Row> rows, List<String> unstable) {
+    return inputs.stream()
+        .filter(input -> input.isAsOf() && output.grain() != Grain.NONE)
+        .findFirst()
+        .map(snapshot -> labelledOrNot(rows, "the snapshot " + snapshot.name(), unstable))
+        .filter(Batching.PerPartition.class::isInstance);
   }
 
   private Batching labelledOrNot(Dataset<Row> rows, String unproved, List<String> unstable) {

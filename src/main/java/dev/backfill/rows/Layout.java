@@ -1,6 +1,7 @@
 package dev.backfill.rows;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
@@ -27,11 +28,26 @@ import org.jspecify.annotations.Nullable;
  * How a table's rows fall into partitions.
  *
  * @param time absent for a whole table
+ * @param scope for a snapshot, the condition on the rows that count as its one partition
  */
 public record Layout(
-    String table, StructType schema, @Nullable TimeColumn time, Grain grain, ZoneId zone) {
+    String table,
+    StructType schema,
+    @Nullable TimeColumn time,
+    Grain grain,
+    ZoneId zone,
+    @Nullable String scope) {
   /** Names a row's partition, in seconds since 1970, while rows of many are together. */
   public static final String PARTITION = "_backfill_partition";
+
+  public Layout(
+      String table, StructType schema, @Nullable TimeColumn time, Grain grain, ZoneId zone) {
+    this(table, schema, time, grain, zone, null);
+  }
+
+  public Layout within(@Nullable String condition) {
+    return new Layout(table, schema, time, grain, zone, condition);
+  }
 
   public Column partitionOfRow() {
     return time == null ? lit(Window.DAWN.getEpochSecond()) : expr(time.unitSql(grain));
@@ -61,7 +77,9 @@ public record Layout(
 
   /** True for exactly the rows of the partitions that these windows are made of. */
   public String withinSql(Windows windows) {
-    return time == null ? String.valueOf(!windows.isEmpty()) : time.withinSql(windows);
+    return time == null
+        ? (windows.isEmpty() ? "false" : requireNonNullElse(scope, "true"))
+        : time.withinSql(windows);
   }
 
   /** The partition column, or none. */

@@ -14,6 +14,7 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.plan.Expiry;
+import dev.backfill.plan.Frozen;
 import dev.backfill.run.commit.CommitPath;
 import dev.backfill.run.commit.Delivery;
 import dev.backfill.run.commit.Journal;
@@ -105,8 +106,12 @@ public final class Attempt {
     }
   }
 
-  /** Notes a batch's failures, and sends its sound partitions down the commit path. */
-  <R> void conclude(String table, Computed<R> batch, boolean goesOnAfterFailure) {
+  /**
+   * Notes a batch's failures, and sends its sound partitions down the commit path, except those
+   * whose rows are {@code frozen} and would change.
+   */
+  <R> void conclude(
+      String table, Computed<R> batch, boolean goesOnAfterFailure, @Nullable Frozen frozen) {
     listener.on(new Event.StepReached(Step.CHECKED, table));
     batch.remarks().accept(tally);
     batch
@@ -129,8 +134,22 @@ public final class Attempt {
               tally.settle(table, partition, Outcome.EXPIRED, null);
             });
     Expiry.notes(table, batch.expired()).forEach(tally::note);
-    Map<Partition, Evidence> sound =
-        batch.failures().isEmpty() || goesOnAfterFailure ? batch.sound() : Map.of();
+    Map<Partition, Evidence> sound = new TreeMap<>();
+    if (batch.failures().isEmpty() || goesOnAfterFailure) {
+      batch
+          .sound()
+          .forEach(
+              (partition, evidence) -> {
+                if (frozen != null
+                    && evidence.outcome() != Outcome.UNCHANGED
+                    && frozen.holds(partition, evidence.replaced().rows() > 0)) {
+                  journal.withhold(table, partition, evidence);
+                  tally.settle(table, partition, Outcome.FROZEN, null);
+                } else {
+                  sound.put(partition, evidence);
+                }
+              });
+    }
     Sink<R> sink = batch.sink();
     if (sink == null) {
       sound.forEach(

@@ -62,7 +62,9 @@ final class BatchSizer {
     boolean labelled = table.batching() instanceof Batching.Labelled;
     double total = 0;
     for (InputModel model :
-        table.model().inputs().stream().filter(input -> labelled || input.isWindowed()).toList()) {
+        table.model().inputs().stream()
+            .filter(input -> (labelled && !input.isSnapshot()) || input.isWindowed())
+            .toList()) {
       boolean isSource = model.role() == InputModel.Role.SOURCE;
       Input input =
           isSource ? tables.input(model.name()) : tables.published(tables.get(model.name()));

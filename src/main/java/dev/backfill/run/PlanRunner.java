@@ -10,6 +10,7 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.ApprovalGate;
 import dev.backfill.plan.Arrivals;
+import dev.backfill.plan.Frozen;
 import dev.backfill.plan.Holes;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Plan;
@@ -48,7 +49,7 @@ public final class PlanRunner {
     if (tables.lacksSome()) {
       attempt.tally().leaveTablesOut();
     }
-    boolean isNight = request.selection().isScheduled() && attempt.journal().action() == Action.RUN;
+    boolean isNight = isNight(request, attempt);
     for (TablePlan work :
         plan.tables().stream().filter(table -> !table.work().isEmpty()).toList()) {
       TableModel table = TableModel.named(tables.models(), work.table());
@@ -82,6 +83,10 @@ public final class PlanRunner {
         }
       }
     }
+  }
+
+  private static boolean isNight(Request request, Attempt attempt) {
+    return request.selection().isScheduled() && attempt.journal().action() == Action.RUN;
   }
 
   private static List<TablePlan.Work> unblocked(
@@ -138,6 +143,7 @@ public final class PlanRunner {
     }
     Map<Partition, Reason> work = new TreeMap<>(attempt.tally().waiting(table.name()));
     work.keySet().retainAll(new HashSet<>(due));
+    work.keySet().removeIf(new Frozen(progress.ledger(), table, now)::holds);
     Set<Partition> closed =
         new ApprovalGate(pipeline, tables.models(), progress.ledger(), tables.observed())
             .closedTo(table, work, request, Map.of());
@@ -191,7 +197,7 @@ public final class PlanRunner {
           batch,
           () ->
               runBatch(
-                  table.name(),
+                  table,
                   batch.stream().sorted().toList(),
                   request,
                   pace.continueOnFailure() && !atOnce,
@@ -207,11 +213,12 @@ public final class PlanRunner {
   }
 
   private void runBatch(
-      String table,
+      TableModel model,
       List<Partition> planned,
       Request request,
       boolean goesOnAfterFailure,
       Attempt attempt) {
+    String table = model.name();
     List<Partition> partitions = attempt.journal().stillHeld(table, planned);
     Set<Partition> held = Set.copyOf(partitions);
     planned.stream()
@@ -221,8 +228,13 @@ public final class PlanRunner {
       return;
     }
     try {
+      // Any other run that would change a frozen partition has been refused, or is a forced undo.
+      Frozen frozen = isNight(request, attempt) ? new Frozen(progress.ledger(), model, now) : null;
       tables.compute(
-          table, partitions, request, batch -> attempt.conclude(table, batch, goesOnAfterFailure));
+          table,
+          partitions,
+          request,
+          batch -> attempt.conclude(table, batch, goesOnAfterFailure, frozen));
     } catch (Exception e) {
       attempt.failAll(
           table,

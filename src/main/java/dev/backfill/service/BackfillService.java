@@ -264,7 +264,7 @@ public final class BackfillService {
    */
   public Supplier<Records> watch(Caller caller) {
     Workspace at = open(pipelines.given(), caller);
-    RecordReader reader = new RecordReader(at.pipeline(), at.progress());
+    RecordReader reader = new RecordReader(at.pipeline(), at.progress(), clock);
     return () -> at.call(same -> reader.read());
   }
 
@@ -283,6 +283,7 @@ public final class BackfillService {
                           at.progress().runStats(),
                           tables.models(),
                           at.binder().observer(tables),
+                          StatusReader.snapshots(at.pipeline(), tables.snapshots().ledger(), names),
                           selection,
                           at.clock().now());
                     }));

@@ -27,7 +27,11 @@ record CancelBackfill(Workspace at) {
           case QUEUED -> "Dropped the request " + id + ".";
           default ->
               found.request().stage()
-                  ? "Dropped the stage " + id + "."
+                  ? "Dropped the stage "
+                      + id
+                      + (found.kind() == BackfillRecord.Kind.RESTATEMENT
+                          ? ". Its changes are declined until the inputs change again."
+                          : ".")
                   : "Dropped the open claims of " + id + "; a live run stops after its batch.";
         };
     return dropped

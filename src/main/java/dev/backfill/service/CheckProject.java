@@ -2,7 +2,6 @@ package dev.backfill.service;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
@@ -13,10 +12,12 @@ import dev.backfill.bind.BoundTables;
 import dev.backfill.bind.ParsedPipeline;
 import dev.backfill.bind.TablesBinder;
 import dev.backfill.config.Pipeline;
+import dev.backfill.config.Reads;
 import dev.backfill.config.Spelling;
 import dev.backfill.config.TestSpec;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
 import dev.backfill.query.Query;
 import dev.backfill.source.Sources;
@@ -29,6 +30,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
@@ -78,18 +81,26 @@ final class CheckProject {
       try {
         Query view = parsed.view(name);
         if (Collections.disjoint(view.reads(), tables.unbound().keySet())) {
-          view.evaluate(
-              view.reads().stream()
-                  .filter(
-                      input ->
-                          pipeline.sources().containsKey(input)
-                              || pipeline.tables().containsKey(input))
-                  .collect(
-                      toMap(
-                          input -> input,
-                          input ->
-                              spark.createDataFrame(List.<Row>of(), tables.input(input).schema()))),
-              Partition.containing(now, Grain.DAY, pipeline.zone()));
+          Map<String, Dataset<Row>> inputs = new HashMap<>();
+          for (String input : view.reads()) {
+            if (pipeline.sources().containsKey(input)
+                || pipeline.tables().containsKey(input)
+                || pipeline.snapshots().containsKey(input)) {
+              // A view that names a snapshot's times is for a table that reads every version.
+              boolean namesTimes =
+                  pipeline.snapshots().containsKey(input)
+                      && view.text().matches("(?is).*valid_(from|to).*");
+              inputs.put(
+                  input,
+                  spark.createDataFrame(
+                      List.<Row>of(),
+                      (namesTimes
+                              ? tables.input(InputModel.ofSnapshot(input, Reads.ALL))
+                              : tables.input(input))
+                          .schema()));
+            }
+          }
+          view.evaluate(inputs, Partition.containing(now, Grain.DAY, pipeline.zone()));
         }
       } catch (BackfillException e) {
         faults.add(e);
@@ -107,8 +118,18 @@ final class CheckProject {
     refuse(faults);
     List<String> lines = new ArrayList<>();
     lines.add(
-        "The pipeline is valid. Tables: %d. Views: %d. Tests: %d."
-            .formatted(pipeline.tables().size(), pipeline.views().size(), pipeline.tests().size()));
+        "The pipeline is valid. Tables: %d. %sViews: %d. Tests: %d."
+            .formatted(
+                pipeline.tables().size(),
+                pipeline.snapshots().isEmpty()
+                    ? ""
+                    : "Snapshots: " + pipeline.snapshots().size() + ". ",
+                pipeline.views().size(),
+                pipeline.tests().size()));
+    tables
+        .snapshots()
+        .all()
+        .forEach(snapshot -> lines.addAll(snapshot.query().analysis().warnings()));
     tables.all().forEach(table -> lines.addAll(table.analysis().warnings()));
     return lines;
   }

@@ -83,6 +83,10 @@ record DiffSelection(Workspace at) {
                         notes)
                     : measured);
           }
+          bound
+              .plan()
+              .frozen()
+              .forEach(change -> change.describe(tables, false).ifPresent(notes::add));
           return new Result(result.id(), result.status(), tables, notes);
         });
   }
@@ -128,8 +132,8 @@ record DiffSelection(Workspace at) {
     }
     Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
     List<String> named = request.selection().tables();
+    Lineage.requireKnown(at.pipeline().tables().keySet(), named);
     if (request.selection().isScheduled()) {
-      Lineage.requireKnown(at.pipeline().tables().keySet(), named);
       if (named.isEmpty()
           || !named.stream()
               .allMatch(

@@ -24,10 +24,7 @@ record MoveRows(Workspace at) {
         only ->
             new Publish(at.pipeline(), at.progress(), at.launcher(), at.clock().now(), stage)
                 .run(
-                    () -> at.toRun(at.binder().withoutWork(stage.id(), stage.request())),
-                    act,
-                    at.pacer(Pace.DEFAULT),
-                    only));
+                    () -> at.toRun(at.binder().ofStage(stage)), act, at.pacer(Pace.DEFAULT), only));
   }
 
   Completion undo(BackfillRecord original, Request request, Act act, boolean dryRun) {

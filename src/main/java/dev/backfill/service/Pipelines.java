@@ -8,6 +8,7 @@ import dev.backfill.ledger.BackfillRecord;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -140,12 +141,12 @@ final class Pipelines {
     return flags.equals(given.flags()) ? given : loaded(load, flags);
   }
 
-  /** Refuses flags under which a table would need less approval than the file gives it. */
+  /** Refuses flags that would lift the approval or the freeze that the file gives a table. */
   private static Loaded loaded(Function<List<String>, Pipeline> load, SetFlags flags) {
     Pipeline pipeline = load.apply(flags.flags());
     // The file may need some of the flags to load at all, or to find its tables.
     for (SetFlags fewer :
-        Stream.of(new SetFlags(List.of()), flags.withoutTables(), flags.withoutApproval())
+        Stream.of(new SetFlags(List.of()), flags.withoutTables(), flags.withoutGuards())
             .distinct()
             .filter(some -> !some.equals(flags))
             .toList()) {
@@ -171,6 +172,17 @@ final class Pipelines {
               "Cannot lift the approval of " + guarded.name() + " with --set.",
               "the pipeline file says who must approve a change to that table, or to one that it reads.",
               "leave out the flag, and have the change approved; or try it in an environment.");
+        }
+        if (guarded.freeze() != null
+            && pipeline.tables().values().stream()
+                .anyMatch(
+                    table ->
+                        isAt(table, guarded)
+                            && !Objects.equals(table.freeze(), guarded.freeze()))) {
+          throw BackfillException.refused(
+              "Cannot change the freeze of " + guarded.name() + " with --set.",
+              "the pipeline file says which of its periods are closed.",
+              "leave out the flag, and change them with --stage and publish; or try it in an environment.");
         }
       }
     }

@@ -2,12 +2,14 @@ package dev.backfill.service;
 
 import dev.backfill.api.Request;
 import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.SnapshotTable;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.plan.Merged;
 import dev.backfill.plan.Plan;
 import dev.backfill.status.Estimates;
 import dev.backfill.status.Preview;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -22,11 +24,32 @@ record PlanBackfill(Workspace at) {
         RequestQueue.waitingFor(at.ledger(), request).stream()
             .map(queued)
             .reduce(bound.plan(), Merged::of);
-    List<String> refusals =
-        all.unapproved().stream()
-            .map(why -> why + " Only a run with --stage will be accepted.")
-            .toList();
-    Plan plan = Merged.of(all, new Plan(all.id(), List.of(), refusals));
+    List<String> notes = new ArrayList<>();
+    all.unapproved().forEach(why -> notes.add(why + " Only a run with --stage will be accepted."));
+    if (!all.frozen().isEmpty()) {
+      notes.add(
+          "Frozen periods would be computed again: "
+              + all.frozenInWords()
+              + "."
+              + (bound.plan().needsStage(request)
+                  ? " Only a run with --stage will be accepted."
+                  : ""));
+    }
+    for (SnapshotTable snapshot :
+        at.pipeline().environment() == null
+            ? bound.tables().snapshots().all()
+            : List.<SnapshotTable>of()) {
+      notes.add(
+          "A run first captures %s, whose rows %s."
+              .formatted(
+                  snapshot.spec().name(),
+                  snapshot.past().digests().isEmpty()
+                      ? "have no history yet"
+                      : snapshot.past().endsWith(snapshot.current())
+                          ? "are those of its last capture"
+                          : "have changed since its last capture"));
+    }
+    Plan plan = all.noting(notes);
     Duration startUp = Duration.ofNanos(System.nanoTime() - began);
     Optional<Preview.Estimate> estimate =
         trial

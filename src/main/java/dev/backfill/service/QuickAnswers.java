@@ -14,6 +14,7 @@ import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.BoundTables;
 import dev.backfill.bind.ChangeObserver;
 import dev.backfill.bind.PipelineKey;
+import dev.backfill.bind.SnapshotTable;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Reads;
 import dev.backfill.config.SourceSpec;
@@ -34,6 +35,7 @@ import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
 import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.TableModel;
+import dev.backfill.plan.WaitingStage;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.run.Completion;
 import dev.backfill.source.file.FileInput;
@@ -126,6 +128,7 @@ public final class QuickAnswers {
                     progress.stats(),
                     known.models,
                     known,
+                    StatusReader.snapshots(pipeline, progress.ledger(), names),
                     selection,
                     clock.now())));
   }
@@ -135,6 +138,7 @@ public final class QuickAnswers {
         !request.stage()
             && !request.selection().isPartial()
             && !request.selection().full()
+            && request.selection().latest().isEmpty()
             && request.acceptedChecks().isEmpty();
     return !isPlain
         ? Optional.empty()
@@ -152,10 +156,12 @@ public final class QuickAnswers {
               boolean isIdle =
                   plan.size() == 0
                       && plan.findings().isEmpty()
+                      && known.needsNoCapture(ledger)
                       && BackfillIds.unfinished(ledger, request, any -> true).isEmpty()
                       && ledger.backfill(id).filter(BackfillRecord::awaitsRun).isEmpty()
                       && (!request.selection().isScheduled()
                           || (RequestQueue.waitingFor(ledger, request).isEmpty()
+                              && WaitingStage.of(ledger, known.models, clock.now()).isEmpty()
                               && Transition.finishNightsBefore(id).applyTo(ledger).isEmpty()));
               List<String> notes =
                   Stream.concat(plan.notes().stream(), known.warnings()).distinct().toList();
@@ -188,7 +194,11 @@ public final class QuickAnswers {
       }
       List<String> involved =
           Lineage.involved(inOrder(last.reads), inOrder(last.checksRead), selection);
-      if (!last.tables.keySet().containsAll(involved)) {
+      if (!involved.stream()
+          .allMatch(
+              name ->
+                  (pipeline.snapshots().containsKey(name) ? last.states : last.tables)
+                      .containsKey(name))) {
         return Optional.empty();
       }
       Unchanged known = new Unchanged(last, involved);
@@ -219,6 +229,18 @@ public final class QuickAnswers {
           states.computeIfAbsent(name, this::stateOf);
         }
       }
+      for (SnapshotTable snapshot : bound.snapshots().all()) {
+        // Only a capture shows that the snapshot has what its sources have.
+        if (!snapshot.isCaptured() || !snapshot.query().analysis().functions().isEmpty()) {
+          return;
+        }
+        states.computeIfAbsent(snapshot.spec().name(), this::stateOf);
+        snapshot
+            .query()
+            .query()
+            .reads()
+            .forEach(source -> states.computeIfAbsent(source, this::stateOf));
+      }
       for (BoundTable table : bound.all()) {
         Optional<Set<String>> late =
             isSettled(table)
@@ -243,8 +265,10 @@ public final class QuickAnswers {
                   one ->
                       !one.getValue().isEmpty()
                           && bound
-                              .input(one.getKey())
-                              .pin()
+                              .snapshots()
+                              .find(one.getKey())
+                              .map(SnapshotTable::snapshotId)
+                              .or(() -> bound.input(one.getKey()).pin())
                               .filter(
                                   pin ->
                                       one.getValue().equals(pin)
@@ -304,7 +328,9 @@ public final class QuickAnswers {
     String folder =
         (source != null
                 ? source.location()
-                : requireNonNull(pipeline.tables().get(name)).location())
+                : requireNonNull(
+                        pipeline.tables().getOrDefault(name, pipeline.snapshots().get(name)))
+                    .location())
             .path();
     return folder == null
         ? ""
@@ -317,9 +343,8 @@ public final class QuickAnswers {
   private Map<String, Set<String>> inOrder(Map<String, Set<String>> byTable) {
     Map<String, Set<String>> ordered = new LinkedHashMap<>();
     pipeline
-        .tables()
-        .keySet()
-        .forEach(name -> ordered.put(name, requireNonNull(byTable.get(name))));
+        .stored()
+        .forEach(spec -> ordered.put(spec.name(), byTable.getOrDefault(spec.name(), Set.of())));
     return ordered;
   }
 
@@ -331,11 +356,13 @@ public final class QuickAnswers {
   private final class Unchanged implements Observations {
     private final LastRun last;
     private final List<TableModel> models = new ArrayList<>();
+    private final List<String> snapshots;
     private boolean hasGuessed;
 
     Unchanged(LastRun last, List<String> involved) {
       this.last = last;
-      for (String name : involved) {
+      this.snapshots = involved.stream().filter(pipeline.snapshots()::containsKey).toList();
+      for (String name : involved.stream().filter(pipeline.tables()::containsKey).toList()) {
         Table table = table(name);
         models.add(
             new TableModel(
@@ -345,6 +372,24 @@ public final class QuickAnswers {
                 table.obstacle,
                 table.inputs));
       }
+    }
+
+    /**
+     * The sources are as last captured, so a capture matters only to a partition that has ended
+     * since.
+     */
+    boolean needsNoCapture(Ledger ledger) {
+      return snapshots.stream()
+          .allMatch(
+              snapshot ->
+                  models.stream()
+                      .allMatch(
+                          table ->
+                              ledger
+                                      .captures(snapshot)
+                                      .ceilingKey(
+                                          table.partitionAt(clock.now()).start().toInstant())
+                                  != null));
     }
 
     Stream<String> warnings() {

@@ -42,7 +42,7 @@ record RequestQueue(Workspace at) {
     // Planned now, so that a mistake is refused now, and not in the night.
     BoundPlan bound = at.binder().plan(request);
     PreviewStamp.require(at.caller().seen(), bound::stamp, "queue this plan");
-    bound.plan().requireNoApproval();
+    bound.plan().requireAllowed(request);
     Map<String, TableIdentity> tables =
         new TreeMap<>(
             bound

@@ -1,10 +1,13 @@
 package dev.backfill.service;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.Status;
 import dev.backfill.bind.BoundPlan;
+import dev.backfill.bind.SnapshotTable;
 import dev.backfill.event.Action;
+import dev.backfill.event.Event;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
@@ -17,15 +20,69 @@ import dev.backfill.run.Completion;
 import dev.backfill.run.Launcher;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.PlanRunner;
+import dev.backfill.run.SparkHistory;
+import dev.backfill.run.commit.Capture;
+import dev.backfill.state.Scratch;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code run} and {@code resume}: plans a backfill, and takes it through its batches. */
 record RunBackfill(Workspace at) {
   Completion run(Request request, Pacer pacer) {
     BoundPlan bound = at.binder().plan(request);
-    Plan plan = bound.plan();
     PreviewStamp.require(at.caller().seen(), bound::stamp, "run this plan");
+    Completion done = afterCaptures(bound, captured -> run(captured, pacer));
+    return request.selection().isScheduled()
+        ? new Restate(at).after(done, bound.tables().models(), pacer)
+        : done;
+  }
+
+  /** At night, a capture that fails stops only the tables that read it. */
+  private Completion afterCaptures(BoundPlan bound, Function<BoundPlan, Completion> work) {
+    bound.plan().requireAllowed(bound.request());
+    List<String> notes = new ArrayList<>();
+    List<String> failures = new ArrayList<>();
+    for (SnapshotTable snapshot :
+        at.pipeline().environment() == null
+            ? bound.tables().snapshots().all()
+            : List.<SnapshotTable>of()) {
+      try (Scratch scratch = at.folders().scratch("capture")) {
+        new Capture<>(
+                at.progress(),
+                at.clock().clock(),
+                at.listener(),
+                new SparkHistory(snapshot, at.folders(), scratch))
+            .run()
+            .ifPresent(notes::add);
+      } catch (Exception e) {
+        BackfillException failure =
+            new BackfillException(
+                Status.FAILED,
+                "Cannot capture the snapshot " + snapshot.spec().name() + ".",
+                at.describe(e),
+                "remove the cause, and repeat the command.",
+                e);
+        if (!bound.request().selection().isScheduled()) {
+          throw failure;
+        }
+        snapshot.fail(failure);
+        failures.add(at.describe(failure));
+        at.listener()
+            .on(
+                new Event.ScheduleFailed(
+                    snapshot.spec().name() + " was not captured.", at.describe(e)));
+      }
+    }
+    Completion done = work.apply(bound.noting(notes));
+    return failures.isEmpty() ? done : done.noting(Status.FAILED, String.join(" ", failures));
+  }
+
+  private Completion run(BoundPlan bound, Pacer pacer) {
+    Request request = bound.request();
+    Plan plan = bound.plan();
     boolean isNight = request.selection().isScheduled();
     BackfillRecord earlier = at.ledger().backfill(plan.id()).orElse(null);
     Completion done;
@@ -99,10 +156,20 @@ record RunBackfill(Workspace at) {
           Action.STAGE,
           Lifecycle.next(backfill).stream().toList());
     }
-    return launch(bound, Lifecycle.Command.RESUME, backfill, backfill.kind(), targets, act, pacer);
+    return afterCaptures(
+        bound,
+        captured ->
+            launch(
+                captured,
+                Lifecycle.Command.RESUME,
+                backfill,
+                backfill.kind(),
+                targets,
+                act,
+                pacer));
   }
 
-  private Completion launch(
+  Completion launch(
       BoundPlan bound,
       Lifecycle.Command command,
       @Nullable BackfillRecord earlier,
@@ -111,7 +178,7 @@ record RunBackfill(Workspace at) {
       Act act,
       Pacer pacer) {
     Plan plan = bound.plan();
-    plan.requireNoApproval();
+
     bound.tables().newAliases().forEach(at.folders().fingerprintAliases()::add);
     // A request to stage that finds nothing to do leaves nothing to publish.
     boolean isEmpty = plan.size() == 0 && (earlier == null || !earlier.isOpen());

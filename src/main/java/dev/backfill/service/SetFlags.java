@@ -22,7 +22,8 @@ record SetFlags(List<String> flags) {
   private static final Pattern MAY_MOVE_A_TABLE =
       Pattern.compile("vars\\b.*|tables(\\.[^.]+(\\.path|\\.table)?)?");
   private static final Pattern ONLY_FOR_QUERIES =
-      Pattern.compile("(vars|sources|views)\\b.*|tables\\.[^.]+\\.(sql|class|checks|reads)\\b.*");
+      Pattern.compile(
+          "(vars|sources|views|snapshots\\.[^.]+\\.sql)\\b.*|tables\\.[^.]+\\.(sql|class|checks|reads)\\b.*");
 
   SetFlags overriddenBy(List<String> others) {
     Map<String, String> byKey = new LinkedHashMap<>();
@@ -36,12 +37,13 @@ record SetFlags(List<String> flags) {
   }
 
   SetFlags withoutTables() {
-    return without(Pattern.compile("(approval|tables)\\b.*"));
+    return without(Pattern.compile("(approval|freeze|tables)\\b.*"));
   }
 
-  /** Without any that is, or could hold, an {@code approval} block. */
-  SetFlags withoutApproval() {
-    return without(Pattern.compile("approval\\b.*|tables(\\.[^.]+(\\.approval\\b.*)?)?"));
+  /** Without any that is, or could hold, an {@code approval} or {@code freeze} block. */
+  SetFlags withoutGuards() {
+    return without(
+        Pattern.compile("(approval|freeze)\\b.*|tables(\\.[^.]+(\\.(approval|freeze)\\b.*)?)?"));
   }
 
   private SetFlags without(Pattern keys) {

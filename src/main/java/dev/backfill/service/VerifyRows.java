@@ -27,13 +27,19 @@ record VerifyRows(Workspace at) {
           "it is a relative difference.",
           "give one from 0 to below 1, such as 1e-9.");
     }
+    if (!request.selection().latest().isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot verify with --latest.",
+          "verify computes each partition from the capture that it saw.",
+          "leave out --latest, or use diff.");
+    }
     if (request.selection().isPartial()) {
       throw BackfillException.refused(
           "Cannot verify a part of a partition.",
           "verify compares whole partitions.",
           "leave out --where and --columns, or use diff.");
     }
-    BoundPlan bound = at.binder().withoutWork("verify", request);
+    BoundPlan bound = at.binder().withoutWork("verify", request, Map.of());
     Map<String, NavigableSet<Partition>> selected = at.binder().planner(bound).selectedOrFinished();
     List<TableResult> results = new ArrayList<>();
     List<String> notes = new ArrayList<>();

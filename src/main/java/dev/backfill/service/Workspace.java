@@ -66,6 +66,15 @@ record Workspace(
             pipeline.state(),
             loaded.locations(pipeline.tables().keySet()),
             loaded.locations(relocated));
+    ProgressTable production =
+        pipeline.environment() == null
+            ? progress
+            : new ProgressTable(
+                PinnedSession.forFewRows(callers, ZoneOffset.UTC),
+                files,
+                pipeline.productionState(),
+                Map.of(),
+                Map.of());
     return new Workspace(
         loaded,
         caller,
@@ -76,7 +85,7 @@ record Workspace(
         format,
         folders,
         progress,
-        new Binder(spark, pipeline, files, format, folders, progress, clock, listener));
+        new Binder(spark, pipeline, files, format, folders, progress, production, clock, listener));
   }
 
   /**

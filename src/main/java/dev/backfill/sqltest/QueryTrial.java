@@ -52,7 +52,7 @@ public final class QueryTrial {
               if (!table.query().reads().contains(name)) {
                 throw BackfillException.refused(
                     "Cannot use " + rows.key() + ".",
-                    "%s reads no source or table of that name.".formatted(table.name()),
+                    "%s reads no source, snapshot or table of that name.".formatted(table.name()),
                     "give rows of what it reads, itself or through views: "
                         + String.join(", ", new TreeSet<>(table.query().reads()))
                         + ".");

@@ -65,7 +65,8 @@ final class StoredForms {
       List<String> tables,
       boolean downstream,
       @Nullable String where,
-      @Nullable List<String> columns) {
+      @Nullable List<String> columns,
+      @Nullable List<String> latest) {
     static StoredSelection of(Selection s) {
       return new StoredSelection(
           s.start(),
@@ -77,7 +78,8 @@ final class StoredForms {
           s.tables(),
           s.downstream(),
           s.where(),
-          s.columns());
+          s.columns(),
+          s.latest());
     }
 
     Selection read() {
@@ -91,7 +93,8 @@ final class StoredForms {
           tables,
           downstream,
           where,
-          requireNonNullElse(columns, List.of()));
+          requireNonNullElse(columns, List.of()),
+          requireNonNullElse(latest, List.of()));
     }
   }
 

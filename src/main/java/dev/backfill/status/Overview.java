@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param backfills newest first; a queued request has the state {@code queued}
  */
-public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
+public record Overview(
+    List<Coverage> tables,
+    List<PipelineStatus.Snapshot> snapshots,
+    List<BackfillSummary> backfills) {
 
   public boolean isUpToDate() {
     return tables.stream().allMatch(table -> table.gaps().isEmpty());
@@ -25,6 +28,7 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
   public PipelineStatus asStatus() {
     return new PipelineStatus(
         tables.stream().map(Coverage::asStatus).toList(),
+        snapshots,
         backfills.stream()
             .map(
                 one ->
@@ -76,7 +80,8 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
                           cell.standing().label(),
                           cell.reason(),
                           cell.backfillId(),
-                          cell.error()))
+                          cell.error(),
+                          cell.frozen()))
               .toList(),
           ids);
     }
@@ -93,7 +98,8 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
       Standing standing,
       @Nullable Reason reason,
       @Nullable String backfillId,
-      @Nullable String error) {}
+      @Nullable String error,
+      boolean frozen) {}
 
   /** Where a partition stands. */
   public enum Standing implements Labelled {
@@ -105,6 +111,8 @@ public record Overview(List<Coverage> tables, List<BackfillSummary> backfills) {
     PENDING,
     MISSING,
     /** Keeps its rows, since an input has lost some of those that it read. */
-    EXPIRED
+    EXPIRED,
+    /** Frozen, and someone has cancelled the stage that held its change. */
+    DECLINED
   }
 }

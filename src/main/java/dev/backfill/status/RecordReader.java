@@ -13,10 +13,12 @@ import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
+import java.time.Clock;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,9 +28,11 @@ import org.jspecify.annotations.Nullable;
 public final class RecordReader {
   private final Pipeline pipeline;
   private final ProgressTable progress;
+  private final Clock clock;
   private @Nullable Records last;
 
-  public RecordReader(Pipeline pipeline, ProgressTable progress) {
+  public RecordReader(Pipeline pipeline, ProgressTable progress, Clock clock) {
+    this.clock = clock;
     this.pipeline = pipeline;
     this.progress = progress;
   }
@@ -63,14 +67,17 @@ public final class RecordReader {
       last =
           new Records(
               progress.sequence(),
-              new Overview(tables, StatusReader.summaries(ledger, Map.of())),
+              new Overview(
+                  tables,
+                  StatusReader.snapshots(pipeline, ledger, List.of()),
+                  StatusReader.summaries(ledger, Map.of())),
               backfills);
     }
     return last;
   }
 
   private Overview.Coverage coverage(Ledger ledger, TableSpec spec) {
-    TableModel table = new TableModel(spec, pipeline.zone(), "", null, List.of());
+    TableModel table = TableModel.bare(spec, pipeline.zone());
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = new HashMap<>();
     known.forEach(
@@ -83,12 +90,12 @@ public final class RecordReader {
             .reduce((older, newer) -> newer)
             .stream()
             .flatMap(logic -> logic.upstream().stream())
-            .map(name -> new TablePlan.InputPlan(name, "", true, true))
+            .map(name -> new TablePlan.InputPlan(name, "", "table", true))
             .toList();
     return new Overview.Coverage(
         spec.name(),
         spec.grain(),
-        StatusReader.cells(ledger, table, known, reasons),
+        StatusReader.cells(ledger, table, known, reasons, Set.of(), clock.instant()),
         ledger.lastProcessed(table).orElse(null),
         spec.description(),
         Map.of(),

@@ -1,11 +1,15 @@
 package dev.backfill.status;
 
+import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Selection;
+import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.Frozen;
 import dev.backfill.plan.Gaps;
 import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Observations;
@@ -17,6 +21,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
@@ -44,6 +49,7 @@ public final class StatusReader {
       Map<String, ProgressTable.RunStats> stats,
       List<TableModel> tables,
       Observations observed,
+      List<PipelineStatus.Snapshot> snapshots,
       Selection selection,
       Instant now) {
     Staleness staleness = new Staleness(ledger, observed, tables, now, false);
@@ -53,7 +59,31 @@ public final class StatusReader {
             .filter(table -> named.contains(table.name()))
             .map(table -> coverage(ledger, staleness, table, now))
             .toList(),
+        snapshots,
         summaries(ledger, stats));
+  }
+
+  /** The named snapshots, or all, as production's ledger has them. */
+  public static List<PipelineStatus.Snapshot> snapshots(
+      Pipeline pipeline, Ledger production, List<String> names) {
+    return pipeline.snapshots().values().stream()
+        .filter(
+            spec ->
+                names.isEmpty()
+                    || names.stream().map(Lineage::nameIn).anyMatch(spec.name()::equals))
+        .map(
+            spec -> {
+              NavigableMap<Instant, Evidence> captures = production.captures(spec.name());
+              return captures.isEmpty()
+                  ? new PipelineStatus.Snapshot(spec.name(), spec.description(), 0, null, 0)
+                  : new PipelineStatus.Snapshot(
+                      spec.name(),
+                      spec.description(),
+                      captures.size(),
+                      captures.lastKey(),
+                      captures.lastEntry().getValue().digest().rows());
+            })
+        .toList();
   }
 
   static List<BackfillSummary> summaries(Ledger ledger, Map<String, ProgressTable.RunStats> stats) {
@@ -67,13 +97,14 @@ public final class StatusReader {
       Ledger ledger, Staleness staleness, TableModel table, Instant now) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
+    Set<Partition> excused = staleness.excused(table);
     return new Overview.Coverage(
         table.name(),
         table.grain(),
-        cells(ledger, table, known, reasons),
+        cells(ledger, table, known, reasons, excused, now),
         ledger.lastProcessed(table).orElse(null),
         table.spec().description(),
-        Gaps.of(table, known, reasons, now),
+        Gaps.of(table, known, reasons, excused, now),
         table.planOf(List.of(), List.of(), Map.of()).inputs());
   }
 
@@ -81,7 +112,10 @@ public final class StatusReader {
       Ledger ledger,
       TableModel table,
       NavigableSet<Partition> known,
-      Map<Partition, Reason> reasons) {
+      Map<Partition, Reason> reasons,
+      Set<Partition> excused,
+      Instant now) {
+    Frozen frozen = new Frozen(ledger, table, now);
     return known.isEmpty()
         ? List.of()
         : table
@@ -92,12 +126,19 @@ public final class StatusReader {
                         ledger,
                         table.name(),
                         partition,
-                        known.contains(partition) ? reasons.get(partition) : Reason.MISSING))
+                        known.contains(partition) ? reasons.get(partition) : Reason.MISSING,
+                        excused.contains(partition),
+                        frozen.holds(partition)))
             .toList();
   }
 
   private static Overview.Cell cell(
-      Ledger ledger, String table, Partition partition, @Nullable Reason reason) {
+      Ledger ledger,
+      String table,
+      Partition partition,
+      @Nullable Reason reason,
+      boolean isExcused,
+      boolean isFrozen) {
     Optional<Entry> settled = ledger.settled(table, partition);
     Optional<String> staged =
         ledger.staged(table, partition).stream()
@@ -105,23 +146,18 @@ public final class StatusReader {
             .filter(id -> settled.filter(entry -> entry.backfillId().equals(id)).isEmpty())
             .findFirst();
     Optional<String> claimant = ledger.claimant(table, partition).map(BackfillRecord::id);
+    Optional<String> declined =
+        ledger.declinedIn(table, partition).filter(id -> isExcused && reason != null);
     Overview.Standing standing =
         staged.isPresent()
             ? Overview.Standing.STAGED
-            : reason == Reason.FAILED
-                ? Overview.Standing.FAILED
-                : claimant.isPresent()
-                    ? Overview.Standing.PENDING
-                    : reason == null
-                        ? Overview.Standing.DONE
-                        : reason == Reason.MISSING
-                            ? Overview.Standing.MISSING
-                            : reason == Reason.EXPIRED
-                                ? Overview.Standing.EXPIRED
-                                : Overview.Standing.STALE;
+            : claimant.isPresent() && reason != Reason.FAILED
+                ? Overview.Standing.PENDING
+                : declined.isPresent() ? Overview.Standing.DECLINED : standingFor(reason);
     String id =
         staged
             .or(() -> reason == Reason.FAILED ? Optional.empty() : claimant)
+            .or(() -> declined)
             .or(() -> settled.map(Entry::backfillId))
             .orElse(null);
     return new Overview.Cell(
@@ -129,6 +165,19 @@ public final class StatusReader {
         standing,
         standing == Overview.Standing.STALE ? reason : null,
         id,
-        reason == Reason.EXPIRED ? null : settled.map(Entry::error).orElse(null));
+        reason == Reason.EXPIRED ? null : settled.map(Entry::error).orElse(null),
+        isFrozen);
+  }
+
+  private static Overview.Standing standingFor(@Nullable Reason reason) {
+    if (reason == null) {
+      return Overview.Standing.DONE;
+    }
+    return switch (reason) {
+      case FAILED -> Overview.Standing.FAILED;
+      case MISSING -> Overview.Standing.MISSING;
+      case EXPIRED -> Overview.Standing.EXPIRED;
+      default -> Overview.Standing.STALE;
+    };
   }
 }

@@ -47,7 +47,8 @@ public record StoredRows(
     if (snapshot == null) {
       return new StoredRows(null, planned, new Summaries(Map.of()), null);
     }
-    Layout layout = TableShape.layoutOf(spec, planned.zone(), snapshot.rows().schema());
+    Layout layout =
+        TableShape.layoutOf(spec, planned.zone(), snapshot.rows().schema()).within(planned.scope());
     Dataset<Row> cut = layout.cut(snapshot.rows(), partitions);
     Dataset<Row> rows = mayHold && snapshot.bytes() < SMALL_TABLE_BYTES ? cached(cut) : cut;
     return new StoredRows(snapshot, layout, Summaries.of(rows, layout), rows);

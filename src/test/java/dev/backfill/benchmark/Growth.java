@@ -103,7 +103,8 @@ public final class Growth {
                           null,
                           first.setup(),
                           first.acts(),
-                          null))
+                          null,
+                          List.of()))
               .toList();
       progress.append(ledger -> new ProgressStore.Append(copies, List.of()));
     }

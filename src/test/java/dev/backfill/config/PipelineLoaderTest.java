@@ -90,6 +90,7 @@ class PipelineLoaderTest {
                         null,
                         2)),
                 Map.of(),
+                Map.of(),
                 Map.of(
                     "revenue",
                     new TableSpec(
@@ -112,11 +113,13 @@ class PipelineLoaderTest {
                         null,
                         new Figures(List.of(), List.of()),
                         Approval.NONE,
+                        null,
                         null)),
                 Map.of(),
                 Map.of(),
                 new ConsoleSpec(null, null, List.of(), List.of()),
-                null));
+                null,
+                "/my work/warehouse/_backfill"));
   }
 
   @Test
@@ -212,6 +215,7 @@ class PipelineLoaderTest {
                 "Weekly",
                 new Figures(List.of(), List.of()),
                 Approval.NONE,
+                null,
                 null));
   }
 

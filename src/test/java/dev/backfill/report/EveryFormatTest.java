@@ -103,8 +103,11 @@ class EveryFormatTest {
                 new Overview.Coverage(
                     "revenue",
                     Grain.DAY,
-                    List.of(new Overview.Cell(day, Overview.Standing.FAILED, null, "fix", SECRET)),
+                    List.of(
+                        new Overview.Cell(
+                            day, Overview.Standing.FAILED, null, "fix", SECRET, false)),
                     null)),
+            List.of(),
             List.of(summary));
     JsonReport json = new JsonReport(Examples.REDACT);
     return List.of(

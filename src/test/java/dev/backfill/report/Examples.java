@@ -116,7 +116,7 @@ public final class Examples {
         table,
         partitions.get(0).grain(),
         null,
-        Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", true, true)).toList(),
+        Arrays.stream(upstream).map(name -> new InputPlan(name, "its day", "table", true)).toList(),
         partitions.stream().map(partition -> new Work(partition, Reason.MISSING, false)).toList(),
         List.of(),
         Map.of());

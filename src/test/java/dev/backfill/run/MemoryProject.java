@@ -220,7 +220,7 @@ final class MemoryProject implements Project {
     if (plan.size() == 0 && earlier == null) {
       return launcher(listener).idle(Action.of(request), plan, Map.of(), false).result();
     }
-    plan.requireNoApproval();
+    plan.requireAllowed(request);
     Map<String, List<Window>> scope = new LinkedHashMap<>();
     Map<String, BackfillRecord.TableLogic> logic = new LinkedHashMap<>();
     for (TablePlan table : plan.tables()) {

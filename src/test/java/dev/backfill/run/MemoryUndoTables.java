@@ -3,6 +3,7 @@ package dev.backfill.run;
 import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
 import dev.backfill.run.commit.Sink;
@@ -53,7 +54,11 @@ record MemoryUndoTables(
 
   @Override
   public RunTables with(
-      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+      String table,
+      String logic,
+      Map<String, String> former,
+      Map<String, Map<Partition, Evidence>> pinned,
+      boolean beforeColumnsGoBack) {
     return withLogic.apply(table, logic);
   }
 

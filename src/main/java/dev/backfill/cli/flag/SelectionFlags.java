@@ -79,9 +79,29 @@ public final class SelectionFlags {
       description = "With one --table: change only these columns, pairing rows by its key.")
   List<String> columns = new ArrayList<>();
 
+  @Option(
+      names = "--latest",
+      paramLabel = "SNAPSHOT",
+      split = ",",
+      preprocessor = FlagValues.CommaList.class,
+      converter = FlagValues.Name.class,
+      description =
+          "Let the partitions see this snapshot's newest capture, not that of their own time.")
+  List<String> latest = new ArrayList<>();
+
   public Selection selection() {
     return new Selection(
-        start, end, dates, exclude, full, affectedBy, tables, !noDownstream, where, columns);
+        start,
+        end,
+        dates,
+        exclude,
+        full,
+        affectedBy,
+        tables,
+        !noDownstream,
+        where,
+        columns,
+        latest);
   }
 
   /** A request for this selection, with everything else at its default. */

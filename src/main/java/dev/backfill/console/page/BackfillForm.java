@@ -66,6 +66,7 @@ record BackfillForm(Params params) {
             params.all("table"),
             true,
             null,
+            List.of(),
             List.of()),
         Pace.DEFAULT,
         params.orNull("id"),

@@ -148,7 +148,7 @@ final class BackfillPage {
     Preview preview = answer.value();
     return preview == null
         ? view
-        : NewBackfillPage.planned(view, preview).put("seen", preview.stamp());
+        : NewBackfillPage.planned(view, preview, record.request()).put("seen", preview.stamp());
   }
 
   private String command(String action, BackfillRecord record) {

@@ -74,10 +74,10 @@ final class NewBackfillPage {
     ZonedDateTime now = context.settings().clock().instant().atZone(context.pipeline().zone());
     Params hidden =
         form.fields().with("seen", preview.stamp()).with("made-id", BackfillIds.fresh("run", now));
-    return planned(view, preview).put("fields", hidden.fields());
+    return planned(view, preview, request).put("fields", hidden.fields());
   }
 
-  static View planned(View view, Preview preview) {
+  static View planned(View view, Preview preview, Request request) {
     Plan plan = preview.plan();
     List<Work> work = new ArrayList<>();
     for (TablePlan table : plan.tables()) {
@@ -105,6 +105,6 @@ final class NewBackfillPage {
                 : Words.count(plan.size(), "partition") + " to compute" + time + ".")
         .put("work", work)
         .put("notes", plan.notes())
-        .put("isRunnable", plan.size() > 0 && plan.unapproved().isEmpty());
+        .put("isRunnable", plan.size() > 0 && !plan.needsStage(request));
   }
 }

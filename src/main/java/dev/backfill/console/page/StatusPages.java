@@ -142,7 +142,9 @@ final class StatusPages {
 
   private static List<Problem> problems(Overview.Coverage table) {
     Map<CalendarSign, List<Partition>> notDone = bySign(table);
-    notDone.keySet().removeAll(Set.of(CalendarSign.DONE, CalendarSign.EXPIRED));
+    notDone
+        .keySet()
+        .removeAll(Set.of(CalendarSign.DONE, CalendarSign.EXPIRED, CalendarSign.DECLINED));
     List<Problem> problems = new ArrayList<>();
     notDone.forEach(
         (sign, some) ->

@@ -86,6 +86,7 @@ public final class Labelling {
     if (!varying.containsKey(node.target())) {
       boolean varies =
           isInput(node)
+              || Versions.isInput(node)
               || TimeParameter.isMark(node)
               || node.parts().stream().anyMatch(this::varies);
       varying.put(node.target(), varies);
@@ -102,7 +103,18 @@ public final class Labelling {
 
   /** The step's own columns, and the label last. */
   public LabelledPlan of(CatalystNode step) {
-    if (!varies(step)) {
+    Versions versions = Versions.of(step, this).orElse(null);
+    if (versions != null) {
+      LabelledPlan labels = everyLabel();
+      return labels
+          .under(
+              Catalyst.join(
+                  versions.plan(),
+                  labels.plan(),
+                  "Inner",
+                  Optional.of(versions.isSeenBy(labels.label()))))
+          .select(step.output());
+    } else if (!varies(step)) {
       return LabelledPlan.of(Catalyst.join(step, everyLabel().plan(), "Cross", Optional.empty()));
     } else if (isInput(step)) {
       // A name of its own tells the sides of a self-join apart.
@@ -260,6 +272,21 @@ public final class Labelling {
       return rows.under(joined(step, left, rows.plan(), rows.label(), Optional.empty()))
           .select(step.output());
     }
+    // Nor does a snapshot, of which each row of the other side picks its version.
+    Optional<Versions> ofRight = Versions.of(right, this).filter(any -> !keepsRight);
+    Versions versions =
+        ofRight.or(() -> Versions.of(left, this).filter(any -> !keepsLeft)).orElse(null);
+    if (versions != null) {
+      LabelledPlan rows = of(ofRight.isPresent() ? left : right);
+      return rows.under(
+              joined(
+                  step,
+                  ofRight.isPresent() ? rows.plan() : versions.plan(),
+                  ofRight.isPresent() ? versions.plan() : rows.plan(),
+                  rows.label(),
+                  Optional.of(versions.isSeenBy(rows.label()))))
+          .select(step.output());
+    }
     LabelledPlan one = of(left);
     LabelledPlan other = of(right);
     CatalystNode label =
@@ -406,10 +433,21 @@ public final class Labelling {
   }
 
   private CatalystNode correlated(CatalystNode subquery, CatalystNode label) {
+    CatalystNode body = subquery.node("plan");
     return Catalyst.call(
         subquery,
         "copy",
-        ofOuterLabel(subquery.node("plan"), label),
+        Versions.of(body, this)
+            .filter(any -> subquery.is("Exists", "ListQuery"))
+            .map(
+                versions ->
+                    project(
+                        body.output(),
+                        Catalyst.plan(
+                            "Filter",
+                            versions.isSeenBy(expression("OuterReference", label)),
+                            versions.plan())))
+            .orElseGet(() -> ofOuterLabel(body, label)),
         plus(subquery.nodes("outerAttrs"), label));
   }
 

@@ -1,6 +1,7 @@
 package dev.backfill.query.label;
 
 import static dev.backfill.query.catalyst.Obstacle.require;
+import static org.apache.spark.sql.functions.lit;
 
 import dev.backfill.query.Batching;
 import dev.backfill.query.InputShape;
@@ -13,12 +14,14 @@ import dev.backfill.rows.SafeCast;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Reach;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -107,7 +110,13 @@ public record LabellingTrial(
     Map<String, Dataset<Row>> frames = new HashMap<>();
     for (InputShape input : inputs) {
       Dataset<Row> rows = spark.createDataFrame(List.<Row>of(), input.schema());
-      frames.put(input.key(), input.time() == null ? rows : Labels.withFirstLabel(rows));
+      Column anyTime = lit(Instant.EPOCH);
+      frames.put(
+          input.key(),
+          input.isAsOf()
+              ? Labels.versions(
+                  rows, input.schema(), anyTime, anyTime, List.of(Instant.EPOCH, Instant.EPOCH))
+              : input.time() == null ? rows : Labels.withFirstLabel(rows));
     }
     return frames;
   }

@@ -14,6 +14,7 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Labelled;
 import dev.backfill.api.Measure;
 import dev.backfill.api.PartitionResult;
+import dev.backfill.api.PipelineStatus;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Result;
 import dev.backfill.api.Segment;
@@ -39,6 +40,7 @@ import dev.backfill.time.Partition;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -125,6 +127,11 @@ public final class JsonReport {
         new Fields()
             .put("status", verdict)
             .putEach("tables", overview.tables(), this::coverage)
+            .put(
+                "snapshots",
+                overview.snapshots().isEmpty()
+                    ? null
+                    : overview.snapshots().stream().map(this::snapshot).toList())
             .putEach("backfills", overview.backfills(), this::summary));
   }
 
@@ -310,7 +317,7 @@ public final class JsonReport {
             input ->
                 new Fields()
                     .put("name", input.name())
-                    .put("kind", input.isTable() ? "table" : "source")
+                    .put("kind", input.kind())
                     .put("window", input.window())
                     .put("tells_changes", input.tellsChanges()));
   }
@@ -370,6 +377,16 @@ public final class JsonReport {
         .putEach("partitions", table.cells(), this::cell);
   }
 
+  private Fields snapshot(PipelineStatus.Snapshot snapshot) {
+    Instant last = snapshot.lastCapture();
+    return new Fields()
+        .put("name", snapshot.name())
+        .put("description", redacted(snapshot.description()))
+        .put("captures", snapshot.captures())
+        .put("last_capture", last == null ? null : last.toString())
+        .put("rows", snapshot.rows());
+  }
+
   private static Fields gap(Map.Entry<Reason, List<Partition>> gap) {
     return new Fields()
         .put("reason", gap.getKey())
@@ -382,6 +399,7 @@ public final class JsonReport {
         .put("partition", cell.partition().id())
         .put("standing", cell.standing())
         .put("reason", cell.reason())
+        .put("frozen", cell.frozen() ? true : null)
         .put("backfill_id", cell.backfillId())
         .put("error", redacted(cell.error()));
   }

@@ -18,6 +18,7 @@ public enum CalendarSign {
   STAGED('S', "staged"),
   MISSING('.', "missing"),
   EXPIRED('e', "expired"),
+  DECLINED('d', "declined"),
   DONE('#', "done");
 
   private final char sign;
@@ -44,6 +45,7 @@ public enum CalendarSign {
       case PENDING -> PENDING;
       case MISSING -> MISSING;
       case EXPIRED -> EXPIRED;
+      case DECLINED -> DECLINED;
       case STALE ->
           switch (requireNonNullElse(cell.reason(), Reason.FORCED)) {
             case UNDONE -> UNDONE;

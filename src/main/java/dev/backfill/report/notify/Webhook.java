@@ -39,8 +39,8 @@ import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a Slack-style webhook before numbers move, and after. Staging moves none, so it is not
- * announced.
+ * Tells a Slack-style webhook before numbers move, and after. Staging moves none, so only the
+ * waiting stage is announced.
  *
  * <p>The address is a secret. Exceptions may quote it, so their messages are never passed on.
  */
@@ -73,6 +73,8 @@ public final class Webhook implements Listener {
       starting(started.plan(), started.action(), started.reason());
     } else if (event instanceof Event.Ended ended) {
       ended(ended.result(), ended.action(), ended.reason());
+    } else if (event instanceof Event.Restated restated) {
+      restated(restated.stage());
     } else if (event instanceof Event.Aborted aborted) {
       send(
           aborted.action(),
@@ -107,6 +109,21 @@ public final class Webhook implements Listener {
     }
     result.notes().forEach(note -> lines.add("Note: " + quote(note)));
     send(action, lines);
+  }
+
+  /** Its notes say which frozen months would move, so they come first. */
+  private void restated(Result stage) {
+    List<String> lines =
+        opening(
+            "Frozen periods would move. The change waits in the stage %1$s: review it with diff %1$s, and publish or cancel it."
+                .formatted(stage.id()),
+            null);
+    stage.notes().forEach(note -> lines.add(quote(note)));
+    for (TableResult table : stage.tables()) {
+      lines.add(table.name() + ":");
+      details(table).forEach(line -> lines.add("    " + line));
+    }
+    send(Action.RUN, lines);
   }
 
   /** A table's failures, the measures that moved, and its segments. */

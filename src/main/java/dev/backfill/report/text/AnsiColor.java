@@ -26,7 +26,7 @@ enum AnsiColor {
       case WRITTEN -> GOOD;
       case CLEARED, BLOCKED, EXPIRED -> WARNING;
       case FAILED -> BAD;
-      case STAGED, PENDING -> WAITING;
+      case STAGED, PENDING, FROZEN -> WAITING;
       case UNCHANGED, SKIPPED -> PLAIN;
     };
   }
@@ -45,7 +45,7 @@ enum AnsiColor {
       case DONE -> GOOD;
       case FAILED -> BAD;
       case PENDING, STAGED -> WAITING;
-      case MISSING, EXPIRED -> PLAIN;
+      case MISSING, EXPIRED, DECLINED -> PLAIN;
       default -> WARNING;
     };
   }

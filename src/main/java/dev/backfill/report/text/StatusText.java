@@ -1,5 +1,8 @@
 package dev.backfill.report.text;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.backfill.api.PipelineStatus;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.report.model.CalendarSign;
 import dev.backfill.report.model.FailureGroup;
@@ -10,13 +13,16 @@ import dev.backfill.status.Overview.Cell;
 import dev.backfill.status.Overview.Coverage;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +33,7 @@ final class StatusText {
   private StatusText() {}
 
   static void print(TextLines screen, Overview overview) {
+    overview.snapshots().forEach(snapshot -> snapshot(screen, snapshot));
     overview.tables().forEach(table -> table(screen, table));
     List<BackfillSummary> queued =
         overview.backfills().stream().filter(StatusText::isQueued).toList();
@@ -58,15 +65,61 @@ final class StatusText {
         behind.isEmpty() ? AnsiColor.GOOD : AnsiColor.BAD,
         behind.isEmpty()
             ? "Every closed partition is up to date"
-                + (hasExpired ? ", or past its retention." : ".")
+                + (hasExpired ? ", or past its retention" : "")
+                + (overview.tables().stream().anyMatch(table -> !keptFrozen(table).isEmpty())
+                    ? ", or frozen."
+                    : ".")
             : "Not up to date: "
                 + Words.share(behind.size(), overview.tables().size(), "table")
                 + ".");
-    for (Coverage table : behind) {
-      screen.heading(table.table());
-      RangeList kinds = new RangeList();
-      table.gaps().forEach((why, gap) -> kinds.add(AnsiColor.of(why), why.label(), gap));
-      kinds.print(screen);
+    for (Coverage table : overview.tables()) {
+      Map<CalendarSign, List<Cell>> frozen = keptFrozen(table);
+      if (!table.gaps().isEmpty() || !frozen.isEmpty()) {
+        screen.heading(table.table());
+        RangeList kinds = new RangeList();
+        table.gaps().forEach((why, gap) -> kinds.add(AnsiColor.of(why), why.label(), gap));
+        frozen.forEach(
+            (sign, cells) ->
+                kinds.add(
+                    AnsiColor.of(sign),
+                    sign == CalendarSign.STAGED
+                        ? "frozen, change waits"
+                        : "frozen, change declined",
+                    cells.stream().map(Cell::partition).toList(),
+                    backfillsOf(sign, cells)));
+        kinds.print(screen);
+      }
+    }
+  }
+
+  /** The frozen partitions that are no gap, though they would change. */
+  private static Map<CalendarSign, List<Cell>> keptFrozen(Coverage table) {
+    Set<Partition> gaps = table.gaps().values().stream().flatMap(List::stream).collect(toSet());
+    return table.cells().stream()
+        .filter(
+            cell ->
+                cell.frozen()
+                    && !gaps.contains(cell.partition())
+                    && (cell.standing() == Overview.Standing.STAGED
+                        || cell.standing() == Overview.Standing.DECLINED))
+        .collect(Collectors.groupingBy(CalendarSign::of, TreeMap::new, Collectors.toList()));
+  }
+
+  private static void snapshot(TextLines screen, PipelineStatus.Snapshot snapshot) {
+    screen.gap();
+    Instant last = snapshot.lastCapture();
+    screen
+        .add(AnsiColor.STRONG, snapshot.name())
+        .line(
+            last == null
+                ? ": a snapshot, never captured"
+                : ": a snapshot of " + Words.count(snapshot.rows(), "row"));
+    if (snapshot.description() != null) {
+      screen.prose(AnsiColor.QUIET, "  ", snapshot.description());
+    }
+    if (last != null) {
+      screen.prose(
+          "  ", Words.count(snapshot.captures(), "capture") + ", the last at " + Words.time(last));
     }
   }
 
@@ -114,6 +167,10 @@ final class StatusText {
       String label = mark.sign() + " " + mark.meaning();
       legend.add(AnsiColor.of(mark), label, partitions, backfillsOf(mark, kind.getValue()));
     }
+    legend.add(
+        AnsiColor.PLAIN,
+        "  frozen",
+        table.cells().stream().filter(Cell::frozen).map(Cell::partition).toList());
     legend.print(screen);
     screen.failures(FailureGroup.grouped(errors));
   }
@@ -122,6 +179,7 @@ final class StatusText {
   private static String backfillsOf(CalendarSign mark, List<Cell> cells) {
     if (mark != CalendarSign.FAILED
         && mark != CalendarSign.STAGED
+        && mark != CalendarSign.DECLINED
         && mark != CalendarSign.PENDING) {
       return "";
     }

@@ -156,6 +156,12 @@ public final class Journal {
             id, table, partition.id(), kind, reason, startedAt, clock.instant(), error, evidence));
   }
 
+  /** Adds the rows that a frozen partition did not take, and ends the claim on it. */
+  public void withhold(String table, Partition partition, Evidence rows) {
+    deferred.add(Entry.unowned(table, partition.id(), Entry.Kind.WITHHELD, clock.instant(), rows));
+    add(table, partition, Entry.Kind.SKIPPED, null, clock.instant(), null, null);
+  }
+
   /** Whether the table did not exist when the backfill began, and its id is still to be noted. */
   public boolean lacksIdOf(String table) {
     return record()

@@ -14,6 +14,7 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.ApprovalGate;
 import dev.backfill.plan.Expiry;
+import dev.backfill.plan.Frozen;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Plan;
@@ -67,6 +68,10 @@ final class Recomputation {
   private final Map<List<String>, String> replacedLast = new HashMap<>();
 
   private final Map<String, String> former = new LinkedHashMap<>();
+
+  /** By table, the evidence from before the backfill where that has chosen other captures. */
+  private final Map<String, Map<Partition, Evidence>> pinned = new HashMap<>();
+
   private boolean columnsAreToGoBack;
 
   Recomputation(
@@ -87,19 +92,28 @@ final class Recomputation {
    */
   void learn(Restoration part, List<Entry> entries) {
     String table = part.table();
-    Map<String, String> written = new HashMap<>();
+    Ledger ledger = progress.ledger();
+    Map<String, Evidence> written = new HashMap<>();
     entries.stream()
         .filter(entry -> entry.table().equals(table) && entry.evidence() != null)
-        .forEach(entry -> written.put(entry.partition(), entry.requireEvidence().logic()));
+        .forEach(entry -> written.put(entry.partition(), entry.requireEvidence()));
     for (Partition partition :
         original.kind() == BackfillRecord.Kind.SCHEDULED
             ? Set.<Partition>of()
             : part.partitions()) {
       Evidence prior = part.first(partition).item().prior();
+      Evidence own = written.get(partition.id());
       String brought =
-          written.getOrDefault(
-              partition.id(), requireNonNull(original.tables().get(table)).fingerprint());
+          own != null ? own.logic() : requireNonNull(original.tables().get(table)).fingerprint();
       if (prior != null) {
+        if (own != null
+            && !own.pins().equals(prior.pins())
+            && ledger
+                .evidence(table, partition)
+                .filter(stored -> stored.pins().equals(own.pins()))
+                .isPresent()) {
+          pinned.computeIfAbsent(table, name -> new HashMap<>()).put(partition, prior);
+        }
         replaced.put(List.of(table, partition, brought), prior.logic());
         if (!prior.logic().equals(brought)) {
           replacedLast.put(List.of(table, brought), prior.logic());
@@ -107,6 +121,14 @@ final class Recomputation {
         }
       }
     }
+  }
+
+  /** Which of a table's partitions are frozen now. */
+  Predicate<Partition> frozenIn(String table) {
+    TableSpec spec = pipeline.tables().get(table);
+    return spec == null
+        ? partition -> false
+        : new Frozen(progress.ledger(), TableModel.bare(spec, pipeline.zone()), now)::holds;
   }
 
   /** Until then, the old queries need not fit the tables. */
@@ -121,13 +143,14 @@ final class Recomputation {
   }
 
   /**
-   * Whether later loads have only carried on the logic that the backfill put in the place of
-   * another.
+   * Whether later loads have only carried on the logic, or the capture, that the backfill put in
+   * the place of another.
    */
   boolean carriesItsLogic(String table, Partition partition, Evidence stored) {
-    return !replaced
-        .getOrDefault(List.of(table, partition, stored.logic()), stored.logic())
-        .equals(stored.logic());
+    return pinned.getOrDefault(table, Map.of()).containsKey(partition)
+        || !replaced
+            .getOrDefault(List.of(table, partition, stored.logic()), stored.logic())
+            .equals(stored.logic());
   }
 
   /** The partitions that were written since, from rows of the {@code changed} ones. */
@@ -138,8 +161,7 @@ final class Recomputation {
     NavigableSet<Partition> own = new TreeSet<>(changed.getOrDefault(table, new TreeSet<>()));
     NavigableMap<Partition, Evidence> readers = new TreeMap<>();
     Map<String, Predicate<Partition>> readsChange = new HashMap<>();
-    for (Partition partition :
-        ledger.known(new TableModel(spec, pipeline.zone(), "", null, List.of()))) {
+    for (Partition partition : ledger.known(TableModel.bare(spec, pipeline.zone()))) {
       Evidence stored = ledger.evidence(table, partition).orElse(null);
       Entry write = ledger.lastWrite(table, partition).orElse(null);
       if (stored == null
@@ -416,6 +438,6 @@ final class Recomputation {
   }
 
   private RunTables with(String table, String logic) {
-    return tables.with(table, logic, former, columnsAreToGoBack);
+    return tables.with(table, logic, former, pinned, columnsAreToGoBack);
   }
 }

@@ -14,6 +14,7 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Definition;
 import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
 import dev.backfill.run.RunTables;
@@ -100,17 +101,25 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
 
   @Override
   public RunTables with(
-      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+      String table,
+      String logic,
+      Map<String, String> former,
+      Map<String, Map<Partition, Evidence>> pinned,
+      boolean beforeColumnsGoBack) {
     return bound.computeIfAbsent(
         List.of(table, logic, beforeColumnsGoBack),
-        key -> bind(table, logic, former, beforeColumnsGoBack));
+        key -> bind(table, logic, former, pinned, beforeColumnsGoBack));
   }
 
   /**
    * The fingerprint proves that what is on record, with the file's other keys, is that very logic.
    */
   private RunTables bind(
-      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack) {
+      String table,
+      String logic,
+      Map<String, String> former,
+      Map<String, Map<Partition, Evidence>> pinned,
+      boolean beforeColumnsGoBack) {
     Pipeline allFormer = pipeline;
     for (Map.Entry<String, String> other : former.entrySet()) {
       allFormer = recorded(allFormer, other.getKey(), other.getValue());
@@ -128,7 +137,9 @@ public final class StoredUndoTables implements UndoTables<Replacement> {
             binder
                 .with(candidate)
                 .withoutWork(
-                    original.id(), (beforeColumnsGoBack ? request.full() : request).build());
+                    original.id(),
+                    (beforeColumnsGoBack ? request.full() : request).build(),
+                    pinned);
         if (plan.tables().get(table).model().logic().equals(logic)) {
           return toRun.apply(plan);
         }

@@ -39,6 +39,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -170,6 +171,17 @@ final class UndoPlan<R> {
       }
     }
     recomputation.columnsAreToGoBack(false);
+    parts.values().forEach(this::requireNotFrozen);
+  }
+
+  private void requireNotFrozen(Part<R> part) {
+    List<Partition> frozen =
+        part.partitions().stream().filter(recomputation.frozenIn(part.table())).toList();
+    if (!frozen.isEmpty() && !force) {
+      throw refused(
+          "%s of %s is frozen".formatted(Partition.fold(frozen), part.table()),
+          "pass --force to change a closed period all the same; with --dry-run, that shows how far it would move");
+    }
   }
 
   Collection<Part<R>> parts() {
@@ -287,6 +299,8 @@ final class UndoPlan<R> {
         new BackupHistory(backups.sink().backups(undoId), backups.sink()::tokensSince);
     Map<Partition, Evidence> loaded = new TreeMap<>();
     List<Partition> others = new ArrayList<>();
+    // A frozen partition needs --force anyway, which must not cost it its later loads.
+    Predicate<Partition> frozen = recomputation.frozenIn(table);
     for (Partition partition : backups.due()) {
       if (part.partitions().contains(partition) && part.isHalfway(ledger, partition)) {
         ledger.evidence(table, partition).ifPresent(stored -> loaded.put(partition, stored));
@@ -299,7 +313,9 @@ final class UndoPlan<R> {
                         || own.wrote(partition.id(), backups.held().of(partition).digest()))
             .filter(
                 stored ->
-                    isRollup || (!force && recomputation.carriesItsLogic(table, partition, stored)))
+                    isRollup
+                        || ((!force || frozen.test(partition))
+                            && recomputation.carriesItsLogic(table, partition, stored)))
             .ifPresentOrElse(stored -> loaded.put(partition, stored), () -> others.add(partition));
       }
     }

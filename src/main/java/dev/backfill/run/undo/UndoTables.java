@@ -2,6 +2,7 @@ package dev.backfill.run.undo;
 
 import dev.backfill.ledger.Backup;
 import dev.backfill.ledger.Digest;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.Restoration;
 import dev.backfill.rows.Summary;
@@ -46,10 +47,15 @@ public interface UndoTables<R> {
    * The tables, with this one under the logic of a fingerprint. Refuses where that cannot be had.
    *
    * @param former by table, the logic from before the backfill, for where columns have gone back
+   * @param pinned by table, the evidence from before the backfill, where that chose other captures
    * @param beforeColumnsGoBack the tables are only looked at, and their columns need not fit
    */
   RunTables with(
-      String table, String logic, Map<String, String> former, boolean beforeColumnsGoBack);
+      String table,
+      String logic,
+      Map<String, String> former,
+      Map<String, Map<Partition, Evidence>> pinned,
+      boolean beforeColumnsGoBack);
 
   /** For a table that the undo writes, though the backfill did not. */
   TableIdentity identity(String table);

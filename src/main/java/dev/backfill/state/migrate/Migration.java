@@ -38,12 +38,18 @@ public final class Migration {
         : stored.withColumn("location", lit(null).cast("string"));
   }
 
-  /** Format 1 stored neither a setup nor acts, and knows only who began. */
+  /**
+   * Format 1 stored neither a setup nor acts, and knows only who began. Nothing was frozen before
+   * format 3.
+   */
   public static BackfillRecord backfill(int format, String json) {
-    if (format > 1) {
-      return StateJson.read(json, BackfillRecord.class);
-    }
     ObjectNode tree = StateJson.read(json, ObjectNode.class);
+    if (!tree.has("frozen")) {
+      tree.putArray("frozen");
+    }
+    if (format > 1) {
+      return StateJson.read(tree, BackfillRecord.class);
+    }
     tree.set("setup", StateJson.tree(Targets.UNKNOWN));
     tree.putArray("acts");
     BackfillRecord bare = StateJson.read(tree, BackfillRecord.class);

@@ -274,7 +274,7 @@ public final class ProgressTable implements ProgressStore {
             all -> {
               Dataset<Row> work =
                   all.where(
-                      "table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped', 'expired', 'stage-expired')");
+                      "table_name IS NOT NULL AND status NOT IN ('pending', 'confirmed', 'skipped', 'expired', 'stage-expired', 'withheld', 'captured')");
               Dataset<Row> counts =
                   work.groupBy("backfill_id", "table_name", "partition")
                       .agg(expr("max_by(status, sequence) AS last"))

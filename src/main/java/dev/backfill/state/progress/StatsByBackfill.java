@@ -26,7 +26,9 @@ record StatsByBackfill(
           Entry.Kind.CONFIRMED,
           Entry.Kind.SKIPPED,
           Entry.Kind.EXPIRED,
-          Entry.Kind.STAGE_EXPIRED);
+          Entry.Kind.STAGE_EXPIRED,
+          Entry.Kind.WITHHELD,
+          Entry.Kind.CAPTURED);
 
   static StatsByBackfill of(Map<String, RunStats> totals) {
     return new StatsByBackfill(new HashMap<>(totals), new HashMap<>());

@@ -67,9 +67,10 @@ final class Removal {
       files.addAll(candidates);
       return;
     }
+    boolean takesAll = everything || (time == null && layout.scope() == null);
     Map<String, Long> leaving =
-        rowsByFile(time == null ? base.rows() : layout.cut(base.rows(), partitions), expected);
-    if (time == null) {
+        rowsByFile(takesAll ? base.rows() : layout.cut(base.rows(), partitions), expected);
+    if (takesAll) {
       files.addAll(near);
       return;
     }

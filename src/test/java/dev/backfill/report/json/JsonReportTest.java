@@ -63,7 +63,7 @@ class JsonReportTest {
             "monthly",
             Grain.DAY,
             "a LIMIT",
-            List.of(new TablePlan.InputPlan("rates", "whole", false, false)),
+            List.of(new TablePlan.InputPlan("rates", "whole", "source", false)),
             List.of(new TablePlan.Work(days("2024-01-01", 1).get(0), Reason.INPUT_CHANGED, true)),
             List.of(),
             Map.of());
@@ -90,7 +90,7 @@ class JsonReportTest {
         new Coverage(
             "revenue",
             Grain.DAY,
-            List.of(new Cell(day, Standing.STALE, Reason.WAS_OPEN, "first", null)),
+            List.of(new Cell(day, Standing.STALE, Reason.WAS_OPEN, "first", null, false)),
             day);
 
     assertThat(
@@ -98,12 +98,13 @@ class JsonReportTest {
                 json.status(
                     new Overview(
                         List.of(table),
+                        List.of(),
                         List.of(Examples.summary("first", "manual", "finished", null))))))
         .isEqualTo(
             read(
                 """
         {"tables": [{"name": "revenue", "grain": "day", "last_processed": "2024-01-01",
-           "counts": {"done": 0, "stale": 1, "failed": 0, "staged": 0, "pending": 0, "missing": 0, "expired": 0},
+           "counts": {"done": 0, "stale": 1, "failed": 0, "staged": 0, "pending": 0, "missing": 0, "expired": 0, "declined": 0},
            "partitions": [{"partition": "2024-01-01", "standing": "stale", "reason": "was-open", "backfill_id": "first"}]}],
          "backfills": [{"id": "first", "kind": "manual", "state": "finished", "user": "etl", "selection": "--start 2024-01-01 --end 2024-03-31",
            "started_at": "2024-04-02T12:00:00Z", "seconds": 200.0, "partitions": 91, "failed": 0}]}"""));

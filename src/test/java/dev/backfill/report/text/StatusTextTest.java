@@ -109,7 +109,9 @@ class StatusTextTest {
     assertThat(
             TEXT.status(
                 new Overview(
-                    List.of(new Coverage("revenue", Grain.DAY, List.of(), null)), backfills)))
+                    List.of(new Coverage("revenue", Grain.DAY, List.of(), null)),
+                    List.of(),
+                    backfills)))
         .containsSubsequence(
             "revenue: nothing processed yet",
             "Queued for the next scheduled run",
@@ -153,20 +155,26 @@ class StatusTextTest {
                     partitions.get(0).grain(),
                     cells,
                     partitions.get(partitions.size() - 1))),
+            List.of(),
             List.of()));
   }
 
   private static Cell cell(Partition partition, char sign) {
     return switch (sign) {
-      case 'l' -> new Cell(partition, Standing.STALE, Reason.LOGIC_CHANGED, "first", null);
-      case 'i' -> new Cell(partition, Standing.STALE, Reason.INPUT_CHANGED, "first", null);
+      case 'l' -> new Cell(partition, Standing.STALE, Reason.LOGIC_CHANGED, "first", null, false);
+      case 'i' -> new Cell(partition, Standing.STALE, Reason.INPUT_CHANGED, "first", null, false);
       case 'X' ->
           new Cell(
-              partition, Standing.FAILED, null, "fix", "Wrong password " + Examples.SECRET + ".");
-      case 'S' -> new Cell(partition, Standing.STAGED, null, "fix", null);
-      case 'P' -> new Cell(partition, Standing.PENDING, null, "fix", null);
-      case '.' -> new Cell(partition, Standing.MISSING, null, null, null);
-      default -> new Cell(partition, Standing.DONE, null, "first", null);
+              partition,
+              Standing.FAILED,
+              null,
+              "fix",
+              "Wrong password " + Examples.SECRET + ".",
+              false);
+      case 'S' -> new Cell(partition, Standing.STAGED, null, "fix", null, false);
+      case 'P' -> new Cell(partition, Standing.PENDING, null, "fix", null, false);
+      case '.' -> new Cell(partition, Standing.MISSING, null, null, null, false);
+      default -> new Cell(partition, Standing.DONE, null, "first", null, false);
     };
   }
 }

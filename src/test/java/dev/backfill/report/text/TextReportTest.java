@@ -63,8 +63,8 @@ class TextReportTest {
             Grain.DAY,
             null,
             List.of(
-                new InputPlan("orders", "its day, and 6d before", false, true),
-                new InputPlan("rates", "whole", false, false)),
+                new InputPlan("orders", "its day, and 6d before", "source", true),
+                new InputPlan("rates", "whole", "source", false)),
             work,
             year.subList(0, 31),
             Map.of());
@@ -73,7 +73,7 @@ class TextReportTest {
             "monthly",
             Grain.MONTH,
             "a LIMIT",
-            List.of(new InputPlan("revenue", "its month", true, true)),
+            List.of(new InputPlan("revenue", "its month", "table", true)),
             partitions(Grain.MONTH, "2023-02-01", 11).stream()
                 .map(month -> new Work(month, Reason.INPUT_CHANGED, true))
                 .toList(),
