@@ -26,8 +26,10 @@ import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.Targets;
 import dev.backfill.ledger.Transition;
+import dev.backfill.plan.Captures;
 import dev.backfill.plan.Expiry;
 import dev.backfill.plan.InputModel;
+import dev.backfill.plan.Merged;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
@@ -35,6 +37,8 @@ import dev.backfill.plan.RowCounts;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.plan.WaitingStage;
+import dev.backfill.run.commit.Capture;
 import dev.backfill.run.commit.Delivery;
 import dev.backfill.run.commit.Sink;
 import dev.backfill.run.undo.Undo;
@@ -89,6 +93,7 @@ final class MemoryProject implements Project {
   private Pipeline pipeline;
   private Instant now;
   private long rate;
+  private long region;
 
   /** A source's rows of one day. */
   private record Day(List<Sale> sales, long sum, Digest digest, InputMark.Oldest oldest) {
@@ -153,6 +158,16 @@ final class MemoryProject implements Project {
     rate = newRate;
   }
 
+  @Override
+  public void setRegion(long newRegion) {
+    region = newRegion;
+  }
+
+  @Override
+  public List<Version> customers() {
+    return MemorySnapshot.versions(table("customers").of(0));
+  }
+
   private MemoryTable table(String name) {
     return tables.computeIfAbsent(name, key -> new MemoryTable(name, false));
   }
@@ -189,8 +204,31 @@ final class MemoryProject implements Project {
             listener);
     if (isNight) {
       progress.apply(Transition.finishNightsBefore(request.id()));
+      Result waiting = restate(listener);
+      return waiting == null || waiting.status() == Status.STAGED
+          ? result
+          : Merged.of(result, new Result(result.id(), waiting.status(), List.of(), List.of()));
     }
     return result;
+  }
+
+  private Result restate(Listener listener) {
+    List<TableModel> models = new Bound(versions, null).models();
+    WaitingStage stage = WaitingStage.of(ledger(), models, now).orElse(null);
+    if (stage == null) {
+      return null;
+    }
+    Result staged =
+        launch(
+            Lifecycle.Command.RUN,
+            stage.request(),
+            BackfillRecord.Kind.RESTATEMENT,
+            planner -> planner.planWaiting(stage),
+            listener);
+    if (stage.changes(ledger(), models, now).isEmpty() && stage.mayBeDropped(ledger())) {
+      cancel(stage.id());
+    }
+    return staged;
   }
 
   @Override
@@ -212,15 +250,30 @@ final class MemoryProject implements Project {
       BackfillRecord.Kind kind,
       Function<Planner, Plan> planning,
       Listener listener) {
-    Bound bound = new Bound(versions, request.stage() ? request.id() : null);
+    List<String> named = request.selection().tables();
+    boolean captures =
+        versions.containsKey(REGIONAL)
+            && kind != BackfillRecord.Kind.RESTATEMENT
+            && (named.isEmpty() || named.contains(REGIONAL));
+    Bound bound =
+        new Bound(
+            versions,
+            request.stage() ? request.id() : null,
+            captures,
+            !request.selection().latest().isEmpty(),
+            Map.of());
     Plan plan =
         planning.apply(
             new Planner(pipeline, bound.models(), ledger(), bound, now, request, request.id()));
     BackfillRecord earlier = ledger().backfill(plan.id()).orElse(null);
+    plan.requireAllowed(request);
+    if (captures) {
+      new Capture<>(progress, Clock.fixed(now, ZoneOffset.UTC), listener, bound.customers).run();
+    }
     if (plan.size() == 0 && earlier == null) {
       return launcher(listener).idle(Action.of(request), plan, Map.of(), false).result();
     }
-    plan.requireAllowed(request);
+
     Map<String, List<Window>> scope = new LinkedHashMap<>();
     Map<String, BackfillRecord.TableLogic> logic = new LinkedHashMap<>();
     for (TablePlan table : plan.tables()) {
@@ -262,8 +315,22 @@ final class MemoryProject implements Project {
   @Override
   public Result publish(String id, Listener listener) {
     return new Publish(pipeline, progress, launcher(listener), now, ledger().require(id))
-        .run(() -> new Bound(versions, id), act(Act.Kind.PUBLISH), pacer(Pace.DEFAULT), false)
+        .run(
+            () -> new Bound(versions, id, false, false, stagedRegions(id)),
+            act(Act.Kind.PUBLISH),
+            pacer(Pace.DEFAULT),
+            false)
         .result();
+  }
+
+  private Map<Partition, Evidence> stagedRegions(String id) {
+    Map<Partition, Evidence> staged = new HashMap<>();
+    if (versions.containsKey(REGIONAL)) {
+      ledger()
+          .unpublished(TableModel.bare(pipeline.tables().get(REGIONAL), ZoneOffset.UTC), id)
+          .forEach((partition, entry) -> staged.put(partition, entry.requireEvidence()));
+    }
+    return staged;
   }
 
   @Override
@@ -274,10 +341,10 @@ final class MemoryProject implements Project {
             id,
             pipeline,
             this::table,
-            (table, logic) -> {
+            (table, logic, pinned) -> {
               Map<String, Integer> older = new HashMap<>(versions);
               older.put(table, Integer.valueOf(logic));
-              return new Bound(older, null);
+              return new Bound(older, null, false, false, pinned.getOrDefault(REGIONAL, Map.of()));
             });
     Request request =
         new Request(
@@ -329,7 +396,23 @@ final class MemoryProject implements Project {
     private final List<TableModel> models;
     private final String stageId;
 
+    private final MemorySnapshot customers;
+    private final boolean latest;
+    private final Map<Partition, Evidence> pinned;
+
     Bound(Map<String, Integer> logic, String stageId) {
+      this(logic, stageId, false, false, Map.of());
+    }
+
+    Bound(
+        Map<String, Integer> logic,
+        String stageId,
+        boolean captures,
+        boolean latest,
+        Map<Partition, Evidence> pinned) {
+      this.customers = new MemorySnapshot(table("customers"), progress, region, now, captures);
+      this.latest = latest;
+      this.pinned = pinned;
       this.stageId = stageId;
       this.models =
           pipeline.tables().values().stream()
@@ -353,25 +436,28 @@ final class MemoryProject implements Project {
             case "running" -> List.of("daily", "running");
             case "factor" -> List.of("rates");
             case "booked" -> List.of("factor", "payments");
+            case REGIONAL -> List.of("customers", "payments");
             default -> List.of("payments");
           };
       return names.stream()
           .map(
               name -> {
                 SourceSpec source = pipeline.sources().get(name);
-                return new InputModel(
-                    name,
-                    source != null
-                        ? InputModel.Role.SOURCE
-                        : name.equals(spec.name())
-                            ? InputModel.Role.SELF
-                            : InputModel.Role.UPSTREAM,
-                    spec.isWhole() || name.matches("rates|factor")
-                        ? null
-                        : source != null ? Grain.HOUR : Grain.DAY,
-                    spec.reads().getOrDefault(name, Reads.OWN_WINDOW),
-                    true,
-                    source == null ? null : source.retention());
+                return name.equals("customers")
+                    ? InputModel.ofSnapshot(name, Reads.OWN_WINDOW)
+                    : new InputModel(
+                        name,
+                        source != null
+                            ? InputModel.Role.SOURCE
+                            : name.equals(spec.name())
+                                ? InputModel.Role.SELF
+                                : InputModel.Role.UPSTREAM,
+                        spec.isWhole() || name.matches("rates|factor")
+                            ? null
+                            : source != null ? Grain.HOUR : Grain.DAY,
+                        spec.reads().getOrDefault(name, Reads.OWN_WINDOW),
+                        true,
+                        source == null ? null : source.retention());
               })
           .toList();
     }
@@ -424,7 +510,9 @@ final class MemoryProject implements Project {
                       new InputMark.Oldest(start, 1)));
             }
           };
-      if (input.matches("rates|factor")) {
+      if (input.equals("customers")) {
+        add.accept(Instant.EPOCH, List.of(region));
+      } else if (input.matches("rates|factor")) {
         add.accept(Instant.EPOCH, input.equals("rates") ? List.of(rate) : visible(input, 0));
       } else {
         for (long day = Math.max(1, dayAt(window.start()));
@@ -448,7 +536,27 @@ final class MemoryProject implements Project {
       return sum;
     }
 
+    /** What a partition sees of the snapshot, given the evidence that it carries on. */
+    private InputMark seen(Partition partition, Evidence basis) {
+      Captures captures = customers.captures();
+      Instant pin =
+          latest
+              ? captures.digests().lastKey()
+              : basis == null ? null : basis.pins().get("customers");
+      return new InputMark(
+          "", "", captures.rowsAt(captures.seenBy(partition, pin)), List.of(), "", null, pin);
+    }
+
+    private InputMark seen(Partition partition) {
+      return seen(
+          partition,
+          pinned.getOrDefault(partition, ledger().evidence(REGIONAL, partition).orElse(null)));
+    }
+
     private InputMark markOf(InputModel input, Partition partition) {
+      if (input.isSnapshot()) {
+        return seen(partition);
+      }
       NavigableMap<Instant, Day> days = read(input.name(), input.windowOf(partition));
       boolean isTimed = !input.name().matches("rates|factor") && !days.isEmpty();
       List<LocalDate> remembered =
@@ -486,7 +594,7 @@ final class MemoryProject implements Project {
                 name,
                 day,
                 Long.parseLong(table.logic()),
-                rate,
+                name.equals(REGIONAL) ? seen(partition).digest().hash() : rate,
                 (source, window) ->
                     read(source, window).values().stream().map(Day::sum).reduce(Long::sum),
                 this::visible);
@@ -521,7 +629,8 @@ final class MemoryProject implements Project {
                 table.logic(),
                 marks,
                 now,
-                table.isOpen(partition, now),
+                table.isOpen(partition, now)
+                    || (name.equals(REGIONAL) && customers.captures().isAwaitedBy(partition)),
                 held.snapshotId(),
                 MemoryTable.summaryOf(row).digest(),
                 held.of(partition).digest(),
@@ -624,10 +733,19 @@ final class MemoryProject implements Project {
                   inputs.stream()
                       .anyMatch(
                           input ->
-                              mayHaveLost(
-                                  input,
-                                  finished.get(partition).inputs().get(input.name()),
-                                  input.windowOf(partition))))
+                              input.isSnapshot()
+                                  ? !seen(partition, finished.get(partition))
+                                      .digest()
+                                      .matches(
+                                          finished
+                                              .get(partition)
+                                              .inputs()
+                                              .get(input.name())
+                                              .digest())
+                                  : mayHaveLost(
+                                      input,
+                                      finished.get(partition).inputs().get(input.name()),
+                                      input.windowOf(partition))))
           .collect(toSet());
     }
 
@@ -654,7 +772,7 @@ final class MemoryProject implements Project {
 
     @Override
     public boolean mayHaveLost(InputModel input, InputMark mark, Window window) {
-      return !digestOf(input, window).matches(mark.digest());
+      return !input.isSnapshot() && !digestOf(input, window).matches(mark.digest());
     }
 
     @Override

@@ -11,16 +11,17 @@ import dev.backfill.run.undo.UndoTables;
 import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** One backfill's backups, of tables in memory. */
 record MemoryUndoTables(
-    String id,
-    Pipeline pipeline,
-    Function<String, MemoryTable> tables,
-    BiFunction<String, String, RunTables> withLogic)
+    String id, Pipeline pipeline, Function<String, MemoryTable> tables, Binding withLogic)
     implements UndoTables<Map<Integer, List<Long>>> {
+
+  interface Binding {
+    RunTables of(String table, String logic, Map<String, Map<Partition, Evidence>> pinned);
+  }
+
   @Override
   public List<Backup> backups(String table) {
     return tables.apply(table).backups(id);
@@ -59,7 +60,7 @@ record MemoryUndoTables(
       Map<String, String> former,
       Map<String, Map<Partition, Evidence>> pinned,
       boolean beforeColumnsGoBack) {
-    return withLogic.apply(table, logic);
+    return withLogic.of(table, logic, pinned);
   }
 
   @Override

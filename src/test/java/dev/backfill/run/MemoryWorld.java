@@ -282,7 +282,7 @@ final class MemoryWorld implements World {
                 id,
                 PIPELINE,
                 name -> tables.get(table),
-                (name, logic) -> {
+                (name, logic, pinned) -> {
                   throw BackfillException.refused(
                       "Cannot compute.", "this model has no queries on record.", "force it.");
                 }))

@@ -41,6 +41,10 @@ final class Nights {
   private final Project project;
   private final Oracle oracle;
   private final Random random;
+
+  /** Only the histories that keep the past have it, and draw from it what concerns that. */
+  private final Random ofThePast;
+
   private final Map<String, Integer> seen;
   private final List<String> story = new ArrayList<>();
   private final String settings;
@@ -59,6 +63,9 @@ final class Nights {
     this.project = project;
     this.random = new Random(new SplittableRandom(seed).nextLong());
     this.seen = seen;
+    ofThePast =
+        seed % 5 == 2 || seed % 5 == 3 ? new Random(new SplittableRandom(-seed).nextLong()) : null;
+    boolean freezes = seed % 5 == 2;
     keptDays = any(List.of(0, 0, 5, 6));
     expiresAtMidnight = random.nextBoolean();
     boolean statesRetention = keptDays > 0 && random.nextInt(3) == 0;
@@ -68,6 +75,8 @@ final class Nights {
         Stream.of("daily", "trailing", "booked")
                 .map(table -> "tables.%s.rolling = %s\n".formatted(table, rolling))
                 .collect(joining())
+            + (ofThePast == null ? "" : "tables.regional.rolling = " + rolling + "\n")
+            + (freezes ? "freeze { period = week, after = 1d }\n" : "")
             + "tables.weekly.approval.required = "
             + guardsWeekly
             + (statesRetention ? "\nsources.orders.retention = " + keptDays + "d" : "")
@@ -79,6 +88,8 @@ final class Nights {
                 ? Set.of("daily", "weekly", "factor", "booked")
                 : Set.of("factor", "booked"),
             statesRetention ? Duration.ofDays(keptDays) : null,
+            ofThePast != null,
+            freezes,
             seen);
     story.add(
         "seed %d: orders are kept for %d days; %s"
@@ -89,6 +100,9 @@ final class Nights {
     try {
       project.configure(oracle.versions, settings);
       project.setRate(oracle.rate);
+      if (ofThePast != null) {
+        oracle.moveCustomer();
+      }
       for (int day = 1; day <= 2; day++) {
         load("orders", day);
         load("payments", day);
@@ -98,6 +112,9 @@ final class Nights {
       for (int day = 3; day < 3 + nights; day++) {
         for (int moves = random.nextInt(4); moves > 0; moves--) {
           move(day);
+        }
+        if (ofThePast != null) {
+          moveInThePast(day);
         }
         night(day);
       }
@@ -178,6 +195,37 @@ final class Nights {
       undo();
     } else {
       goOn();
+    }
+  }
+
+  private void moveInThePast(int today) {
+    if (ofThePast.nextInt(3) > 0) {
+      tell("moved customer", oracle.moveCustomer());
+    }
+    int dice = ofThePast.nextInt(10);
+    if (dice < 4) {
+      int from = 1 + ofThePast.nextInt(today - 1);
+      int until = from + ofThePast.nextInt(today - from);
+      Request.Builder request =
+          Request.builder().tables(Project.REGIONAL).range(date(from), date(until));
+      int old = oracle.versions.get(Project.REGIONAL);
+      if (dice < 2) {
+        setVersion(Project.REGIONAL, nextVersion++);
+      } else {
+        seen.merge("latest", 1, Integer::sum);
+        request.latest("customers");
+        IntStream.rangeClosed(from, until).forEach(oracle.corrected::add);
+      }
+      boolean stages = ofThePast.nextBoolean();
+      String id =
+          run(
+              stages ? Oracle.Kind.STAGE : Oracle.Kind.RUN,
+              stages ? request.stage() : request,
+              true);
+      reverts.put(id, () -> setVersion(Project.REGIONAL, old));
+      if (stages) {
+        goOn(id);
+      }
     }
   }
 
@@ -277,7 +325,7 @@ final class Nights {
       if (reverts.containsKey(id) && random.nextBoolean()) {
         reverts.remove(id).run();
       }
-      boolean force = random.nextInt(8) == 0;
+      boolean force = random.nextInt(8) == 0 || (oracle.freezes && ofThePast.nextInt(3) == 0);
       command(
           Oracle.Kind.UNDO,
           BackfillIds.forUndo(project.ledger(), id),

@@ -1,5 +1,6 @@
 package dev.backfill.run;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,9 +20,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -43,13 +46,24 @@ final class Oracle {
           "shares",
           "payments",
           "booked",
+          "payments",
+          Project.REGIONAL,
           "payments");
 
   final Map<String, Integer> versions = new HashMap<>();
+
+  /** The days that {@code --latest} has ever been asked for. */
+  final Set<Integer> corrected = new HashSet<>();
+
+  final boolean freezes;
   long rate = 1;
   Instant now;
 
   private final Project project;
+  private final List<String> tables;
+  private final NavigableMap<Instant, Long> regions = new TreeMap<>();
+  private final NavigableSet<Instant> captures = new TreeSet<>();
+  private long region;
   private final Set<String> guarded;
   private final Duration retention;
   private final Map<String, Integer> seen;
@@ -102,13 +116,24 @@ final class Oracle {
   }
 
   /** {@code retention} is that which the file states for orders, or null. */
-  Oracle(Project project, Set<String> guarded, Duration retention, Map<String, Integer> seen) {
+  Oracle(
+      Project project,
+      Set<String> guarded,
+      Duration retention,
+      boolean hasSnapshot,
+      boolean freezes,
+      Map<String, Integer> seen) {
+    this.freezes = freezes;
+    this.tables =
+        Stream.concat(
+                Project.TABLES.stream(), Stream.of(Project.REGIONAL).filter(table -> hasSnapshot))
+            .toList();
     this.project = project;
     this.guarded = guarded;
     this.retention = retention;
     this.seen = seen;
-    Project.TABLES.forEach(table -> versions.put(table, 1));
-    Project.TABLES.forEach(table -> rows.put(table, Map.of()));
+    tables.forEach(table -> versions.put(table, 1));
+    tables.forEach(table -> rows.put(table, Map.of()));
   }
 
   void add(String source, List<Project.Sale> sales) {
@@ -124,6 +149,11 @@ final class Oracle {
           .computeIfAbsent(sale.at().truncatedTo(ChronoUnit.DAYS), day -> new ArrayList<>())
           .add(row);
     }
+  }
+
+  long moveCustomer() {
+    project.setRegion(++region);
+    return region;
   }
 
   void deleteBefore(String source, Instant time) {
@@ -156,15 +186,61 @@ final class Oracle {
         cell.table,
         cell.day,
         version,
-        rate,
+        cell.table.equals(Project.REGIONAL) ? regionOf(cell) : rate,
         (source, window) -> sum(source, window, withDeleted),
         (table, day) -> at(tables, table, day));
+  }
+
+  /**
+   * The customer's region when it was first captured after the day. {@link #judgeWrite} holds
+   * corrected days.
+   */
+  private long regionOf(Cell cell) {
+    List<Long> row = at(rows, cell.table, cell.day);
+    return corrected.contains(cell.day) && !row.isEmpty()
+        ? row.get(1)
+        : regions.get(
+            requireNonNullElse(captures.ceiling(Project.startOf(cell.day + 1)), captures.last()));
+  }
+
+  private void judgeSnapshot(Command command) {
+    regions.put(now, region);
+    List<Project.Version> history = project.customers();
+    captures.addAll(project.ledger().captures("customers").keySet());
+    history.forEach(version -> captures.add(version.from()));
+    if (command.kind == Kind.NIGHT && !command.died) {
+      assertThat(captures).as("the night's capture").contains(now);
+    }
+    if (command.kind == Kind.PUBLISH || command.kind == Kind.UNDO) {
+      assertThat(captures).doesNotContain(now);
+    }
+    List<Project.Version> expected = new ArrayList<>();
+    for (Instant capture : captures) {
+      Project.Version last = expected.isEmpty() ? null : expected.get(expected.size() - 1);
+      if (last == null || last.region() != regions.get(capture)) {
+        if (last != null) {
+          expected.set(
+              expected.size() - 1, new Project.Version(last.region(), last.from(), capture));
+        }
+        expected.add(new Project.Version(regions.get(capture), capture, null));
+      }
+    }
+    assertThat(history).as("one unbroken history of what each capture found").isEqualTo(expected);
+  }
+
+  private boolean isInFrozenWeek(Cell cell) {
+    return freezes
+        && cell.day > 0
+        && !Project.startOf(cell.day - (cell.day - 1) % 7 + 8).isAfter(now);
   }
 
   void judge(Command command) {
     commands++;
     Map<String, Map<Integer, List<Long>>> before = rows;
-    rows = Project.TABLES.stream().collect(toMap(table -> table, project::rows));
+    if (tables.contains(Project.REGIONAL)) {
+      judgeSnapshot(command);
+    }
+    rows = tables.stream().collect(toMap(table -> table, project::rows));
     Map<Cell, Overview.Cell> earlier = Map.copyOf(standings);
     standings.clear();
     project
@@ -179,7 +255,7 @@ final class Oracle {
                                 new Cell(table.table(), MemoryTable.dayOf(cell.partition())),
                                 cell)));
     List<Cell> changed = new ArrayList<>();
-    for (String table : Project.TABLES) {
+    for (String table : tables) {
       Stream.concat(before.get(table).keySet().stream(), rows.get(table).keySet().stream())
           .distinct()
           .filter(day -> !at(before, table, day).equals(at(rows, table, day)))
@@ -196,6 +272,9 @@ final class Oracle {
     standings.forEach(this::judgeStanding);
     if (command.kind == Kind.NIGHT && command.result != null) {
       judgeNight(earlier);
+      if (command.result.status() == Status.SUCCEEDED) {
+        standings.forEach(this::judgeFrozen);
+      }
     }
     if (command.kind == Kind.UNDO
         && command.result != null
@@ -258,6 +337,24 @@ final class Oracle {
                 .backfill(last.id)
                 .filter(header -> header.undoes() != null)
                 .isPresent();
+    if (wasFinished && isInFrozenWeek(cell)) {
+      check(
+          command.kind == Kind.PUBLISH || (command.kind == Kind.UNDO && command.isForced),
+          cell,
+          "is frozen; it was " + old);
+      count("frozen partitions changed by " + command.kind);
+    }
+    if (cell.table.equals(Project.REGIONAL) && wasFinished && command.kind != Kind.UNDO) {
+      BackfillRecord writer = project.ledger().require(command.id);
+      boolean isCorrection = !writer.request().selection().latest().isEmpty();
+      check(
+          isCorrection
+              ? regions.tailMap(writer.startedAt()).containsValue(row.get(1))
+              : row.get(1).equals(old.get(1)),
+          cell,
+          "takes another region only by --latest; it was " + old);
+      count(isCorrection ? "regions corrected" : "regions kept");
+    }
     if (guarded.contains(cell.table) && wasFinished && command.kind != Kind.UNDO) {
       boolean isLateData =
           old.get(2).equals(row.get(2))
@@ -365,6 +462,15 @@ final class Oracle {
               cell,
               "is not called stale once its rows have expired");
         }
+        if (standing.reason() == Reason.INPUT_CHANGED
+            && cell.table.equals(Project.REGIONAL)
+            && !row.isEmpty()
+            && isRecorded) {
+          check(
+              !sum(source, window, false).equals(Optional.of(row.get(0))),
+              cell,
+              "is stale only for late rows");
+        }
         if (standing.reason() == Reason.TARGET_CHANGED) {
           check(!isRecorded, cell, "is target-changed only after a crash");
         }
@@ -395,7 +501,7 @@ final class Oracle {
                                                 Overview.Standing.STAGED)
                                             .contains(cell.standing())
                                         || cell.reason() == Reason.UNDONE));
-    for (String table : List.of("daily", "trailing", "running", "weekly", "shares", "booked")) {
+    for (String table : tables.stream().filter(name -> !name.matches("lifetime|factor")).toList()) {
       Cell cell = new Cell(table, table.equals("weekly") ? day - (day - 1) % 7 : day);
       boolean ordersAreSound =
           sum("orders", Project.windowOf("daily", day), false)
@@ -408,6 +514,7 @@ final class Oracle {
                 ordersAreSound
                     && in("orders", Project.windowOf(table, day)).noneMatch(row -> row.isDeleted);
             case "shares" -> paymentsAreWhole && isInOrder.test(table);
+            case Project.REGIONAL -> true;
             case "booked" -> isInOrder.test("factor");
             default -> ordersAreSound && isInOrder.test("daily") && isInOrder.test(table);
           };
@@ -421,6 +528,29 @@ final class Oracle {
     }
   }
 
+  /** After a night that has succeeded. */
+  private void judgeFrozen(Cell cell, Overview.Cell standing) {
+    List<Long> row = at(rows, cell.table, cell.day);
+    if (standing.frozen()
+        && standing.reason() == Reason.INPUT_CHANGED
+        && cell.table.matches("trailing|regional")
+        && !row.isEmpty()) {
+      check(
+          lastArrivalIn(cell)
+              == in(SOURCE_OF.get(cell.table), Project.windowOf(cell.table, cell.day))
+                  .mapToInt(one -> one.arrival)
+                  .max()
+                  .orElseThrow(),
+          cell,
+          "has its late rows in a stage");
+    }
+    if (standing.frozen()
+        && standing.standing() == Overview.Standing.STAGED
+        && standing.backfillId().startsWith("frozen")) {
+      count("waiting");
+    }
+  }
+
   private void judgeUndo(
       Command undo, Map<String, Map<Integer, List<Long>>> before, List<Cell> changed) {
     Map<Cell, List<Long>> replaced = firstReplaced.getOrDefault(undo.undoes, Map.of());
@@ -431,7 +561,7 @@ final class Oracle {
           List<Long> was = at(before, cell.table, cell.day);
           if (lastWrite.get(cell).id.equals(undo.undoes)) {
             boolean isRecomputed =
-                !cell.table.matches("daily|trailing|lifetime|shares|factor")
+                !cell.table.matches("daily|trailing|lifetime|shares|factor|regional")
                     && (old.isEmpty()
                         ? builtEmpty.contains(cell)
                             && !row.isEmpty()

@@ -26,6 +26,12 @@ interface Project {
   List<String> TABLES =
       List.of("daily", "weekly", "trailing", "running", "lifetime", "shares", "factor", "booked");
 
+  /** Only some histories have this table, which reads a snapshot. */
+  String REGIONAL = "regional";
+
+  /** A version of the snapshot's one row. {@code to} is null while it is valid. */
+  record Version(long region, Instant from, Instant to) {}
+
   /** One row of the source {@code orders} or {@code payments}. */
   record Sale(Instant at, long amount) {}
 
@@ -62,6 +68,15 @@ interface Project {
       file.append("sources.%s { %s, time-column = at }\n".formatted(source, place.apply(source)));
     }
     file.append("sources.rates { %s }\n".formatted(place.apply("rates")));
+    if (versions.containsKey(REGIONAL)) {
+      file.append("sources.crm { %s }\n".formatted(place.apply("crm")));
+      file.append(
+          "snapshots.customers { %s, key = [id], sql = \"SELECT * FROM crm\" }\n"
+              .formatted(place.apply("customers")));
+      tables.put(
+          REGIONAL,
+          "sql = \"SELECT to_date(at) AS day, sum(amount) AS total, max(region) AS trace, %dL AS version FROM payments, customers GROUP BY 1\"");
+    }
     tables.forEach(
         (name, keys) ->
             file.append(
@@ -77,6 +92,7 @@ interface Project {
   /**
    * What the queries above give.
    *
+   * @param rate for {@code regional}, the region that the day sees
    * @param sales the sum of a source's rows in a window, if it has any
    * @param stored an upstream partition's row, by {@link MemoryTable#dayOf}
    */
@@ -92,6 +108,11 @@ interface Project {
       case "daily" ->
           sales
               .apply("orders", window)
+              .map(total -> List.of(total, rate, version))
+              .orElse(List.of());
+      case REGIONAL ->
+          sales
+              .apply("payments", window)
               .map(total -> List.of(total, rate, version))
               .orElse(List.of());
       case "trailing" ->
@@ -157,6 +178,11 @@ interface Project {
   void deleteBefore(String source, Instant time);
 
   void setRate(long rate);
+
+  void setRegion(long region);
+
+  /** Oldest first. */
+  List<Version> customers();
 
   Result run(Request request, Listener listener);
 

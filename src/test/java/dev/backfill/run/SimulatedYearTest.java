@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nights, fixes and undos of a whole project, in any order. {@link Oracle} has the promises. */
@@ -48,7 +49,14 @@ class SimulatedYearTest {
             "partitions put back",
             "later loads kept, with the old logic",
             "readers recomputed",
-            "mended histories")) {
+            "mended histories",
+            "loads of regional",
+            "regions kept",
+            "regions corrected",
+            "waiting",
+            "declined",
+            "frozen partitions changed by PUBLISH",
+            "frozen partitions changed by UNDO")) {
       assertThat(seen.getOrDefault(situation, 0)).as(situation).isGreaterThan(4);
     }
   }
@@ -90,5 +98,13 @@ class SimulatedYearTest {
     new Nights(new StoredProject(folder, home), seed, seen).play(5);
 
     assertThat(seen).containsKeys("expired", "partitions put back", "late row");
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @EnumSource(names = {"DELTA_BY_PATH", "ICEBERG"})
+  void aSampleThatKeepsThePastOnRealTables(Home home, @TempDir Path folder) {
+    new Nights(new StoredProject(folder, home), Integer.getInteger("seed", 2), seen).play(7);
+    assertThat(seen).containsKeys("regions kept", "waiting");
   }
 }

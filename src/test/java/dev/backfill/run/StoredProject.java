@@ -40,6 +40,7 @@ final class StoredProject implements Project {
         new ProgressTable(
             SharedSpark.session(), files, warehouse.path("state"), Map.of(), Map.of());
     warehouse.append("rates", "SELECT 0L AS rate");
+    warehouse.append("crm", "SELECT 1 AS id, 0L AS region");
   }
 
   @Override
@@ -137,5 +138,23 @@ final class StoredProject implements Project {
   @Override
   public Ledger ledger() {
     return progress.ledger();
+  }
+
+  @Override
+  public void setRegion(long region) {
+    warehouse.query("INSERT OVERWRITE @crm VALUES (1, %dL)".formatted(region));
+  }
+
+  @Override
+  public List<Version> customers() {
+    return warehouse
+        .query("SELECT region, valid_from, valid_to FROM @customers ORDER BY 2")
+        .collectAsList()
+        .stream()
+        .map(
+            row ->
+                new Version(
+                    row.getLong(0), row.getInstant(1), row.isNullAt(2) ? null : row.getInstant(2)))
+        .toList();
   }
 }
