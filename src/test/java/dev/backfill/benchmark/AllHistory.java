@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
 
 /** Times a dedupe by id with {@code reads.orders = all} against one hand-written statement. */
@@ -27,7 +24,7 @@ public final class AllHistory {
     bench.save("versions");
 
     String fixed = Workload.newest(Workload.FIXED);
-    List<Double> ratios = new ArrayList<>();
+    Ratios year = new Ratios("A year");
     for (int round = 0; round < Integer.parseInt(args[2]); round++) {
       bench.restore("versions");
       double byHand = bench.job("newest");
@@ -35,16 +32,10 @@ public final class AllHistory {
       bench.restore("versions");
       double took = bench.backfill(fixed);
       assertThat(written(bench)).isEqualTo(Workload.DAYS);
-      ratios.add(took / byHand);
-      System.out.printf(Locale.ROOT, "A year: %.1f s, by hand %.1f s%n", took, byHand);
+      year.add(took, byHand);
     }
     bench.job("compare", "written/by-hand", "revenue");
-    System.out.printf(
-        Locale.ROOT,
-        "Median %.2f x, from %.2f to %.2f%n",
-        Benchmark.median(ratios),
-        Collections.min(ratios),
-        Collections.max(ratios));
+    year.print();
 
     // Orders of two days move to a third.
     bench.job(

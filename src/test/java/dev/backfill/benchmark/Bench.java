@@ -57,31 +57,24 @@ final class Bench {
   }
 
   double backfillOf(String pipelineText) throws IOException, InterruptedException {
-    Path pipeline = Files.writeString(folder.resolve("pipeline.conf"), pipelineText);
+    Files.writeString(folder.resolve("pipeline.conf"), pipelineText);
+    return command(
+        "run", "--start", Workload.FIRST_DAY.toString(), "--end", Workload.LAST_DAY.toString());
+  }
+
+  /** A command on the last pipeline. */
+  double command(String... words) throws IOException, InterruptedException {
     return time(
         Main.class,
-        List.of(
-            "run",
-            "--config",
-            pipeline.toString(),
-            "--start",
-            Workload.FIRST_DAY.toString(),
-            "--end",
-            Workload.LAST_DAY.toString(),
-            "--json"));
+        Stream.concat(
+                Stream.of(words),
+                Stream.of("--config", folder.resolve("pipeline.conf").toString(), "--json"))
+            .toList());
   }
 
   /** The scheduled run of the last pipeline, on the morning after the year. */
   double scheduled() throws IOException, InterruptedException {
-    return time(
-        Main.class,
-        List.of(
-            "run",
-            "--config",
-            folder.resolve("pipeline.conf").toString(),
-            "--as-of",
-            Workload.LAST_DAY.plusDays(1).toString(),
-            "--json"));
+    return command("run", "--as-of", Workload.LAST_DAY.plusDays(1).toString());
   }
 
   double job(String name, String... arguments) throws IOException, InterruptedException {

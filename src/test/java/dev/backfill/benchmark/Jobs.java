@@ -36,6 +36,10 @@ public final class Jobs {
       case "newest" ->
           jobs.overwrite(Workload.newest(Workload.FIXED), Workload.FIRST_DAY, Workload.LAST_DAY);
       case "new-versions" -> jobs.addVersions(args[2], args[3]);
+      case "history" -> jobs.generateHistory();
+      case "as-of" -> jobs.joinAsOf();
+      case "move-customers" -> jobs.moveCustomers();
+      case "merge" -> jobs.merge();
       case "late-row" -> jobs.addLateRow();
       case "compare" -> jobs.compare(List.of(args).subList(2, args.length));
       default -> throw new IllegalArgumentException(args[0]);
@@ -72,6 +76,83 @@ public final class Jobs {
         .format("delta")
         .mode("append")
         .save(folder + "/orders");
+  }
+
+  /**
+   * A capture at one in the morning after each day, at which a hundredth of the customers has
+   * moved.
+   */
+  private void generateHistory() {
+    String capture = "TIMESTAMP '" + Workload.FIRST_DAY + " 01:00:00Z' + make_dt_interval(%s + 1)";
+    Dataset<Row> versions =
+        spark
+            .range(Snapshots.CUSTOMERS)
+            .selectExpr("id", "explode(sequence(CAST(id % 100 AS INT) - 100, 364, 100)) AS night")
+            .where("night > -100")
+            .selectExpr(
+                "id",
+                "concat('Customer ', id) AS name",
+                "concat('R', pmod(xxhash64(id, night), 20)) AS region",
+                capture.formatted("greatest(night, 0)") + " AS valid_from",
+                "IF(night + 100 > 364, NULL, "
+                    + capture.formatted("night + 100")
+                    + ") AS valid_to");
+    versions
+        .where("valid_to IS NOT NULL")
+        .repartitionByRange(Workload.DAYS, col("valid_to"))
+        .write()
+        .format("delta")
+        .save(folder + "/customers");
+    versions
+        .where("valid_to IS NULL")
+        .write()
+        .format("delta")
+        .mode("append")
+        .save(folder + "/customers");
+    versions
+        .where("valid_to IS NULL")
+        .drop("valid_from", "valid_to")
+        .write()
+        .format("delta")
+        .save(folder + "/crm");
+  }
+
+  private void joinAsOf() {
+    read("customers").createOrReplaceTempView("customers");
+    overwrite(
+        Snapshots.BY_REGION.formatted(
+            "total - refund",
+            "AND valid_from <= %1$s AND (valid_to IS NULL OR valid_to > %1$s)"
+                .formatted("timestamp_seconds(unix_date(day) * 86400L + 90000)")),
+        Workload.FIRST_DAY,
+        Workload.LAST_DAY);
+  }
+
+  private void moveCustomers() {
+    read("crm")
+        .withColumn("region", expr("IF(id % 100 = 7, 'moved', region)"))
+        .write()
+        .format("delta")
+        .mode("overwrite")
+        .save(folder + "/crm");
+  }
+
+  /** Closes the changed and the vanished keys, and opens the new versions, in one statement. */
+  private void merge() {
+    read("crm").createOrReplaceTempView("crm");
+    read("customers").where("valid_to IS NULL").createOrReplaceTempView("valid");
+    spark.sql(
+        """
+     MERGE INTO delta.`%s/customers` t
+     USING (SELECT id AS closes, * FROM crm
+            UNION ALL
+            SELECT NULL, s.* FROM crm s JOIN valid v ON v.id = s.id WHERE NOT (v.name <=> s.name AND v.region <=> s.region)) s
+     ON t.id = s.closes AND t.valid_to IS NULL
+     WHEN MATCHED AND NOT (t.name <=> s.name AND t.region <=> s.region) THEN UPDATE SET valid_to = now()
+     WHEN NOT MATCHED THEN INSERT (id, name, region, valid_from) VALUES (s.id, s.name, s.region, now())
+     WHEN NOT MATCHED BY SOURCE AND t.valid_to IS NULL THEN UPDATE SET valid_to = now()
+     """
+            .formatted(folder));
   }
 
   /** Baseline A. */

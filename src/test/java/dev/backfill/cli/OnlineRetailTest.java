@@ -3,6 +3,7 @@ package dev.backfill.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,11 +25,13 @@ import java.io.Writer;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -333,5 +336,111 @@ class OnlineRetailTest {
                     expected("revenue_without_cancellations").stream(),
                     Stream.of("2011-12-10=5.000"))
                 .toList());
+  }
+
+  @Test
+  void thirtyNightsOfChangingCustomersKeepThePastAndALateInvoiceWaitsForApproval()
+      throws IOException {
+    warehouse.write(
+        "retail.conf",
+        """
+      backfill {
+        state = state
+        freeze { period = month, after = 5d }
+        approval.required = true
+        sources.lines {
+          format = csv, path = by-day, time-column = InvoiceDate
+          schema = "Quantity INT, InvoiceDate TIMESTAMP, UnitPrice DECIMAL(12,3), CustomerID STRING"
+        }
+        sources.crm { format = csv, path = crm.csv, schema = "CustomerID STRING, country STRING" }
+        snapshots.customers { path = customers, key = [CustomerID], sql = "SELECT * FROM crm" }
+        tables.sales { path = sales, partition-column = day, key = [day, country], sql-file = sales.sql }
+      }
+      """);
+    String sql =
+        "SELECT to_date(InvoiceDate) AS day, country, sum(Quantity * UnitPrice) AS revenue, sum(%s) AS units FROM lines JOIN customers USING (CustomerID) GROUP BY 1, 2";
+    warehouse.write("sales.sql", sql.formatted("abs(Quantity)"));
+    List<List<String>> lines = lines(data.resolve("by-day"));
+    Map<String, String> countries = new TreeMap<>();
+    lines.stream()
+        .filter(cells -> !cells.get(cells.size() - 2).isEmpty())
+        .forEach(cells -> countries.put(cells.get(cells.size() - 2), cells.get(cells.size() - 1)));
+    List<String> customers = List.copyOf(countries.keySet());
+    Random random = new Random(1);
+    Map<String, BigDecimal> expected = new TreeMap<>();
+    LocalDate loadedUntil = LocalDate.of(2010, 12, 1);
+
+    for (int night = 0; night <= 30; night++) {
+      LocalDate today = LocalDate.of(2011, 1, 16).plusDays(night);
+      for (int moves = 0; moves < 200; moves++) {
+        countries.put(
+            customers.get(random.nextInt(customers.size())),
+            countries.get(customers.get(random.nextInt(customers.size()))));
+      }
+      warehouse.write(
+          "crm.csv",
+          countries.entrySet().stream()
+              .map(one -> one.getKey() + "," + one.getValue())
+              .collect(joining("\n", "CustomerID,country\n", "\n")));
+      List<String> arrived = loadedUntil.datesUntil(today).map(LocalDate::toString).toList();
+      loadedUntil = today;
+      FileUtils.copyDirectory(
+          data.resolve("by-day").toFile(),
+          folder.resolve("by-day").toFile(),
+          file -> arrived.stream().anyMatch(file.getName()::contains));
+      for (List<String> cells : lines) {
+        String day = cells.get(cells.size() - 4).substring(0, 10);
+        String country = countries.get(cells.get(cells.size() - 2));
+        if (country != null && arrived.contains(day)) {
+          expected.merge(day + "=" + country, worth(cells), BigDecimal::add);
+        }
+      }
+      JsonNode result =
+          succeed("run --json --as-of " + today + (night == 0 ? " --full" : "")).json();
+      assertThat(result.at("/tables/0/partitions").findValuesAsText("partition"))
+          .as("what night %d computes", night)
+          .isEqualTo(arrived);
+      succeed("status --check --as-of " + today);
+    }
+    String revenue = "SELECT day, country, revenue FROM @sales";
+    List<String> asItWas = expected.entrySet().stream().map(Object::toString).sorted().toList();
+    assertThat(Rows.of(warehouse.query(revenue))).isEqualTo(asItWas);
+
+    String morning = " --as-of 2011-02-15";
+    Shell lead = new Shell(SharedSpark::session, Map.of("BACKFILL_USER", "lead"));
+    String config = " --config '" + warehouse.path("retail.conf") + "'";
+    List<String> before = warehouse.rows("sales");
+    warehouse.write("sales.sql", sql.formatted("Quantity"));
+    assertThat(shell.run("run --full" + morning + config).err())
+        .contains("2011-01 of sales (a change of logic)");
+    succeed("run --full --stage --id units" + morning);
+    assertThat(lead.run("approve units" + config).exitCode()).isZero();
+    succeed("publish units" + morning);
+    assertThat(warehouse.rows("sales")).isNotEqualTo(before);
+    assertThat(Rows.of(warehouse.query(revenue)))
+        .as("no revenue moves between countries")
+        .isEqualTo(asItWas);
+
+    try (Writer late =
+        new OutputStreamWriter(
+            new GZIPOutputStream(Files.newOutputStream(folder.resolve("by-day/late.csv.gz"))),
+            UTF_8)) {
+      late.write(
+          "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country\n900001,1,Late,200,2011-01-20 10:00:00,5.25,12348.0,Finland\n");
+    }
+    String night = succeed("run" + morning).out();
+    assertThat(night)
+        .containsIgnoringWhitespaces(
+            "2011-01 is frozen, and would move because of late rows in lines: revenue +1,050.000");
+    assertThat(succeed("status --check" + morning).out())
+        .contains("frozen, change waits", "frozen-1");
+    assertThat(shell.run("publish frozen-1" + morning + config).exitCode()).isEqualTo(2);
+    assertThat(Rows.of(warehouse.query(revenue))).isEqualTo(asItWas);
+    assertThat(lead.run("approve frozen-1" + config).exitCode()).isZero();
+    succeed("publish frozen-1" + morning);
+    assertThat(warehouse.query("SELECT sum(revenue) FROM @sales").first().getDecimal(0))
+        .isEqualByComparingTo(
+            expected.values().stream().reduce(new BigDecimal(1050), BigDecimal::add));
+    succeed("status --check" + morning);
   }
 }

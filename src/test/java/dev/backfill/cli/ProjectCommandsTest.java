@@ -178,14 +178,14 @@ class ProjectCommandsTest {
     Shell shop = new Shell(SharedSpark::session, Map.of("BACKFILL_WAREHOUSE", folder.toString()));
     Warehouse tables = new Warehouse(folder);
 
-    assertThat(shop.run("test -c conf/shop.conf").out()).contains("4 tests passed.");
+    assertThat(shop.run("test -c conf/shop.conf").out()).contains("5 tests passed.");
     assertThat(shop.run("run --start 2024-01 --end 2024-03 -c conf/shop.conf").exitCode()).isZero();
 
     assertThat(
             Rows.of(
                 tables.query(
-                    "SELECT sum(spent) FROM @shop/customers UNION ALL SELECT sum(net_sales) FROM @shop/monthly_sales")))
-        .containsExactly("191279.67", "191279.67");
+                    "SELECT sum(spent) FROM @shop/customers UNION ALL SELECT sum(net_sales) FROM @shop/monthly_sales UNION ALL SELECT sum(net_sales) FROM @shop/sales_by_tier")))
+        .containsExactly("191279.67", "191279.67", "191279.67");
     assertThat(shop.run("status --check --as-of 2024-04-01 -c conf/shop.conf").exitCode()).isZero();
     assertThat(shop.run("status --check --as-of 2024-04-02 -c conf/shop.conf").exitCode())
         .isEqualTo(3);

@@ -35,7 +35,12 @@ final class ProjectCommands {
       footer = "  backfill init my-project")
   static final class InitCommand extends Subcommand {
     private static final List<String> FILES =
-        List.of("backfill.conf", "sql/revenue.sql", "data/orders.csv", "gitignore");
+        List.of(
+            "backfill.conf",
+            "sql/revenue.sql",
+            "data/orders.csv",
+            "data/accounts.csv",
+            "gitignore");
     private static final Pattern DAYS_AGO = Pattern.compile("<(\\d+) days ago>");
 
     @Parameters(
