@@ -605,6 +605,30 @@
     </profile>
 
     <profile>
+      <!-- For BACKFILL_COMET=1, and for the tests that -DwithComet runs under it. -->
+      <id>comet</id>
+      <activation>
+        <property>
+          <name>withComet</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.datafusion</groupId>
+          <artifactId>comet-spark-spark4.1_${scala.binary}</artifactId>
+          <version>1.2.0</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+
+    <profile>
       <!-- Error Prone on all code; -Xlint and NullAway on the source alone. -->
       <id>lint</id>
       <properties>

@@ -8,6 +8,7 @@
 # BACKFILL_JARS       more jars, such as a JDBC driver, separated by colons
 # BACKFILL_S3         1 or 0 to bring the AWS SDK or not; by default, when the pipeline names S3
 # BACKFILL_ICEBERG    1 or 0 to bring Iceberg or not; by default, when the pipeline uses it
+# BACKFILL_COMET      1 to scan natively with Apache DataFusion Comet
 # BACKFILL_CACHE      where start-up files are kept; by default ~/.cache/backfill
 set -euo pipefail
 # shellcheck source=lib/embedded.sh

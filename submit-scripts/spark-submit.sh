@@ -10,6 +10,7 @@
 #                    chosen for your Spark; empty when the cluster has them
 # BACKFILL_S3        1 or 0 to add hadoop-aws or not; by default, when the pipeline names S3
 # BACKFILL_ICEBERG   1 or 0 to add Iceberg or not; by default, when the pipeline uses it
+# BACKFILL_COMET     1 to add Apache DataFusion Comet, for native scans on Spark 4.1
 set -euo pipefail
 # shellcheck source=lib/common.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/lib/common.sh"
@@ -87,6 +88,14 @@ fi
 packages=${BACKFILL_PACKAGES-$(default_packages "$@")}
 packages=${packages%,}
 packages=$packages${packages:+${their_packages:+,}}$their_packages
+if uses_comet; then
+  while read -r setting; do ours+=(--conf "$setting"); done < <(comet_settings)
+  if ! has comet-spark; then
+    [[ $("$spark_submit" --version 2>&1) == *"version 4.1."* ]] ||
+      refuse "Cannot add Comet." "it is chosen only for Spark 4.1." "put Comet's jar for your Spark in --jars, or unset BACKFILL_COMET."
+    packages+=${packages:+,}org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
+  fi
+fi
 if [ -n "$packages" ]; then
   ours+=(--packages "$packages")
   # The user of Spark's image has no home folder for Ivy's cache.

@@ -85,3 +85,11 @@ uses_s3() {
 uses_iceberg() {
   mentions "${BACKFILL_ICEBERG:-}" 'catalogs"?[[:space:]]*[.{=:]|[=:][[:space:]]*"?iceberg\b|org\.apache\.iceberg' "$@"
 }
+
+uses_comet() {
+  [ "${BACKFILL_COMET:-0}" != 0 ]
+}
+
+comet_settings() {
+  grep '^spark\.' "$root/submit-scripts/lib/comet.conf"
+}

@@ -66,6 +66,10 @@ prepare_jvm() {
   if uses_iceberg "$@"; then
     libraries+=:$(class_path Iceberg -DwithoutCloud -DincludeGroupIds=org.apache.iceberg)
   fi
+  if uses_comet; then
+    libraries+=:$(class_path Comet -DwithComet -DwithoutCloud -DwithoutIceberg -DincludeGroupIds=org.apache.datafusion)
+    while read -r setting; do options+=("-D$setting"); done < <(comet_settings)
+  fi
   libraries+=${BACKFILL_JARS:+:$BACKFILL_JARS}
 }
 

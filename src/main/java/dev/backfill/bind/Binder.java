@@ -155,7 +155,8 @@ public final class Binder {
   }
 
   public ChangeObserver observer(BoundTables tables) {
-    return new ChangeObserver(pipeline, progress, clock.clock(), listener, this::stage, tables);
+    return new ChangeObserver(
+        pipeline, progress, clock.clock(), listener, this::stage, folders, tables);
   }
 
   /**

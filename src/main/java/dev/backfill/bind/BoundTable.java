@@ -9,22 +9,33 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Definition;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
 import dev.backfill.query.Analysis;
 import dev.backfill.query.Batching;
+import dev.backfill.query.InputUse;
 import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
+import dev.backfill.rows.SafeCast;
+import dev.backfill.source.Input;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Partition;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +53,8 @@ public record BoundTable(
     Map<String, SqlCheck> sqlChecks,
     List<InputModel> checkInputs,
     @Nullable Part part,
-    List<Measure> measures) {
+    List<Measure> measures,
+    EarlierLogic earlier) {
   public String name() {
     return model.name();
   }
@@ -73,6 +85,41 @@ public record BoundTable(
   public boolean awaitsRebuild() {
     return shape.rebuildCause() != null
         && target.latest().filter(pin -> shape.replaces(pin.rows().schema())).isPresent();
+  }
+
+  /**
+   * For a rebuild that only renames columns: the stored column that holds the values of each new
+   * one, in the rows that were computed from this evidence. Otherwise empty.
+   */
+  public Map<String, String> formerNames(Evidence evidence) {
+    if (!awaitsRebuild() || model.readsItself() || evidence.remainder() != null) {
+      return Map.of();
+    }
+    StructType stored = target.latest().orElseThrow().rows().schema();
+    Map<String, String> former = earlier.with(evidence.logic()).formerNames();
+    // Values that were cast to a narrower type are no longer what the query gives.
+    boolean keepsTypes =
+        Arrays.stream(layout().schema().fields())
+            .allMatch(
+                field ->
+                    Optional.ofNullable(former.get(field.name().toLowerCase(Locale.ROOT)))
+                        .flatMap(name -> SafeCast.field(stored, name))
+                        .filter(old -> SafeCast.isSame(old.dataType(), field.dataType()))
+                        .isPresent());
+    return keepsTypes ? former : Map.of();
+  }
+
+  /** The columns of an input that count, with its time, in lower case; null if all of them may. */
+  public @Nullable List<String> columnsRead(String name, Input input) {
+    InputUse use = analysis.uses().get(name);
+    if (use == null) {
+      return null;
+    }
+    Set<String> read = new TreeSet<>(use.columns());
+    Stream.ofNullable(input.time())
+        .flatMap(time -> time.columns().stream())
+        .forEach(column -> read.add(column.toLowerCase(Locale.ROOT)));
+    return read.isEmpty() || read.size() >= input.schema().size() ? null : List.copyOf(read);
   }
 
   public BackfillRecord.TableLogic logic(Pipeline pipeline) {

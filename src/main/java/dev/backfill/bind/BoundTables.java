@@ -26,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
@@ -44,7 +45,7 @@ public final class BoundTables {
   private final Snapshots snapshots;
   private final Map<String, Production> production;
   private final Map<String, BackfillException> unbound;
-  private final List<Alias> newAliases;
+  private final LogicNames names;
   private final Map<String, TableInput> pinned = new HashMap<>();
   private final Function<BoundTable, Optional<Overlay>> overlays;
   private final boolean comparesWithProduction;
@@ -58,7 +59,7 @@ public final class BoundTables {
       Snapshots snapshots,
       Map<String, Production> production,
       Map<String, BackfillException> unbound,
-      List<Alias> newAliases,
+      LogicNames names,
       Function<BoundTable, Optional<Overlay>> overlays,
       boolean comparesWithProduction) {
     this.spark = spark;
@@ -69,7 +70,7 @@ public final class BoundTables {
     this.snapshots = snapshots;
     this.production = production;
     this.unbound = unbound;
-    this.newAliases = newAliases;
+    this.names = names;
     this.overlays = overlays;
     this.comparesWithProduction = comparesWithProduction;
   }
@@ -89,7 +90,7 @@ public final class BoundTables {
         snapshots,
         production,
         unbound,
-        newAliases,
+        names,
         newOverlays,
         isDryRun);
   }
@@ -112,7 +113,12 @@ public final class BoundTables {
 
   /** See {@link LogicNames#added}. */
   public List<Alias> newAliases() {
-    return newAliases;
+    return names.added();
+  }
+
+  /** See {@link LogicNames#reworded}. */
+  public Set<String> reworded() {
+    return names.reworded();
   }
 
   /** The tables that were left out, each with the failure that it goes back to. */

@@ -8,7 +8,6 @@ import static org.apache.spark.sql.functions.expr;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.config.Pipeline;
-import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
 import dev.backfill.ledger.Digest;
@@ -24,8 +23,7 @@ import dev.backfill.rows.Summaries;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
-import dev.backfill.source.InputDigests;
-import dev.backfill.source.InputTypes;
+import dev.backfill.state.StateFolders;
 import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.table.StoredRows;
 import dev.backfill.table.TableShape;
@@ -39,6 +37,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -47,9 +46,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -61,15 +58,20 @@ public final class ChangeObserver implements Observations {
   /** Delta cleans its log after 30 days, so a stamp is renewed well before. */
   private static final Duration STAMP_LIFE = Duration.ofDays(7);
 
+  private static final String LATE_ROWS = " got late rows";
+
   private final Pipeline pipeline;
+  private final InputChanges.Context context;
   private final ProgressStore progress;
   private final Clock clock;
-  private final Listener listener;
+
   private final Function<String, Stage> stages;
   private final BoundTables tables;
   private final Map<Entry, Entry> confirmations = new LinkedHashMap<>();
   private final Map<String, Optional<Window>> extents = new HashMap<>();
   private final Map<String, List<RowCounts>> counted = new HashMap<>();
+  private final List<InputChanges> behindConfirmations = new ArrayList<>();
+  private final Map<List<Object>, String> causes = new HashMap<>();
 
   ChangeObserver(
       Pipeline pipeline,
@@ -77,35 +79,74 @@ public final class ChangeObserver implements Observations {
       Clock clock,
       Listener listener,
       Function<String, Stage> stages,
+      StateFolders folders,
       BoundTables tables) {
     this.pipeline = pipeline;
     this.progress = progress;
     this.clock = clock;
-    this.listener = listener;
+    this.context =
+        new InputChanges.Context(tables, folders, progress::ledger, listener, this::remember);
     this.stages = stages;
     this.tables = tables;
   }
 
   /**
    * Each success that took reading rows to find still true, with an entry that spares the next
-   * read.
+   * read. It keeps the keys of dimensions that those entries refer to, so it is for commands that
+   * write.
    */
-  public Map<Entry, Entry> confirmations() {
+  public Map<Entry, Entry> confirmationsToStore() {
+    behindConfirmations.forEach(InputChanges::keepKeys);
+    behindConfirmations.clear();
     return confirmations;
+  }
+
+  /** Keeps the keys of the dimensions from which some rows were just computed. */
+  public void keepKeys(BoundTable table, Evidence computed) {
+    for (InputModel read : table.model().inputs()) {
+      Optional.ofNullable(computed.inputs().get(read.name()))
+          .map(InputMark::digest)
+          .ifPresent(
+              digest ->
+                  KeyedDimension.of(tables, table, read, context.folders())
+                      .ifPresent(keyed -> keyed.keep(digest)));
+    }
+  }
+
+  @Override
+  public Optional<String> causeOf(TableModel model, Partition partition, Reason reason) {
+    return switch (reason) {
+      case LOGIC_CHANGED ->
+          progress
+              .ledger()
+              .evidence(model.name(), partition)
+              .filter(evidence -> !evidence.logic().equals(model.logic()))
+              .map(
+                  evidence ->
+                      pipeline.redact(
+                          tables.get(model.name()).earlier().with(evidence.logic()).cause()));
+      case INPUT_CHANGED -> Optional.ofNullable(causes.get(List.of(model.name(), partition)));
+      default -> Optional.empty();
+    };
+  }
+
+  @Override
+  public boolean isOnlyRenamed(TableModel model, Evidence evidence) {
+    return !tables.get(model.name()).formerNames(evidence).isEmpty();
   }
 
   @Override
   public Set<Partition> changedBy(
       List<InputModel> inputs, TableModel model, Map<Partition, Evidence> finished) {
-    return changedInputs(model, inputs, inputsOf(model), finished, new HashSet<>(), true).keySet();
+    return changedInputs(model, compare(model, inputs), finished, true).keySet();
   }
 
   @Override
   public Map<Partition, Reason> changes(TableModel model, Map<Partition, Evidence> finished) {
-    Map<String, Input> inputs = inputsOf(model);
+    List<InputChanges> inputs = compare(model, model.inputs());
+    behindConfirmations.addAll(inputs);
     Set<Partition> scanned = new HashSet<>();
-    Map<Partition, Reason> changes =
-        changedInputs(model, model.inputs(), inputs, finished, scanned, false);
+    Map<Partition, Reason> changes = changedInputs(model, inputs, finished, false);
     Input target = tables.published(tables.get(model.name()));
     List<Partition> suspects =
         finished.entrySet().stream()
@@ -134,8 +175,7 @@ public final class ChangeObserver implements Observations {
     }
     Ledger ledger = progress.ledger();
     Instant now = clock.instant();
-    Map<String, String> types = new HashMap<>();
-    inputs.forEach((name, input) -> types.put(name, new InputTypes(input).signature()));
+
     finished.forEach(
         (partition, evidence) ->
             ledger
@@ -146,7 +186,8 @@ public final class ChangeObserver implements Observations {
                 .filter(
                     entry ->
                         scanned.contains(partition)
-                            || needsRenewal(model, inputs, partition, evidence)
+                            || inputs.stream()
+                                .anyMatch(input -> needsRenewal(input, partition, evidence))
                             || target.needsRenewal(evidence.targetStamp(), partition.window())
                             || requireNonNullElse(entry.completedAt(), now)
                                 .plus(STAMP_LIFE)
@@ -155,7 +196,7 @@ public final class ChangeObserver implements Observations {
                     entry -> {
                       Evidence renewed =
                           evidence.restamped(
-                              restamped(model, inputs, types, partition, evidence),
+                              renewed(inputs, partition, evidence),
                               target.stamp(partition.window()));
                       if (!renewed.equals(evidence)) {
                         confirmations.put(entry, entry.confirmed(renewed, now));
@@ -165,24 +206,23 @@ public final class ChangeObserver implements Observations {
   }
 
   /**
-   * The partitions on record that have only gained rows, by id, provided that logs and file lists
-   * show all the others to be unchanged. It reads no row.
+   * The partitions on record that have only gained rows, by id and with that cause, provided that
+   * logs and file lists show all the others to be unchanged. It reads no row.
    */
-  public Optional<Set<String>> withLateRowsAlone(TableModel model, Instant now) {
+  public Optional<Map<String, String>> withLateRowsAlone(TableModel model, Instant now) {
     Ledger ledger = progress.ledger();
-    Map<String, Input> inputs = inputsOf(model);
-    Map<String, InputTypes> types = new HashMap<>();
-    inputs.forEach((name, input) -> types.put(name, new InputTypes(input)));
+    List<InputChanges> inputs = compare(model, model.inputs());
     Input target = tables.published(tables.get(model.name()));
-    Set<String> late = new TreeSet<>();
+    Map<String, String> late = new TreeMap<>();
     for (Partition partition : ledger.known(model)) {
       Evidence evidence = ledger.evidence(model.name(), partition).orElse(null);
       if (evidence == null
           || (ledger.isExpired(model.name(), partition) && model.isPastRetention(partition, now))) {
         continue;
       }
-      for (InputModel read : model.inputs()) {
-        Input input = requireNonNull(inputs.get(read.name()));
+      for (InputChanges compared : inputs) {
+        InputModel read = compared.read();
+        Input input = compared.input();
         InputMark mark = evidence.inputs().get(read.name());
         Window window = read.windowOf(partition);
         if (mark != null && read.isAsOf()) {
@@ -192,7 +232,7 @@ public final class ChangeObserver implements Observations {
           continue;
         }
         if (mark == null
-            || requireNonNull(types.get(read.name())).differFrom(mark, window)
+            || compared.isRetyped(mark, window)
             || input.mayHaveLost(mark.stamp(), window)) {
           return Optional.empty();
         }
@@ -200,7 +240,7 @@ public final class ChangeObserver implements Observations {
           if (mark.digest() != null) {
             return Optional.empty();
           }
-          late.add(partition.id());
+          late.putIfAbsent(partition.id(), read.name() + LATE_ROWS);
         }
       }
       if (ledger.finished(model.name(), partition).isPresent()
@@ -216,7 +256,7 @@ public final class ChangeObserver implements Observations {
       TableModel model, Map<Partition, Evidence> staged, String backfillId) {
     BoundTable table = tables.get(model.name());
     Map<Partition, Reason> changes =
-        changedInputs(model, model.inputs(), inputsOf(model), staged, new HashSet<>(), false);
+        changedInputs(model, compare(model, model.inputs()), staged, false);
     StoredRows stored = table.stored(staged.keySet());
     Summaries inStage =
         Summaries.of(
@@ -245,8 +285,10 @@ public final class ChangeObserver implements Observations {
         .orElseGet(
             () -> {
               Input input = tables.input(read.name());
-              try {
-                return profile(read, input, windows, unit, false).counts();
+              try (BatchInput slice = new BatchInput(input, windows, false)) {
+                RowCounts counts = slice.profile(windows, unit, null).counts();
+                remember(read, counts);
+                return counts;
               } catch (Exception e) {
                 throw new RowCounts.Unreadable(e);
               }
@@ -254,114 +296,61 @@ public final class ChangeObserver implements Observations {
   }
 
   /** A source is pinned, so its counts hold for the rest of the command. */
-  private InputDigests profile(
-      InputModel read, Input input, Windows windows, Grain unit, boolean withDigest) {
-    try (BatchInput slice = new BatchInput(input, windows, false)) {
-      InputDigests profile = slice.profile(windows, unit, withDigest);
-      if (read.role() == InputModel.Role.SOURCE) {
-        counted.computeIfAbsent(read.name(), name -> new ArrayList<>()).add(profile.counts());
-      }
-      return profile;
+  private void remember(InputModel read, RowCounts counts) {
+    if (read.role() == InputModel.Role.SOURCE) {
+      counted.computeIfAbsent(read.name(), name -> new ArrayList<>()).add(counts);
     }
   }
 
+  private List<InputChanges> compare(TableModel model, List<InputModel> reads) {
+    return reads.stream()
+        .map(read -> new InputChanges(context, tables.get(model.name()), read))
+        .toList();
+  }
+
+  /** Windowed inputs come first, since a stamp may then spare a scan for a dimension's keys. */
   private Map<Partition, Reason> changedInputs(
       TableModel model,
-      List<InputModel> reads,
-      Map<String, Input> inputs,
+      List<InputChanges> inputs,
       Map<Partition, Evidence> recorded,
-      Set<Partition> scanned,
       boolean rereads) {
     Map<Partition, Reason> changes = new HashMap<>();
-    for (InputModel read : reads) {
-      Input input = requireNonNull(inputs.get(read.name()));
-      InputTypes types = new InputTypes(input);
-      Map<Partition, Digest> suspects = new HashMap<>();
-      recorded.forEach(
-          (partition, evidence) -> {
-            InputMark mark = evidence.inputs().get(read.name());
-            Window window = read.windowOf(partition);
-            if (mark == null
-                || (read.isAsOf()
-                    ? tables.snapshots().differs(read.name(), partition, mark)
-                    : types.differFrom(mark, window))) {
-              changes.put(partition, Reason.INPUT_CHANGED);
-            } else if (!changes.containsKey(partition)
-                && !read.isAsOf()
-                && ((rereads && !read.tellsChanges())
-                    || input.mayHaveChanged(mark.stamp(), window))) {
-              Digest digest = mark.digest();
-              if (digest == null) {
-                changes.put(partition, Reason.INPUT_CHANGED);
-              } else {
-                suspects.put(partition, digest);
-              }
-            }
-          });
-      scanned.addAll(suspects.keySet());
-      differing(model, read, input, suspects)
-          .forEach(partition -> changes.put(partition, Reason.INPUT_CHANGED));
+    Map<Partition, Evidence> left = new HashMap<>(recorded);
+    for (InputChanges input :
+        inputs.stream().sorted(Comparator.comparing(one -> !one.read().isWindowed())).toList()) {
+      for (Partition partition : input.among(left, rereads)) {
+        InputModel read = input.read();
+        InputMark mark = requireNonNull(left.remove(partition)).inputs().get(read.name());
+        boolean hasOnlyGained =
+            mark != null
+                && read.isWindowed()
+                && read.role() == InputModel.Role.SOURCE
+                && read.tellsChanges()
+                && !input.isRetyped(mark, read.windowOf(partition))
+                && !input.input().mayHaveLost(mark.stamp(), read.windowOf(partition));
+        causes.put(
+            List.of(model.name(), partition),
+            read.name() + (hasOnlyGained ? LATE_ROWS : " changed"));
+        changes.put(partition, Reason.INPUT_CHANGED);
+      }
     }
     return changes;
   }
 
-  private Collection<Partition> differing(
-      TableModel model, InputModel read, Input input, Map<Partition, Digest> recorded) {
-    if (recorded.isEmpty()) {
-      return List.of();
-    }
-    Windows windows = read.windowsOf(recorded.keySet());
-    try {
-      InputDigests profile =
-          profile(read, input, windows, RowCounts.unitFor(read, model.grain()), true);
-      return recorded.keySet().stream()
-          .filter(
-              partition ->
-                  !profile.digest(read.windowOf(partition)).matches(recorded.get(partition)))
-          .toList();
-    } catch (Exception e) {
-      // When unsure, recompute: that also finds the partitions whose rows cannot be read.
-      listener.on(
-          new Event.Note(
-              "Cannot tell what changed in %s, so all of it counts as changed: %s"
-                  .formatted(read.name(), Errors.describe(e, pipeline))));
-      return recorded.keySet();
-    }
+  private static boolean needsRenewal(InputChanges input, Partition partition, Evidence evidence) {
+    InputMark mark = requireNonNull(evidence.inputs().get(input.read().name()));
+    return input.wasScanned(partition)
+        || mark.types() == null
+        || input.input().needsRenewal(mark.stamp(), input.read().windowOf(partition));
   }
 
-  private static boolean needsRenewal(
-      TableModel model, Map<String, Input> inputs, Partition partition, Evidence evidence) {
-    return model.inputs().stream()
-        .anyMatch(
-            read -> {
-              InputMark mark = requireNonNull(evidence.inputs().get(read.name()));
-              return mark.types() == null
-                  || requireNonNull(inputs.get(read.name()))
-                      .needsRenewal(mark.stamp(), read.windowOf(partition));
-            });
-  }
-
-  private Map<String, Input> inputsOf(TableModel model) {
-    return model.inputs().stream().collect(Collectors.toMap(InputModel::name, tables::input));
-  }
-
-  private static Map<String, InputMark> restamped(
-      TableModel model,
-      Map<String, Input> inputs,
-      Map<String, String> types,
-      Partition partition,
-      Evidence evidence) {
+  private static Map<String, InputMark> renewed(
+      List<InputChanges> inputs, Partition partition, Evidence evidence) {
     Map<String, InputMark> marks = new TreeMap<>(evidence.inputs());
-    model
-        .inputs()
-        .forEach(
-            read ->
-                marks.computeIfPresent(
-                    read.name(),
-                    (name, mark) ->
-                        mark.restamped(
-                            requireNonNull(inputs.get(name)).stamp(read.windowOf(partition)),
-                            requireNonNull(types.get(name)))));
+    inputs.forEach(
+        input ->
+            marks.computeIfPresent(
+                input.read().name(), (name, mark) -> input.renewed(partition, mark)));
     return marks;
   }
 

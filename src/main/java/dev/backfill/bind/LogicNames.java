@@ -4,19 +4,22 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.state.migrate.FingerprintAliases.Alias;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /**
  * Chooses the fingerprint under which a table's logic is recorded. Logic that has records from an
  * older format keeps their fingerprint for as long as it stays the same, so an upgrade recomputes
- * nothing.
+ * nothing. So does logic that was only reworded.
  */
 final class LogicNames {
   private final List<Alias> known;
   private final Supplier<Ledger> ledger;
   private final List<Alias> added = new ArrayList<>();
+  private final Set<String> reworded = new HashSet<>();
 
   LogicNames(List<Alias> known, Supplier<Ledger> ledger) {
     this.known = known;
@@ -51,6 +54,36 @@ final class LogicNames {
       }
     }
     return fingerprint.current();
+  }
+
+  /** As {@link #of}, but new logic takes the fingerprint of an {@code equivalent} on record. */
+  String of(String table, LogicFingerprint fingerprint, Supplier<Optional<String>> equivalent) {
+    String name = of(table, fingerprint);
+    if (!name.equals(fingerprint.current()) || ledger().knowsLogic(table, name)) {
+      return name;
+    }
+    Optional<String> recorded = equivalent.get();
+    recorded.ifPresent(
+        same -> {
+          added.add(new Alias(table, name, same));
+          reworded.add(table);
+        });
+    return recorded.orElse(name);
+  }
+
+  /** Whether records that say {@code recorded} were made by this logic. */
+  boolean standsFor(String table, LogicFingerprint fingerprint, String recorded) {
+    return fingerprint.current().equals(recorded)
+        || known.contains(new Alias(table, fingerprint.current(), recorded));
+  }
+
+  Ledger ledger() {
+    return ledger.get();
+  }
+
+  /** The tables whose new wording is not on record yet. */
+  Set<String> reworded() {
+    return Set.copyOf(reworded);
   }
 
   /** The ties that were assumed here, and that are not stored yet. */

@@ -61,7 +61,7 @@ final class PlanChecks {
       lackingInProduction(table, tables).ifPresent(notes::add);
       requireDistinctValues(table.model(), table.layout().time(), selected);
       notes.addAll(table.analysis().warnings());
-      assumedFunctions(table, tables).ifPresent(notes::add);
+      keptRecords(table, tables).ifPresent(notes::add);
       if (table.awaitsRebuild()) {
         work.ifPresent(PlanChecks::requireNoneExpired);
         notes.addAll(rebuild(table, selected, request));
@@ -72,7 +72,11 @@ final class PlanChecks {
     return plan.noting(notes);
   }
 
-  private static Optional<String> assumedFunctions(BoundTable table, BoundTables tables) {
+  private static Optional<String> keptRecords(BoundTable table, BoundTables tables) {
+    if (tables.reworded().contains(table.name())) {
+      return Optional.of(
+          table.name() + ": its SQL was only reworded, so its rows stay as they are.");
+    }
     return table.analysis().functions().isEmpty()
             || tables.newAliases().stream().noneMatch(alias -> alias.table().equals(table.name()))
         ? Optional.empty()

@@ -151,7 +151,8 @@ public final class Snapshots {
           List.of(),
           "",
           null,
-          pinOf(partition));
+          pinOf(partition),
+          null);
     }
   }
 }

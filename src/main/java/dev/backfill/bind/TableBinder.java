@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
@@ -118,14 +119,23 @@ final class TableBinder {
         query.reads().contains(spec.name())
             ? "it reads its own earlier partitions"
             : analysis.obstacle();
+    BiFunction<TableSpec, Query, LogicFingerprint> fingerprint =
+        (table, logic) ->
+            LogicFingerprint.of(pipeline, table, logic.fingerprint(), analysis.functions(), models);
+    EarlierLogic earlier =
+        new EarlierLogic(
+            spark,
+            pipeline,
+            spec,
+            query,
+            inputs.stream().map(Bound::shape).toList(),
+            fingerprint,
+            names);
     TableModel model =
         new TableModel(
             spec,
             pipeline.zone(),
-            names.of(
-                spec.name(),
-                LogicFingerprint.of(
-                    pipeline, spec, query.fingerprint(), analysis.functions(), models)),
+            names.of(spec.name(), fingerprint.apply(spec, query), earlier::equivalent),
             obstacle,
             models);
     return new BoundTable(
@@ -137,7 +147,8 @@ final class TableBinder {
         Map.of(),
         List.of(),
         Part.of(spark, selection, spec, shape.layout()).orElse(null),
-        Measures.of(spec, shape.layout(), unsummable(query, analysis)));
+        Measures.of(spec, shape.layout(), unsummable(query, analysis)),
+        earlier);
   }
 
   /** Refuses a table whose every partition would expire before its last rows are in. */
@@ -187,7 +198,8 @@ final class TableBinder {
         checks,
         List.copyOf(checkInputs.values()),
         table.part(),
-        table.measures());
+        table.measures(),
+        table.earlier());
   }
 
   private SqlCheck check(Query query, Layout layout, Map<String, InputModel> checkInputs) {

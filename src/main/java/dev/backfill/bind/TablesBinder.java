@@ -200,7 +200,7 @@ public final class TablesBinder {
         snapshots,
         production,
         unbound,
-        names.added(),
+        names,
         table -> Optional.empty(),
         false);
   }

@@ -21,6 +21,7 @@ import dev.backfill.table.StoredTable;
 import dev.backfill.time.Partition;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -52,6 +53,7 @@ public final class Batch implements AutoCloseable {
   private final @Nullable CompletableFuture<StoredRows> inProduction;
   private final Set<Partition> incomplete = new HashSet<>();
   private final Set<Partition> awaitingCapture = new HashSet<>();
+  private final Map<Partition, Evidence> renamed = new HashMap<>();
   private long strayRows;
 
   /** Why a partition's rows must not be written. */
@@ -111,6 +113,32 @@ public final class Batch implements AutoCloseable {
     strayRows += output.strayRows();
   }
 
+  /** Adds stored rows under new names. They are still what their {@code evidence} says. */
+  void addRenamed(QueryOutput output, Map<Partition, Evidence> evidence) {
+    pieces.addAll(output.pieces());
+    summaries.putAll(output.summaries());
+    evidence.forEach((partition, earlier) -> marks.put(partition, earlier.inputs()));
+    renamed.putAll(evidence);
+  }
+
+  /** A sound partition whose rows came from the query. */
+  public Optional<Partition> computedAnew() {
+    return sound().stream().filter(partition -> !renamed.containsKey(partition)).findFirst();
+  }
+
+  /**
+   * Forgets all that follows the first partition which is not going to be written, since it was
+   * computed from that one's rows.
+   */
+  void endAtFirstSetback() {
+    Stream.concat(failures.keySet().stream(), expired.keySet().stream())
+        .min(Comparator.naturalOrder())
+        .ifPresent(
+            first ->
+                Stream.of(summaries, failures, expired)
+                    .forEach(found -> found.keySet().removeIf(one -> one.compareTo(first) > 0)));
+  }
+
   void fail(Partition partition, Status status, String message) {
     if (!expired.containsKey(partition)) {
       failures.putIfAbsent(partition, new Failure(status, message));
@@ -167,6 +195,7 @@ public final class Batch implements AutoCloseable {
   }
 
   public Evidence evidence(Partition partition, Instant asOf) {
+    Evidence earlier = renamed.get(partition);
     Evidence.Remainder remainder =
         incomplete.contains(partition)
             ? new Evidence.Remainder(
@@ -175,8 +204,8 @@ public final class Batch implements AutoCloseable {
     return new Evidence(
         table.model().logic(),
         requireNonNull(marks.get(partition)),
-        asOf,
-        table.model().isOpen(partition, asOf)
+        earlier == null ? asOf : earlier.asOf(),
+        (earlier == null ? table.model().isOpen(partition, asOf) : earlier.open())
             || awaitingCapture.contains(partition)
             || (remainder != null && awaitsLoad(partition)),
         stored().snapshotId(),

@@ -1,5 +1,7 @@
 package dev.backfill.compute;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Impact;
 import dev.backfill.api.Request;
@@ -11,23 +13,33 @@ import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.event.Step;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Expiry;
 import dev.backfill.plan.Frozen;
+import dev.backfill.plan.InputModel;
+import dev.backfill.plan.Observations;
 import dev.backfill.query.Batching;
+import dev.backfill.query.NativeQueries;
 import dev.backfill.rows.Summary;
+import dev.backfill.source.Input;
 import dev.backfill.spark.JobLabels;
 import dev.backfill.state.Scratch;
 import dev.backfill.time.Partition;
+import dev.backfill.time.TimeColumn;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * Computes, guards and checks one batch into scratch storage, and narrows a failure down to the
@@ -45,6 +57,7 @@ public final class BatchComputer {
   private final Function<InputReadings, Expiry> expiry;
   private final Ledger ledger;
   private final Frozen frozen;
+  private final Observations observed;
 
   /**
    * {@code cameOutEmpty} says whether an upstream partition that is not in its table yet has no
@@ -64,6 +77,7 @@ public final class BatchComputer {
     this.ledger = ledger;
     this.frozen = new Frozen(ledger, table.model(), now);
     this.listener = listener;
+    this.observed = bound.observer();
     this.checks = new TableChecks(tables.pipeline(), tables, table, request);
     this.expiry =
         readings ->
@@ -88,12 +102,45 @@ public final class BatchComputer {
             scratch,
             ledger);
     try {
-      fill(batch, partitions);
+      Set<Partition> renamed = rename(batch, partitions);
+      fill(batch, partitions.stream().filter(partition -> !renamed.contains(partition)).toList());
+      if (table.model().readsItself()) {
+        batch.endAtFirstSetback();
+      }
       checkUnique(batch);
       return batch;
     } catch (Throwable e) {
       batch.close();
       throw e;
+    }
+  }
+
+  /** Takes from the stored rows what it can, and returns those partitions. */
+  private Set<Partition> rename(Batch batch, List<Partition> partitions) {
+    if (!table.awaitsRebuild()) {
+      return Set.of();
+    }
+    Renaming renaming = new Renaming(table, batch, ledger);
+    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
+      Map<Partition, Evidence> chosen =
+          renaming.choose(partitions, request, observed, expiry.apply(readings));
+      if (!chosen.isEmpty()) {
+        QueryOutput output = renaming.rows(chosen);
+        batch.addRenamed(output, chosen);
+        checks
+            .findings(
+                QueryOutput.rows(batch.scratch(), output.pieces(), table.layout()),
+                chosen.keySet().stream()
+                    .collect(
+                        toMap(
+                            one -> one,
+                            one -> batch.impact(one).orElseThrow(),
+                            (one, same) -> one,
+                            TreeMap::new)),
+                readings)
+            .forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
+      }
+      return chosen.keySet();
     }
   }
 
@@ -119,6 +166,10 @@ public final class BatchComputer {
           from++;
         }
         size = 1;
+      }
+      // A further attempt would not see these rows, so the rest is left to the next batch.
+      if (from > 0 && table.model().readsItself()) {
+        return;
       }
     }
   }
@@ -148,18 +199,12 @@ public final class BatchComputer {
   }
 
   private void attempt(Batch batch, List<Partition> partitions) {
-    Batching batching = table.batching();
-    try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
-      readings.profile(batching.needsInputRows());
+    NativeQueries comet = comet(partitions).orElse(null);
+    try (InputReadings readings =
+        new InputReadings(tables, table.model(), partitions, comet != null)) {
       Evaluator evaluator =
-          new Evaluator(tables.spark(), tables.pipeline(), table, batch.scratch(), readings);
-      evaluator.requireRowsInTheirDay(partitions);
-      QueryOutput computed =
-          batching instanceof Batching.Proved && readings.seeSameCaptures()
-              ? evaluator.span(partitions)
-              : partitions.size() == 1 || batching instanceof Batching.PerPartition
-                  ? evaluator.each(partitions, request.pace())
-                  : labelledOrEach(evaluator, partitions);
+          new Evaluator(tables.spark(), tables.pipeline(), table, batch.scratch(), readings, comet);
+      QueryOutput computed = evaluate(evaluator, readings, partitions);
       readings.profileRest(
           partitions.stream()
               .filter(
@@ -201,6 +246,49 @@ public final class BatchComputer {
       batch.add(output, readings);
       findings.forEach((partition, text) -> batch.fail(partition, Status.CHECK_FAILED, text));
     }
+  }
+
+  private QueryOutput evaluate(
+      Evaluator evaluator, InputReadings readings, List<Partition> partitions) {
+    Batching batching = table.batching();
+    if (table.model().readsItself() && partitions.size() > 1) {
+      evaluator.requireRowsInTheirDay(partitions);
+      QueryOutput output = evaluator.inOrder(partitions);
+      // Only now are the rows there that each partition has read of its own table.
+      readings.profile(false);
+      return output;
+    }
+    readings.profile(batching.needsInputRows());
+    evaluator.requireRowsInTheirDay(partitions);
+    return batching instanceof Batching.Proved && readings.seeSameCaptures()
+        ? evaluator.span(partitions)
+        : partitions.size() == 1 || batching instanceof Batching.PerPartition
+            ? evaluator.each(partitions, request.pace())
+            : labelledOrEach(evaluator, partitions);
+  }
+
+  private Optional<NativeQueries> comet(List<Partition> partitions) {
+    return NativeQueries.of(
+        tables.spark(),
+        table.analysis(),
+        () -> {
+          Map<String, List<StructField>> columns = new HashMap<>();
+          for (InputModel read : table.model().inputs()) {
+            Input input = tables.input(read);
+            TimeColumn time = input.time();
+            List<String> modern =
+                time != null
+                        && read.windowOf(partitions.get(0)).start().isAfter(NativeQueries.MODERN)
+                    ? time.columns()
+                    : List.of();
+            columns.put(
+                read.name(),
+                Arrays.stream(input.schema().fields())
+                    .filter(field -> modern.stream().noneMatch(field.name()::equalsIgnoreCase))
+                    .toList());
+          }
+          return columns;
+        });
   }
 
   /** A query each finds the partitions at fault, and gives the rows if it was labelling's fault. */

@@ -12,6 +12,7 @@ import dev.backfill.io.Errors;
 import dev.backfill.plan.InputModel;
 import dev.backfill.query.Batching;
 import dev.backfill.query.Labels;
+import dev.backfill.query.NativeQueries;
 import dev.backfill.query.RowDay;
 import dev.backfill.rows.Counts;
 import dev.backfill.rows.Layout;
@@ -32,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -50,6 +52,7 @@ public final class Evaluator {
   private final Layout layout;
   private final Scratch scratch;
   private final InputReadings readings;
+  private final Function<Dataset<Row>, String> put;
   private final Map<Partition, String> errors = new ConcurrentHashMap<>();
 
   Evaluator(
@@ -57,7 +60,9 @@ public final class Evaluator {
       Pipeline pipeline,
       BoundTable table,
       Scratch scratch,
-      InputReadings readings) {
+      InputReadings readings,
+      @Nullable NativeQueries comet) {
+    this.put = comet == null ? scratch::put : rows -> comet.run(rows, scratch::put);
     this.spark = spark;
     this.pipeline = pipeline;
     this.table = table;
@@ -87,7 +92,7 @@ public final class Evaluator {
                   .coalesce(layout.partitionOfRow(), timeless)
                   .equalTo(col(Layout.PARTITION).cast("long")));
     }
-    return summarise(List.of(scratch.put(rows)), partitions);
+    return summarise(List.of(put.apply(rows)), partitions);
   }
 
   /** Whether a proved query may give rows of partitions that were not asked for. */
@@ -107,17 +112,43 @@ public final class Evaluator {
           if (errors.isEmpty() || pace.continueOnFailure()) {
             try {
               JobLabels.set(spark, table.name(), List.of(partition));
-              // As text, the mark lets all partitions share one compiled query.
-              pieces.put(
-                  partition,
-                  evaluate(
-                      List.of(partition), lit(String.valueOf(partition.start().toEpochSecond()))));
+              pieces.put(partition, evaluate(List.of(partition), markOf(partition)));
             } catch (Exception e) {
               errors.put(partition, Errors.describe(e, pipeline));
             }
           }
         });
     return summarise(List.copyOf(pieces.values()), pieces.keySet());
+  }
+
+  /**
+   * A query each, oldest first, and each sees the rows of those before it. It ends at a failure.
+   */
+  QueryOutput inOrder(List<Partition> partitions) {
+    OwnPast past = new OwnPast(spark, table, scratch, readings);
+    List<InputModel> others =
+        table.model().inputs().stream()
+            .filter(input -> input.role() != InputModel.Role.SELF)
+            .toList();
+    for (Partition partition : partitions) {
+      try {
+        JobLabels.set(spark, table.name(), List.of(partition));
+        Map<String, Dataset<Row>> inputs = readings.cut(others, List.of(partition));
+        inputs.put(table.name(), past.seenBy(partition));
+        past.add(
+            partition,
+            rowsOf(table, inputs, partition).withColumn(Layout.PARTITION, markOf(partition)));
+      } catch (Exception e) {
+        errors.put(partition, Errors.describe(e, pipeline));
+        break;
+      }
+    }
+    return summarise(past.finish(), past.computed());
+  }
+
+  /** As text, the mark lets all partitions share one compiled query. */
+  private static Column markOf(Partition partition) {
+    return lit(String.valueOf(partition.start().toEpochSecond()));
   }
 
   private String evaluate(List<Partition> partitions, Column mark) {
@@ -128,7 +159,7 @@ public final class Evaluator {
     if (time != null && givesOthersRows()) {
       rows = rows.where(time.withinOrTimelessSql(Windows.covering(partitions)));
     }
-    return scratch.put(rows.withColumn(Layout.PARTITION, mark.cast("string")));
+    return put.apply(rows.withColumn(Layout.PARTITION, mark.cast("string")));
   }
 
   /** Fails the partitions that hold an input row which the query would file under another. */

@@ -14,10 +14,12 @@ import dev.backfill.source.BatchInput;
 import dev.backfill.source.Input;
 import dev.backfill.source.InputDigests;
 import dev.backfill.source.InputTypes;
+import dev.backfill.source.PlainInput;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,6 +32,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What some partitions of a table read: the inputs' rows, and the marks that will tell whether they
@@ -41,6 +44,7 @@ final class InputReadings implements AutoCloseable {
   private final BoundTables tables;
   private final TableModel table;
   private final List<Partition> partitions;
+  private final boolean asPlainFiles;
   private final Map<String, Input> inputs = new ConcurrentHashMap<>();
   private final Map<String, BatchInput> slices = new ConcurrentHashMap<>();
   private final Map<String, String> types = new ConcurrentHashMap<>();
@@ -48,6 +52,14 @@ final class InputReadings implements AutoCloseable {
   private final Map<String, Snapshots.Seen> captures = new ConcurrentHashMap<>();
 
   InputReadings(BoundTables tables, TableModel table, List<Partition> partitions) {
+    this(tables, table, partitions, false);
+  }
+
+  /** With {@code asPlainFiles}, a table's files are read as Parquet wherever that is exact. */
+  InputReadings(
+      BoundTables tables, TableModel table, List<Partition> partitions, boolean asPlainFiles) {
+    this.asPlainFiles =
+        asPlainFiles || (table.obstacle() != null && partitions.size() >= MANY_QUERIES);
     this.tables = tables;
     this.table = table;
     this.partitions = partitions;
@@ -65,6 +77,23 @@ final class InputReadings implements AutoCloseable {
                 model.name(),
                 model.isAsOf() ? seen(model).rows(some) : slice(model).cut(model.windowsOf(some))));
     return frames;
+  }
+
+  /** From now on, the table's own partitions are seen with these rows in them. */
+  void layOverOwn(InputModel own, Windows windows, Dataset<Row> rows) {
+    Input stored = input(own);
+    Optional.ofNullable(slices.remove(own.name())).ifPresent(BatchInput::close);
+    inputs.put(
+        own.name(),
+        new PlainInput(
+            tables.get(own.name()).layout().overlay(stored.rows(Windows.ALL), windows, rows),
+            stored.time(),
+            "new rows over " + stored.version()));
+  }
+
+  /** An input's rows in some windows, which lie within those of the batch. */
+  Dataset<Row> cut(InputModel model, Windows windows) {
+    return slice(model).cut(windows);
   }
 
   /** Whether all the partitions see the same rows of each snapshot. */
@@ -171,7 +200,13 @@ final class InputReadings implements AutoCloseable {
   private InputDigests profileOf(InputModel model, List<Partition> some) {
     return slice(model)
         .profile(
-            model.windowsOf(some), RowCounts.unitFor(model, table.grain()), needsDigest(model));
+            model.windowsOf(some),
+            RowCounts.unitFor(model, table.grain()),
+            needsDigest(model) ? input(model).schemaOf(columnsRead(model)) : null);
+  }
+
+  private @Nullable List<String> columnsRead(InputModel model) {
+    return tables.get(table.name()).columnsRead(model.name(), input(model));
   }
 
   Map<String, InputMark> marks(Partition partition) {
@@ -190,12 +225,11 @@ final class InputReadings implements AutoCloseable {
               input.version(),
               needsDigest(model) ? profile.digest(window) : null,
               InputMark.runsOf(daysToRemember(model, partition)),
-              types.computeIfAbsent(model.name(), name -> new InputTypes(input).signature()),
-              profile
-                  .counts()
-                  .oldestIn(window)
-                  .filter(oldest -> input.time() != null)
-                  .orElse(null)));
+              types.computeIfAbsent(
+                  model.name(), name -> new InputTypes(input, columnsRead(model)).signature()),
+              profile.counts().oldestIn(window).filter(oldest -> input.time() != null).orElse(null),
+              null,
+              columnsRead(model)));
     }
     return marks;
   }
@@ -250,11 +284,7 @@ final class InputReadings implements AutoCloseable {
   private BatchInput slice(InputModel model) {
     return slices.computeIfAbsent(
         model.name(),
-        name ->
-            new BatchInput(
-                input(model),
-                model.windowsOf(partitions),
-                table.obstacle() != null && partitions.size() >= MANY_QUERIES));
+        name -> new BatchInput(input(model), model.windowsOf(partitions), asPlainFiles));
   }
 
   @Override

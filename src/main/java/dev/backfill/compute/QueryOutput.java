@@ -9,6 +9,7 @@ import dev.backfill.time.Partition;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
@@ -36,11 +37,15 @@ record QueryOutput(
 
   /** Without the rows that strayed from another partition's query. */
   static Dataset<Row> rows(Scratch scratch, List<String> pieces, Layout layout) {
-    return marked(scratch, pieces, layout)
-        .where(
-            col(Layout.PARTITION)
-                .isNull()
-                .or(col(Layout.PARTITION).equalTo(layout.partitionOfRow())))
+    return own(
+        scratch.get(pieces, layout.schema().add(Layout.PARTITION, DataTypes.StringType)), layout);
+  }
+
+  /** The same, of rows that are marked as those of a piece. */
+  static Dataset<Row> own(Dataset<Row> marked, Layout layout) {
+    Column mark = col(Layout.PARTITION).cast("long");
+    return marked
+        .where(mark.isNull().or(mark.equalTo(layout.partitionOfRow())))
         .drop(Layout.PARTITION);
   }
 }

@@ -54,7 +54,7 @@ public final class Verification {
     QueryOutput output;
     try (InputReadings readings = new InputReadings(tables, table.model(), partitions)) {
       output =
-          new Evaluator(tables.spark(), tables.pipeline(), table, scratch, readings)
+          new Evaluator(tables.spark(), tables.pipeline(), table, scratch, readings, null)
               .each(partitions, request.toBuilder().continueOnFailure().build().pace());
     }
     Dataset<Row> storedRows = tables.published(table).rows(Windows.ALL);

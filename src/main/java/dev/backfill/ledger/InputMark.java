@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param types a signature of the columns' types; absent in marks of older releases
  * @param oldest absent where the window was empty, or its rows were not counted
  * @param pinned of a snapshot, the capture that {@code --latest} chose
+ * @param columns those that the digest and the types cover, in lower case; absent for all
  */
 public record InputMark(
     String stamp,
@@ -27,7 +28,13 @@ public record InputMark(
     List<Long> days,
     @Nullable String types,
     @Nullable Oldest oldest,
-    @Nullable Instant pinned) {
+    @Nullable Instant pinned,
+    @Nullable List<String> columns) {
+
+  public InputMark {
+    // Every partition of a table has the same names.
+    columns = columns == null ? null : columns.stream().map(String::intern).toList();
+  }
 
   public InputMark(
       String stamp,
@@ -36,7 +43,7 @@ public record InputMark(
       List<Long> days,
       @Nullable String types,
       @Nullable Oldest oldest) {
-    this(stamp, version, digest, days, types, oldest, null);
+    this(stamp, version, digest, days, types, oldest, null, null);
   }
 
   /** The earliest time in a window, and how many rows that day or hour has. Expiry starts there. */
@@ -44,7 +51,12 @@ public record InputMark(
 
   /** For a mark that was found still true. */
   public InputMark restamped(String newStamp, @Nullable String newTypes) {
-    return new InputMark(newStamp, version, digest, days, newTypes, oldest, pinned);
+    return new InputMark(newStamp, version, digest, days, newTypes, oldest, pinned, columns);
+  }
+
+  /** For a dimension that has changed only in rows which the partition does not join. */
+  public InputMark carriedTo(String newVersion, Digest newDigest) {
+    return new InputMark(stamp, newVersion, newDigest, days, types, oldest, pinned, columns);
   }
 
   /** Sorted days as pairs of first and last. */

@@ -4,6 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.time.Partition;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -296,6 +297,17 @@ public final class Ledger {
         .flatMap(backfill -> Stream.ofNullable(backfill.tables().get(table)))
         .filter(logic -> logic.fingerprint().equals(fingerprint))
         .reduce((older, newer) -> newer.definition() == null ? older : newer);
+  }
+
+  /** Those that a table's logic has had, the latest first. */
+  public List<String> fingerprintsOf(String table) {
+    List<BackfillRecord> all = new ArrayList<>(backfills.values());
+    Collections.reverse(all);
+    return all.stream()
+        .flatMap(backfill -> Stream.ofNullable(backfill.tables().get(table)))
+        .map(BackfillRecord.TableLogic::fingerprint)
+        .distinct()
+        .toList();
   }
 
   /** The unfinished backfill that holds the partition. */

@@ -45,6 +45,16 @@ public interface Observations extends RowCounts.Counter {
   /** The times of an input's rows that match a predicate: all, for an input read whole. */
   Windows matching(String input, String predicate);
 
+  /** What lies behind a reason that was found: "orders got late rows". */
+  default Optional<String> causeOf(TableModel table, Partition partition, Reason reason) {
+    return Optional.empty();
+  }
+
+  /** Whether the table's rebuild can take all values from the rows that this evidence is of. */
+  default boolean isOnlyRenamed(TableModel table, Evidence evidence) {
+    return false;
+  }
+
   /** Those of the partitions in which the table has rows. */
   default Set<Partition> holdingRows(String table, Collection<Partition> partitions) {
     Map<Partition, Digest> stored = new HashMap<>(stored(table, partitions));

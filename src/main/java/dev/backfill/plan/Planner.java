@@ -348,7 +348,10 @@ public final class Planner {
       if (reason != null || follows) {
         work.add(
             new TablePlan.Work(
-                partition, requireNonNullElse(reason, Reason.INPUT_CHANGED), reason == null));
+                partition,
+                requireNonNullElse(reason, Reason.INPUT_CHANGED),
+                reason == null,
+                staleness.causeOf(table, partition, reason)));
       } else {
         skipped.add(partition);
       }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Why partitions are out of date, from the ledger and the observed changes alone. */
 public final class Staleness {
@@ -149,6 +150,7 @@ public final class Staleness {
             partition ->
                 ledger
                     .evidence(table.name(), partition)
+                    .filter(evidence -> !observed.isOnlyRenamed(table, evidence))
                     .ifPresent(evidence -> outOfDate.put(partition, evidence)));
     expiry
         .of(table, outOfDate, allowEmpty)
@@ -168,6 +170,11 @@ public final class Staleness {
             ledger.staged(table.name(), partition).isEmpty()
                 && ledger.declinedIn(table.name(), partition).isEmpty());
     return excused;
+  }
+
+  /** See {@link Observations#causeOf}. */
+  public @Nullable String causeOf(TableModel table, Partition partition, @Nullable Reason reason) {
+    return reason == null ? null : observed.causeOf(table, partition, reason).orElse(null);
   }
 
   /** Of a partition that was found expired. */

@@ -46,8 +46,18 @@ public record TablePlan(
    *
    * @param ifUpstreamChanges it is done as things stand, and is skipped if its upstream partitions
    *     come out the same
+   * @param cause what lies behind the reason, where that is known
    */
-  public record Work(Partition partition, Reason reason, boolean ifUpstreamChanges) {}
+  public record Work(
+      Partition partition, Reason reason, boolean ifUpstreamChanges, @Nullable String cause) {
+    public Work(Partition partition, Reason reason, boolean ifUpstreamChanges) {
+      this(partition, reason, ifUpstreamChanges, null);
+    }
+
+    public Work unconditional() {
+      return new Work(partition, reason, false, cause);
+    }
+  }
 
   /**
    * An input as the query sees it.
@@ -106,7 +116,7 @@ public record TablePlan(
         grain,
         obstacle,
         inputs,
-        work.stream().map(item -> new Work(item.partition(), item.reason(), false)).toList(),
+        work.stream().map(Work::unconditional).toList(),
         skipped,
         expired);
   }

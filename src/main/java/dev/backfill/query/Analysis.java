@@ -1,6 +1,7 @@
 package dev.backfill.query;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param functions a hash of the definition of each of the catalog's SQL functions that it calls,
  *     at any depth
  * @param unsummable the columns whose sum means nothing, such as averages
+ * @param uses by input, the part that counts, where that is known
  */
 public record Analysis(
     StructType schema,
@@ -29,7 +31,8 @@ public record Analysis(
     List<String> warnings,
     List<String> unstable,
     List<String> functions,
-    Set<String> unsummable) {
+    Set<String> unsummable,
+    Map<String, InputUse> uses) {
 
   /** Why it runs once for each partition; null if a batch is one query. */
   public @Nullable String obstacle() {

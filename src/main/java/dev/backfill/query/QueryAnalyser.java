@@ -119,7 +119,8 @@ final class QueryAnalyser {
         warnings,
         List.of(),
         List.of(),
-        Set.of());
+        Set.of(),
+        Map.of());
   }
 
   private Analysis inspectPlan(
@@ -170,7 +171,11 @@ final class QueryAnalyser {
         notes,
         unstable,
         Fingerprint.ofFunctionsIn(root),
-        Additivity.exceptionsIn(plan, windows.dayIsPartition()));
+        Additivity.exceptionsIn(plan, windows.dayIsPartition()),
+        // A class may read other columns for another partition.
+        query instanceof SqlQuery && unrepeatable.isEmpty()
+            ? InputUse.in(root, plan, inputs)
+            : Map.of());
   }
 
   /**

@@ -71,6 +71,13 @@ public final class Digests {
                 : functions.coalesce(isSum(found.getField("detail"), detail), lit(true)));
   }
 
+  /** A row's part in a digest, as the columns {@code hash} and {@code detail}. */
+  public static List<Column> partsOfRow(StructType schema) {
+    return List.of(
+        hash(schema).as("hash"),
+        detail(schema).orElseGet(() -> lit(null).cast("long")).as("detail"));
+  }
+
   /** A number that tells one row from another. */
   public static Column ofRow(StructType schema) {
     return detail(schema)

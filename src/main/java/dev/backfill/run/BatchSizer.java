@@ -51,8 +51,7 @@ final class BatchSizer {
     int work = partitions.size();
     // Each batch would read all of the input, or all of the table, again.
     boolean atOnce = table.model().readsAll() || !table.spec().checks().unique().isEmpty();
-    int asked =
-        table.model().readsItself() ? 1 : pace.batchSize() == 0 && atOnce ? work : pace.batchSize();
+    int asked = pace.batchSize() == 0 && atOnce ? work : pace.batchSize();
     OptionalLong bytes =
         asked > 0 || work <= 1 ? OptionalLong.empty() : bytesOf(tables, table, partitions);
     return new BatchSizer(asked, table.model().obstacle() == null, work, bytes, cores);

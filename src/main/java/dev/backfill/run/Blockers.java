@@ -100,13 +100,20 @@ final class Blockers {
     return partitions.stream().filter(wanted).collect(Collectors.toCollection(TreeSet::new));
   }
 
-  Optional<Blocker> of(Partition partition) {
+  /** {@code sameBatch} are the table's own partitions that are computed just before it. */
+  Optional<Blocker> of(Partition partition, Set<Partition> sameBatch) {
     return needed.stream()
-        .flatMap(input -> of(input, input.windowOf(partition)).stream())
+        .flatMap(
+            input ->
+                of(
+                    input,
+                    input.windowOf(partition),
+                    input.role() == InputModel.Role.SELF ? sameBatch : Set.of())
+                    .stream())
         .findFirst();
   }
 
-  private Optional<Blocker> of(InputModel input, Window window) {
+  private Optional<Blocker> of(InputModel input, Window window, Set<Partition> sameBatch) {
     String name = input.name();
     return waitFor(tally.broken(name), name, window, "which this run could not finish.", false)
         .or(
@@ -128,7 +135,9 @@ final class Blockers {
         .or(
             () ->
                 waitFor(
-                    tally.waiting(name).navigableKeySet(),
+                    those(
+                        within(tally.waiting(name).navigableKeySet(), name, window),
+                        one -> !sameBatch.contains(one)),
                     name,
                     window,
                     "which is pending.",

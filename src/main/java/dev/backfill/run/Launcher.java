@@ -36,7 +36,7 @@ public final class Launcher {
   /**
    * What a command is about to do.
    *
-   * @param confirmations as {@link dev.backfill.bind.ChangeObserver#confirmations}
+   * @param confirmations as {@link dev.backfill.bind.ChangeObserver#confirmationsToStore}
    */
   public record Launch(
       Action action,

@@ -20,11 +20,14 @@ import dev.backfill.state.progress.ProgressStore;
 import dev.backfill.time.Partition;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -67,22 +70,86 @@ public final class PlanRunner {
       // row that has moved would then be in two partitions or in none.
       Request own =
           isNight && !table.readsAll() ? request.toBuilder().continueOnFailure().build() : request;
-      // Each partition of a table that reads itself depends on how the one before came out.
-      for (List<TablePlan.Work> round :
-          table.readsItself()
-              ? work.work().stream().map(List::of).toList()
-              : List.of(work.work())) {
-        List<Partition> due = stillDue(table, unblocked(table, round, blockers, attempt), attempt);
-        if (isNight) {
-          withholdUnapproved(table, due, request, attempt);
-          awaitArrivals(table, due, attempt);
-        }
-        // A night goes on with the tables that do not read this one.
-        if (!due.isEmpty() && !runBatches(table, due, own, attempt, pacer) && !isNight) {
-          attempt.tally().halt();
+      Round round = new Round(table, blockers, own, attempt, pacer, isNight);
+      if (table.readsItself()) {
+        runInOrder(round, work);
+      } else {
+        runBatches(round, due(round, work.work(), Set.of()));
+      }
+    }
+  }
+
+  /** One table's turn. */
+  private record Round(
+      TableModel table,
+      Blockers blockers,
+      Request request,
+      Attempt attempt,
+      Pacer pacer,
+      boolean isNight) {}
+
+  /**
+   * Those of some partitions that are to be computed now. The others are settled, or stay pending.
+   */
+  private List<Partition> due(Round round, List<TablePlan.Work> work, Set<Partition> sameBatch) {
+    List<Partition> due = stillDue(round.table, unblocked(round, work, sameBatch), round.attempt);
+    if (round.isNight) {
+      withholdUnapproved(round.table, due, round.request, round.attempt);
+      awaitArrivals(round.table, due, round.attempt);
+    }
+    return due;
+  }
+
+  /**
+   * Each partition of a table that reads itself depends on how the one before came out. A batch
+   * takes for granted that all will be written, and hands back whatever follows one that is not.
+   */
+  private void runInOrder(Round round, TablePlan work) {
+    TableModel table = round.table;
+    // A batch cannot foresee what a partial backfill keeps, or what unique finds once it is cut
+    // short.
+    boolean singly =
+        !table.spec().checks().unique().isEmpty()
+            || round.request.selection().partOf(table.name()).isPresent();
+    BatchSizer sizer = tables.sizer(table.name(), round.request.pace(), work.partitions());
+    Deque<TablePlan.Work> left = new ArrayDeque<>(work.work());
+    for (int most = left.size(); !left.isEmpty(); ) {
+      NavigableMap<Partition, TablePlan.Work> batch =
+          nextInOrder(
+              round,
+              left,
+              singly
+                  ? 1
+                  : Math.min(most, Math.min(sizer.next(), Math.max(1, round.pacer.allowance()))));
+      if (!batch.isEmpty() && mayGoOn(round.attempt, round.pacer)) {
+        runTimed(round, List.copyOf(batch.keySet()), true, sizer);
+        batch.keySet().retainAll(round.attempt.tally().waiting(table.name()).keySet());
+        batch.descendingMap().values().forEach(left::push);
+        most = batch.isEmpty() ? Math.min(work.work().size(), 2 * most) : 1;
+      }
+    }
+  }
+
+  private NavigableMap<Partition, TablePlan.Work> nextInOrder(
+      Round round, Deque<TablePlan.Work> left, int size) {
+    NavigableMap<Partition, TablePlan.Work> batch = new TreeMap<>();
+    Frozen frozen = new Frozen(progress.ledger(), round.table, now);
+    // What was planned only in case of a change waits until one is seen to carry forward.
+    boolean carries = false;
+    while (!left.isEmpty()
+        && batch.size() < size
+        && (batch.isEmpty() || carries || !left.element().ifUpstreamChanges())) {
+      TablePlan.Work item = left.pop();
+      if (!due(round, List.of(batch.isEmpty() ? item : item.unconditional()), batch.keySet())
+          .isEmpty()) {
+        batch.put(item.partition(), item);
+        carries |= item.ifUpstreamChanges();
+        if (round.isNight && frozen.holds(item.partition(), true)) {
+          break;
         }
       }
     }
+    return batch;
   }
 
   private static boolean isNight(Request request, Attempt attempt) {
@@ -90,11 +157,14 @@ public final class PlanRunner {
   }
 
   private static List<TablePlan.Work> unblocked(
-      TableModel table, List<TablePlan.Work> work, Blockers blockers, Attempt attempt) {
+      Round round, List<TablePlan.Work> work, Set<Partition> sameBatch) {
+    TableModel table = round.table;
+    Blockers blockers = round.blockers;
+    Attempt attempt = round.attempt;
     Tally tally = attempt.tally();
     List<TablePlan.Work> free = new ArrayList<>();
     for (TablePlan.Work item : work) {
-      Optional<Blockers.Blocker> blocker = blockers.of(item.partition());
+      Optional<Blockers.Blocker> blocker = blockers.of(item.partition(), sameBatch);
       if (attempt.journal().hasYielded(table.name(), item.partition())) {
         tally.note(
             table.name() + ": partitions that another backfill has just claimed are left to it.");
@@ -174,42 +244,60 @@ public final class PlanRunner {
         });
   }
 
-  /** False if a failure has stopped the table. */
-  private boolean runBatches(
-      TableModel table, List<Partition> due, Request request, Attempt attempt, Pacer pacer) {
-    Pace pace = request.pace();
+  private void runBatches(Round round, List<Partition> due) {
+    if (due.isEmpty()) {
+      return;
+    }
+    Pace pace = round.request.pace();
     if (pace.newestFirst()) {
       Collections.reverse(due);
     }
-    BatchSizer sizer = tables.sizer(table.name(), pace, due);
+    BatchSizer sizer = tables.sizer(round.table.name(), pace, due);
     // A rebuild under new columns replaces the whole table in one commit.
-    boolean atOnce = !request.stage() && tables.awaitsRebuild(table.name());
-    for (int from = 0; from < due.size() && mayGoOn(attempt, pacer); ) {
+    boolean atOnce = !round.request.stage() && tables.awaitsRebuild(round.table.name());
+    for (int from = 0; from < due.size() && mayGoOn(round.attempt, round.pacer); ) {
       int size =
           atOnce
               ? due.size()
-              : Math.min(Math.min(sizer.next(), pacer.allowance()), due.size() - from);
-      List<Partition> batch = due.subList(from, from + size);
-      from += size;
-      long began = System.nanoTime();
-      attempt.batch(
-          table.name(),
-          batch,
-          () ->
-              runBatch(
-                  table,
-                  batch.stream().sorted().toList(),
-                  request,
-                  pace.continueOnFailure() && !atOnce,
-                  attempt));
-      pacer.took(size);
-      if (!pace.continueOnFailure()
-          && batch.stream().anyMatch(attempt.tally().broken(table.name())::contains)) {
-        return false;
+              : Math.min(Math.min(sizer.next(), round.pacer.allowance()), due.size() - from);
+      if (!runTimed(
+          round, due.subList(from, from + size), pace.continueOnFailure() && !atOnce, sizer)) {
+        return;
       }
-      sizer.observe(size, Duration.ofNanos(System.nanoTime() - began));
+      from += size;
     }
-    return true;
+  }
+
+  /**
+   * False if a failure has stopped the table. A night goes on with the tables that do not read it.
+   */
+  private boolean runTimed(
+      Round round, List<Partition> batch, boolean goesOnAfterFailure, BatchSizer sizer) {
+    Attempt attempt = round.attempt;
+    String table = round.table.name();
+    long began = System.nanoTime();
+    attempt.batch(
+        table,
+        batch,
+        () ->
+            runBatch(
+                round.table,
+                batch.stream().sorted().toList(),
+                round.request,
+                goesOnAfterFailure,
+                attempt));
+    int reached =
+        (int)
+            batch.stream().filter(one -> !attempt.tally().waiting(table).containsKey(one)).count();
+    round.pacer.took(round.table.readsItself() ? reached : batch.size());
+    sizer.observe(batch.size(), Duration.ofNanos(System.nanoTime() - began));
+    boolean goesOn =
+        round.request.pace().continueOnFailure()
+            || batch.stream().noneMatch(attempt.tally().broken(table)::contains);
+    if (!goesOn && !round.isNight) {
+      attempt.tally().halt();
+    }
+    return goesOn;
   }
 
   private void runBatch(
@@ -219,8 +307,12 @@ public final class PlanRunner {
       boolean goesOnAfterFailure,
       Attempt attempt) {
     String table = model.name();
-    List<Partition> partitions = attempt.journal().stillHeld(table, planned);
-    Set<Partition> held = Set.copyOf(partitions);
+    Set<Partition> held = Set.copyOf(attempt.journal().stillHeld(table, planned));
+    List<Partition> partitions =
+        (model.readsItself()
+                ? planned.stream().takeWhile(held::contains)
+                : planned.stream().filter(held::contains))
+            .toList();
     planned.stream()
         .filter(partition -> !held.contains(partition))
         .forEach(partition -> attempt.lose(table, partition));

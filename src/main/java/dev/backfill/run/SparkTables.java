@@ -108,6 +108,11 @@ public final class SparkTables implements RunTables.Staged {
       batch
           .sound()
           .forEach(partition -> sound.put(partition, batch.evidence(partition, clock.dataTime())));
+      batch
+          .computedAnew()
+          .ifPresent(
+              partition ->
+                  bound.observer().keepKeys(table, batch.evidence(partition, clock.dataTime())));
       Map<Partition, Computed.Failure> failures = new TreeMap<>();
       batch
           .failures()

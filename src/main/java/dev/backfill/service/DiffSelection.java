@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Explanation;
 import dev.backfill.api.Impact;
+import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
 import dev.backfill.api.TableResult;
@@ -14,8 +15,11 @@ import dev.backfill.bind.BoundTables;
 import dev.backfill.bind.Overlay;
 import dev.backfill.diff.DiffRequest;
 import dev.backfill.diff.ShownRows;
+import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
+import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowPair;
@@ -29,6 +33,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
@@ -83,12 +90,38 @@ record DiffSelection(Workspace at) {
                         notes)
                     : measured);
           }
+          bound.plan().tables().forEach(plan -> secondCauses(bound, plan, notes));
           bound
               .plan()
               .frozen()
               .forEach(change -> change.describe(tables, false).ifPresent(notes::add));
           return new Result(result.id(), result.status(), tables, notes);
         });
+  }
+
+  /** A fix is easily blamed for what late rows or an edited dimension have moved. */
+  private void secondCauses(BoundPlan bound, TablePlan plan, List<String> notes) {
+    TableModel table = bound.tables().get(plan.table()).model();
+    for (InputModel input : table.inputs()) {
+      Map<Partition, Evidence> fixed = new TreeMap<>();
+      plan.work().stream()
+          .filter(work -> work.reason() == Reason.LOGIC_CHANGED)
+          .forEach(
+              work ->
+                  at.ledger()
+                      .evidence(table.name(), work.partition())
+                      .filter(evidence -> evidence.inputs().containsKey(input.name()))
+                      .ifPresent(evidence -> fixed.put(work.partition(), evidence)));
+      Set<Partition> both =
+          fixed.isEmpty() || !input.tellsChanges()
+              ? Set.of()
+              : bound.observer().changedBy(List.of(input), table, fixed);
+      if (!both.isEmpty()) {
+        notes.add(
+            "%s: %s has also changed since %s was computed, so the movement there is not the fix's alone."
+                .formatted(table.name(), input.name(), Partition.fold(new TreeSet<>(both))));
+      }
+    }
   }
 
   private TableResult measured(TableResult result, BoundTable table, List<Partition> skipped) {

@@ -94,14 +94,14 @@ public final class QuickAnswers {
       Map<String, Set<String>> checksRead,
       Map<String, Table> tables) {}
 
-  /** {@code late} holds the ids of the partitions that wait for late rows to be taken in. */
+  /** {@code late} has the cause for each partition that waits for late rows to be taken in. */
   record Table(
       Map<String, Reads> windows,
       String logic,
       @Nullable String obstacle,
       List<InputModel> inputs,
       List<String> warnings,
-      Set<String> late) {}
+      Map<String, String> late) {}
 
   QuickAnswers(
       Pipelines.Loaded loaded, Map<String, String> settings, FileAccess files, RunClock clock) {
@@ -242,7 +242,7 @@ public final class QuickAnswers {
             .forEach(source -> states.computeIfAbsent(source, this::stateOf));
       }
       for (BoundTable table : bound.all()) {
-        Optional<Set<String>> late =
+        Optional<Map<String, String>> late =
             isSettled(table)
                 ? observer.withLateRowsAlone(table.model(), clock.now())
                 : Optional.empty();
@@ -402,10 +402,17 @@ public final class QuickAnswers {
 
     @Override
     public Map<Partition, Reason> changes(TableModel table, Map<Partition, Evidence> finished) {
-      Set<String> late = table(table.name()).late;
+      Map<String, String> late = table(table.name()).late;
       return finished.keySet().stream()
-          .filter(partition -> !late.isEmpty() && late.contains(partition.id()))
+          .filter(partition -> !late.isEmpty() && late.containsKey(partition.id()))
           .collect(toMap(partition -> partition, partition -> Reason.INPUT_CHANGED));
+    }
+
+    @Override
+    public Optional<String> causeOf(TableModel table, Partition partition, Reason reason) {
+      return reason == Reason.LOGIC_CHANGED
+          ? guess(Optional.empty())
+          : Optional.ofNullable(table(table.name()).late.get(partition.id()));
     }
 
     @Override

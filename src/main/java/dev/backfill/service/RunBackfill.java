@@ -86,7 +86,12 @@ record RunBackfill(Workspace at) {
     boolean isNight = request.selection().isScheduled();
     BackfillRecord earlier = at.ledger().backfill(plan.id()).orElse(null);
     Completion done;
-    if (plan.size() == 0 && (earlier == null || !earlier.awaitsRun())) {
+    // New wording goes on record as a backfill without work.
+    boolean isReworded =
+        earlier == null
+            && plan.tables().stream()
+                .anyMatch(table -> bound.tables().reworded().contains(table.table()));
+    if (plan.size() == 0 && !isReworded && (earlier == null || !earlier.awaitsRun())) {
       bound.tables().newAliases().forEach(at.folders().fingerprintAliases()::add);
       done =
           at.launcher()
@@ -197,6 +202,6 @@ record RunBackfill(Workspace at) {
 
   /** What a staged run finds true holds only with its staged rows in place. */
   private static Map<Entry, Entry> confirmations(BoundPlan bound) {
-    return bound.request().stage() ? Map.of() : bound.observer().confirmations();
+    return bound.request().stage() ? Map.of() : bound.observer().confirmationsToStore();
   }
 }

@@ -21,6 +21,8 @@ import java.util.TreeMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of an input that one batch needs. A costly input is read once and held until this is
@@ -31,9 +33,9 @@ public final class BatchInput implements AutoCloseable {
   private final Dataset<Row> rows;
   private final Dataset<Row> toDigest;
 
-  public BatchInput(Input input, Windows windows, boolean forManyQueries) {
+  public BatchInput(Input input, Windows windows, boolean asPlainFiles) {
     this.input = input;
-    Dataset<Row> read = forManyQueries ? input.rowsForManyQueries(windows) : input.rows(windows);
+    Dataset<Row> read = asPlainFiles ? input.plainFiles(windows) : input.rows(windows);
     this.rows = input.isCostly() ? CachedRows.privately(read) : read;
     this.toDigest = input.rowsToDigest(windows).orElse(rows);
   }
@@ -47,8 +49,10 @@ public final class BatchInput implements AutoCloseable {
   /**
    * Counts rows by day or hour, and those with no time. It also meets any time that is in the wrong
    * form.
+   *
+   * @param digested the columns to take a digest of, if any
    */
-  public InputDigests profile(Windows windows, Grain unit, boolean withDigest) {
+  public InputDigests profile(Windows windows, Grain unit, @Nullable StructType digested) {
     TimeColumn time = input.time();
     Dataset<Row> read =
         time == null || windows.covers(Window.ALL)
@@ -64,7 +68,7 @@ public final class BatchInput implements AutoCloseable {
     Dataset<Row> totals =
         read.groupBy(groups)
             .agg(
-                (withDigest ? Digests.ofGroup(rows.schema()) : Digests.ofCountAlone())
+                (digested != null ? Digests.ofGroup(digested) : Digests.ofCountAlone())
                     .as("_digest"),
                 (time == null || byValue
                         ? lit(null)

@@ -3,16 +3,30 @@ package dev.backfill.source;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A source or an upstream table, pinned: it shows the same rows for as long as it is held. */
 public interface Input {
   StructType schema();
+
+  /** Those of its columns that have these names in lower case, or with null all. */
+  default StructType schemaOf(@Nullable Collection<String> columns) {
+    return columns == null
+        ? schema()
+        : new StructType(
+            Arrays.stream(schema().fields())
+                .filter(field -> columns.contains(field.name().toLowerCase(Locale.ROOT)))
+                .toArray(StructField[]::new));
+  }
 
   /** Names the state of the rows in a window; empty where only a digest can tell it. */
   String stamp(Window window);
@@ -37,6 +51,11 @@ public interface Input {
     return false;
   }
 
+  /** The input as it was when the stamp was taken, if it keeps its past. Reading it may fail. */
+  default Optional<Input> at(String stamp) {
+    return Optional.empty();
+  }
+
   /** Its snapshot's id or the hash of its list of files, where that alone decides its rows. */
   default Optional<String> pin() {
     return Optional.empty();
@@ -48,8 +67,11 @@ public interface Input {
   /** At least the rows in the windows, and those that have no time. */
   Dataset<Row> rows(Windows windows);
 
-  /** The same rows, for a query a partition. */
-  default Dataset<Row> rowsForManyQueries(Windows windows) {
+  /**
+   * The same rows, as Parquet files where that is exact. Those are quicker to query often, and
+   * Comet reads them.
+   */
+  default Dataset<Row> plainFiles(Windows windows) {
     return rows(windows);
   }
 

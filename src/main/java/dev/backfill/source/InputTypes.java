@@ -5,10 +5,13 @@ import dev.backfill.ledger.InputMark;
 import dev.backfill.rows.Digests;
 import dev.backfill.time.Window;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An input's column types, as a signature that is short enough to record for every partition: the
@@ -20,10 +23,12 @@ public final class InputTypes {
   private final String signature;
   private final long[] sums;
 
-  public InputTypes(Input input) {
+  /** Of some columns, or with null of all. */
+  public InputTypes(Input input, @Nullable List<String> columns) {
+    StructType schema = input.schemaOf(columns);
     this.input = input;
-    StructField[] fields = input.schema().fields();
-    this.holdsVariant = Digests.holdsVariant(input.schema());
+    StructField[] fields = schema.fields();
+    this.holdsVariant = Digests.holdsVariant(schema);
     sums = new long[fields.length + 1];
     for (int i = 0; i < fields.length; i++) {
       String column = fields[i].name() + " " + fields[i].dataType().catalogString();

@@ -1,5 +1,6 @@
 package dev.backfill.source;
 
+
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;
@@ -58,14 +59,17 @@ public final class TableInput implements Input {
   }
 
   @Override
-  public Dataset<Row> rowsForManyQueries(Windows windows) {
+  public Dataset<Row> plainFiles(Windows windows) {
     boolean isStoredForm =
         time != null
             && time.columns().stream()
                 .allMatch(
                     name -> SafeCast.isSame(typeOf(rows, name), typeOf(snapshot.rows(), name)));
-    return time != null && isStoredForm && isLaidOutByTime()
-        ? columns.apply(snapshot.rowsForManyQueries(time.withinOrTimelessSql(windows)))
+    if (time == null) {
+      return columns.apply(snapshot.plainFiles("true"));
+    }
+    return isStoredForm
+        ? columns.apply(snapshot.plainFiles(time.withinOrTimelessSql(windows)))
         : rows;
   }
 
@@ -93,6 +97,11 @@ public final class TableInput implements Input {
   @Override
   public boolean needsRenewal(String stamp, Window window) {
     return changes().outdate(stamp, inStoredTime(window));
+  }
+
+  @Override
+  public Optional<Input> at(String stamp) {
+    return snapshot.at(stamp).map(earlier -> new TableInput(earlier, columns, time));
   }
 
   @Override

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
@@ -80,6 +81,14 @@ public final class PinnedSession {
           ICEBERG,
           "vectorization. planning. distribution-mode compression- data-planning-mode delete-planning-mode advisory-partition-size locality. executor-cache. read.");
 
+  private static final String COMET = "spark.comet.";
+  private static final String COMET_ENABLED = COMET + "enabled";
+  private static final String HAS_COMET = "spark.backfill.hasComet";
+  private static final Pattern COMET_TUNING =
+      startingWith(
+          COMET,
+          "batchSize memory exec.memoryPool maxTempDirectorySize shuffle.compression. explain metrics.");
+
   private PinnedSession() {}
 
   public static SparkSession from(SparkSession base, ZoneId zone) {
@@ -97,6 +106,12 @@ public final class PinnedSession {
             });
     PINNED.forEach(settings::setConfString);
     settings.setConfString(ZONE, zone.getId());
+    if (base.sparkContext().getConf().get("spark.plugins", "").contains("CometPlugin")) {
+      settings.setConfString(
+          HAS_COMET, base.conf().get(HAS_COMET, base.conf().get(COMET_ENABLED, "true")));
+      // Digests, checks, backups and commits are Spark's own work.
+      settings.setConfString(COMET_ENABLED, "false");
+    }
     settings.setConfString(
         EXCLUDED_RULES,
         Stream.concat(
@@ -130,6 +145,22 @@ public final class PinnedSession {
     return own;
   }
 
+  /**
+   * A twin in which Apache DataFusion Comet runs what it marks as compatible, if the cluster has
+   * it.
+   */
+  public static Optional<SparkSession> withComet(SparkSession pinned) {
+    if (!Boolean.parseBoolean(pinned.conf().get(HAS_COMET, "false"))) {
+      return Optional.empty();
+    }
+    SparkSession own = from(pinned, zoneOf(pinned));
+    own.conf().set(COMET_ENABLED, "true");
+    own.conf().set(COMET + "exec.strictFloatingPoint", "true");
+    // Its Iceberg reader is known to give other values than Spark for some files.
+    own.conf().set(COMET + "scan.icebergNative.enabled", "false");
+    return Optional.of(own);
+  }
+
   public static ZoneId zoneOf(SparkSession session) {
     return ZoneId.of(session.conf().get(ZONE), ZoneId.SHORT_IDS);
   }
@@ -151,6 +182,9 @@ public final class PinnedSession {
   private static boolean isLetThrough(String key, SQLConf settings) {
     if (key.startsWith(DELTA)) {
       return DELTA_TUNING.matcher(key).lookingAt();
+    }
+    if (key.startsWith(COMET)) {
+      return COMET_TUNING.matcher(key).lookingAt();
     }
     // With spark.wap.branch, Iceberg would read and write a branch in the table's place.
     if (key.startsWith(ICEBERG) || key.startsWith("spark.wap.")) {

@@ -38,6 +38,10 @@ public final class StateFolders {
     return new FingerprintAliases(storage, state);
   }
 
+  public KeyFiles keyFiles(String table, String dimension) {
+    return new KeyFiles(spark, storage, state + "/keys/" + table + "/" + dimension);
+  }
+
   public Backups backups(String id, String table) {
     return new Backups(spark, storage, folder(Area.BACKUPS, id) + "/" + table);
   }

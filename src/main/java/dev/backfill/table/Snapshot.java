@@ -22,10 +22,13 @@ public interface Snapshot {
 
   Dataset<Row> rows();
 
-  /** At least the rows that meet a condition on partition columns, cheap to query many times. */
-  Dataset<Row> rowsForManyQueries(String condition);
+  /** At least the rows that meet a condition, as Parquet files where that is exact. */
+  Dataset<Row> plainFiles(String condition);
 
   long bytes();
+
+  /** The same table at an earlier stamp, if its history still has that. */
+  Optional<Snapshot> at(String stamp);
 
   /** The columns with all that {@link TableShape#restoring} needs to bring them back. */
   default StructType schemaToSave() {

@@ -17,6 +17,7 @@ final class Bench {
 
   private final Path folder;
   private final String heap;
+  private final List<String> options = new ArrayList<>();
 
   Bench(Path folder, String heap) {
     this(folder, heap, List.of("orders/_delta_log", "revenue", "state"));
@@ -27,6 +28,14 @@ final class Bench {
     this.tables = tables;
     this.folder = folder.toAbsolutePath();
     this.heap = heap;
+  }
+
+  /** Gives both sides the settings of Comet, which must be on the class path. */
+  void addComet() throws IOException {
+
+    Files.readAllLines(Path.of("submit-scripts/lib/comet.conf")).stream()
+        .filter(line -> line.startsWith("spark."))
+        .forEach(line -> options.add("-D" + line));
   }
 
   boolean has(String snapshot) {
@@ -57,7 +66,16 @@ final class Bench {
   }
 
   double backfillOf(String pipelineText) throws IOException, InterruptedException {
+    use(pipelineText);
+    return year();
+  }
+
+  void use(String pipelineText) throws IOException {
     Files.writeString(folder.resolve("pipeline.conf"), pipelineText);
+  }
+
+  /** Runs the year with the last pipeline. */
+  double year() throws IOException, InterruptedException {
     return command(
         "run", "--start", Workload.FIRST_DAY.toString(), "--end", Workload.LAST_DAY.toString());
   }
@@ -94,10 +112,9 @@ final class Bench {
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@submit-scripts/lib/jvm.options",
-                "-Xmx" + heap,
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
+                "-Xmx" + heap));
+    command.addAll(options);
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     command.addAll(arguments);
     Files.createDirectories(folder);
     long began = System.nanoTime();

@@ -8,6 +8,7 @@ import dev.backfill.launch.TestSessions;
 import dev.backfill.testing.Rows;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -39,6 +40,10 @@ public final class Jobs {
       case "history" -> jobs.generateHistory();
       case "as-of" -> jobs.joinAsOf();
       case "move-customers" -> jobs.moveCustomers();
+      case "customers" -> jobs.addCustomers(0, Snapshots.CUSTOMERS);
+      case "add-customers" -> jobs.addCustomers(Snapshots.CUSTOMERS, 1000);
+      case "move-customer" -> jobs.moveCustomer();
+      case "project" -> jobs.overwriteProject();
       case "merge" -> jobs.merge();
       case "late-row" -> jobs.addLateRow();
       case "compare" -> jobs.compare(List.of(args).subList(2, args.length));
@@ -115,6 +120,50 @@ public final class Jobs {
         .write()
         .format("delta")
         .save(folder + "/crm");
+  }
+
+  private void addCustomers(int first, int count) {
+    spark
+        .range(first, first + count)
+        .selectExpr(
+            "id",
+            "concat('Customer ', id) AS name",
+            "concat('R', pmod(xxhash64(id), 20)) AS region")
+        .write()
+        .format("delta")
+        .mode("append")
+        .save(folder + "/crm");
+  }
+
+  /** One who has orders on just six days. */
+  private void moveCustomer() {
+    long id =
+        read("detail")
+            .where("customer < 100000")
+            .groupBy("customer")
+            .agg(expr("count(DISTINCT day) AS days"))
+            .where("days = 6")
+            .agg(expr("min(customer)"))
+            .first()
+            .getLong(0);
+    spark.sql("UPDATE delta.`%s/crm` SET region = 'moved' WHERE id = %d".formatted(folder, id));
+  }
+
+  /** Baseline H. */
+  private void overwriteProject() {
+    Stream.of("orders", "crm").forEach(source -> read(source).createOrReplaceTempView(source));
+    Changes.queries(Changes.LABEL)
+        .forEach(
+            (table, sql) -> {
+              spark
+                  .sql(sql)
+                  .write()
+                  .format("delta")
+                  .mode("overwrite")
+                  .option("partitionOverwriteMode", "dynamic")
+                  .save(folder + "/" + table);
+              read(table).createOrReplaceTempView(table);
+            });
   }
 
   private void joinAsOf() {

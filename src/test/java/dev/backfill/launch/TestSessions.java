@@ -1,8 +1,12 @@
 package dev.backfill.launch;
 
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigSyntax;
 import dev.backfill.spark.EarlySettings;
 import dev.backfill.spark.LazySession;
 import dev.backfill.testing.GovernedFileSystem;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Properties;
@@ -18,6 +22,15 @@ public final class TestSessions {
   public static SparkSession create() {
     SparkSession.Builder builder = SparkSession.builder();
     Sessions.additionsTo(new SparkConf(false)).forEach(builder::config);
+    if (hasComet()) {
+      ConfigFactory.parseFile(
+              new File("submit-scripts/lib/comet.conf"),
+              ConfigParseOptions.defaults().setSyntax(ConfigSyntax.PROPERTIES))
+          .entrySet()
+          .forEach(
+              setting ->
+                  builder.config(setting.getKey(), setting.getValue().unwrapped().toString()));
+    }
     return builder
         .master("local[2]")
         .config(
@@ -37,6 +50,11 @@ public final class TestSessions {
         // OpenedFiles knows a scan by its whole path.
         .config("spark.sql.maxMetadataStringLength", "1000")
         .getOrCreate();
+  }
+
+  /** It is on the class path with {@code -DwithComet}. */
+  public static boolean hasComet() {
+    return TestSessions.class.getResource("/org/apache/spark/CometPlugin.class") != null;
   }
 
   /** With nothing changed for small data, for the benchmark's baselines. */

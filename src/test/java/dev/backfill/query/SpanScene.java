@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.config.Reads;
+import dev.backfill.query.catalyst.AnalysedPlan;
+import dev.backfill.query.catalyst.CatalystNode;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.testing.Queries;
 import dev.backfill.time.Grain;
@@ -13,6 +15,7 @@ import dev.backfill.time.Reach;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -23,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -98,6 +102,8 @@ final class SpanScene {
   private final List<Partition> partitions;
   private final Map<String, InputShape> shapes = new HashMap<>();
   private final Labels labels;
+  private Path files;
+  private final Map<Dataset<Row>, List<Row>> collected = new ConcurrentHashMap<>();
   private final SparkSession spark;
   private final Map<String, Dataset<Row>> frames = new HashMap<>();
   private final Map<List<Object>, Dataset<Row>> cuts = new ConcurrentHashMap<>();
@@ -190,6 +196,44 @@ final class SpanScene {
       assertThat(refusal).hasMessageContaining("outside its window");
       return Optional.empty();
     }
+  }
+
+  List<InputShape> shapesOf(Query query) {
+    return query.reads().stream().map(shapes::get).toList();
+  }
+
+  /** Whether or not the query would be refused for reaching outside its window. */
+  Map<String, InputUse> uses(Query query) {
+    List<InputShape> inputs = shapesOf(query);
+    CatalystNode root =
+        CatalystNode.analysed(
+            query.evaluate(AnalysedPlan.emptyInputs(spark, inputs), partitions.get(0)));
+    return spark.withActive(
+        () ->
+            InputUse.in(
+                root, new AnalysedPlan(root, inputs, partitions.get(0), literal -> false), inputs));
+  }
+
+  List<Row> rowsOf(Dataset<Row> cut) {
+    return collected.computeIfAbsent(cut, Dataset::collectAsList);
+  }
+
+  /** From now on its inputs are Parquet files. */
+  void storeIn(Path folder) {
+    files = folder;
+  }
+
+  SparkSession spark() {
+    return spark;
+  }
+
+  Partition partition(int index) {
+    return partitions.get(index);
+  }
+
+  /** What one partition sees of an input. */
+  Dataset<Row> cut(String name, Partition partition) {
+    return cut(name, List.of(partition));
   }
 
   /** The analysis under these {@code reads}, and no others. */
@@ -401,6 +445,11 @@ final class SpanScene {
               windows.covers(Window.ALL)
                   ? frames.get(name)
                   : frames.get(name).where(column(name).withinSql(windows));
+          if (files != null) {
+            String path = files.resolve(UUID.randomUUID().toString()).toString();
+            rows.coalesce(1).write().parquet(path);
+            return spark.read().schema(rows.schema()).parquet(path);
+          }
           return spark.createDataFrame(rows.collectAsList(), rows.schema()).coalesce(1);
         });
   }

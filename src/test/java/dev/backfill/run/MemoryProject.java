@@ -399,6 +399,7 @@ final class MemoryProject implements Project {
     private final MemorySnapshot customers;
     private final boolean latest;
     private final Map<Partition, Evidence> pinned;
+    private final Map<Integer, List<Long>> inBatch = new HashMap<>();
 
     Bound(Map<String, Integer> logic, String stageId) {
       this(logic, stageId, false, false, Map.of());
@@ -471,6 +472,9 @@ final class MemoryProject implements Project {
     }
 
     private List<Long> visible(String table, int day) {
+      if (table.equals("running") && inBatch.containsKey(day)) {
+        return inBatch.get(day);
+      }
       Optional<Entry> staged =
           stageId == null
               ? Optional.empty()
@@ -544,7 +548,7 @@ final class MemoryProject implements Project {
               ? captures.digests().lastKey()
               : basis == null ? null : basis.pins().get("customers");
       return new InputMark(
-          "", "", captures.rowsAt(captures.seenBy(partition, pin)), List.of(), "", null, pin);
+          "", "", captures.rowsAt(captures.seenBy(partition, pin)), List.of(), "", null, pin, null);
     }
 
     private InputMark seen(Partition partition) {
@@ -605,6 +609,9 @@ final class MemoryProject implements Project {
                 ? List.of(old.get(0), old.get(1), whole.get(2))
                 : whole;
         rows.put(day, row);
+        if (table.readsItself()) {
+          inBatch.put(day, row);
+        }
         if (!old.isEmpty() && !old.equals(whole)) {
           replacing.add(partition);
         }
@@ -662,6 +669,16 @@ final class MemoryProject implements Project {
       sound
           .keySet()
           .removeIf(partition -> failures.containsKey(partition) || expired.containsKey(partition));
+      inBatch.clear();
+      if (table.readsItself()) {
+        Stream.concat(failures.keySet().stream(), expired.keySet().stream())
+            .min(Comparator.naturalOrder())
+            .ifPresent(
+                first ->
+                    Stream.of(sound, failures, expired)
+                        .forEach(
+                            found -> found.keySet().removeIf(one -> one.compareTo(first) > 0)));
+      }
       use.accept(
           new Computed<>(
               sound,

@@ -51,10 +51,10 @@ class InputTypesTest {
             layer.source().stamp(Window.ALL), "", new Digest(1, 1), List.of(), null, null);
 
     warehouse.query("ALTER TABLE @s ADD COLUMN more INT");
-    assertThat(new InputTypes(layer.source()).differFrom(mark, Window.ALL)).isFalse();
+    assertThat(new InputTypes(layer.source(), null).differFrom(mark, Window.ALL)).isFalse();
     warehouse.query(
         "REPLACE TABLE @s USING delta TBLPROPERTIES ('delta.feature.timestampNtz' = 'supported') AS SELECT TIMESTAMP_NTZ '2024-01-01' AS at");
-    assertThat(new InputTypes(layer.source()).differFrom(mark, Window.ALL)).isTrue();
+    assertThat(new InputTypes(layer.source(), null).differFrom(mark, Window.ALL)).isTrue();
   }
 
   private static InputTypes typesOf(String columns) {
@@ -62,6 +62,7 @@ class InputTypesTest {
         new PlainInput(
             SharedSpark.session().createDataFrame(List.<Row>of(), StructType.fromDDL(columns)),
             null,
-            ""));
+            ""),
+        null);
   }
 }

@@ -1,6 +1,7 @@
 package dev.backfill.query.catalyst;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayDeque;
@@ -12,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -270,6 +272,8 @@ public final class CatalystNode {
   private static void flatten(@Nullable Object value, List<Object> into) {
     if (value instanceof scala.collection.Iterable<?> many) {
       many.iterator().foreach(into::add);
+    } else if (value instanceof scala.collection.Iterator<?> items) {
+      items.foreach(item -> into.add(requireNonNullElse(item, Optional.empty())));
     } else if (value instanceof scala.Option<?> option) {
       flatten(option.isDefined() ? option.get() : null, into);
     } else if (value != null) {

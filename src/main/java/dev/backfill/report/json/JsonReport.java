@@ -43,6 +43,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -303,10 +304,13 @@ public final class JsonReport {
             .filter(TablePlan.Work::ifUpstreamChanges)
             .map(work -> work.partition().id())
             .collect(Collectors.toSet());
+    Map<String, String> causes = new HashMap<>();
+    table.work().forEach(work -> causes.compute(work.partition().id(), (id, none) -> work.cause()));
     return table(
             table.resultWith(Map.of()),
             partition ->
                 partition(partition, List.of())
+                    .put("cause", redacted(causes.get(partition.partition())))
                     .put(
                         "if_upstream_changes",
                         conditional.contains(partition.partition()) ? true : null))

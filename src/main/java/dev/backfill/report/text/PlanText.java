@@ -1,5 +1,7 @@
 package dev.backfill.report.text;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.backfill.api.Reason;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.TablePlan;
@@ -11,9 +13,11 @@ import dev.backfill.status.Preview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code plan} prints. */
@@ -64,10 +68,14 @@ final class PlanText {
                 + " to compute");
     RangeList kinds = new RangeList();
     for (Reason reason : Reason.values()) {
-      kinds.add(
-          AnsiColor.of(reason),
-          reason.label(),
-          partitions(table, work -> !work.ifUpstreamChanges() && work.reason() == reason));
+      table.work().stream()
+          .filter(work -> !work.ifUpstreamChanges() && work.reason() == reason)
+          .collect(
+              Collectors.groupingBy(
+                  work -> requireNonNullElse(work.cause(), ""),
+                  LinkedHashMap::new,
+                  Collectors.mapping(Work::partition, Collectors.toList())))
+          .forEach((cause, some) -> kinds.add(AnsiColor.of(reason), reason.label(), some, cause));
     }
     kinds.add(AnsiColor.WAITING, "if upstream changes", partitions(table, Work::ifUpstreamChanges));
     kinds.add(AnsiColor.GOOD, "up to date", table.skipped());

@@ -4,9 +4,10 @@ import dev.backfill.io.FileAccess;
 import java.util.List;
 
 /**
- * Maps a fingerprint of an older format to today's. Older fingerprints covered less, so the two
- * cannot be compared. The first run that meets an old one records that it stands for the table's
- * present logic. Each alias is an empty file, named after its three parts.
+ * Maps today's fingerprint to the one under which the same logic is on record: from before its SQL
+ * was reworded, or from an older format. Older fingerprints covered less, so the first run that
+ * meets one takes it to stand for the present logic. Each alias is an empty file, named after its
+ * three parts.
  */
 public final class FingerprintAliases {
   /** The table's records that say {@code recorded} were made by the logic {@code current}. */

@@ -1,6 +1,7 @@
 package dev.backfill.table.delta;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.benchmark.Changes;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
@@ -185,11 +186,19 @@ public final class DeltaSnapshot implements Snapshot {
   }
 
   @Override
-  public Dataset<Row> rowsForManyQueries(String condition) {
+  public Dataset<Row> plainFiles(String condition) {
     // Databricks rejects a Parquet read in a Delta table's folder.
     return route instanceof ByPath files && !Databricks.hosts(sessions.ofPipeline())
         ? PlainFiles.of(rows(), files.path(), metadata(), condition).orElseGet(this::rows)
         : rows();
+  }
+
+  @Override
+  public Optional<Snapshot> at(String earlier) {
+    long wanted = CommitLog.versionOf(earlier);
+    return wanted >= 0 && route.history().stamp(wanted).equals(earlier)
+        ? Optional.of(new DeltaSnapshot(sessions, route, wanted, earlier))
+        : Optional.empty();
   }
 
   List<String> partitionColumns() {

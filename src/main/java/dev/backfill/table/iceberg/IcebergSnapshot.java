@@ -1,6 +1,7 @@
 package dev.backfill.table.iceberg;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.benchmark.Changes;
 import dev.backfill.io.Errors;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
@@ -71,7 +72,7 @@ final class IcebergSnapshot implements Snapshot {
   }
 
   @Override
-  public Dataset<Row> rowsForManyQueries(String condition) {
+  public Dataset<Row> plainFiles(String condition) {
     return rows();
   }
 
@@ -87,6 +88,13 @@ final class IcebergSnapshot implements Snapshot {
                     LiveFile.at(table, stamp.snapshot(), null, Window.ALL).stream()
                         .mapToLong(live -> live.file().fileSizeInBytes())
                         .sum());
+  }
+
+  @Override
+  public Optional<Snapshot> at(String earlier) {
+    return Stamp.parse(earlier)
+        .filter(then -> stamp.hasTableAndColumnsOf(then) && table.snapshot(then.snapshot()) != null)
+        .map(then -> new IcebergSnapshot(spark, FrozenTable.at(table, then.snapshot())));
   }
 
   @Override

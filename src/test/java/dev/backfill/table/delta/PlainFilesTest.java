@@ -53,7 +53,7 @@ class PlainFilesTest {
                 null)
             .orElseThrow();
 
-    Dataset<Row> rows = pin.rowsForManyQueries("day = '2024-01-01'");
+    Dataset<Row> rows = pin.plainFiles("day = '2024-01-01'");
 
     assertThat(rows.equals(pin.rows())).isNotEqualTo(plain);
     assertThat(rows.schema()).isEqualTo(pin.rows().schema());
@@ -71,11 +71,11 @@ class PlainFilesTest {
                 warehouse.path("orders"),
                 null)
             .orElseThrow();
-    assertThat(pin.rowsForManyQueries("true")).isNotSameAs(pin.rows());
+    assertThat(pin.plainFiles("true")).isNotSameAs(pin.rows());
 
     spark.conf().set("spark.databricks.clusterUsageTags.sparkVersion", "17.3.x-scala2.13");
 
-    assertThat(pin.rowsForManyQueries("true")).isSameAs(pin.rows());
+    assertThat(pin.plainFiles("true")).isSameAs(pin.rows());
   }
 
   @Test
