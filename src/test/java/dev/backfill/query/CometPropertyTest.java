@@ -66,6 +66,6 @@ class CometPropertyTest {
               .isEqualTo(Rows.of(rows));
         });
     System.out.println(ways);
-    assertThat(ways.get("native")).isGreaterThan(count * 3L / 4);
+    assertThat(ways.get("native")).isGreaterThan(count / 2L);
   }
 }

@@ -20,9 +20,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 
 @Tag("long")
 @EnabledIf("dev.backfill.launch.TestSessions#hasComet")
+@Isolated
+@Execution(ExecutionMode.SAME_THREAD)
 class CometTest {
   @TempDir Path folder;
 

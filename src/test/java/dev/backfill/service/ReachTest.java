@@ -52,17 +52,21 @@ class ReachTest {
     warehouse
         .set("views.sales.sql = \"SELECT day AS d, amount FROM orders\"")
         .sql("select s.d AS day, COUNT(*) Orders, SUM(s.amount) total from sales s group by 1");
-    Result reworded = warehouse.run(all());
+    Result reworded = warehouse.run(all().id("tidy"));
     assertThat(Rows.work(reworded)).isEmpty();
     assertThat(reworded.notes())
         .contains("revenue: its SQL was only reworded, so its rows stay as they are.");
 
+    assertThat(
+            Rows.of(
+                    warehouse.query(
+                        "SELECT to_json(struct(*)) FROM @state/progress WHERE backfill_id = 'tidy'"))
+                .toString())
+        .contains("SUM(s.amount)");
+
     warehouse.sql(BOTH.replace("count(*)", "count(*) + 1"));
     assertThat(causes(warehouse)).contains("01-01 the formula of orders changed");
-    Result fixed = warehouse.run(all().id("fix"));
-    assertThat(warehouse.engine().describe("fix").tables().get(0).logicBefore())
-        .as("the new wording is on record")
-        .contains("SUM(s.amount)");
+    Result fixed = warehouse.run(all());
     assertThat(Rows.work(fixed)).hasSize(3);
     assertThat(Rows.work(fixed, "monthly")).isEmpty();
     assertThat(
