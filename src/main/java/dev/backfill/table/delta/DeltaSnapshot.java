@@ -1,7 +1,6 @@
 package dev.backfill.table.delta;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.benchmark.Changes;
 import dev.backfill.io.Errors;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;

@@ -1,7 +1,6 @@
 package dev.backfill.table.iceberg;
 
 import dev.backfill.api.BackfillException;
-import dev.backfill.benchmark.Changes;
 import dev.backfill.io.Errors;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
