@@ -4,6 +4,7 @@ export AWS_EC2_METADATA_DISABLED=true SPARK_LOCAL_IP=127.0.0.1
 export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1}
 
 source .ci/servers.sh
+source .ci/platforms.sh
 
 # The sample's revenue for the first quarter of 2024, with the refund bug and without it.
 buggy_total='208,?268\.28'
@@ -38,6 +39,12 @@ logged() {
 
 expect_demo() {
   expect "$work/$1.out" "$buggy_total.*$fixed_total" 'By country' '^\$ .* undo ' "$fixed_total.*$buggy_total"
+}
+
+# story PIPELINE_FILE: prints a file that has the demo's commands for it.
+story() {
+  sed "s#-c conf/revenue.conf#-c $1#; s#sql-file=sql/#sql-file=$PWD/conf/sql/#" submit-scripts/lib/demo.txt > "$work/story.txt"
+  echo "$work/story.txt"
 }
 
 # Sets $small, the flags that suit spark-submit to the sample data.

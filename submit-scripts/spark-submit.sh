@@ -60,11 +60,14 @@ default_packages() {
   case $version in
     *-amzn*) return ;; # EMR brings all three.
     *"version 3.5."*"Scala version 2.12"*) delta=delta-spark_2.12:3.3.3 iceberg=3.5_2.12 hadoop=3.3.4 ;;
+    *"version 4.0."*) delta=delta-spark_4.0_2.13:4.4.1 iceberg=4.0_2.13 hadoop=3.4.1 ;;
+    *"version 4.2."*) delta=delta-spark_4.2_2.13:4.4.1 iceberg='' hadoop=3.5.0 ;;
     *"version 4.1."*) delta=delta-spark_4.1_2.13:4.4.1 iceberg=4.1_2.13 hadoop=3.4.2 ;;
-    *) refuse "Cannot choose a Delta release for this Spark." "it is neither 3.5 with Scala 2.12 nor 4.1." "name one in BACKFILL_PACKAGES, or set that empty if the cluster has Delta." ;;
+    *) refuse "Cannot choose a Delta release for this Spark." "it is none of 3.5 with Scala 2.12, 4.0, 4.1 and 4.2." "name one in BACKFILL_PACKAGES, or set that empty if the cluster has Delta." ;;
   esac
   has delta-spark || printf '%s,' "io.delta:$delta"
   if uses_iceberg "$given" "$@" && ! has iceberg-spark-runtime; then
+    [ -n "$iceberg" ] || refuse "Cannot add Iceberg." "its release 1.12.0 has no runtime for this Spark." "name a later one in --packages."
     printf '%s,' "org.apache.iceberg:iceberg-spark-runtime-$iceberg:1.12.0"
   fi
   if uses_s3 "$@" && ! has hadoop-aws; then printf '%s,' "org.apache.hadoop:hadoop-aws:$hadoop"; fi

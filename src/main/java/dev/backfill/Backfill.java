@@ -11,7 +11,6 @@ import dev.backfill.api.TestResults;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
 import dev.backfill.diff.DiffRequest;
-import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.FileAccess;
 import dev.backfill.launch.S3Access;
@@ -66,8 +65,7 @@ public final class Backfill {
             overrides,
             pipeline -> LazySession.of(spark),
             Clock.systemUTC());
-    S3Access.check(LazySession.of(spark), service.pipeline())
-        .forEach(warning -> caller().listener().on(new Event.Note(warning)));
+    S3Access.check(LazySession.of(spark), service.pipeline());
   }
 
   /**

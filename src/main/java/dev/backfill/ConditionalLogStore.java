@@ -3,8 +3,8 @@ package dev.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.backfill.io.Errors;
-import dev.backfill.launch.S3Access;
 import dev.backfill.spark.Background;
+import dev.backfill.table.delta.LogStores;
 import io.delta.storage.S3SingleDriverLogStore;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
@@ -46,7 +46,7 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
     FileSystem fileSystem = path.getFileSystem(hadoop);
     if (overwrite) {
       super.write(path, actions, true, hadoop);
-    } else if (S3Access.createsConditionally(fileSystem, path)) {
+    } else if (LogStores.createsConditionally(fileSystem, path)) {
       ByteArrayOutputStream content = new ByteArrayOutputStream();
       actions.forEachRemaining(action -> content.writeBytes((action + "\n").getBytes(UTF_8)));
       createOnce(fileSystem, path, content.toByteArray());
@@ -77,7 +77,7 @@ public final class ConditionalLogStore extends S3SingleDriverLogStore {
     }
     for (int attempt = 1; ; attempt++) {
       FSDataOutputStreamBuilder<?, ?> file = fileSystem.createFile(path);
-      try (OutputStream out = file.must(S3Access.IF_ABSENT, true).build()) {
+      try (OutputStream out = file.must(LogStores.IF_ABSENT, true).build()) {
         out.write(content);
         return;
       } catch (IOException e) {

@@ -13,10 +13,14 @@ import dev.backfill.spark.LazySession;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.Writer;
 import java.time.Clock;
 import java.util.Optional;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import org.apache.commons.io.output.TeeWriter;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** The entry point for spark-submit, EMR, Databricks and {@code local.sh}. */
@@ -29,13 +33,26 @@ public final class Main {
     launch(verbose, host -> Cli.execute(args, host));
   }
 
+  /**
+   * For a platform that calls this from a program of its own, as Glue does. It throws, and never
+   * exits.
+   */
+  public static void hosted(String[] args) {
+    Sessions.open();
+    main(args);
+  }
+
   /** Runs a command, and passes on its exit code in the way that the platform allows. */
   static void launch(boolean verbose, ToIntFunction<Host> command) {
-    PrintWriter out = writer(System.out);
-    PrintWriter err = writer(System.err);
-    StopSignals signals = new StopSignals(err);
     Platform platform =
         Platform.detect(System.getenv(), System.getProperties(), Sessions.existing().isPresent());
+    // Such a platform shows the exception where people look first, and the driver's output only on
+    // request.
+    StringWriter said = new StringWriter();
+    Writer copy = platform == Platform.OWN_PROCESS ? Writer.nullWriter() : said;
+    PrintWriter out = writer(System.out, copy);
+    PrintWriter err = writer(System.err, copy);
+    StopSignals signals = new StopSignals(err);
     Preload preload = platform == Platform.OWN_PROCESS ? new Preload(verbose) : null;
     if (platform == Platform.OWN_PROCESS) {
       signals.install();
@@ -71,7 +88,10 @@ public final class Main {
     }
     if (code != 0) {
       throw new IllegalStateException(
-          "backfill ended with exit code " + code + ". The driver's stdout and stderr say why.");
+          "backfill ended with exit code "
+              + code
+              + ". The end of its output:\n"
+              + StringUtils.right(said.toString(), 2000));
     }
   }
 
@@ -81,7 +101,7 @@ public final class Main {
     return System.console() != null;
   }
 
-  private static PrintWriter writer(OutputStream stream) {
-    return new PrintWriter(new OutputStreamWriter(stream, UTF_8), true);
+  private static PrintWriter writer(OutputStream stream, Writer copy) {
+    return new PrintWriter(new TeeWriter(new OutputStreamWriter(stream, UTF_8), copy), true);
   }
 }

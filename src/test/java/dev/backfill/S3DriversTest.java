@@ -160,13 +160,13 @@ class S3DriversTest {
 
   @Test
   @Tag("long")
-  void withDeltasDefaultLogStoreTheRaceLosesAnAcknowledgedCommitAsTheWarningSays()
+  void withDeltasDefaultLogStoreTheRaceLosesAnAcknowledgedCommitAsTheRefusalSays()
       throws Exception {
     holdTheFirstCommitOnItsWayToS3();
     try (Jvm careless =
         pipeline.start(
             folder,
-            FIRST_HALF,
+            FIRST_HALF + " --set only-writer=true",
             Map.of("spark.delta.logStore.s3a.impl", "io.delta.storage.S3SingleDriverLogStore"))) {
       careless.await(held::get);
       pipeline.succeed(SECOND_HALF);
@@ -174,9 +174,6 @@ class S3DriversTest {
       release.countDown();
 
       assertThat(careless.exitCode()).as(careless::toString).isZero();
-      assertThat(careless.stderr())
-          .contains(
-              "can be lost", "spark.delta.logStore.s3a.impl=dev.backfill.ConditionalLogStore");
     }
 
     assertThat(pipeline.commits()).isEqualTo(1);

@@ -45,6 +45,8 @@ final class InputChanges {
   /** Each earlier version costs a reading of its log. */
   private static final int MOST_VERSIONS = 3;
 
+  private static final int WORTH_A_SAMPLE = 10;
+
   private final BoundTable table;
   private final InputModel read;
   private final Input input;
@@ -107,8 +109,7 @@ final class InputChanges {
                   .put(partition, evidence);
             } else {
               changed.add(partition);
-              if (wanted != null
-                  && isOfThisLogic(evidence)
+              if (isOfThisLogic(evidence)
                   && input.mayHaveLost(mark.stamp(), window)
                   && !context.ledger.get().isExpired(table.name(), partition)) {
                 rewritten.put(partition, mark);
@@ -222,14 +223,19 @@ final class InputChanges {
                 .map(Map.Entry::getKey)
                 .toList();
         served.forEach(left::remove);
-        if (earlier != null && !served.isEmpty()) {
-          InputDigests then = profile(earlier, served, columns);
-          InputDigests now = profile(input, served, columns);
-          context.counted.accept(read, now.counts());
-          served.stream()
-              .filter(
-                  one -> then.digest(read.windowOf(one)).matches(now.digest(read.windowOf(one))))
-              .forEach(same::add);
+        // Mostly a rewrite is a correction, which a sample shows without reading it all twice.
+        if (earlier != null
+            && !served.isEmpty()
+            && (served.size() < WORTH_A_SAMPLE
+                || !sameIn(
+                        earlier,
+                        List.of(
+                            served.get(0),
+                            served.get(served.size() / 2),
+                            served.get(served.size() - 1)),
+                        columns)
+                    .isEmpty())) {
+          same.addAll(sameIn(earlier, served, columns));
         }
       } catch (Exception e) {
         // That version has been vacuumed, so its partitions count as changed.
@@ -238,6 +244,15 @@ final class InputChanges {
     }
     scanned.addAll(same);
     return same;
+  }
+
+  private List<Partition> sameIn(Input earlier, List<Partition> partitions, StructType columns) {
+    InputDigests then = profile(earlier, partitions, columns);
+    InputDigests now = profile(input, partitions, columns);
+    context.counted.accept(read, now.counts());
+    return partitions.stream()
+        .filter(one -> then.digest(read.windowOf(one)).matches(now.digest(read.windowOf(one))))
+        .toList();
   }
 
   private InputDigests profile(

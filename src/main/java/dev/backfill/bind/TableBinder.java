@@ -85,6 +85,7 @@ final class TableBinder {
       Optional<StructType> inProduction,
       LogicNames names,
       Selection selection) {
+    target.requireSupported();
     StructType stored = target.latest().map(pin -> pin.rows().schema()).orElse(null);
     List<Bound> inputs =
         query.reads().stream()

@@ -4,22 +4,21 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.spark.LazySession;
 import java.io.PrintWriter;
 import java.time.Clock;
-import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
 /**
  * What the command line takes from the process that runs it.
  *
  * @param session starts Spark only when a command needs it
- * @param prepare readies the session for the pipeline's locations, and returns warnings for stderr
+ * @param prepare refuses a pipeline whose locations the session cannot reach
  * @param terminal whether a person watches the output, which then has colour and a progress bar
  * @param stopRequested asked between batches
  */
 public record Host(
     LazySession session,
-    Function<Pipeline, List<String>> prepare,
+    Consumer<Pipeline> prepare,
     Map<String, String> environment,
     Clock clock,
     PrintWriter out,

@@ -9,8 +9,6 @@ import dev.backfill.service.Caller;
 import dev.backfill.spark.LazySession;
 import dev.backfill.time.Dates;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -47,11 +45,11 @@ record Invocation(BackfillService service, Caller caller, FlagFiles files) {
                   "file:" + pipeline.location(), files::read, overrides, host.environment())
               : pipeline;
         };
-    Set<String> warned = ConcurrentHashMap.newKeySet();
+
     Function<Pipeline, LazySession> session =
         pipeline -> {
           if (touchesStorage) {
-            host.prepare().apply(pipeline).stream().filter(warned::add).forEach(output::log);
+            host.prepare().accept(pipeline);
           }
           return host.session();
         };

@@ -19,6 +19,7 @@ final class KnownKeys {
           "environments",
           "approval",
           "freeze",
+          "only-writer",
           "console");
 
   static final List<String> APPROVAL = List.of("required", "approvers");

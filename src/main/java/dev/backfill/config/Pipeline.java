@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param vars strings, booleans, longs and decimals
  * @param catalogs the properties of each Iceberg catalog that the file defines
  * @param environments the root of each
+ * @param onlyWriter its author vouches that no two jobs write a table or the state at once
  * @param environment the one whose state and tables these are; absent for production
  * @param productionState the state outside any environment, which has the snapshots' captures
  */
@@ -35,6 +36,7 @@ public record Pipeline(
     Map<String, TestSpec> tests,
     Map<String, String> environments,
     ConsoleSpec console,
+    boolean onlyWriter,
     @Nullable String environment,
     String productionState) {
 
@@ -68,6 +70,7 @@ public record Pipeline(
         tests,
         environments,
         console,
+        onlyWriter,
         name,
         productionState);
   }
@@ -92,6 +95,7 @@ public record Pipeline(
         tests,
         environments,
         console,
+        onlyWriter,
         environment,
         productionState);
   }

@@ -132,6 +132,7 @@ final class PipelineReader {
         tests(tables, zone),
         environments(taken),
         ConsoleSpec.in(root),
+        root.flag("only-writer").orElse(false),
         null,
         requireNonNullElse(state, ""));
   }

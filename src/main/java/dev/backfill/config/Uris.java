@@ -8,9 +8,10 @@ import java.util.Deque;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Paths and URIs as Hadoop spells them: a space is a space, and nothing is percent-encoded. */
-final class Uris {
+public final class Uris {
   private static final Pattern PARTS =
       Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*:(?=/)(?://[^/]*)?)?(.*)", Pattern.DOTALL);
 
@@ -56,5 +57,13 @@ final class Uris {
         + root.substring(colon)
         + "/"
         + String.join("/", folders);
+  }
+
+  /** The S3 buckets among some locations, each once and as a URI. */
+  public static Stream<String> buckets(Stream<String> locations) {
+    return locations
+        .filter(location -> location.matches("(?s)s3a?://.*"))
+        .map(location -> location.replaceFirst("(?s)(s3a?://[^/]*).*", "$1"))
+        .distinct();
   }
 }

@@ -20,17 +20,26 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Files at any Hadoop URI. I/O errors surface as {@link UncheckedIOException}. */
 public final class FileAccess {
   private final FileSystems fileSystems;
+  private final @Nullable Configuration hadoop;
 
   public FileAccess(Configuration hadoop) {
-    this(path -> path.getFileSystem(hadoop));
+    this.fileSystems = path -> path.getFileSystem(hadoop);
+    this.hadoop = hadoop;
   }
 
   public FileAccess(FileSystems fileSystems) {
     this.fileSystems = fileSystems;
+    this.hadoop = null;
+  }
+
+  /** Absent before Spark has started. */
+  public Optional<Configuration> hadoop() {
+    return Optional.ofNullable(hadoop);
   }
 
   /** Finds the file system that holds a path. */

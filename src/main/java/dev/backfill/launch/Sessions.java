@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.spark.EarlySettings;
+import dev.backfill.table.delta.LogStores;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.LinkedHashMap;
@@ -43,7 +44,7 @@ public final class Sessions {
 
   /**
    * What {@link #open} would make of the system properties. Empty where more may happen as Spark
-   * starts: a login, a plug-in, or the refusal for want of Delta.
+   * starts: a login, a plug-in, a log store of its own, or the refusal for want of Delta.
    */
   public static Optional<EarlySettings> earlySettings(Properties system) {
     Map<String, String> settings = new TreeMap<>();
@@ -51,6 +52,7 @@ public final class Sessions {
         .filter(key -> key.startsWith("spark."))
         .forEach(key -> settings.put(key, system.getProperty(key)));
     if (!isOnClassPath(DELTA_EXTENSION)
+        || LogStores.mayHideCommits(settings)
         || settings.keySet().stream().anyMatch(ACTS_AT_START.asMatchPredicate())) {
       return Optional.empty();
     }

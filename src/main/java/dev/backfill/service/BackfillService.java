@@ -93,6 +93,7 @@ public final class BackfillService {
 
   /** The plan that {@link #run} would execute. A trial computes one partition for the estimate. */
   public Preview plan(Caller caller, Request request, boolean trial) {
+    requireSafeCommits();
     return call(
         caller,
         at ->
@@ -206,6 +207,7 @@ public final class BackfillService {
   }
 
   public Completion publish(Caller caller, String id, @Nullable String reason, boolean dryRun) {
+    requireSafeCommits();
     return call(
         caller,
         at -> {
@@ -223,6 +225,7 @@ public final class BackfillService {
   /** {@code force} also puts back partitions that were rewritten since. */
   public Completion undo(
       Caller caller, String id, boolean force, @Nullable String reason, boolean dryRun) {
+    requireSafeCommits();
     return call(
         caller,
         at -> {
@@ -252,6 +255,7 @@ public final class BackfillService {
 
   /** Records that the caller agrees to a stage as it is now, and returns what is left to do. */
   public String approve(Caller caller, String id, @Nullable String reason) {
+    requireSafeCommits();
     return lookAt(
         caller,
         at -> at.ledger().require(id),
@@ -380,6 +384,7 @@ public final class BackfillService {
 
   /** Returns what was dropped, in a sentence. */
   public String cancel(Caller caller, String id, @Nullable String reason) {
+    requireSafeCommits();
     return call(caller, at -> new CancelBackfill(at).run(id, at.act(Act.Kind.CANCEL, reason)));
   }
 
@@ -414,7 +419,12 @@ public final class BackfillService {
 
   /** For a command that may write state even when it finds nothing to do. */
   private <T> T write(Caller caller, Function<Workspace, T> command) {
+    requireSafeCommits();
     return call(pipelines.given(), caller, true, command);
+  }
+
+  private void requireSafeCommits() {
+    UnsafeCommits.refuse(session.apply(pipeline()), pipeline());
   }
 
   /** A session that someone else made may have functions of its own, so nothing is kept of it. */

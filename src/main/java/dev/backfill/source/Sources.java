@@ -92,19 +92,22 @@ public final class Sources {
       return plain(spec, spark.read().format(spec.format()).options(spec.options()).load());
     }
     return spec.format().equals("delta")
-        ? table(spec, deltaAt(spec, path))
+        ? delta(spec, path)
         : new FileSources(spark, storage, zone).open(spec, path);
   }
 
-  private Snapshot deltaAt(SourceSpec spec, String path) {
-    return format
-        .snapshot(spec.location())
-        .orElseThrow(
-            () ->
-                BackfillException.refused(
-                    "Cannot read the source " + spec.name() + ".",
-                    "there is no Delta table at " + path + ".",
-                    "correct its path or, for other files, set format to parquet, csv or json."));
+  private Input delta(SourceSpec spec, String path) {
+    Optional<Snapshot> snapshot = format.snapshot(spec.location());
+    if (snapshot.isEmpty() && storage.list(path + "/_delta_log").isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot read the source " + spec.name() + ".",
+          "there is no Delta table at " + path + ".",
+          "correct its path or, for other files, set format to parquet, csv or json.");
+    }
+    return snapshot
+        .map(pinned -> table(spec, pinned))
+        .orElseGet(
+            () -> plain(spec, spark.read().format("delta").options(spec.options()).load(path)));
   }
 
   private Input table(SourceSpec spec, Snapshot snapshot) {
@@ -126,6 +129,16 @@ public final class Sources {
           "Cannot use sources." + spec.name() + ".writer-time-zone.",
           spec.location() + " is no Delta table.",
           "remove the key or, for a view, name the table behind it.");
+    }
+    // Hive's readers take these from the context, where no session can turn them off.
+    for (String lenient :
+        List.of("spark.files.ignoreCorruptFiles", "spark.files.ignoreMissingFiles")) {
+      if (spark.sparkContext().getConf().getBoolean(lenient, false)) {
+        throw BackfillException.refused(
+            "Cannot read the source " + spec.name() + ".",
+            "the cluster sets " + lenient + ", which would drop rows in silence.",
+            "submit the job with --conf " + lenient + "=false.");
+      }
     }
     Dataset<Row> rows = wantedColumns(all, spec);
     return new PlainInput(rows, timeOf(rows.schema(), spec, zone), "as it was during the run");

@@ -63,7 +63,7 @@ public final class PinnedSession {
               + " parquet.compression. parquet.columnarReaderBatchSize parquet.enableVectorizedReader"
               + " parquet.enableNestedColumnVectorizedReader parquet.output.committer. parquet.fs."
               + " orc.columnarReaderBatchSize orc.enableVectorizedReader"
-              + " catalog. defaultCatalog hive.metastore hive.manageFilesourcePartitions"
+              + " catalog. defaultCatalog hive.metastore hive.convertMetastore hive.manageFilesourcePartitions"
               + " hive.filesourcePartitionFileCacheSize artifact. ui. debug. redaction. planChangeLog."
               + " maxMetadataStringLength maxPlanStringLength");
 

@@ -11,6 +11,11 @@ public interface StoredTable {
   /** The table as it is now, if it exists. */
   Optional<Snapshot> latest();
 
+  /**
+   * Refuses a table with a feature under which a promise might not hold, whatever is written to it.
+   */
+  default void requireSupported() {}
+
   /** Refuses a shape that this table could not take exactly. */
   void requireWritable(TableShape shape);
 

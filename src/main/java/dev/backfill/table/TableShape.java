@@ -50,13 +50,15 @@ public record TableShape(
       @Nullable StructType stored,
       boolean mayRebuild) {
     if (stored == null) {
-      return new TableShape(fresh(spec, zone, query), null);
+      return new TableShape(fresh(spec, zone, query, new StructType()), null);
     }
     StructType kept = stored.asNullable();
     if (spec.schemaChanges() == SchemaChanges.ADD_COLUMNS) {
       for (StructField field : query.asNullable().fields()) {
         kept =
-            SafeCast.field(kept, field.name()).isPresent() ? kept : kept.add(storable(spec, field));
+            SafeCast.field(kept, field.name()).isPresent()
+                ? kept
+                : kept.add(storable(spec, field, stored));
       }
     }
     Layout layout = layoutOf(spec, zone, kept);
@@ -69,7 +71,7 @@ public record TableShape(
                       .filter(declared -> !SafeCast.isSame(declared, stored))
                       .map(declared -> "its schema in the pipeline file is not the stored one"));
       if (cause.isPresent()) {
-        return new TableShape(fresh(spec, zone, query), cause.get());
+        return new TableShape(fresh(spec, zone, query, stored), cause.get());
       }
     }
     if (misfit.isPresent()) {
@@ -124,12 +126,20 @@ public record TableShape(
     }
   }
 
+  /** Whether Delta takes a name among these columns only in a table that maps its columns. */
+  public static boolean needsMapping(StructType columns) {
+    return columns.existsRecursively(
+        type ->
+            type instanceof StructType struct
+                && Arrays.stream(struct.fieldNames()).anyMatch(UNSTORABLE_NAME.asPredicate()));
+  }
+
   /** Whether the stored table is still to be rebuilt. */
   public boolean replaces(StructType stored) {
     return rebuildCause != null && !SafeCast.isSame(stored, layout.schema());
   }
 
-  private static Layout fresh(TableSpec spec, ZoneId zone, StructType query) {
+  private static Layout fresh(TableSpec spec, ZoneId zone, StructType query, StructType stored) {
     StructField[] fields =
         Arrays.stream(query.fields())
             .map(
@@ -150,7 +160,7 @@ public record TableShape(
             zone,
             new StructType(
                 Arrays.stream(schema.fields())
-                    .map(field -> storable(spec, field))
+                    .map(field -> storable(spec, field, stored))
                     .toArray(StructField[]::new)));
     misfit(layout, query)
         .ifPresent(
@@ -164,8 +174,8 @@ public record TableShape(
   }
 
   /** Without the metadata that it brings along from its source. */
-  private static StructField storable(TableSpec spec, StructField field) {
-    if (UNSTORABLE_NAME.matcher(field.name()).find()) {
+  private static StructField storable(TableSpec spec, StructField field, StructType stored) {
+    if (UNSTORABLE_NAME.matcher(field.name()).find() && !needsMapping(stored)) {
       throw BackfillException.refused(
           "Cannot add the column '%s' to %s.".formatted(field.name(), spec.name()),
           "Delta takes no spaces, commas, brackets or = in a name.",

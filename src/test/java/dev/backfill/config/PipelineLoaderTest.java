@@ -118,6 +118,7 @@ class PipelineLoaderTest {
                 Map.of(),
                 Map.of(),
                 new ConsoleSpec(null, null, List.of(), List.of()),
+                false,
                 null,
                 "/my work/warehouse/_backfill"));
   }

@@ -2,18 +2,25 @@ package dev.backfill.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.backfill.api.BackfillException;
+import dev.backfill.api.Request;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.PipelineLoader;
+import dev.backfill.service.UnsafeCommits;
 import dev.backfill.spark.LazySession;
+import dev.backfill.testing.Rows;
 import dev.backfill.testing.S3Bucket;
 import dev.backfill.testing.SharedSpark;
+import dev.backfill.testing.Warehouse;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,48 +39,51 @@ class S3AccessTest {
   }
 
   @Test
-  void aFileSystemWithoutConditionalCreatesGetsOneWarningABucket() throws IOException {
+  void aFileSystemWithoutConditionalCreatesIsRefusedUntilThePipelineIsItsOnlyWriter(
+      @TempDir Path folder) throws IOException {
     try (S3Bucket bucket = new S3Bucket()) {
       SparkSession spark = bucket.session();
       spark.conf().set("fs.s3a.create.conditional.enabled", "false");
-
-      assertThat(
-              S3Access.check(
-                  LazySession.of(spark),
-                  pipeline(bucket.uri("state"), "path = \"" + bucket.uri("revenue") + "\"")))
-          .singleElement()
-          .asString()
-          .contains("can be lost", "cannot create a file conditionally", "Hadoop 3.4.2");
+      Warehouse warehouse =
+          Warehouse.threeDays(folder)
+              .session(spark)
+              .set("tables.revenue.path = \"" + bucket.uri("revenue") + "\"");
+      Request.Builder day = Warehouse.days("01-01", "01-01");
+      for (Runnable command :
+          List.<Runnable>of(
+              () -> warehouse.plan(day),
+              () -> warehouse.run(day),
+              () -> warehouse.engine().undo("any"))) {
+        assertThatThrownBy(command::run)
+            .hasMessageContainingAll(
+                "can be lost", "cannot create a file conditionally", "only-writer = true");
+      }
+      assertThat(folder.resolve("state")).doesNotExist();
+      assertThat(warehouse.engine().status(List.of()).tables()).as("looking is safe").hasSize(1);
+      assertThat(Rows.work(warehouse.set("only-writer = true").plan(day))).hasSize(1);
     }
   }
 
-  @Test
-  void aNewCatalogTableInALocalWarehouseGetsNone() {
-    assertThat(
-            S3Access.check(
-                LazySession.of(SharedSpark.session()),
-                pipeline("/state", "table = \"default.not_yet_there\"")))
-        .isEmpty();
-  }
-
   @ParameterizedTest
-  @CsvSource({"hadoop, 1", "glue, 0"})
-  void ofIcebergsCatalogsOnlyAFolderOnS3GetsOne(String type, int warnings) {
+  @CsvSource({"hadoop, true", "glue, false"})
+  void ofIcebergsCatalogsOnlyAFolderOnS3IsRefused(String type, boolean isRefused) {
     String text =
         """
         backfill {
           state = /state
           catalogs.own { type = %s, warehouse = "s3a://unreached/lake" }
           tables.revenue { table = own.shop.revenue, grain = none, sql = "SELECT 1 AS one" }
+          tables.local { table = default.not_yet_there, grain = none, sql = "SELECT 1 AS one" }
         }
         """
             .formatted(type);
-
-    assertThat(
-            S3Access.check(
-                LazySession.of(SharedSpark.session()),
-                PipelineLoader.load("/p.conf", location -> text, List.of(), Map.of())))
-        .hasSize(warnings);
+    Throwable refusal =
+        catchThrowable(
+            () ->
+                UnsafeCommits.refuse(
+                    LazySession.of(SharedSpark.session()),
+                    PipelineLoader.load("/p.conf", location -> text, List.of(), Map.of())));
+    assertThat(String.valueOf(refusal)).contains(isRefused ? "needs an atomic rename" : "null");
   }
 
   @Test

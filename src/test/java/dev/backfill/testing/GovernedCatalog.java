@@ -3,6 +3,8 @@ package dev.backfill.testing;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
@@ -23,6 +25,8 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  */
 public final class GovernedCatalog extends DeltaCatalog {
   private static final String NAME = "governed";
+  private static final Set<String> WITHOUT_PAST = ConcurrentHashMap.newKeySet();
+  private static final Map<String, Runnable> RIVALS = new ConcurrentHashMap<>();
 
   static void defineIn(SparkSession spark) {
     spark.conf().set("spark.sql.catalog." + NAME, GovernedCatalog.class.getName());
@@ -65,6 +69,40 @@ public final class GovernedCatalog extends DeltaCatalog {
       }
       return super.loadTable(name);
     }
+  }
+
+  /** As with a row filter or a column mask. */
+  public static void denyTimeTravel(String table) {
+    WITHOUT_PAST.add(table);
+  }
+
+  /** Runs {@code rival} each time that {@code command} looks the table up. */
+  public static void whenLoading(String table, Runnable rival, Runnable command) {
+    RIVALS.put(table, rival);
+    try {
+      command.run();
+    } finally {
+      RIVALS.remove(table);
+    }
+  }
+
+  @Override
+  public Table loadTable(Identifier name) {
+    Runnable rival = RIVALS.remove(NAME + "." + name);
+    if (rival != null) {
+      rival.run();
+      RIVALS.put(NAME + "." + name, rival);
+    }
+    return super.loadTable(name);
+  }
+
+  @Override
+  public Table loadTable(Identifier name, String version) {
+    if (WITHOUT_PAST.contains(NAME + "." + name)) {
+      throw new UnsupportedOperationException(
+          "[ROW_LEVEL_SECURITY_FEATURE_NOT_SUPPORTED.TIME_TRAVEL]");
+    }
+    return super.loadTable(name, version);
   }
 
   @Override

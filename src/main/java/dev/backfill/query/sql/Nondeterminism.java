@@ -10,13 +10,25 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.types.StringType;
 
-/** A use of the clock or of randomness, and what to write instead. */
+/**
+ * A use of the clock, of randomness or of who runs the job and where, and what to write instead.
+ */
 public record Nondeterminism(String what, String replacement, int line) {
   private static final String FOR_CLOCK =
       ":partition, :window_start or :window_end (in a class, the context's start() and end())";
   private static final String FOR_CHANCE =
       "a hash of the row's key, such as xxhash64(id) or md5(id)";
 
+  private static final String FOR_SURROUNDINGS = "a var of the pipeline file, as in :owner";
+  private static final Set<String> SURROUNDINGS =
+      Set.of(
+          "CURRENT_USER",
+          "USER",
+          "SESSION_USER",
+          "CURRENT_CATALOG",
+          "CURRENT_DATABASE",
+          "CURRENT_SCHEMA",
+          "VERSION");
   private static final Set<String> CLOCK_CALLS =
       Set.of(
           "NOW",
@@ -44,6 +56,11 @@ public record Nondeterminism(String what, String replacement, int line) {
           && word(tokens, i + 1).equals("(")
           && word(tokens, i + 2).equals(")")) {
         return Optional.of(new Nondeterminism(token.text() + "()", FOR_CLOCK, token.line()));
+      }
+      if (SURROUNDINGS.contains(token.upper())
+          && word(tokens, i + 1).equals("(")
+          && word(tokens, i + 2).equals(")")) {
+        return Optional.of(new Nondeterminism(token.text() + "()", FOR_SURROUNDINGS, token.line()));
       }
       boolean typed = TIME_TYPES.contains(word(tokens, i - 1));
       boolean cast =
@@ -74,6 +91,10 @@ public record Nondeterminism(String what, String replacement, int line) {
     if (node.is("CurrentDate", "CurrentTimestampLike", "LocalTimestamp", "CurrentTime")) {
       return Optional.of(
           new Nondeterminism(node.text("prettyName") + "()", FOR_CLOCK, node.line()));
+    }
+    if (node.is("CurrentUser", "CurrentCatalog", "CurrentDatabase", "SparkVersion")) {
+      return Optional.of(
+          new Nondeterminism(node.text("prettyName") + "()", FOR_SURROUNDINGS, node.line()));
     }
     if (!node.flag("deterministic")
         && node.children().stream().allMatch(child -> child.flag("deterministic"))) {

@@ -1,13 +1,11 @@
 package dev.backfill.table.delta;
 
-import static org.apache.spark.sql.functions.expr;
-
-import dev.backfill.table.RowsChanged;
+import java.util.Collections;
+import java.util.Set;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.types.StructType;
 
 /** A Delta table whose catalog forbids access by path. Nothing here learns where its files are. */
@@ -22,6 +20,11 @@ final class ByName implements Route {
   }
 
   @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
   public CatalogHistory history() {
     return history;
   }
@@ -29,21 +32,6 @@ final class ByName implements Route {
   @Override
   public Dataset<Row> read(DataFrameReader reader) {
     return reader.table(name);
-  }
-
-  /**
-   * Not by {@code saveAsTable} with {@code replaceWhere}: to Spark that replaces the table, and in
-   * a catalog that cannot stage one, it starts by dropping it.
-   */
-  void replace(Dataset<Row> rows, String condition, boolean addsColumns, String token) {
-    try {
-      rows.writeTo(name)
-          .option("userMetadata", token)
-          .option("mergeSchema", String.valueOf(addsColumns))
-          .overwrite(expr(condition));
-    } catch (NoSuchTableException e) {
-      throw new RowsChanged();
-    }
   }
 
   @Override
@@ -58,10 +46,8 @@ final class ByName implements Route {
     return new TableDefinition(columns, detail.getJavaMap(detail.fieldIndex("properties")));
   }
 
-  boolean hasFeature(String feature) {
-    Row detail = history.detail();
-    return detail.<String>getList(detail.fieldIndex("tableFeatures")).stream()
-        .anyMatch(listed -> listed.matches(feature));
+  boolean hasAnyFeature(Set<String> features) {
+    return !Collections.disjoint(DeltaMetadata.described(history.detail()).features(), features);
   }
 
   @Override

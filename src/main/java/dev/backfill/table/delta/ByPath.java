@@ -7,9 +7,15 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** A Delta table whose folder may be read, so that its log tells exactly which files changed. */
-record ByPath(SparkSession spark, FileAccess storage, String path) implements Route {
+record ByPath(SparkSession spark, FileAccess storage, String path, @Nullable String name)
+    implements Route {
+  ByPath(SparkSession spark, FileAccess storage, String path) {
+    this(spark, storage, path, null);
+  }
+
   @Override
   public CommitLog history() {
     return new CommitLog(storage, path);

@@ -26,6 +26,9 @@ final class CatalogHistory implements DeltaHistory {
           "DROP CONSTRAINT",
           "CLUSTER BY");
 
+  /** Past so many, reading the rows is quicker than asking for the history. */
+  private static final long MOST_COMMITS = 2_000;
+
   private record Commit(long version, String time, String operation, String token) {}
 
   private final SparkSession spark;
@@ -85,6 +88,7 @@ final class CatalogHistory implements DeltaHistory {
     long seen = CommitLog.versionOf(sinceStamp);
     return seen >= 0
         && seen <= version
+        && version - seen < MOST_COMMITS
         && stamp(seen).equals(sinceStamp)
         && LongStream.rangeClosed(seen + 1, version)
             .allMatch(
@@ -100,8 +104,10 @@ final class CatalogHistory implements DeltaHistory {
       latestVersion();
     }
     // Each commit that another writer adds meanwhile pushes one out of the answer.
-    while (!isComplete && version >= 0 && version < commits.firstKey()) {
-      long wanted = commits.lastKey() - version + 1;
+    for (long spare = 16;
+        !isComplete && version >= 0 && version < commits.firstKey() && spare < MOST_COMMITS;
+        spare *= 8) {
+      long wanted = commits.lastKey() - version + 1 + spare;
       List<Commit> found = newest(wanted);
       found.forEach(commit -> commits.putIfAbsent(commit.version(), commit));
       isComplete = found.size() < wanted;

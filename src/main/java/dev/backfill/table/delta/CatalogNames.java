@@ -36,26 +36,29 @@ final class CatalogNames {
                 .map(Sql::name)
                 .collect(joining(".")));
     boolean isInMetastore =
-        METASTORES.contains(table.catalog())
-            && !spark
-                .conf()
-                .get("spark.sql.catalog." + table.catalog(), "")
-                .contains("unitycatalog");
+        METASTORES.contains(table.catalog()) && !isUnity(spark, table.catalog());
     if ((!isInMetastore && !table.tableType().equals("EXTERNAL"))
-        || byName.hasFeature("catalog(Managed|Owned).*")) {
+        || byName.hasAnyFeature(Features.OF_CATALOGS)) {
       return Optional.of(byName);
     }
-    ByPath byPath = new ByPath(spark, storage, byName.history().detail().<String>getAs("location"));
-    return Optional.of(isInMetastore || isReadable(byPath) ? byPath : byName);
+    ByPath byPath =
+        new ByPath(
+            spark, storage, byName.history().detail().<String>getAs("location"), byName.name());
+    return Optional.of(isReadable(byPath) ? byPath : byName);
   }
 
-  /** A catalog may hold the only credentials for an external table. */
+  /** A catalog may hold the only credentials, as Unity Catalog and Lake Formation do. */
   private static boolean isReadable(ByPath route) {
     try {
       return route.history().latestVersion() >= 0;
     } catch (Exception e) {
       return false;
     }
+  }
+
+  /** Whether it is Unity Catalog's own plug-in, as outside Databricks. */
+  static boolean isUnity(SparkSession spark, String catalog) {
+    return spark.conf().get("spark.sql.catalog." + catalog, "").contains("unitycatalog");
   }
 
   private static Table described(SparkSession spark, String name) {

@@ -50,7 +50,8 @@ public final class CommitLog implements DeltaHistory {
   /** The size of each commit and checkpoint, by its name. */
   private NavigableMap<String, Long> listing() {
     NavigableMap<String, Long> sizes = new TreeMap<>();
-    storage.list(folder).forEach(file -> sizes.put(file.getPath().getName(), file.getLen()));
+    LogStores.list(storage, folder)
+        .forEach(file -> sizes.put(file.getPath().getName(), file.getLen()));
     sizes.keySet().removeIf(COMMIT.asMatchPredicate().or(CHECKPOINT.asMatchPredicate()).negate());
     return sizes;
   }

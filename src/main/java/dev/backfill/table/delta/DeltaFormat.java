@@ -1,5 +1,7 @@
 package dev.backfill.table.delta;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.config.Location;
 import dev.backfill.io.FileAccess;
 import dev.backfill.table.Snapshot;
@@ -7,9 +9,13 @@ import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Delta Lake, reached through its public API and its open log protocol. */
 public final class DeltaFormat implements TableFormat {
+  private static final Logger LOG = LoggerFactory.getLogger(DeltaFormat.class);
+
   private final SparkSession spark;
   private final FileAccess files;
 
@@ -26,12 +32,22 @@ public final class DeltaFormat implements TableFormat {
   @Override
   public Optional<Snapshot> snapshot(Location location) {
     String name = location.table();
-    Optional<Route> route =
-        name == null
-            ? Optional.ofNullable(location.path()).map(path -> new ByPath(spark, files, path))
-            : CatalogNames.route(spark, files, name);
-    return route.flatMap(
-        found ->
-            DeltaSnapshot.latest(new ZonedSessions(spark, location.writerZone()), found, null));
+    if (name == null) {
+      return at(new ByPath(spark, files, requireNonNull(location.path())), location);
+    }
+    try {
+      return CatalogNames.route(spark, files, name).flatMap(route -> at(route, location));
+    } catch (Exception e) {
+      // A row filter, a mask or a materialized view has no history to ask. If the table cannot be
+      // read either, that fails next.
+      LOG.info("{} is read without its history", name, e);
+      return Optional.empty();
+    }
+  }
+
+  private Optional<Snapshot> at(Route route, Location location) {
+    return DeltaSnapshot.latest(new ZonedSessions(spark, location.writerZone()), route, null)
+        .filter(table -> route instanceof ByName || Features.unknownIn(table).isEmpty())
+        .map(table -> table);
   }
 }

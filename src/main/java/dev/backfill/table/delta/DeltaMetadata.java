@@ -5,16 +5,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.spark.sql.Row;
 
-/** A Delta table's id, partitioning, size and reader features. */
+/**
+ * A Delta table's id, partitioning, size and properties. {@code features} may leave out those that
+ * an older protocol implies.
+ */
 record DeltaMetadata(
     String tableId,
     List<String> partitionColumns,
     long bytes,
     int readerVersion,
-    boolean mapsColumns) {
-  private static final String COLUMN_MAPPING = "delta.columnMapping.mode";
+    Set<String> features,
+    Map<String, String> properties) {
+  static final String COLUMN_MAPPING = "delta.columnMapping.mode";
 
   /** From a version's checksum file, which costs no Spark job. Not every writer leaves one. */
   static Optional<DeltaMetadata> inChecksum(JsonNode checksum) {
@@ -26,13 +33,25 @@ record DeltaMetadata(
     }
     List<String> columns = new ArrayList<>();
     metadata.get("partitionColumns").forEach(column -> columns.add(column.asText()));
+    Set<String> features = new TreeSet<>();
+    checksum.at("/protocol/writerFeatures").forEach(feature -> features.add(feature.asText()));
+    if (checksum.at("/protocol/minWriterVersion").asInt() == 6) {
+      features.add("identityColumns");
+    }
+    Map<String, String> properties = new TreeMap<>();
+    metadata
+        .path("configuration")
+        .fieldNames()
+        .forEachRemaining(
+            key -> properties.put(key, metadata.path("configuration").get(key).asText()));
     return Optional.of(
         new DeltaMetadata(
             metadata.path("id").asText(),
             columns,
             checksum.get("tableSizeBytes").asLong(),
             checksum.at("/protocol/minReaderVersion").asInt(),
-            maps(metadata.path("configuration").path(COLUMN_MAPPING).asText("none"))));
+            features,
+            properties));
   }
 
   /** From DESCRIBE DETAIL. */
@@ -43,10 +62,11 @@ record DeltaMetadata(
         detail.getList(detail.fieldIndex("partitionColumns")),
         detail.<Long>getAs("sizeInBytes"),
         detail.<Integer>getAs("minReaderVersion"),
-        maps(properties.getOrDefault(COLUMN_MAPPING, "none")));
+        new TreeSet<>(detail.<String>getList(detail.fieldIndex("tableFeatures"))),
+        properties);
   }
 
-  private static boolean maps(String mode) {
-    return !mode.equalsIgnoreCase("none");
+  boolean mapsColumns() {
+    return !properties.getOrDefault(COLUMN_MAPPING, "none").equalsIgnoreCase("none");
   }
 }

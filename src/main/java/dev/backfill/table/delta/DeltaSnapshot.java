@@ -247,7 +247,7 @@ public final class DeltaSnapshot implements Snapshot {
     return metadata().mapsColumns();
   }
 
-  private synchronized DeltaMetadata metadata() {
+  synchronized DeltaMetadata metadata() {
     if (metadata == null) {
       metadata = route.metadata(version);
     }

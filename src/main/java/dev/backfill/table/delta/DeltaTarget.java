@@ -13,6 +13,7 @@ import dev.backfill.table.TableShape;
 import dev.backfill.time.TimeColumn;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
@@ -58,10 +59,24 @@ final class DeltaTarget implements StoredTable {
   }
 
   @Override
+  public void requireSupported() {
+    latest().ifPresent(stored -> Features.requireSupported((DeltaSnapshot) stored));
+    if (route().isEmpty() && CatalogNames.isUnity(spark, location.qualifier())) {
+      throw BackfillException.refused(
+          "Cannot create the table " + location + ".",
+          "Unity Catalog takes a new table only with properties and a location of its own choosing.",
+          "create it first, with the query's columns; for a managed table, with TBLPROPERTIES ('delta.feature.catalogManaged' = 'supported').");
+    }
+  }
+
+  @Override
   public void requireWritable(TableShape shape) {
-    if (!(route().orElse(null) instanceof ByName named)) {
+    Features.requireStorable(shape.layout());
+    if (!(latest().orElse(null) instanceof DeltaSnapshot stored)
+        || !(stored.route() instanceof ByName || Features.isUniForm(stored))) {
       return;
     }
+    Route named = stored.route();
     TimeColumn time = shape.layout().time();
     if (time != null && !PlainCondition.existsFor(time)) {
       throw BackfillException.refused(
@@ -69,7 +84,9 @@ final class DeltaTarget implements StoredTable {
           "its catalog takes only a range of values to replace, and the partition-format does not sort as time does.",
           "use a DATE, a TIMESTAMP, or a format with the year first, such as yyyy-MM-dd.");
     }
-    if (sessions.isInDoubt() && named.hasFeature("generatedColumns")) {
+    if (sessions.isInDoubt()
+        && named instanceof ByName hidden
+        && hidden.hasAnyFeature(Set.of("generatedColumns"))) {
       throw BackfillException.refused(
           "Cannot write the table " + named + ".",
           "it may have generated columns, and its catalog does not show whether they depend on a time zone.",
@@ -169,6 +186,10 @@ final class DeltaTarget implements StoredTable {
             .write()
             .format("delta")
             .partitionBy(partitioning.toArray(String[]::new));
+    if (TableShape.needsMapping(rows.schema())) {
+      // As for the stage of a table whose owner has mapped its columns.
+      writer.option(DeltaMetadata.COLUMN_MAPPING, "name");
+    }
     String folder = location.path();
     if (folder == null) {
       // CREATE TABLE ignores the writer's userMetadata, and any option displaces the catalog's own.

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.backfill.io.Json;
 import dev.backfill.rows.SafeCast;
+import dev.backfill.spark.Background;
 import dev.backfill.table.Snapshot;
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
@@ -21,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.types.StructType;
@@ -38,6 +40,10 @@ final class LogChanges implements Snapshot.Changes {
           "ADD CONSTRAINT",
           "DROP CONSTRAINT",
           "CLUSTER BY");
+
+  private static final int MOST_COMMITS = 20_000;
+  private static final int COMMITS_BEFORE_RENEWAL = 1_000;
+  private static final int READERS = 16;
 
   private final CommitLog log;
   private final long version;
@@ -85,6 +91,11 @@ final class LogChanges implements Snapshot.Changes {
   }
 
   @Override
+  public boolean outdate(String stamp, Window window) {
+    return version - CommitLog.versionOf(stamp) > COMMITS_BEFORE_RENEWAL;
+  }
+
+  @Override
   public synchronized boolean retype(String sinceStamp) {
     return LongStream.rangeClosed(CommitLog.versionOf(sinceStamp) + 1, version)
         .anyMatch(commit -> retypedBy.computeIfAbsent(commit, this::followsOtherTypes));
@@ -104,13 +115,26 @@ final class LogChanges implements Snapshot.Changes {
 
   private Times since(String stamp) {
     long seen = CommitLog.versionOf(stamp);
-    if (seen < 0 || seen > version || !log.stamp(seen).equals(stamp)) {
+    if (seen < 0
+        || seen > version
+        || version - seen > MOST_COMMITS
+        || !log.stamp(seen).equals(stamp)) {
       return Times.ALL;
     }
+    Map<Long, Times> read = new ConcurrentHashMap<>();
     for (long known = afterVersion.firstKey(); known > seen; known--) {
       Times later = requireNonNull(afterVersion.get(known));
-      afterVersion.put(
-          known - 1, later.removed.covers(Window.ALL) ? later : later.plus(changedBy(known)));
+      boolean isAll = later.removed.covers(Window.ALL);
+      if (!isAll && !read.containsKey(known)) {
+        // On an object store, each commit is a request of its own.
+        Background.forEach(
+            LongStream.rangeClosed(Math.max(seen, known - 16 * READERS) + 1, known)
+                .boxed()
+                .toList(),
+            READERS,
+            commit -> read.put(commit, changedBy(commit)));
+      }
+      afterVersion.put(known - 1, isAll ? later : later.plus(requireNonNull(read.remove(known))));
     }
     return requireNonNull(afterVersion.get(seen));
   }

@@ -1,13 +1,10 @@
 package dev.backfill.table.delta;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.backfill.io.FileAccess;
 import dev.backfill.spark.Databricks;
-import io.delta.storage.LogStore;
 import io.delta.tables.DeltaTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,9 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.Row;
@@ -82,7 +77,7 @@ public final class NumberedAppends {
         if (after < 0) {
           file.getFileSystem(hadoop).mkdirs(file.getParent());
         }
-        logStore(store.get(), hadoop)
+        LogStores.open(store.get(), hadoop)
             .write(
                 file.getFileSystem(hadoop).makeQualified(file),
                 actions(rows, number, after, token, hadoop).iterator(),
@@ -128,28 +123,14 @@ public final class NumberedAppends {
   /** The log store that Delta itself would use; empty where that is not certain. */
   private Optional<String> logStoreClass(Configuration hadoop) {
     SparkConf settings = spark.sparkContext().getConf();
-    String scheme =
-        requireNonNullElse(
-            new Path(path).toUri().getScheme(), FileSystem.getDefaultUri(hadoop).getScheme());
-    return Stream.of(
-            settings.get("spark.delta.logStore.class", ""),
-            settings.get("spark.delta.logStore." + scheme + ".impl", ""),
-            scheme.matches("file|hdfs") ? "io.delta.storage.HDFSLogStore" : "")
-        .filter(name -> !name.isEmpty())
-        .findFirst()
+    String scheme = LogStores.schemeOf(path, hadoop);
+    return LogStores.chosen(key -> settings.get(key, ""), scheme)
+        .or(
+            () ->
+                Optional.of("io.delta.storage.HDFSLogStore")
+                    .filter(plain -> scheme.matches("file|hdfs")))
         .filter(
             name -> !name.startsWith("org.apache.spark.") && !name.startsWith("com.databricks."));
-  }
-
-  private static LogStore logStore(String className, Configuration hadoop) throws IOException {
-    try {
-      return Class.forName(className, true, Thread.currentThread().getContextClassLoader())
-          .asSubclass(LogStore.class)
-          .getConstructor(Configuration.class)
-          .newInstance(hadoop);
-    } catch (ReflectiveOperationException e) {
-      throw new IOException(e);
-    }
   }
 
   /** Writes the rows' file, and returns the lines of the commit that adds it. */

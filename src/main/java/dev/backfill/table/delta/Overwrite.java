@@ -1,5 +1,6 @@
 package dev.backfill.table.delta;
 
+import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
@@ -9,6 +10,7 @@ import dev.backfill.rows.Digests;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.SafeCast;
 import dev.backfill.spark.PinnedSession;
+import dev.backfill.table.IncompleteCommit;
 import dev.backfill.table.Replacement;
 import dev.backfill.table.RowsChanged;
 import dev.backfill.table.StoredRows;
@@ -24,6 +26,7 @@ import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -77,6 +80,28 @@ final class Overwrite {
     if (rebuild != null) {
       rebuild.recluster(token);
     }
+    if (seen.snapshot() instanceof DeltaSnapshot stored
+        && stored.route() instanceof ByPath files
+        && (rebuild != null || addsColumns())) {
+      tellCatalog(files.name(), stored, token);
+    }
+  }
+
+  /**
+   * A catalog hears of new columns, and UniForm of a rebuild, only from a commit by name. This one
+   * changes nothing.
+   */
+  private static void tellCatalog(@Nullable String name, DeltaSnapshot table, String token) {
+    if (name == null) {
+      return;
+    }
+    String statement = "ALTER TABLE " + name + " UNSET TBLPROPERTIES IF EXISTS ('backfill.none')";
+    try {
+      table.sessions().tagged(token).sql(statement);
+    } catch (Exception e) {
+      throw new IncompleteCommit(
+          "Its catalog may still show the old columns. Run: " + statement + ".", e);
+    }
   }
 
   private void write(String token) {
@@ -98,8 +123,8 @@ final class Overwrite {
     if (rebuild == null && !Arrays.stream(seen.layout().schema().fields()).allMatch(this::isKept)) {
       throw new RowsChanged();
     }
-    if (snapshot.route() instanceof ByName named) {
-      replaceByName(snapshot, named, session, token);
+    if (snapshot.route() instanceof ByName || (rebuild == null && Features.isUniForm(snapshot))) {
+      replaceByName(snapshot, session, token);
       return;
     }
     // A rebuild removes every row, so the rows seen must be all that the table has.
@@ -156,12 +181,11 @@ final class Overwrite {
     writer.save(snapshot.files().path());
   }
 
-  private void replaceByName(
-      DeltaSnapshot snapshot, ByName table, SparkSession session, String token) {
+  private void replaceByName(DeltaSnapshot snapshot, SparkSession session, String token) {
     List<Partition> partitions = replacement.partitions();
     String condition =
         PlainCondition.of(layout, Windows.covering(partitions), PinnedSession.zoneOf(session));
-    Dataset<Row> live = table.read(snapshot.sessions().ofPipeline().read());
+    Dataset<Row> live = snapshot.route().read(snapshot.sessions().ofPipeline().read());
     Digest expected = seen.summaries().total(partitions);
     // The condition must take the rows seen and no others, also where a value is in an odd form.
     Dataset<Row> rows =
@@ -172,8 +196,17 @@ final class Overwrite {
           rows.union(
               CommitGuard.onRows(seen.layout().cut(live, partitions), expected, layout.schema()));
     }
-    table.replace(
-        ZonedSessions.moved(rows, session, rows.schema()), condition, addsColumns(), token);
+    try {
+      // Not saveAsTable with replaceWhere: to Spark that replaces the table, and in a catalog that
+      // cannot stage one, it starts by dropping it.
+      ZonedSessions.moved(rows, session, rows.schema())
+          .writeTo(requireNonNull(snapshot.route().name()))
+          .option("userMetadata", token)
+          .option("mergeSchema", String.valueOf(addsColumns()))
+          .overwrite(expr(condition));
+    } catch (NoSuchTableException e) {
+      throw new RowsChanged();
+    }
   }
 
   private List<String> partitioning(DeltaSnapshot snapshot) {

@@ -4,11 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.rows.SafeCast;
-import dev.backfill.spark.PinnedSession;
 import dev.backfill.table.IncompleteCommit;
 import dev.backfill.table.TableShape;
 import dev.backfill.time.Sql;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -18,7 +16,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -135,9 +132,7 @@ final class Rebuild {
   void recluster(String token) {
     try {
       if (!clustering.isEmpty() && !clustering.equals(snapshot.clusteringColumns())) {
-        SparkSession tagged = PinnedSession.from(snapshot.sessions().ofPipeline(), ZoneOffset.UTC);
-        tagged.conf().set(DeltaTarget.SESSION_TAG, token);
-        tagged.sql(clusterSql());
+        snapshot.sessions().tagged(token).sql(clusterSql());
       }
     } catch (Exception e) {
       throw new IncompleteCommit(

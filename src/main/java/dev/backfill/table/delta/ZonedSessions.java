@@ -52,6 +52,13 @@ final class ZonedSessions {
     return declared == null && differ();
   }
 
+  /** One whose statements commit with the token. */
+  SparkSession tagged(String token) {
+    SparkSession own = PinnedSession.from(pipeline, ZoneOffset.UTC);
+    own.conf().set(DeltaTarget.SESSION_TAG, token);
+    return own;
+  }
+
   SparkSession in(ZoneId zone) {
     return byZone.computeIfAbsent(zone.normalized(), key -> PinnedSession.from(pipeline, key));
   }

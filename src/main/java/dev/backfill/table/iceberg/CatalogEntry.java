@@ -4,6 +4,7 @@ import dev.backfill.api.BackfillException;
 import dev.backfill.io.Errors;
 import java.util.Optional;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataTableScan;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -15,6 +16,21 @@ record CatalogEntry(Catalog catalog, TableIdentifier id, String name) {
   boolean isPartOfATable() {
     return id.namespace().length() > 1
         && catalog.tableExists(TableIdentifier.of(id.namespace().levels()));
+  }
+
+  /**
+   * The job reads a table's metadata files itself, which would pass over what such a server
+   * decides.
+   */
+  static boolean plansOnServer(Table table) {
+    return !(table.newScan().getClass().equals(DataTableScan.class));
+  }
+
+  BackfillException serverPlansScans() {
+    return BackfillException.refused(
+        "Cannot use the Iceberg table " + name + ".",
+        "its catalog plans scans on the server, and backfill must see the table's files itself.",
+        "let this job plan its own scans. As a source, it can also be read from a catalog that the cluster defines.");
   }
 
   /** The table as it is now, and not as the catalog has cached it. */

@@ -112,6 +112,13 @@ final class ColumnChanges {
   }
 
   private static void requireUnused(Table table, Types.NestedField column) {
+    if (StoredTypes.isNarrower(column)) {
+      throw BackfillException.refused(
+          "Cannot rebuild the Iceberg table under new columns.",
+          "%s would be dropped or change its type, and an undo could not make it a %s again."
+              .formatted(column.name(), column.type()),
+          "keep that column as it is, or backfill into a new table.");
+    }
     table
         .refs()
         .forEach(

@@ -1,7 +1,10 @@
 package dev.backfill.table.iceberg;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.time.TimeColumn;
 import dev.backfill.time.Window;
+import dev.backfill.time.Windows;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -115,6 +118,39 @@ final class FileTimes {
         : Expressions.and(
             Expressions.greaterThanOrEqual(column.name(), (dayOf(window.start()) - 2) * perDay),
             Expressions.lessThan(column.name(), (dayOf(window.end()) + 2) * perDay));
+  }
+
+  /** A filter that keeps at least the rows of some windows, and few others. */
+  Expression within(Windows windows) {
+    if (time == null
+        || columns.size() != 1
+        || windows.list().stream().anyMatch(window -> !window.hasStart() || !window.hasEnd())) {
+      return Expressions.alwaysTrue();
+    }
+    // Iceberg walks a filter by recursion.
+    List<Window> few =
+        windows.list().size() > 100
+            ? windows.list().stream().reduce(Window::span).stream().toList()
+            : windows.list();
+    return few.stream()
+        .map(window -> within(window, requireNonNull(time)))
+        .reduce(Expressions.alwaysFalse(), Expressions::or);
+  }
+
+  private Expression within(Window window, TimeColumn time) {
+    String column = columns.get(0).name();
+    Instant last = window.end().minusNanos(1);
+    if (time.kind() == TimeColumn.Kind.DATE) {
+      return Expressions.and(
+          Expressions.greaterThanOrEqual(
+              column, LocalDate.ofInstant(window.start(), time.zone()).toEpochDay()),
+          Expressions.lessThanOrEqual(column, LocalDate.ofInstant(last, time.zone()).toEpochDay()));
+    } else if (time.kind() == TimeColumn.Kind.TIMESTAMP) {
+      return Expressions.and(
+          Expressions.greaterThanOrEqual(column, DateTimeUtil.microsFromInstant(window.start())),
+          Expressions.lessThan(column, DateTimeUtil.microsFromInstant(window.end())));
+    }
+    return around(window);
   }
 
   private static long dayOf(Instant instant) {

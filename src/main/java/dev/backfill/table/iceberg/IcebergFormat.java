@@ -7,6 +7,8 @@ import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import java.util.Optional;
+import org.apache.iceberg.IcebergBuild;
+import org.apache.iceberg.Table;
 import org.apache.spark.sql.SparkSession;
 
 /** Apache Iceberg, in a catalog that the pipeline file or the cluster defines. */
@@ -34,7 +36,14 @@ public final class IcebergFormat implements TableFormat {
   @Override
   public Optional<Snapshot> snapshot(Location location) {
     CatalogEntry entry = entry(location);
-    Optional<Snapshot> found = entry.load().map(table -> new IcebergSnapshot(spark, table));
+    Optional<Table> stored = entry.load();
+    if (stored.filter(CatalogEntry::plansOnServer).isPresent() && catalogs.isInPipeline(location)) {
+      throw entry.serverPlansScans();
+    }
+    Optional<Snapshot> found =
+        stored
+            .filter(table -> !CatalogEntry.plansOnServer(table))
+            .map(table -> new IcebergSnapshot(spark, table));
     if (found.isEmpty() && catalogs.isInPipeline(location)) {
       throw BackfillException.refused(
           "Cannot read " + location + ".",
@@ -50,6 +59,13 @@ public final class IcebergFormat implements TableFormat {
   }
 
   private CatalogEntry entry(Location location) {
+    if (Table.class.getResource("/org/apache/iceberg/TableUtil.class") == null) {
+      throw BackfillException.refused(
+          "Cannot use the Iceberg table " + location + ".",
+          "this Spark has Iceberg %s, and backfill needs 1.8 or later."
+              .formatted(IcebergBuild.version()),
+          "use a newer iceberg-spark-runtime; on EMR, release 7.10 or later.");
+    }
     if (location.writerZone() != null) {
       throw BackfillException.refused(
           "Cannot use writer-time-zone on " + location + ".",

@@ -52,6 +52,19 @@ final class IcebergTarget implements StoredTable {
     return Optional.ofNullable(snapshot);
   }
 
+  @Override
+  public void requireSupported() {
+    entry
+        .load()
+        .ifPresent(
+            table -> {
+              if (CatalogEntry.plansOnServer(table)) {
+                throw entry.serverPlansScans();
+              }
+              StoredTypes.requireKnown(table.schema(), entry.name());
+            });
+  }
+
   /** Iceberg would store a SMALLINT as an INT, and the table would not be what was planned. */
   @Override
   public void requireWritable(TableShape shape) {
@@ -64,13 +77,14 @@ final class IcebergTarget implements StoredTable {
     }
     int formatVersion = stored.map(TableUtil::formatVersion).orElse(DEFAULT_FORMAT_VERSION);
     for (StructField column : shape.layout().schema().fields()) {
+      StoredTypes.requireFreeName(column.name(), entry.name());
       StructType alone = new StructType().add(column);
       if (!isStorable(alone, formatVersion)) {
         throw BackfillException.refused(
             "Cannot store the column %s in %s.".formatted(column.name(), entry.name()),
             "version %d of Iceberg's format has no type for %s."
                 .formatted(formatVersion, column.dataType().sql()),
-            "cast it in the query: a TINYINT or SMALLINT to INT. For a VARIANT, first create the table with 'format-version' = '3'.");
+            "cast it in the query: a TINYINT or SMALLINT to INT, or a text with a collation by COLLATE UTF8_BINARY. For a VARIANT, first create the table with 'format-version' = '3'.");
       }
     }
   }

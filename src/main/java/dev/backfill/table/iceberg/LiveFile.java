@@ -30,7 +30,8 @@ record LiveFile(DataFile file, List<String> deletes, Window window) {
     }
     FileTimes times = new FileTimes(table.schema(), time);
     // Naming a snapshot would bring that snapshot's columns, which a rename leaves behind.
-    boolean isCurrent = snapshotId == table.currentSnapshot().snapshotId();
+    boolean isCurrent =
+        table.currentSnapshot() != null && snapshotId == table.currentSnapshot().snapshotId();
     TableScan scan =
         isCurrent
             ? table.newScan().filter(times.around(wanted))

@@ -1,10 +1,9 @@
 package dev.backfill.table.iceberg;
 
-import static org.apache.spark.sql.functions.col;
-
-import dev.backfill.time.Sql;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 import org.apache.iceberg.AppendFiles;
@@ -30,10 +29,18 @@ final class NewFiles implements AppendFiles {
     TableObjectCatalog.append(
         rows.select(
             table.schema().columns().stream()
-                .map(column -> col(Sql.name(column.name())).as(column.name()))
+                .map(column -> StoredTypes.exactly(column).as(column.name()))
                 .toArray(Column[]::new)),
         new FrozenTable(table, "new") {
           private static final long serialVersionUID = 1L;
+
+          /** With that property Spark would skip its casts, and with them the check for NULLs. */
+          @Override
+          public Map<String, String> properties() {
+            Map<String, String> all = new HashMap<>(super.properties());
+            all.remove("write.spark.accept-any-schema");
+            return all;
+          }
 
           @Override
           public AppendFiles newAppend() {

@@ -22,17 +22,20 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
  * One commit that replaces whole partitions, provided that they still hold the rows that were seen.
- * Iceberg rejects it if anyone has added a file, or touched one that it removes, since that was
- * checked. It is then checked and tried again, with the files that are already written.
+ * Iceberg rejects it if anyone has added a file there, or touched one that it removes, since that
+ * was checked. It is then checked and tried again, with the files that are already written.
  */
 final class Overwrite {
   private static final int ATTEMPTS = 12;
@@ -45,6 +48,7 @@ final class Overwrite {
   /** Files that a retry can reuse, by the table, the columns and the rows they were written for. */
   private final Map<List<Object>, List<DataFile>> written = new HashMap<>();
 
+  private @Nullable Stamp createdEmpty;
   private Consumer<String> delete = location -> {};
 
   Overwrite(IcebergTarget target, StoredRows seen, Replacement replacement) {
@@ -103,9 +107,12 @@ final class Overwrite {
 
   private Transaction prepare(String token) {
     Table live = target.entry().load().orElse(null);
-    if (live == null && seen.snapshot() == null) {
-      Transaction creation = beginCreation();
-      overwrite(creation, token).commit();
+    if (seen.snapshot() == null && (live == null || isStillEmpty(live))) {
+      Transaction creation = live == null ? beginCreation() : live.newTransaction();
+      overwrite(creation, token)
+          .conflictDetectionFilter(Expressions.alwaysTrue())
+          .validateNoConflictingData()
+          .commit();
       return creation;
     }
     if (live == null || !(seen.snapshot() instanceof IcebergSnapshot before)) {
@@ -131,22 +138,34 @@ final class Overwrite {
       overwrite.validateFromSnapshot(base.stamp().snapshot());
     }
     overwrite
-        .conflictDetectionFilter(Expressions.alwaysTrue())
+        .conflictDetectionFilter(removal.conflicts())
         .validateNoConflictingData()
         .validateNoConflictingDeletes()
         .commit();
     return transaction;
   }
 
-  /** Nobody sees the new table until the transaction is committed. */
+  /** Nobody sees the new table until the transaction is committed, or else sees it without rows. */
   private Transaction beginCreation() {
     Schema schema = SparkSchemaUtil.convert(layout.schema());
-    return target
-        .entry()
-        .catalog()
-        .buildTable(target.entry().id(), schema)
-        .withPartitionSpec(partitioning(schema))
-        .createTransaction();
+    Catalog.TableBuilder table =
+        target
+            .entry()
+            .catalog()
+            .buildTable(target.entry().id(), schema)
+            .withPartitionSpec(partitioning(schema));
+    try {
+      return table.createTransaction();
+    } catch (RESTException | UnsupportedOperationException | IllegalArgumentException e) {
+      // Glue's REST endpoint and S3 Tables cannot stage a new table.
+      Table empty = table.create();
+      createdEmpty = Stamp.of(empty);
+      return empty.newTransaction();
+    }
+  }
+
+  private boolean isStillEmpty(Table live) {
+    return Stamp.of(live).equals(createdEmpty);
   }
 
   private PartitionSpec partitioning(Schema schema) {

@@ -22,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -41,6 +43,7 @@ final class Removal {
   private final List<LiveFile> shared = new ArrayList<>();
 
   private long leavingShared;
+  private Expression around = Expressions.alwaysTrue();
 
   /**
    * @param everything whether the rows seen must be all that the table has
@@ -56,6 +59,7 @@ final class Removal {
       return;
     }
     Window span = windows.list().stream().reduce(Window::span).orElseThrow();
+    around = new FileTimes(base.table().schema(), time).within(windows);
     List<LiveFile> near = LiveFile.at(base.table(), base.stamp().snapshot(), time, span);
     List<LiveFile> candidates =
         near.stream().filter(file -> windows.overlaps(file.window())).toList();
@@ -89,6 +93,14 @@ final class Removal {
 
   List<DataFile> files() {
     return files.stream().map(LiveFile::file).toList();
+  }
+
+  /**
+   * Where another writer's commit could touch what this one removes. Outside it, a streaming writer
+   * goes on undisturbed. A file that is written again may hold rows of any time.
+   */
+  Expression conflicts() {
+    return shared.isEmpty() ? around : Expressions.alwaysTrue();
   }
 
   /** A key that changes whenever {@link #rewriteOtherRows} would give other rows. */
