@@ -12,5 +12,9 @@ public enum Reason implements Labelled {
   FORCED,
   ROLLING,
   /** It is not computed: an input has lost rows that it read, so it keeps its stored rows. */
-  EXPIRED
+  EXPIRED,
+  /**
+   * Only in {@code status}: it is what its inputs give, but a table that it reads is out of date.
+   */
+  UPSTREAM_STALE
 }

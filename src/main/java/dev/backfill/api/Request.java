@@ -41,6 +41,10 @@ public record Request(
         .toBuilder();
   }
 
+  public Request with(Selection other) {
+    return new Request(other, pace, id, reason, force, stage, allowEmpty, acceptedChecks);
+  }
+
   public Builder toBuilder() {
     return new Builder(this);
   }
@@ -58,6 +62,7 @@ public record Request(
     private @Nullable String where;
     private List<String> columns;
     private List<String> latest;
+    private boolean changed;
     private int batchSize;
     private int parallelism;
     private Duration pause;
@@ -85,6 +90,7 @@ public record Request(
       where = from.selection.where();
       columns = from.selection.columns();
       latest = from.selection.latest();
+      changed = from.selection.changed();
       batchSize = from.pace.batchSize();
       parallelism = from.pace.parallelism();
       pause = from.pace.pause();
@@ -158,6 +164,12 @@ public record Request(
     /** Lets the selected partitions see the newest capture of these snapshots. */
     public Builder latest(String... snapshots) {
       latest = List.of(snapshots);
+      return this;
+    }
+
+    /** Takes only the tables whose logic is not the one on record, and those that read them. */
+    public Builder changed() {
+      changed = true;
       return this;
     }
 
@@ -250,7 +262,8 @@ public record Request(
               downstream,
               where,
               columns,
-              latest),
+              latest,
+              changed),
           new Pace(
               batchSize,
               parallelism,

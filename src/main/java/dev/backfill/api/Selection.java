@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param where for a partial backfill, a condition on the table's columns: only those rows change
  * @param columns for a partial backfill, the only columns that change
  * @param latest the snapshots whose newest capture the partitions are to see from now on
+ * @param changed only the tables whose logic is not the one on record for these dates
  */
 public record Selection(
     @Nullable String start,
@@ -30,13 +31,13 @@ public record Selection(
     boolean downstream,
     @Nullable String where,
     List<String> columns,
-    List<String> latest) {
-
+    List<String> latest,
+    boolean changed) {
   /** No selection: what the schedule has due. */
   public static final Selection SCHEDULED =
       new Selection(
           null, null, List.of(), List.of(), false, null, List.of(), true, null, List.of(),
-          List.of());
+          List.of(), false);
 
   public Selection {
     dates = List.copyOf(dates);
@@ -44,6 +45,12 @@ public record Selection(
     tables = List.copyOf(tables);
     columns = List.copyOf(columns);
     latest = latest.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    if (changed && start == null && dates.isEmpty() && !full && affectedBy == null) {
+      throw BackfillException.refused(
+          "Cannot use --changed.",
+          "it chooses tables, and the selection has no dates.",
+          "add --start, --dates or --full.");
+    }
     if ((where != null || !columns.isEmpty())
         && (tables.size() != 1 || tables.get(0).startsWith("+"))) {
       throw BackfillException.refused(
@@ -51,6 +58,23 @@ public record Selection(
           "a partial backfill changes part of one table.",
           "name that table, and only that one, with --table; those downstream follow in full.");
     }
+  }
+
+  /** The same dates of other tables. */
+  public Selection of(List<String> names) {
+    return new Selection(
+        start,
+        end,
+        dates,
+        exclude,
+        full,
+        affectedBy,
+        names,
+        downstream,
+        where,
+        columns,
+        latest,
+        false);
   }
 
   public boolean isPartial() {
@@ -63,7 +87,7 @@ public record Selection(
         ? Optional.of(
             new Selection(
                     null, null, List.of(), List.of(), false, null, tables, true, where, columns,
-                    List.of())
+                    List.of(), false)
                 .asFlags()
                 .replaceFirst("^--table \\S+ ", ""))
         : Optional.empty();
@@ -110,6 +134,9 @@ public record Selection(
     flag.accept("--where", where);
     flag.accept("--columns", String.join(",", columns));
     flag.accept("--latest", String.join(",", latest));
+    if (changed) {
+      flags.add("--changed");
+    }
     if (!downstream) {
       flags.add("--no-downstream");
     }

@@ -11,9 +11,11 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.BackfillIds;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Plan;
 import dev.backfill.plan.Planner;
 import dev.backfill.plan.TableModel;
+import dev.backfill.plan.TablePlan;
 import dev.backfill.plan.WaitingStage;
 import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
@@ -24,10 +26,13 @@ import dev.backfill.table.TableFormat;
 import dev.backfill.time.Partition;
 import dev.backfill.time.RunClock;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -96,6 +101,11 @@ public final class Binder {
   /** Analyses the tables that a selection involves, and pins their sources. */
   public BoundTables tables(Selection selection) {
     return tables(selection, Tolerance.NONE, spec -> false, Use.AS_STORED);
+  }
+
+  /** The same, but a table that cannot be bound is only left out. */
+  public BoundTables whatever(Selection selection) {
+    return tables(selection, Tolerance.ALL, spec -> false, Use.AS_STORED);
   }
 
   /** The tables that were bound last, without any stage's rows. */
@@ -191,6 +201,49 @@ public final class Binder {
         tables(stage.request().selection()),
         stage.id(),
         planner -> planner.planWaiting(stage));
+  }
+
+  /**
+   * For a comparison of some dates, also where new columns would take a rebuild of all. What reads
+   * such a table is then left out, since it would see none of its other partitions.
+   */
+  public BoundPlan planToCompare(Request request) {
+    Selection asked = request.selection();
+    Request.Builder everything =
+        Request.builder().full().tables(asked.tables().toArray(String[]::new));
+    BoundTables tables =
+        tables(
+            (asked.downstream() ? everything : everything.noDownstream()).build().selection(),
+            Tolerance.NONE,
+            spec -> false,
+            Use.ofRun(request));
+    if (asked.isEverything()
+        || asked.isPartial()
+        || tables.all().stream().noneMatch(BoundTable::awaitsRebuild)) {
+      return plan(request);
+    }
+    BoundPlan bound = bound(request, tables, "diff");
+    Set<String> unseen = new HashSet<>();
+    List<String> notes = new ArrayList<>();
+    for (BoundTable table : tables.all()) {
+      table.model().tableInputs().stream()
+          .map(InputModel::name)
+          .filter(input -> unseen.contains(input) || tables.get(input).awaitsRebuild())
+          .findFirst()
+          .ifPresent(
+              input -> {
+                unseen.add(table.name());
+                notes.add(
+                    "%s is not compared, since %s must first be rebuilt under new columns."
+                        .formatted(table.name(), input));
+              });
+    }
+    List<TablePlan> plans =
+        planner(bound).plan().tables().stream()
+            .filter(table -> !unseen.contains(table.table()))
+            .toList();
+    return new BoundPlan(
+        request, tables, bound.observer(), bound.stage(), new Plan("diff", plans, notes));
   }
 
   /** For a look at the rows of one table, whose columns need not be the stored ones. */

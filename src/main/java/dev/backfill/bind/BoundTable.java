@@ -10,6 +10,7 @@ import dev.backfill.config.TableSpec;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Definition;
 import dev.backfill.ledger.Evidence;
+import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.TableIdentity;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.TableModel;
@@ -120,6 +121,21 @@ public record BoundTable(
         .flatMap(time -> time.columns().stream())
         .forEach(column -> read.add(column.toLowerCase(Locale.ROOT)));
     return read.isEmpty() || read.size() >= input.schema().size() ? null : List.copyOf(read);
+  }
+
+  /**
+   * The query behind the newest of these partitions that other logic has computed, if it is on
+   * record.
+   */
+  public Optional<String> textBefore(Ledger ledger, Collection<Partition> partitions) {
+    return new TreeSet<>(partitions)
+        .descendingSet().stream()
+            .flatMap(partition -> ledger.evidence(name(), partition).stream())
+            .map(Evidence::logic)
+            .filter(logic -> !logic.equals(model.logic()))
+            .findFirst()
+            .flatMap(logic -> ledger.logic(name(), logic))
+            .map(BackfillRecord.TableLogic::text);
   }
 
   public BackfillRecord.TableLogic logic(Pipeline pipeline) {

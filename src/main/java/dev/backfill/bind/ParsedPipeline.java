@@ -5,12 +5,14 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Selection;
+import dev.backfill.config.Logic;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.Reads;
 import dev.backfill.config.TableSpec;
 import dev.backfill.plan.Lineage;
 import dev.backfill.query.Query;
 import dev.backfill.query.Views;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,7 @@ import org.apache.spark.sql.SparkSession;
 /** Every query of a pipeline, parsed, and what follows from the names that they read. */
 public final class ParsedPipeline {
   private final Views views;
+  private final Pipeline pipeline;
   private final Map<String, Table> tables = new LinkedHashMap<>();
   private final Map<String, Query> snapshots = new LinkedHashMap<>();
   private final Map<String, Set<String>> reads = new LinkedHashMap<>();
@@ -41,6 +44,7 @@ public final class ParsedPipeline {
   }
 
   public ParsedPipeline(SparkSession spark, Pipeline pipeline) {
+    this.pipeline = pipeline;
     views = new Views(spark, pipeline.views(), pipeline.vars());
     for (TableSpec spec : pipeline.stored()) {
       try {
@@ -157,6 +161,22 @@ public final class ParsedPipeline {
 
   public Map<String, Set<String>> reads() {
     return reads;
+  }
+
+  /** What each table, snapshot and view names itself. One that cannot be parsed is left out. */
+  public Map<String, Set<String>> named() {
+    Map<String, Logic> all = new HashMap<>(pipeline.views());
+    pipeline.stored().forEach(spec -> all.put(spec.name(), spec.logic()));
+    Map<String, Set<String>> named = new HashMap<>();
+    all.forEach(
+        (name, logic) -> {
+          try {
+            named.put(name, views.namedIn(name, logic));
+          } catch (BackfillException e) {
+            // Its fault is told where it is bound.
+          }
+        });
+    return named;
   }
 
   public Map<String, Set<String>> checksRead() {

@@ -219,7 +219,7 @@ public final class TablesBinder {
     pipeline.sources().values().stream()
         .filter(source -> read.contains(source.name()))
         .forEach(source -> loads.add(() -> open(source)));
-    targets.values().forEach(target -> loads.add(target::latest));
+    targets.values().forEach(target -> loads.add(() -> open(target)));
     for (ParsedPipeline.Table table : involved) {
       Location original = table.spec().production();
       if (original != null) {
@@ -231,6 +231,14 @@ public final class TablesBinder {
       }
     }
     Background.forEach(loads, 4, Runnable::run);
+  }
+
+  private static void open(StoredTable target) {
+    try {
+      target.latest();
+    } catch (BackfillException e) {
+      // Binding the table meets it again, and knows whether that may be passed over.
+    }
   }
 
   private void open(SourceSpec source) {

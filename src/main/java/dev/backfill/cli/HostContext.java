@@ -71,6 +71,11 @@ final class HostContext implements CommandContext {
   }
 
   @Override
+  public String inFull(String command, boolean production) {
+    return production ? commandLine(command, pipeline.config) : inFull(command);
+  }
+
+  @Override
   public ConsoleSettings consoleSettings() {
     return new ConsoleSettings(
         Invocation.loader(pipeline, true, host, output),

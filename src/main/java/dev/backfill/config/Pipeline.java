@@ -100,6 +100,36 @@ public record Pipeline(
         productionState);
   }
 
+  /** Whether the file names this user as an approver of any table. */
+  public boolean namesApprover(String user) {
+    return tables.values().stream()
+        .flatMap(table -> table.approval().approvers().stream())
+        .anyMatch(user::equalsIgnoreCase);
+  }
+
+  /** An environment's pipeline with production's state and tables, for reading them. */
+  public Pipeline inProduction() {
+    Map<String, TableSpec> originals = new LinkedHashMap<>(tables);
+    originals.replaceAll((name, spec) -> spec.inProduction());
+    return new Pipeline(
+        location,
+        zone,
+        productionState,
+        vars,
+        webhook,
+        catalogs,
+        sources,
+        views,
+        snapshots,
+        originals,
+        tests,
+        environments,
+        console,
+        onlyWriter,
+        null,
+        productionState);
+  }
+
   /** The snapshots and the tables. */
   public List<TableSpec> stored() {
     return Stream.concat(snapshots.values().stream(), tables.values().stream()).toList();

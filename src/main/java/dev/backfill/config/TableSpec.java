@@ -1,5 +1,7 @@
 package dev.backfill.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.backfill.time.Grain;
 import dev.backfill.time.Window;
 import java.time.Instant;
@@ -59,6 +61,11 @@ public record TableSpec(
 
   TableSpec movedTo(Location elsewhere) {
     return with(elsewhere, logic, reads, schema, Approval.NONE, null, location);
+  }
+
+  TableSpec inProduction() {
+    return with(
+        requireNonNullElse(production, location), logic, reads, schema, approval, freeze, null);
   }
 
   public TableSpec withLogic(Logic query, Map<String, Reads> windows, @Nullable String columns) {

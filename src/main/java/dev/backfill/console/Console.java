@@ -19,9 +19,11 @@ import dev.backfill.console.server.Visit;
 import dev.backfill.console.server.Watcher;
 import dev.backfill.io.Errors;
 import dev.backfill.spark.Background;
+import dev.backfill.status.Records;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.regex.Matcher;
@@ -69,7 +71,12 @@ public final class Console implements AutoCloseable {
     this.server = server;
     this.watcher = watcher;
     this.cache = new QueryCache(settings.clock());
-    this.jobs = new Jobs(settings, this::refresh);
+    this.jobs =
+        new Jobs(
+            settings,
+            id ->
+                Optional.ofNullable(watcher.refresh().records().backfills().get(id))
+                    .map(Records.Backfill::record));
     this.actions = new Actions(jobs);
     this.pages = new Pages(settings, watcher, cache, jobs);
     int port = server.getAddress().getPort();
@@ -107,11 +114,6 @@ public final class Console implements AutoCloseable {
   /** The address to open in a browser, with the sign-in token. */
   public String address() {
     return address;
-  }
-
-  private void refresh() {
-    watcher.refresh();
-    cache.forget();
   }
 
   private void handle(HttpExchange exchange) throws IOException {
@@ -153,8 +155,14 @@ public final class Console implements AutoCloseable {
       if (form.length > MOST_BYTES) {
         throw new Rejection(413, "The form is too large", "It may have 16 KB. Nothing was done.");
       }
-      Visit visit = gatekeeper.identify(headers, path, Params.parse(new String(form, UTF_8)));
-      gatekeeper.requireOwnForm(headers, visit);
+      Visit visit =
+          gatekeeper.identify(
+              headers, path, Params.parse(new String(form, UTF_8)).unpacked("ticket"));
+      gatekeeper.requireOwnForm(
+          headers,
+          visit,
+          visit.isOperator()
+              || (path.endsWith("/approve") && watcher.pipeline().namesApprover(visit.user())));
       return post(visit);
     }
     if (!Set.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
@@ -170,7 +178,7 @@ public final class Console implements AutoCloseable {
   private Response post(Visit visit) {
     Matcher named = Pages.NAMED.matcher(visit.path());
     if (named.matches() && named.group(1).equals("backfills") && named.group(3) != null) {
-      return actions.act(visit, named.group(2), named.group(3));
+      return actions.act(visit, named.group(2), named.group(3), watcher.latest());
     }
     if (!visit.path().equals("/new")) {
       throw Rejection.notFound("such form");

@@ -1,5 +1,6 @@
 package dev.backfill.diff;
 
+import dev.backfill.api.Outcome;
 import dev.backfill.api.Result;
 import dev.backfill.ledger.Act;
 import dev.backfill.status.BackfillSummary;
@@ -24,6 +25,13 @@ public record BackfillDetails(
     @Nullable String undoCommand,
     List<Act> acts,
     @Nullable String next) {
+
+  /** Whether it is a stage of which some tables have taken their rows, and others not. */
+  public boolean isPartlyPublished() {
+    return result.tables().stream().anyMatch(table -> table.count(Outcome.STAGED) > 0)
+        && result.tables().stream()
+            .anyMatch(table -> table.count(Outcome.WRITTEN) + table.count(Outcome.CLEARED) > 0);
+  }
 
   /**
    * One table of the backfill.

@@ -243,14 +243,34 @@ public final class PastBackfill {
                 input,
                 all.stream().limit(3).collect(joining(", "))
                     + (all.size() > 3 ? " and later" : "")));
-    String before =
+    // An undo's rows have the logic of those that it puts back.
+    String logic =
+        computed.stream()
+            .map(entry -> entry.requireEvidence().logic())
+            .filter(one -> backfill.undoes() != null)
+            .findFirst()
+            .orElse(logicOf(table).fingerprint());
+    String text =
+        backfill.undoes() == null ? logicOf(table).text() : textOf(table, logic).orElse("");
+    List<String> replaced =
         computed.stream()
             .filter(entry -> entry.requireEvidence().replaced().rows() > 0)
+            .map(Entry::partition)
+            .toList();
+    Map<String, Evidence> standing =
+        replaced.isEmpty() ? Map.of() : progress.standingBefore(backfill.id(), table);
+    List<String> earlier =
+        replaced.stream()
+            .flatMap(partition -> Stream.ofNullable(standing.get(partition)))
+            .map(Evidence::logic)
+            .distinct()
+            .toList();
+    String before =
+        earlier.stream()
+            .filter(other -> !other.equals(logic))
             .findFirst()
-            .flatMap(entry -> progress.lastSuccessBefore(backfill.id(), table, entry.partition()))
-            .flatMap(entry -> progress.ledger().backfill(entry.backfillId()))
-            .map(earlier -> earlier.tables().get(table))
-            .map(BackfillRecord.TableLogic::text)
+            .map(other -> textOf(table, other))
+            .orElseGet(() -> earlier.stream().findAny().map(same -> text))
             .orElse(null);
     return new BackfillDetails.TableFacts(
         table,
@@ -258,8 +278,12 @@ public final class PastBackfill {
         logicOf(table).checks(),
         inWords,
         before,
-        logicOf(table).text(),
+        text,
         Optional.ofNullable(pipeline.tables().get(table)).map(TableSpec::description).orElse(null));
+  }
+
+  private Optional<String> textOf(String table, String fingerprint) {
+    return progress.ledger().logic(table, fingerprint).map(BackfillRecord.TableLogic::text);
   }
 
   private Collection<Entry> entriesOf(String table) {

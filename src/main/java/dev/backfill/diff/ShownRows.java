@@ -2,11 +2,16 @@ package dev.backfill.diff;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.backfill.api.Evaluation;
+import dev.backfill.api.Explanation;
 import dev.backfill.api.Result;
+import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
 import dev.backfill.bind.BoundTable;
 import dev.backfill.bind.Overlay;
 import dev.backfill.rows.Cells;
 import dev.backfill.rows.SafeCast;
+import dev.backfill.time.Grain;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -45,24 +50,34 @@ public record ShownRows(Result result, List<Table> tables) {
         (table, rows) ->
             tables.add(
                 first(
-                    table,
+                    table.name(),
+                    Stream.concat(
+                        table.layout().timeColumns().stream(), table.spec().key().stream()),
                     rows.rows(),
                     limit,
                     result.table(table.name()).impact().after().rows())));
     return new ShownRows(result, tables);
   }
 
-  private static Table first(BoundTable table, Dataset<Row> rows, int limit, long total) {
-    List<StructField> fields = List.of(table.layout().schema().fields());
+  public static ShownRows ofView(String name, Dataset<Row> rows, int limit) {
+    TableResult whole =
+        new TableResult(name, Grain.NONE.label(), Evaluation.SPAN, List.of(), Explanation.NONE);
+    return new ShownRows(
+        new Result("show", Status.PLANNED, List.of(whole), List.of()),
+        List.of(first(name, Stream.empty(), rows, limit, rows.count())));
+  }
+
+  private static Table first(
+      String table, Stream<String> sortedBy, Dataset<Row> rows, int limit, long total) {
+    List<StructField> fields = List.of(rows.schema().fields());
     Column[] order =
         Stream.concat(
-                Stream.concat(table.layout().timeColumns().stream(), table.spec().key().stream())
-                    .flatMap(name -> SafeCast.field(rows.schema(), name).stream()),
+                sortedBy.flatMap(name -> SafeCast.field(rows.schema(), name).stream()),
                 fields.stream())
             .map(Cells::sortable)
             .toArray(Column[]::new);
     return new Table(
-        table.name(),
+        table,
         fields.stream().map(StructField::name).toList(),
         fields.stream()
             .filter(field -> field.dataType() instanceof NumericType)

@@ -160,18 +160,22 @@ public final class Approvals {
                 + ".");
   }
 
+  /** Whether someone approved it before it was staged again. */
+  public boolean hasLapsed() {
+    return backfill.acts().stream().filter(act -> act.kind() == Act.Kind.APPROVE).count()
+        > valid().size();
+  }
+
   public void require() {
     if (!waiting().isEmpty()) {
-      boolean lapsed =
-          backfill.acts().stream().filter(act -> act.kind() == Act.Kind.APPROVE).count()
-              > valid().size();
+
       throw BackfillException.refused(
           "Cannot publish " + backfill.id() + ".",
           "%s must be approved by %s%s."
               .formatted(
                   String.join(", ", waiting()),
                   wanted(),
-                  lapsed ? "; an earlier approval lapsed when it was staged again" : ""),
+                  hasLapsed() ? "; an earlier approval lapsed when it was staged again" : ""),
           "have them look at `diff %1$s`, and run: approve %1$s".formatted(backfill.id()));
     }
   }

@@ -91,7 +91,7 @@ public final class Lineage {
                 + ".",
             "pass --table with one of: "
                 + String.join(", ", tables)
-                + ". A view is never stored, so it cannot be selected.");
+                + ". A view is never stored, so only show takes one.");
       }
     }
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
+import dev.backfill.api.Selection;
 import dev.backfill.config.Pipeline;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Entry;
@@ -14,6 +15,7 @@ import dev.backfill.time.Partition;
 import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -71,6 +73,12 @@ public final class Planner {
     this.holes = new Holes(tables, ledger, observed, now);
     this.selector =
         new Selector(tables, pipeline.zone(), observed, now, request.selection(), notes);
+  }
+
+  /** The times that a selection's dates name; all of time if it has none. */
+  public static Windows datesOf(Selection selection, ZoneId zone) {
+    return Selector.typedDates(selection, zone)
+        .minus(Selector.dates(selection.exclude(), "--exclude", zone));
   }
 
   public Plan plan() {

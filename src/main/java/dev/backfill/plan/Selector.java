@@ -60,6 +60,10 @@ final class Selector {
 
   /** The dates that were typed; all of time if there are none. */
   Windows typedDates() {
+    return typedDates(selection, zone);
+  }
+
+  static Windows typedDates(Selection selection, ZoneId zone) {
     Instant from =
         selection.start() == null
             ? Window.DAWN
@@ -67,11 +71,12 @@ final class Selector {
     Instant until =
         selection.end() == null ? Window.DUSK : Dates.parse(selection.end(), zone, "--end").end();
     return Windows.of(List.of(new Window(from, Collections.max(List.of(from, until)))))
-        .intersect(selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates"));
+        .intersect(
+            selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates", zone));
   }
 
   Windows excluded() {
-    return dates(selection.exclude(), "--exclude");
+    return dates(selection.exclude(), "--exclude", zone);
   }
 
   Map<String, NavigableSet<Partition>> select() {
@@ -93,7 +98,8 @@ final class Selector {
           "add --start, or --full to begin at the first timestamp.");
     }
     selection.dates().forEach(date -> begun(date, "--dates"));
-    Windows dates = selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates");
+    Windows dates =
+        selection.dates().isEmpty() ? Windows.ALL : dates(selection.dates(), "--dates", zone);
     Windows excluded = excluded();
     Affected affected = affected();
 
@@ -305,7 +311,7 @@ final class Selector {
     return window;
   }
 
-  private Windows dates(List<String> texts, String flag) {
+  static Windows dates(List<String> texts, String flag, ZoneId zone) {
     return Windows.of(texts.stream().map(text -> Dates.parse(text, zone, flag)).toList());
   }
 }

@@ -56,6 +56,11 @@ public final class Views {
             name -> definitions.containsKey(name) ? Optional.of(get(name)) : Optional.empty());
   }
 
+  /** The sources, tables and views that some SQL names itself. */
+  public Set<String> namedIn(String owner, Logic logic) {
+    return logic.className() == null ? alone(owner, logic).reads() : queryOf(owner, logic).reads();
+  }
+
   public Query get(String view) {
     return withViews("the view " + view, parsed(view));
   }

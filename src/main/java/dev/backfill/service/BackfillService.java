@@ -12,6 +12,7 @@ import dev.backfill.config.Pipeline;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.diff.DiffRequest;
 import dev.backfill.diff.PastBackfill;
+import dev.backfill.diff.Proposal;
 import dev.backfill.diff.ShownRows;
 import dev.backfill.event.Action;
 import dev.backfill.event.Event;
@@ -21,6 +22,7 @@ import dev.backfill.io.FileAccess;
 import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Lifecycle;
+import dev.backfill.plan.Plan;
 import dev.backfill.run.Completion;
 import dev.backfill.run.Pacer;
 import dev.backfill.spark.EarlySettings;
@@ -32,6 +34,7 @@ import dev.backfill.status.Preview;
 import dev.backfill.status.RecordReader;
 import dev.backfill.status.Records;
 import dev.backfill.status.StatusReader;
+import dev.backfill.status.Survey;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -94,6 +97,13 @@ public final class BackfillService {
   /** The plan that {@link #run} would execute. A trial computes one partition for the estimate. */
   public Preview plan(Caller caller, Request request, boolean trial) {
     requireSafeCommits();
+    return named(caller, request)
+        .map(named -> planNamed(caller, named, trial))
+        .orElseGet(
+            () -> new Preview(new Plan("plan", List.of(), List.of(ChangedTables.NONE)), null, ""));
+  }
+
+  private Preview planNamed(Caller caller, Request request, boolean trial) {
     return call(
         caller,
         at ->
@@ -110,6 +120,12 @@ public final class BackfillService {
   }
 
   public Completion run(Caller caller, Request request) {
+    return named(caller, request)
+        .map(named -> runNamed(caller, named))
+        .orElseGet(() -> Completion.idle("run", Action.RUN, ChangedTables.NONE));
+  }
+
+  private Completion runNamed(Caller caller, Request request) {
     try {
       return quickly(caller, answers -> answers.idleRun(request))
           .orElseGet(
@@ -293,6 +309,10 @@ public final class BackfillService {
                     }));
   }
 
+  public Survey survey(Caller caller) {
+    return call(caller, at -> new SurveyProject(at).run());
+  }
+
   /** One backfill as it is on record, whatever has become of its tables. */
   public BackfillDetails status(Caller caller, String id) {
     return call(caller, at -> details(at, at.ledger().require(id), DiffRequest.Depth.TOTALS));
@@ -321,7 +341,37 @@ public final class BackfillService {
 
   /** What a run of the selection would change, without writing. */
   public Result diff(Caller caller, Request request, DiffRequest wanted) {
-    return call(caller, at -> new DiffSelection(at).diff(request, wanted));
+    return named(caller, request)
+        .map(named -> call(caller, at -> new DiffSelection(at).diff(named, wanted)))
+        .orElseGet(() -> ProposeChange.ofNothing(caller).details().result());
+  }
+
+  /** The same with its SQL, its checks and what all history would take, for a pull request. */
+  public Proposal propose(Caller caller, Request request, DiffRequest wanted) {
+    return named(caller, request)
+        .map(
+            named ->
+                call(caller, at -> new ProposeChange(at, production(caller)).of(named, wanted)))
+        .orElseGet(() -> ProposeChange.ofNothing(caller));
+  }
+
+  /** With {@code --changed} replaced by the tables that it means; empty if it means none. */
+  private Optional<Request> named(Caller caller, Request request) {
+    return request.selection().changed()
+        ? production(caller).call(at -> new ChangedTables(at).named(request))
+        : Optional.of(request);
+  }
+
+  private Request requireNamed(Caller caller, Request request) {
+    return named(caller, request)
+        .orElseThrow(
+            () ->
+                BackfillException.refused(
+                    "Cannot select any table.", ChangedTables.NONE, "leave out --changed."));
+  }
+
+  private Workspace production(Caller caller) {
+    return open(new Pipelines.Loaded(pipeline().inProduction(), pipelines.given().flags()), caller);
   }
 
   /** What a past or staged backfill changed, by default the last one. */
@@ -349,12 +399,13 @@ public final class BackfillService {
    * @param tolerance the relative difference allowed in FLOAT and DOUBLE values
    */
   public Result verify(Caller caller, Request request, boolean all, double tolerance) {
-    return call(caller, at -> new VerifyRows(at).run(request, all, tolerance));
+    return call(
+        caller, at -> new VerifyRows(at).run(requireNamed(caller, request), all, tolerance));
   }
 
   /** The first rows that the selected tables' queries give. No table is written. */
   public ShownRows show(Caller caller, Request request, int limit) {
-    return call(caller, at -> new DiffSelection(at).show(request, limit));
+    return call(caller, at -> new DiffSelection(at).show(requireNamed(caller, request), limit));
   }
 
   /** Checks every query and test without reading rows, and returns a summary and the warnings. */
@@ -379,7 +430,7 @@ public final class BackfillService {
 
   /** Queues a backfill for the next scheduled run, and returns its id. */
   public String request(Caller caller, Request request) {
-    return write(caller, at -> new RequestQueue(at).add(request));
+    return write(caller, at -> new RequestQueue(at).add(requireNamed(caller, request)));
   }
 
   /** Returns what was dropped, in a sentence. */

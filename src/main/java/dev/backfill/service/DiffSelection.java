@@ -8,6 +8,7 @@ import dev.backfill.api.Impact;
 import dev.backfill.api.Reason;
 import dev.backfill.api.Request;
 import dev.backfill.api.Result;
+import dev.backfill.api.Selection;
 import dev.backfill.api.TableResult;
 import dev.backfill.bind.BoundPlan;
 import dev.backfill.bind.BoundTable;
@@ -19,16 +20,24 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
+import dev.backfill.plan.Planner;
 import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
+import dev.backfill.query.Query;
 import dev.backfill.rows.Layout;
 import dev.backfill.rows.RowPair;
 import dev.backfill.run.DryRun;
+import dev.backfill.source.Input;
 import dev.backfill.state.Scratch;
+import dev.backfill.status.StatusReader;
 import dev.backfill.table.Snapshot;
 import dev.backfill.table.TableShape;
+import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.TimeColumn;
+import dev.backfill.time.Window;
 import dev.backfill.time.Windows;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -46,19 +55,23 @@ import org.jspecify.annotations.Nullable;
 /** {@code diff} and {@code show} of a selection: computes it, and keeps nothing. */
 record DiffSelection(Workspace at) {
   Result diff(Request request, DiffRequest wanted) {
+    return diff(at.binder().plan(inEnvironment(request)), wanted);
+  }
+
+  /** What is up to date in an environment may still differ from production. */
+  Request inEnvironment(Request request) {
+    return at.pipeline().environment() == null ? request : request.toBuilder().force().build();
+  }
+
+  Result diff(BoundPlan bound, DiffRequest wanted) {
+    Request request = bound.request();
     if (!wanted.options().tables().isEmpty()) {
       throw BackfillException.refused(
           "Cannot use DiffOptions.tables with a selection.",
           "the request names its tables.",
           "name them there.");
     }
-    // What is up to date in an environment may still differ from production.
-    BoundPlan bound =
-        at.binder()
-            .plan(
-                at.pipeline().environment() == null
-                    ? request
-                    : request.toBuilder().force().build());
+
     List<String> planned = bound.plan().tables().stream().map(TablePlan::table).toList();
     List<String> named =
         request.selection().tables().isEmpty()
@@ -81,7 +94,8 @@ record DiffSelection(Workspace at) {
             tables.add(
                 wanted.isSpecific()
                         || (computed.containsKey(table)
-                            && !wanted.columnsFor(table.spec()).isEmpty())
+                            && (wanted.depth() == DiffRequest.Depth.REPORT
+                                || !wanted.columnsFor(table.spec()).isEmpty()))
                     ? wanted.answer(
                         measured,
                         table.spec(),
@@ -163,6 +177,9 @@ record DiffSelection(Workspace at) {
           "the limit is from 1 to 10,000.",
           "ask for fewer, or stage the rows and query them.");
     }
+    if (request.selection().tables().stream().anyMatch(at.pipeline().views()::containsKey)) {
+      return showView(request.selection(), limit);
+    }
     Request.Builder all = request.toBuilder().force().allowEmpty().noDownstream();
     List<String> named = request.selection().tables();
     Lineage.requireKnown(at.pipeline().tables().keySet(), named);
@@ -184,8 +201,48 @@ record DiffSelection(Workspace at) {
         (result, dry) -> ShownRows.of(result, dry.rows(), limit));
   }
 
+  /** A view has no partitions of its own, so its inputs are cut to the dates. */
+  private ShownRows showView(Selection selection, int limit) {
+    if (selection.tables().size() > 1 || selection.isPartial() || selection.affectedBy() != null) {
+      throw BackfillException.refused(
+          "Cannot show that selection of a view.",
+          "a view is shown alone, and has only dates to choose by.",
+          "name just the view, with --start and --end or --dates.");
+    }
+    String name = selection.tables().get(0);
+    BoundTables tables = at.binder().whatever(StatusReader.everything(List.of()));
+    Query view = tables.parsed().view(name);
+    Windows dates = Planner.datesOf(selection, at.pipeline().zone());
+    Map<String, Dataset<Row>> inputs = new HashMap<>();
+    for (String read : view.reads()) {
+      if (tables.unbound().containsKey(read)) {
+        throw tables.unbound().get(read);
+      }
+      if (at.pipeline().sources().containsKey(read)
+          || at.pipeline().stored().stream().anyMatch(spec -> spec.name().equals(read))) {
+        Input input = tables.input(read);
+        TimeColumn time = input.time();
+        inputs.put(
+            read,
+            time == null || dates.covers(Window.ALL)
+                ? input.rows(Windows.ALL)
+                : input.rows(dates).where(time.scanSql(dates)));
+      }
+    }
+    Instant first =
+        dates.list().stream()
+            .filter(Window::hasStart)
+            .map(Window::start)
+            .findFirst()
+            .orElse(at.clock().now());
+    return ShownRows.ofView(
+        name,
+        view.evaluate(inputs, Partition.containing(first, Grain.DAY, at.pipeline().zone())),
+        limit);
+  }
+
   private <T> T dryRun(BoundPlan bound, BiFunction<Result, DryRun, T> use) {
-    try (Scratch scratch = at.folders().scratch("diff")) {
+    try (Scratch scratch = at.folders().scratchOfDryRun()) {
       DryRun dry = new DryRun(at.binder(), bound, at.ledger(), at.clock(), at.listener(), scratch);
       return use.apply(dry.run(), dry);
     }

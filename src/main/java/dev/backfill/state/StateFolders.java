@@ -4,6 +4,9 @@ import dev.backfill.api.Labelled;
 import dev.backfill.io.FileAccess;
 import dev.backfill.state.backup.Backups;
 import dev.backfill.state.migrate.FingerprintAliases;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -57,6 +60,20 @@ public final class StateFolders {
 
   public Scratch scratch(String id) {
     return new Scratch(spark, storage, folder(Area.SCRATCH, id));
+  }
+
+  /**
+   * On this machine's own disk where Spark runs here, so that a dry run needs only the right to
+   * read.
+   */
+  public Scratch scratchOfDryRun() {
+    try {
+      return spark.sparkContext().isLocal()
+          ? new Scratch(spark, storage, "file:" + Files.createTempDirectory("backfill-"))
+          : scratch("diff");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Whether any file is there; a bare folder does not count. */

@@ -94,7 +94,8 @@ final class StoredForms {
           downstream,
           where,
           requireNonNullElse(columns, List.of()),
-          requireNonNullElse(latest, List.of()));
+          requireNonNullElse(latest, List.of()),
+          false);
     }
   }
 

@@ -44,7 +44,8 @@ public record Overview(
   }
 
   /**
-   * A table's partitions, oldest first and without gaps, from its first known one to its last.
+   * A table's partitions, oldest first and without gaps, from {@code first-partition} or its first
+   * known one to its last.
    *
    * @param lastProcessed the newest partition that was ever finished
    * @param gaps the closed partitions that are not done, up to the present
@@ -92,6 +93,7 @@ public record Overview(
    *
    * @param reason why a stale partition is stale
    * @param backfillId the backfill that finished, failed, staged or claimed it
+   * @param cause what lies behind the reason, where that is known
    */
   public record Cell(
       Partition partition,
@@ -99,7 +101,22 @@ public record Overview(
       @Nullable Reason reason,
       @Nullable String backfillId,
       @Nullable String error,
-      boolean frozen) {}
+      boolean frozen,
+      @Nullable String cause) {
+    public Cell(
+        Partition partition,
+        Standing standing,
+        @Nullable Reason reason,
+        @Nullable String backfillId,
+        @Nullable String error,
+        boolean frozen) {
+      this(partition, standing, reason, backfillId, error, frozen, null);
+    }
+
+    Cell because(@Nullable String newCause) {
+      return new Cell(partition, standing, reason, backfillId, error, frozen, newCause);
+    }
+  }
 
   /** Where a partition stands. */
   public enum Standing implements Labelled {

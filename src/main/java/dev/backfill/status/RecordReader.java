@@ -1,7 +1,5 @@
 package dev.backfill.status;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.backfill.api.Reason;
 import dev.backfill.config.Pipeline;
 import dev.backfill.config.TableSpec;
@@ -13,14 +11,14 @@ import dev.backfill.plan.TableModel;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Windows;
 import java.time.Clock;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,27 +40,26 @@ public final class RecordReader {
     if (last == null || last.sequence() != progress.sequence()) {
       List<Overview.Coverage> tables =
           pipeline.tables().values().stream().map(spec -> coverage(ledger, spec)).toList();
-      Map<List<Object>, Long> counts =
-          tables.stream()
-              .flatMap(table -> table.cells().stream())
-              .collect(
-                  Collectors.groupingBy(
-                      cell -> List.of(requireNonNullElse(cell.backfillId(), ""), cell.standing()),
-                      Collectors.counting()));
+      Map<String, Set<String>> written = new HashMap<>();
+      tables.forEach(
+          table ->
+              table
+                  .cells()
+                  .forEach(
+                      cell ->
+                          ledger
+                              .lastWrite(table.table(), cell.partition())
+                              .ifPresent(
+                                  entry ->
+                                      written
+                                          .computeIfAbsent(
+                                              entry.backfillId(), id -> new TreeSet<>())
+                                          .add(table.table()))));
       Map<String, Records.Backfill> backfills = new HashMap<>();
       for (BackfillRecord backfill : ledger.backfills()) {
-        ToLongFunction<Overview.Standing> count =
-            standing -> counts.getOrDefault(List.<Object>of(backfill.id(), standing), 0L);
         backfills.put(
             backfill.id(),
-            new Records.Backfill(
-                backfill,
-                count.applyAsLong(Overview.Standing.DONE)
-                    + count.applyAsLong(Overview.Standing.STAGED),
-                count.applyAsLong(Overview.Standing.PENDING),
-                backfill.state() == BackfillRecord.State.STAGED
-                    ? new Approvals(pipeline, ledger, backfill)
-                    : null));
+            standing(ledger, backfill, written.getOrDefault(backfill.id(), Set.of())));
       }
       last =
           new Records(
@@ -74,6 +71,43 @@ public final class RecordReader {
               backfills);
     }
     return last;
+  }
+
+  private Records.Backfill standing(Ledger ledger, BackfillRecord backfill, Set<String> written) {
+    String id = backfill.id();
+    long done = 0;
+    long claimed = 0;
+    Set<String> rivals = new TreeSet<>();
+    for (TableSpec spec : backfill.isOpen() ? pipeline.tables().values() : List.<TableSpec>of()) {
+      TableModel table = TableModel.bare(spec, pipeline.zone());
+      for (Partition partition :
+          table
+              .partitionsIn(Windows.of(backfill.scope().getOrDefault(spec.name(), List.of())))
+              .toList()) {
+        String claimant =
+            ledger.claimant(spec.name(), partition).map(BackfillRecord::id).orElse("");
+        if (ledger.staged(spec.name(), partition, id).isPresent()
+            || ledger
+                .lastWrite(spec.name(), partition)
+                .filter(entry -> entry.backfillId().equals(id))
+                .isPresent()) {
+          done++;
+        } else if (claimant.equals(id)) {
+          claimed++;
+        } else if (!claimant.isEmpty()) {
+          rivals.add(claimant);
+        }
+      }
+    }
+    return new Records.Backfill(
+        backfill,
+        done,
+        claimed,
+        written,
+        rivals,
+        backfill.state() == BackfillRecord.State.STAGED
+            ? new Approvals(pipeline, ledger, backfill)
+            : null);
   }
 
   private Overview.Coverage coverage(Ledger ledger, TableSpec spec) {

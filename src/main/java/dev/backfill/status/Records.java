@@ -3,6 +3,7 @@ package dev.backfill.status;
 import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.BackfillRecord;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +18,17 @@ public record Records(long sequence, Overview overview, Map<String, Backfill> ba
   /**
    * One backfill.
    *
-   * @param done the partitions that it was the last to finish, or has staged
+   * @param done while it is open, the partitions that it has written or staged
    * @param claimed those that it has still to do
+   * @param written the tables that hold rows which it wrote
+   * @param rivals the other backfills that have claimed some of its partitions
    * @param approvals present while it is staged
    */
   public record Backfill(
-      BackfillRecord record, long done, long claimed, @Nullable Approvals approvals) {}
+      BackfillRecord record,
+      long done,
+      long claimed,
+      Set<String> written,
+      Set<String> rivals,
+      @Nullable Approvals approvals) {}
 }

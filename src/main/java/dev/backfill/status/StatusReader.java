@@ -11,20 +11,24 @@ import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.plan.Frozen;
 import dev.backfill.plan.Gaps;
+import dev.backfill.plan.InputModel;
 import dev.backfill.plan.Lineage;
 import dev.backfill.plan.Observations;
 import dev.backfill.plan.Staleness;
 import dev.backfill.plan.TableModel;
 import dev.backfill.state.progress.ProgressTable;
 import dev.backfill.time.Partition;
+import dev.backfill.time.Window;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Where each partition of each table stands now. */
@@ -54,10 +58,11 @@ public final class StatusReader {
       Instant now) {
     Staleness staleness = new Staleness(ledger, observed, tables, now, false);
     Set<String> named = Lineage.named(tables, selection);
+    Map<String, NavigableSet<Partition>> behind = new HashMap<>();
     return new Overview(
         tables.stream()
-            .filter(table -> named.contains(table.name()))
-            .map(table -> coverage(ledger, staleness, table, now))
+            .map(table -> afterUpstream(ledger, staleness, table, now, behind))
+            .filter(table -> named.contains(table.table()))
             .toList(),
         snapshots,
         summaries(ledger, stats));
@@ -93,15 +98,74 @@ public final class StatusReader {
         .toList();
   }
 
+  /**
+   * A table's coverage, in which a partition that reads an out-of-date one is stale too.
+   *
+   * @param behind the out-of-date partitions of the tables before it; its own are added
+   */
+  public static Overview.Coverage afterUpstream(
+      Ledger ledger,
+      Staleness staleness,
+      TableModel table,
+      Instant now,
+      Map<String, NavigableSet<Partition>> behind) {
+    Overview.Coverage coverage = coverage(ledger, staleness, table, now, behind);
+    NavigableSet<Partition> own = new TreeSet<>();
+    coverage
+        .gaps()
+        .forEach(
+            (reason, partitions) -> {
+              if (reason != Reason.MISSING
+                  && reason != Reason.EXPIRED
+                  && reason != Reason.WAS_OPEN) {
+                own.addAll(partitions);
+              }
+            });
+    behind.put(table.name(), own);
+    return coverage;
+  }
+
+  /** Of the table alone. */
   public static Overview.Coverage coverage(
       Ledger ledger, Staleness staleness, TableModel table, Instant now) {
+    return coverage(ledger, staleness, table, now, Map.of());
+  }
+
+  private static Overview.Coverage coverage(
+      Ledger ledger,
+      Staleness staleness,
+      TableModel table,
+      Instant now,
+      Map<String, NavigableSet<Partition>> behind) {
     NavigableSet<Partition> known = ledger.known(table);
     Map<Partition, Reason> reasons = staleness.of(table, known);
+    Map<Partition, String> upstream = new HashMap<>();
+    for (InputModel input : table.tableInputs()) {
+      known.stream()
+          .filter(
+              Lineage.readsAnyOf(
+                  table, Map.of(input.name(), behind.getOrDefault(input.name(), new TreeSet<>()))))
+          .forEach(
+              partition -> {
+                if (reasons.putIfAbsent(partition, Reason.UPSTREAM_STALE) == null) {
+                  upstream.put(partition, input.name() + " is out of date");
+                }
+              });
+    }
     Set<Partition> excused = staleness.excused(table);
     return new Overview.Coverage(
         table.name(),
         table.grain(),
-        cells(ledger, table, known, reasons, excused, now),
+        cells(ledger, table, known, reasons, excused, now).stream()
+            .map(
+                cell ->
+                    cell.reason() == null
+                        ? cell
+                        : cell.because(
+                            upstream.containsKey(cell.partition())
+                                ? upstream.get(cell.partition())
+                                : staleness.causeOf(table, cell.partition(), cell.reason())))
+            .toList(),
         ledger.lastProcessed(table).orElse(null),
         table.spec().description(),
         Gaps.of(table, known, reasons, excused, now),
@@ -116,20 +180,23 @@ public final class StatusReader {
       Set<Partition> excused,
       Instant now) {
     Frozen frozen = new Frozen(ledger, table, now);
-    return known.isEmpty()
-        ? List.of()
-        : table
-            .partitionsIn(known.first().window().span(known.last().window()))
-            .map(
-                partition ->
-                    cell(
-                        ledger,
-                        table.name(),
-                        partition,
-                        known.contains(partition) ? reasons.get(partition) : Reason.MISSING,
-                        excused.contains(partition),
-                        frozen.holds(partition)))
-            .toList();
+    if (known.isEmpty()) {
+      return List.of();
+    }
+    Window span = known.first().window().span(known.last().window());
+    Instant first = table.spec().firstPartition();
+    return table
+        .partitionsIn(first == null ? span : span.span(table.partitionAt(first).window()))
+        .map(
+            partition ->
+                cell(
+                    ledger,
+                    table.name(),
+                    partition,
+                    known.contains(partition) ? reasons.get(partition) : Reason.MISSING,
+                    excused.contains(partition),
+                    frozen.holds(partition)))
+        .toList();
   }
 
   private static Overview.Cell cell(

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -191,7 +192,7 @@ class ConsoleTest {
             command -> command,
             Clock.systemUTC(),
             line -> {});
-    Jobs jobs = new Jobs(settings, () -> {});
+    Jobs jobs = new Jobs(settings, id -> Optional.empty());
     BiFunction<BackfillService, Caller, Completion> untilStopped =
         (service, caller) -> {
           while (!caller.stopRequested().getAsBoolean()) {
@@ -200,7 +201,7 @@ class ConsoleTest {
           return Completion.idle("any", Action.RUN, "stopped");
         };
     Function<String, Visit> form =
-        id -> new Visit("/new", Params.NONE.with("once", id), "ops", true, "");
+        id -> new Visit("/new", Params.NONE.with("once", id), "ops", true, "", false);
     Consumer<String> run = id -> jobs.run(form.apply(id), id, "Running", "", untilStopped);
     try (jobs) {
       Stream.of("a", "a", "b").forEach(run);

@@ -12,7 +12,6 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -33,7 +32,7 @@ final class RunningConsole implements AutoCloseable {
     Host host =
         new Host(
             LazySession.onDemand(SharedSpark::session, Optional::empty),
-            pipeline -> List.of(),
+            pipeline -> {},
             Map.of("BACKFILL_USER", "ops"),
             Clock.systemUTC(),
             new PrintWriter(out),

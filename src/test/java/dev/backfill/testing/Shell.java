@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Clock;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -72,7 +71,7 @@ public final class Shell {
             args,
             new Host(
                 LazySession.onDemand(spark, Optional::empty),
-                pipeline -> List.of(),
+                pipeline -> {},
                 environment,
                 Clock.systemUTC(),
                 new PrintWriter(out),

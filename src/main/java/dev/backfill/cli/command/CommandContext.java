@@ -28,4 +28,9 @@ public interface CommandContext {
 
   /** Prints a server's address as it is, and returns when the user stops the program. */
   void serveUntilStopped(String address, String notice);
+
+  /**
+   * A command with this one's flags for the pipeline; for {@code production}, with only its file.
+   */
+  String inFull(String command, boolean production);
 }

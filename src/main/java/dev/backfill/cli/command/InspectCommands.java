@@ -12,8 +12,10 @@ import dev.backfill.cli.flag.FlagValues.Tolerance;
 import dev.backfill.cli.flag.SelectionFlags;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.diff.DiffRequest;
+import dev.backfill.diff.Proposal;
 import dev.backfill.diff.ShownRows;
 import dev.backfill.report.html.HtmlReport;
+import dev.backfill.report.markdown.PullRequestComment;
 import dev.backfill.report.text.TextReport;
 import dev.backfill.service.BackfillService;
 import dev.backfill.status.Overview;
@@ -141,10 +143,32 @@ final class InspectCommands {
         description = "Print every partition that differs, not only those that moved most.")
     boolean all;
 
+    @Option(
+        names = "--markdown",
+        paramLabel = "FILE",
+        description = "Also write a comment for a pull request here.")
+    @Nullable String markdown;
+
+    @Option(
+        names = "--sample-rows",
+        description = "With --markdown: put the rows that move most into the comment.")
+    boolean sampleRows;
+
     @Override
     public void validate() {
       Selection selection = flags.selection();
       options();
+      if (markdown == null
+          ? sampleRows
+          : flags.selection().isScheduled()
+              && (id == null || rows != null || !by.isEmpty() || !flags.tables.isEmpty())) {
+        throw BackfillException.refused(
+            markdown == null ? "Cannot use --sample-rows." : "Cannot use --markdown.",
+            markdown == null
+                ? "it applies to --markdown, which is not given."
+                : "it takes a selection, or a whole backfill by its id.",
+            "write, for one: diff --changed --start 2024-03-01 --markdown comment.md");
+      }
       Request tablesOnly = Request.builder().tables(flags.tables.toArray(String[]::new)).build();
       boolean selects = force || !selection.equals(tablesOnly.selection());
       if (id != null && selects) {
@@ -170,7 +194,24 @@ final class InspectCommands {
     public Reply execute(CommandContext call) {
 
       DiffRequest wanted =
-          new DiffRequest(options(), DiffRequest.Depth.DIFF, file -> call.writer(file, "--rows"));
+          new DiffRequest(
+              options(),
+              sampleRows ? DiffRequest.Depth.REPORT : DiffRequest.Depth.DIFF,
+              file -> call.writer(file, "--rows"));
+      if (markdown != null) {
+        Proposal proposal =
+            id == null
+                ? call.service().propose(call.caller(), flags.request(force), wanted)
+                : Proposal.of(call.service().report(call.caller(), id));
+        // A proposal is for production, whichever environment computed its figures.
+        call.write(
+            markdown,
+            new PullRequestComment(proposal, call.service().pipeline()::redact, sampleRows)
+                .write(command -> call.inFull(command, id == null)),
+            "--markdown");
+        return Reply.comparison(
+            proposal.details().result(), (text, result) -> text.diff(result, all));
+      }
       return Reply.comparison(
           flags.selection().isScheduled()
               ? call.service().diffOf(call.caller(), id, wanted)

@@ -60,6 +60,12 @@ public final class SelectionFlags {
           "Only these tables, and those that read them; +NAME takes its upstream tables too. Default: all.")
   public List<String> tables = new ArrayList<>();
 
+  @Option(
+      names = "--changed",
+      description =
+          "Only the tables whose logic is not the one on record, and those that read them.")
+  boolean changed;
+
   @Option(names = "--no-downstream", description = "Leave out the tables that read the named ones.")
   boolean noDownstream;
 
@@ -101,7 +107,8 @@ public final class SelectionFlags {
         !noDownstream,
         where,
         columns,
-        latest);
+        latest,
+        changed);
   }
 
   /** A request for this selection, with everything else at its default. */

@@ -1,34 +1,37 @@
 package dev.backfill.console.page;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.Status;
+import dev.backfill.api.TableResult;
 import dev.backfill.console.server.Gatekeeper;
 import dev.backfill.console.server.Jobs;
 import dev.backfill.console.server.QueryCache.Answer;
+import dev.backfill.console.server.QueryCache.Renewal;
 import dev.backfill.console.server.Rejection;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.ledger.Approvals;
 import dev.backfill.ledger.BackfillRecord;
-import dev.backfill.ledger.Lifecycle;
 import dev.backfill.ledger.PreviewStamp;
 import dev.backfill.report.html.HtmlReport;
 import dev.backfill.report.model.ImpactSummary;
 import dev.backfill.report.model.Words;
 import dev.backfill.run.Completion;
-import dev.backfill.service.BackfillService;
-import dev.backfill.service.Caller;
 import dev.backfill.status.Preview;
 import dev.backfill.status.Records;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
-/** One backfill: what is going on, what can be done with it, and its figures. */
+/** One backfill: where it stands, what can be done with it, and its figures. */
 final class BackfillPage {
   private final PageContext context;
   private final String id;
 
-  record Link(String href, String words) {}
+  /** {@code posts} is whether it acts at once; the others lead to a page that asks. */
+  record Control(
+      String action, String words, String href, boolean posts, boolean approves, boolean isMain) {}
 
   record ActLine(String act, String words) {}
 
@@ -44,169 +47,220 @@ final class BackfillPage {
     this.id = id;
   }
 
+  /** Changes with anything that someone does to it. */
+  static String stampOf(BackfillRecord record) {
+    return record.state().label() + record.acts().size();
+  }
+
   View overview(List<Jobs.State> jobs) {
     Records.Backfill backfill = context.records().backfills().get(id);
     if (backfill == null && jobs.isEmpty()) {
       throw Rejection.notFound("backfill " + id);
     }
-    List<Jobs.State> going = jobs.stream().filter(job -> job.ending() == null).toList();
+    Optional<BackfillRecord> record = Optional.ofNullable(backfill).map(Records.Backfill::record);
+    Jobs.State going = jobs.stream().filter(job -> job.ending() == null).findFirst().orElse(null);
     View view =
         new View("backfill", id, "status " + id)
             .put("id", id)
             .put("going", going)
-            .put("ended", going.isEmpty() ? jobs : List.of())
-            .put("isLive", !going.isEmpty());
-    return backfill == null ? view : onRecord(view, backfill, going);
-  }
-
-  private View onRecord(View view, Records.Backfill backfill, List<Jobs.State> going) {
-    String user = context.visit().user();
-    BackfillRecord record = backfill.record();
-    Approvals approvals = backfill.approvals();
-    boolean isIdle = going.isEmpty();
-    boolean isUnfinished = record.state() == BackfillRecord.State.UNFINISHED;
-    view.put("line", BackfillLine.of(backfill))
-        .put("isLive", !isIdle || isUnfinished)
-        .put(
-            "acts",
-            record.acts().stream()
-                .map(act -> new ActLine(Words.label(act), Words.whoAndWhy(act)))
-                .toList())
-        .put(
-            "resume",
-            isIdle
-                    && Lifecycle.offers(Lifecycle.Command.RESUME, record)
-                    && !isApprover(approvals, user)
-                ? resumeOf(record)
-                : null)
-        .put(
-            "canCancel",
-            Lifecycle.offers(Lifecycle.Command.CANCEL, record)
-                && going.stream().allMatch(Jobs.State::isRun));
-    if (!isIdle || record.tables().isEmpty()) {
-      return view;
+            .live(going == null ? 3 : 1);
+    if (going == null) {
+      // How someone's act ended concerns that user, and only until something else has happened.
+      jobs.stream()
+          .filter(job -> job.user().equals(context.visit().user()))
+          .reduce((older, newer) -> newer)
+          .filter(job -> requireNonNull(job.ending()).record().equals(record))
+          .ifPresent(
+              job ->
+                  view.put("ended", job)
+                      .put(
+                          "cameTooLate",
+                          job.isStopping() && requireNonNull(job.ending()).isGood()));
     }
-    List<Object> version =
-        List.of(
-            record,
-            isUnfinished ? backfill.done() : 0L,
-            approvals == null ? "" : approvals.stamp());
-    Answer<Figures> answer =
-        context.ask(List.of("report", id), version, Figures.class, this::figures);
-    Figures figures = answer.value();
-    view.await(answer, "Working out the figures.")
-        .put("figures", figures)
-        .put(
-            "canUndo",
-            figures != null
-                && figures.isUndoable()
-                && Lifecycle.offers(Lifecycle.Command.UNDO, record));
-    if (approvals == null || figures == null) {
-      return view;
+    Figures figures = backfill == null || going != null ? null : figures(view, backfill);
+    if (backfill != null) {
+      view.put("line", BackfillLine.of(backfill))
+          .put(
+              "acts",
+              backfill.record().acts().stream()
+                  .map(act -> new ActLine(Words.label(act), Words.whoAndWhy(act)))
+                  .toList())
+          .put("seen", backfill.approvals() == null ? null : backfill.approvals().stamp());
     }
-    return approvals.waiting().isEmpty()
-        ? view.put("canPublish", true)
-        : view.put("objection", approvals.objectionTo(user).orElse(null))
-            .put("approvable", isApprover(approvals, user) ? approvals.stamp() : null);
-  }
-
-  /** An approver is not offered a resume: whoever stages it again can no longer approve it. */
-  private static boolean isApprover(@Nullable Approvals approvals, String user) {
-    return approvals != null
-        && !approvals.waiting().isEmpty()
-        && approvals.objectionTo(user).isEmpty();
-  }
-
-  private static Link resumeOf(BackfillRecord record) {
-    return new Link(
-        record.undoes() == null
-            ? "/backfills/" + record.id() + "/resume"
-            : "/backfills/" + record.undoes() + "/undo",
-        record.state() == BackfillRecord.State.STAGED
-            ? "Stage again what has changed"
-            : record.state() == BackfillRecord.State.QUEUED ? "Run it now" : "Resume");
-  }
-
-  /** Asks before a {@code resume}, with its plan. */
-  private View resumption(BackfillRecord record) {
-    Answer<Preview> answer =
-        context.ask(
-            List.of("resume", id),
-            record,
-            Preview.class,
-            (service, caller) -> service.planRest(caller, id));
-    View view =
-        new View("confirm", "Resume " + id, command("resume", record))
-            .await(answer, "Working out what is left to do.")
-            .put("id", id)
-            .put("action", "resume")
-            .put(
-                "meaning",
-                record.request().stage()
-                    ? "These partitions are staged with the queries as they are now. No table changes."
-                    : "These partitions are written with the queries as they are now. If it is still running elsewhere, this takes them over.");
-    Preview preview = answer.value();
-    return preview == null
+    BackfillState state =
+        going != null
+            ? BackfillState.going(going, context.user())
+            : backfill == null
+                ? null
+                : BackfillState.of(backfill, context.user(), figures != null && figures.isUndoable);
+    return state == null
         ? view
-        : NewBackfillPage.planned(view, preview, record.request()).put("seen", preview.stamp());
+        : view.put("state", state)
+            .put(
+                "controls",
+                state.buttons().stream()
+                    // Nobody signs for figures that are not on the screen.
+                    .filter(
+                        button -> figures != null || !button.action().matches("approve|publish"))
+                    .map(button -> control(button, record))
+                    .toList());
   }
 
-  private String command(String action, BackfillRecord record) {
-    return action + " " + id + context.latest().service().flagsToRepeat(record);
+  private Control control(BackfillState.Button button, Optional<BackfillRecord> record) {
+    String action = button.action();
+    String href =
+        record
+            .map(BackfillRecord::undoes)
+            .filter(undone -> action.equals("resume"))
+            .map(undone -> undone + "/undo")
+            .orElse(id + "/" + action);
+    return new Control(
+        action,
+        button.words(),
+        "/backfills/" + href,
+        action.matches("stop|approve"),
+        action.equals("approve"),
+        action.matches("approve|publish"));
   }
 
-  private Figures figures(BackfillService service, Caller caller) {
-    BackfillDetails details = service.report(caller, id);
-    return new Figures(
-        Gatekeeper.randomText(),
-        ImpactSummary.of(details),
-        new HtmlReport(context.pipeline()::redact).sections(details),
-        details.result().notes(),
-        details.undoCommand() != null);
+  private @Nullable Figures figures(View view, Records.Backfill backfill) {
+    if (backfill.record().tables().isEmpty()) {
+      return null;
+    }
+    Approvals approvals = backfill.approvals();
+    Answer<Figures> answer =
+        context.ask(
+            List.of("report", id),
+            List.of(
+                backfill.record(),
+                backfill.done(),
+                backfill.written(),
+                approvals == null ? "" : approvals.stamp()),
+            Renewal.NEVER,
+            Figures.class,
+            (service, caller) -> {
+              BackfillDetails details = service.report(caller, id);
+              return new Figures(
+                  Gatekeeper.randomText(),
+                  ImpactSummary.of(details),
+                  new HtmlReport(context.pipeline()::redact).sections(details),
+                  details.result().notes(),
+                  details.undoCommand() != null);
+            });
+    Figures figures = answer.current().orElse(null);
+    view.await(answer, "Working out the figures.").put("figures", figures);
+    return figures;
   }
 
-  /** Asks before an action, with its dry run. */
+  /** Asks before an action, with what it would do. */
   View confirmation(String action) {
     Records.Backfill backfill = context.records().backfills().get(id);
     if (backfill == null
-        || !Set.of("publish", "undo", "resume").contains(action)
+        || !action.matches("publish|undo|resume|discard")
         || (action.equals("resume") && backfill.record().undoes() != null)) {
       throw Rejection.notFound("such page");
     }
     BackfillRecord record = backfill.record();
-    if (action.equals("resume")) {
-      return resumption(record);
+    String verb = action.equals("discard") ? "cancel" : action;
+    View view =
+        new View(
+                "confirm",
+                StringUtils.capitalize(action) + " " + id,
+                verb + " " + id + context.latest().service().flagsToRepeat(record))
+            .put("id", id)
+            .put("action", action);
+    return switch (action) {
+      case "resume" -> resumption(view, record);
+      case "discard" -> discarding(view, backfill);
+      default -> moving(view, record, action.equals("publish"));
+    };
+  }
+
+  private View resumption(View view, BackfillRecord record) {
+    Answer<Preview> answer =
+        context.ask(
+            List.of("resume", id),
+            record,
+            context.forDecision(),
+            Preview.class,
+            (service, caller) -> service.planRest(caller, id));
+    view.await(answer, "Working out what is left to do.")
+        .put(
+            "meaning",
+            record.request().stage()
+                ? "These partitions are staged with the queries as they are now. No table changes."
+                : "These partitions are written with the queries as they are now. If it is still running elsewhere, this takes them over.");
+    answer
+        .current()
+        .ifPresent(
+            preview ->
+                NewBackfillPage.planned(view, preview, record.request(), context.pipeline())
+                    .put("seen", preview.stamp()));
+    return view;
+  }
+
+  private View discarding(View view, Records.Backfill backfill) {
+    BackfillRecord record = backfill.record();
+    BackfillState.Button button =
+        BackfillState.of(backfill, new BackfillState.User("", true, true), false).buttons().stream()
+            .filter(one -> one.action().equals("discard"))
+            .findFirst()
+            .orElse(null);
+    if (button == null) {
+      return view.put("meaning", "There is nothing left of it to discard.");
     }
-    boolean publishes = action.equals("publish");
+    return view.put("title", button.words() + " " + id)
+        .put("needsReason", true)
+        .put("seen", stampOf(record))
+        .put(
+            "meaning",
+            record.state() == BackfillRecord.State.QUEUED
+                ? "The scheduled run will not serve it."
+                : !record.request().stage()
+                    ? "If it is running elsewhere, it stops after its batch. What it has written stays, and it can be resumed."
+                    : "Its %s staged so far will be deleted, and no table changes. %s"
+                        .formatted(
+                            Words.count(backfill.done(), "partition"),
+                            record.kind() == BackfillRecord.Kind.RESTATEMENT
+                                ? "The frozen periods keep their rows, and nobody is asked again until the inputs change."
+                                : "It cannot be resumed; a new backfill would compute them again."));
+  }
+
+  private View moving(View view, BackfillRecord record, boolean publishes) {
     Answer<Completion> answer =
         context.ask(
-            List.of(action, id),
+            List.of(publishes, id),
             record,
+            context.forDecision(),
             Completion.class,
             (service, caller) ->
                 publishes
                     ? service.publish(caller, id, null, true)
                     : service.undo(caller, id, false, null, true));
-    View view =
-        new View("confirm", StringUtils.capitalize(action) + " " + id, command(action, record))
-            .await(answer, "Working out what this would change.")
-            .put("id", id)
-            .put("action", action)
-            .put(
-                "meaning",
-                (publishes
-                        ? "The staged rows replace those in the tables, one commit a table"
-                        : "The rows that this backfill replaced go back into the tables")
-                    + ", and readers see them at once. What is replaced is backed up, so this can be undone.");
-    Completion dryRun = answer.value();
-    return dryRun == null
-        ? view
-        : view.put("totals", new HtmlReport(context.pipeline()::redact).totals(dryRun.result()))
-            .put("notes", dryRun.result().notes())
-            .put(
-                "seen",
-                dryRun.result().status() == Status.PLANNED
-                    ? PreviewStamp.stampOfDryRun(dryRun.result())
-                    : null);
+    view.await(answer, "Working out what this would change.")
+        .put(
+            "meaning",
+            (publishes
+                    ? "The staged rows replace those in the tables, one commit a table"
+                    : "The rows that this backfill replaced go back into the tables")
+                + ", and readers see them at once.");
+    answer
+        .current()
+        .map(Completion::result)
+        .ifPresent(
+            dryRun ->
+                view.put("totals", new HtmlReport(context.pipeline()::redact).totals(dryRun))
+                    .put("notes", dryRun.notes())
+                    .put(
+                        "backups",
+                        BackfillState.aboutBackups(
+                            context.pipeline(),
+                            dryRun.tables().stream().map(TableResult::name).toList()))
+                    .put(
+                        "seen",
+                        dryRun.status() == Status.PLANNED
+                            ? PreviewStamp.stampOfDryRun(dryRun)
+                            : null));
+    return view;
   }
 }

@@ -2,7 +2,6 @@ package dev.backfill.console.page;
 
 import dev.backfill.console.server.Params;
 import dev.backfill.console.server.Visit;
-import dev.backfill.report.model.CalendarSign;
 import dev.backfill.status.Overview;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
@@ -32,12 +31,13 @@ record CalendarGrid(String title, String unit, String earlier, String later, Lis
       String id,
       String label,
       String kind,
-      char sign,
+      String sign,
       String meaning,
       String address,
       boolean isChosen) {}
 
-  static CalendarGrid of(Overview.Coverage table, Visit visit) {
+  static CalendarGrid of(TableState state, Visit visit) {
+    Overview.Coverage table = state.table();
     List<Overview.Cell> all = table.cells();
     Function<Overview.Cell, YearMonth> pageOf = cell -> pageOf(cell.partition());
     YearMonth asked =
@@ -53,7 +53,7 @@ record CalendarGrid(String title, String unit, String earlier, String later, Lis
     for (Overview.Cell cell : all.subList(first, end)) {
       lines
           .computeIfAbsent(lineOf(cell.partition()), name -> new ArrayList<>())
-          .add(mark(table, cell, visit, page));
+          .add(mark(state, cell, visit, page));
     }
     IntFunction<String> address =
         index ->
@@ -103,20 +103,19 @@ record CalendarGrid(String title, String unit, String earlier, String later, Lis
     };
   }
 
-  private static Mark mark(
-      Overview.Coverage table, Overview.Cell cell, Visit visit, YearMonth page) {
+  private static Mark mark(TableState state, Overview.Cell cell, Visit visit, YearMonth page) {
     Partition partition = cell.partition();
-    CalendarSign sign = CalendarSign.of(cell);
+    Look look = state.look(cell);
     String id = partition.id();
     String chosen = visit.params().get("start");
-    Params form = Params.NONE.with("table", table.table());
+    Params form = Params.NONE.with("table", state.table().table());
     boolean isAfter = id.compareTo(chosen) >= 0;
     return new Mark(
         id,
         labelOf(partition),
-        kindOf(sign),
-        sign.sign(),
-        sign.meaning() + (cell.backfillId() == null ? "" : ", " + cell.backfillId()),
+        look.kind() + (cell.frozen() ? " frozen" : ""),
+        look.symbol,
+        state.sentence(cell) + (cell.frozen() ? " Frozen." : ""),
         partition.isWhole()
             ? form.with("extent", "full").on("/new")
             : chosen.isEmpty()
@@ -129,10 +128,5 @@ record CalendarGrid(String title, String unit, String earlier, String later, Lis
 
   private static String format(Partition partition, String pattern) {
     return partition.start().format(DateTimeFormatter.ofPattern(pattern, Locale.US));
-  }
-
-  /** The sign's class in the style sheet. */
-  static String kindOf(CalendarSign sign) {
-    return sign.meaning().replaceFirst(":.*", "");
   }
 }

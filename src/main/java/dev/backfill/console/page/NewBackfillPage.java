@@ -1,7 +1,10 @@
 package dev.backfill.console.page;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.backfill.api.BackfillException;
 import dev.backfill.api.Request;
+import dev.backfill.config.Pipeline;
 import dev.backfill.console.server.Gatekeeper;
 import dev.backfill.console.server.Params;
 import dev.backfill.console.server.QueryCache.Answer;
@@ -18,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** The form for a backfill and, once it has dates, its plan. */
 final class NewBackfillPage {
@@ -32,7 +36,8 @@ final class NewBackfillPage {
     BackfillForm form = new BackfillForm(params);
     View view =
         new View("new", "New backfill", "plan --start DATE --end DATE")
-            .put("is-" + form.extent(), true)
+            .put("isFull", form.isFull())
+            .put("edited", params.orNull("edited"))
             .put("stages", form.stages())
             .put(
                 "tables",
@@ -41,14 +46,14 @@ final class NewBackfillPage {
                     .toList());
     Stream.of("start", "end", "dates", "reason", "id", "force")
         .forEach(field -> view.put(field, params.get(field)));
-    if (!form.isFilledIn() && params.get("extent").isEmpty()) {
+    if (!form.isSent()) {
       return view;
     }
     Request request;
     try {
       request = form.request(context.pipeline());
     } catch (BackfillException e) {
-      return view.put("error", e.getMessage());
+      return view.put("error", BackfillForm.inItsWords(e.getMessage()));
     }
     if (request.id() != null && context.records().backfills().containsKey(request.id())) {
       return view.put(
@@ -61,39 +66,68 @@ final class NewBackfillPage {
     Request renamed = request.toBuilder().id(Gatekeeper.randomText()).build();
     Answer<Preview> answer =
         context.ask(
-            List.of("plan", request),
+            List.of("plan", form.stamp()),
             "",
+            context.forDecision(),
             Preview.class,
             (service, caller) -> service.plan(caller, renamed, false));
     view.await(answer, "Working out what is out of date.")
         .put("command", "run " + BackfillForm.flagsOf(request));
-    Preview preview = answer.value();
+    view.values.computeIfPresent(
+        "error", (name, message) -> BackfillForm.inItsWords(message.toString()));
+    Preview preview = answer.current().orElse(null);
     if (preview == null) {
       return view;
     }
     ZonedDateTime now = context.settings().clock().instant().atZone(context.pipeline().zone());
-    Params hidden =
-        form.fields().with("seen", preview.stamp()).with("made-id", BackfillIds.fresh("run", now));
-    return planned(view, preview, request).put("fields", hidden.fields());
+    // Whoever comes back to the same plan and presses again means the same backfill.
+    String once =
+        DigestUtils.sha256Hex(
+            List.of(
+                    context.visit().user(),
+                    form.stamp(),
+                    preview.stamp(),
+                    context.records().sequence())
+                .toString());
+    Params ticket =
+        Params.NONE
+            .with("form-token", context.visit().formToken())
+            .with("previewed", form.stamp())
+            .with("seen", preview.stamp())
+            .with("made-id", BackfillIds.fresh("run", now));
+    for (String action : List.of("run", "queue")) {
+      view.put(
+          action + "Ticket",
+          ticket.with("action", action).with("once", action + once).on("").substring(1));
+    }
+    return planned(view, preview, request, context.pipeline())
+        .put("queuedAs", form.queuedIn(context.records(), request).orElse(null))
+        .put("looked", Words.second(requireNonNull(answer.at())));
   }
 
-  static View planned(View view, Preview preview, Request request) {
+  static View planned(View view, Preview preview, Request request, Pipeline pipeline) {
     Plan plan = preview.plan();
     List<Work> work = new ArrayList<>();
     for (TablePlan table : plan.tables()) {
       Map<String, List<Partition>> kinds = new LinkedHashMap<>();
       for (TablePlan.Work item : table.work()) {
-        String kind = item.ifUpstreamChanges() ? "if upstream changes" : item.reason().label();
+        String kind =
+            item.ifUpstreamChanges()
+                ? "Only if what it reads comes out changed."
+                : Words.reason(item.reason(), item.cause());
         kinds.computeIfAbsent(kind, any -> new ArrayList<>()).add(item.partition());
       }
       if (!table.skipped().isEmpty()) {
-        kinds.put("up to date", table.skipped());
+        kinds.put("Up to date.", table.skipped());
       }
       kinds.forEach(
           (kind, some) ->
               work.add(
                   new Work(
-                      table.table(), kind, table.grain().count(some.size()), Ranges.fold(some))));
+                      table.table(),
+                      kind,
+                      table.grain().count(some.size()),
+                      Ranges.inWords(some))));
     }
     Preview.Estimate estimate = preview.estimate();
     String time = estimate == null ? "" : ", in about " + Words.duration(estimate.time());
@@ -104,7 +138,17 @@ final class NewBackfillPage {
                 ? "Nothing to do: all of it is up to date."
                 : Words.count(plan.size(), "partition") + " to compute" + time + ".")
         .put("work", work)
-        .put("notes", plan.notes())
+        .put("notes", plan.notes().stream().map(BackfillForm::inItsWords).toList())
+        .put(
+            "backups",
+            request.stage()
+                ? null
+                : BackfillState.aboutBackups(
+                    pipeline,
+                    plan.tables().stream()
+                        .filter(table -> !table.work().isEmpty())
+                        .map(TablePlan::table)
+                        .toList()))
         .put("isRunnable", plan.size() > 0 && !plan.needsStage(request));
   }
 }

@@ -23,22 +23,36 @@ record PageContext(Visit visit, Watcher.Latest latest, QueryCache cache, Console
     return latest.pipeline();
   }
 
+  BackfillState.User user() {
+    boolean mayAct = latest.problem() == null;
+    return new BackfillState.User(
+        visit.user(),
+        mayAct && visit.isOperator(),
+        mayAct && (visit.isOperator() || pipeline().namesApprover(visit.user())));
+  }
+
+  /**
+   * For a plan or a dry run: worked out anew each time that a person asks, and then left as it is.
+   */
+  QueryCache.Renewal forDecision() {
+    return visit.isPoll() ? QueryCache.Renewal.NEVER : QueryCache.Renewal.IF_SHOWN;
+  }
+
   Records records() {
     return latest.records();
   }
 
-  /**
-   * The answer if it is ready. It is worked out again when the version or the pipeline file
-   * changes.
-   */
+  /** The last answer. It is worked out again when the version or the pipeline file changes. */
   <T> Answer<T> ask(
       List<Object> subject,
       Object version,
+      QueryCache.Renewal renewal,
       Class<T> type,
       BiFunction<BackfillService, Caller, T> question) {
     return cache.get(
         subject,
         List.of(latest.fileVersion(), version),
+        renewal,
         type,
         pipeline(),
         () -> question.apply(latest.service(), settings.reader()));

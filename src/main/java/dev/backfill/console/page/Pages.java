@@ -11,6 +11,7 @@ import dev.backfill.console.server.Watcher;
 import dev.backfill.report.html.HtmlReport;
 import dev.backfill.report.html.Templates;
 import dev.backfill.report.model.ControlCharacters;
+import dev.backfill.report.model.Words;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -91,6 +92,7 @@ public final class Pages {
         .put("user", visit.user())
         .put("mayAct", visit.isOperator() && problem == null)
         .put("isViewer", !visit.isOperator())
+        .put("lookedAt", Words.second(settings.clock().instant()))
         .put("formToken", visit.formToken())
         .put("once", Gatekeeper.randomText())
         .put("problem", problem)

@@ -1,156 +1,266 @@
 package dev.backfill.console.page;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
-import dev.backfill.api.Reason;
 import dev.backfill.config.Approval;
+import dev.backfill.config.Logic;
+import dev.backfill.config.Pipeline;
+import dev.backfill.config.SourceSpec;
 import dev.backfill.config.TableSpec;
 import dev.backfill.console.server.QueryCache.Answer;
+import dev.backfill.console.server.QueryCache.Renewal;
 import dev.backfill.console.server.Rejection;
-import dev.backfill.report.model.CalendarSign;
-import dev.backfill.report.model.Ranges;
+import dev.backfill.plan.TablePlan;
+import dev.backfill.report.html.HtmlReport;
 import dev.backfill.report.model.Words;
+import dev.backfill.service.BackfillService;
 import dev.backfill.status.Overview;
-import dev.backfill.status.Records;
-import dev.backfill.time.Grain;
+import dev.backfill.status.Survey;
 import dev.backfill.time.Partition;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The overview and each table's page. They show what is on record at once, and the status with the
- * inputs checked when Spark has answered.
+ * The overview, and the page of each table, view, snapshot and source. They show the last check of
+ * the inputs with its time, and before there is one, what is on record.
  */
 final class StatusPages {
   private static final int MOST_WAITING = 20;
   private static final int MOST_FAILURES = 5;
-  private static final String MEANWHILE =
-      "Checking the inputs for changes. Until then, this is what is on record.";
+  private static final Survey NONE = new Survey(Map.of(), Map.of(), Map.of(), Map.of());
 
   private final PageContext context;
-  private final Answer<Overview> check;
-  private final List<Overview.Coverage> tables;
+  private final Pipeline pipeline;
+  private final Answer<Survey> check;
+  private final Survey survey;
+  private final Map<String, Overview.Coverage> onRecord;
 
-  record Table(
-      String name, String description, String grain, String lastProcessed, List<Count> counts) {}
-
-  /** How many partitions have one sign. */
-  record Count(String kind, char sign, String words) {}
-
-  record Problem(String meaning, String count, String partitions) {}
+  /**
+   * @param look its class in the style sheet
+   * @param table present for a table
+   */
+  record Node(
+      ProjectGraph.Row row,
+      String kind,
+      String look,
+      String remark,
+      boolean isBroken,
+      @Nullable TableState table) {}
 
   StatusPages(PageContext context) {
     this.context = context;
-    Records records = context.records();
-    check =
+    this.pipeline = context.pipeline();
+    this.check =
         context.ask(
             List.of("status"),
-            records.sequence(),
-            Overview.class,
-            (service, caller) -> service.status(caller, List.of()));
-    tables = requireNonNullElse(check.value(), records.overview()).tables();
+            context.records().sequence(),
+            context.visit().isPoll() ? Renewal.IF_OLD : Renewal.IF_SHOWN,
+            Survey.class,
+            BackfillService::survey);
+    this.survey = requireNonNullElse(check.value(), NONE);
+    this.onRecord =
+        context.records().overview().tables().stream()
+            .collect(toMap(Overview.Coverage::table, table -> table));
   }
 
-  /** What waits for someone, each table, and what reads what. */
+  private View checked(View view) {
+    Instant at = check.at();
+    return view.live(check.isPending() ? 1 : 3)
+        .put("error", check.error())
+        .put("isChecking", check.isPending())
+        .put(
+            "looked",
+            at == null
+                ? "Checking the inputs for changes."
+                : (check.error() == null
+                        ? "The inputs were checked at "
+                        : "The inputs could not be checked at ")
+                    + Words.second(at)
+                    + (check.isPending() ? ". Checking again." : "."));
+  }
+
+  private TableState stateOf(String table) {
+    Overview.Coverage found = survey.tables().get(table);
+    return new TableState(
+        requireNonNullElse(found, requireNonNull(onRecord.get(table))), found != null);
+  }
+
+  /** Without a check, as far as the records tell. */
+  private Map<String, Set<String>> reads() {
+    Map<String, Set<String>> reads = new HashMap<>(survey.reads());
+    onRecord.forEach(
+        (name, table) ->
+            reads.computeIfAbsent(
+                name,
+                key -> table.inputs().stream().map(TablePlan.InputPlan::name).collect(toSet())));
+    return reads;
+  }
+
+  /** What waits for someone, and the project as a graph. */
   View overview() {
     List<BackfillLine> waiting =
-        BackfillLine.in(context.records()).filter(line -> !line.waitsFor().isEmpty()).toList();
-    return new View("overview", "Overview", "status")
-        .await(check, MEANWHILE)
+        BackfillLine.in(context.records())
+            .filter(backfill -> backfill.record().awaitsRun())
+            .map(BackfillLine::of)
+            .toList();
+    List<String> names =
+        Stream.of(pipeline.tables(), pipeline.snapshots(), pipeline.views(), pipeline.sources())
+            .flatMap(all -> all.keySet().stream())
+            .toList();
+    List<Node> nodes = ProjectGraph.of(names, reads()).stream().map(this::node).toList();
+    Map<Look, List<String>> byLook = new EnumMap<>(Look.class);
+    nodes.forEach(
+        node ->
+            Optional.ofNullable(node.table)
+                .ifPresent(
+                    table ->
+                        byLook
+                            .computeIfAbsent(table.worst(), look -> new ArrayList<>())
+                            .add(node.row.name())));
+    return checked(new View("overview", "Overview", "status"))
         .put("waiting", waiting.stream().limit(MOST_WAITING).toList())
         .put("moreWaiting", waiting.size() > MOST_WAITING)
-        .put("tables", tables.stream().map(StatusPages::card).toList())
-        .put("lineage", tables.stream().filter(table -> !table.inputs().isEmpty()).toList());
+        .put(
+            "counts",
+            byLook.entrySet().stream()
+                .map(
+                    one ->
+                        new TableState.Count(
+                            one.getKey().kind(),
+                            one.getKey().symbol,
+                            Words.count(one.getValue().size(), "table")
+                                + (one.getKey() == Look.DONE || one.getKey() == Look.UNCHECKED
+                                    ? " "
+                                    : " with some ")
+                                + one.getKey().words))
+                .toList())
+        .put("nodes", nodes);
   }
 
-  /** A table's calendar, why partitions are out of date, and its definition. */
+  private Node node(ProjectGraph.Row row) {
+    String name = row.name();
+    String problem = survey.problems().get(name);
+    TableState table = pipeline.tables().containsKey(name) ? stateOf(name) : null;
+    String remark =
+        problem != null
+            ? problem.lines().findFirst().orElse("")
+            : table != null
+                ? table.findings().stream()
+                    .findFirst()
+                    .filter(first -> first.kind().equals(Look.STALE.kind()))
+                    .map(TableState.Finding::sentence)
+                    .orElse("")
+                : captures(name);
+    return new Node(
+        row,
+        kindOf(name),
+        table != null ? table.worst().kind() : problem != null ? Look.FAILED.kind() : "plain",
+        remark,
+        problem != null,
+        table);
+  }
+
+  private String captures(String name) {
+    return context.records().overview().snapshots().stream()
+        .filter(snapshot -> snapshot.name().equals(name))
+        .findFirst()
+        .map(
+            snapshot ->
+                snapshot.lastCapture() == null
+                    ? pipeline.environment() == null ? "Never captured." : "Read from production."
+                    : "%s, last captured %s."
+                        .formatted(
+                            Words.count(snapshot.rows(), "row"),
+                            Words.time(requireNonNull(snapshot.lastCapture()))))
+        .orElse("");
+  }
+
+  private String kindOf(String name) {
+    TableSpec table = pipeline.tables().get(name);
+    return table != null
+        ? table.isWhole() ? "whole table" : "table by " + table.grain().label()
+        : pipeline.snapshots().containsKey(name)
+            ? "snapshot"
+            : pipeline.views().containsKey(name) ? "view" : "source";
+  }
+
+  /** For a table, its calendar and why partitions are out of date; for all, the definition. */
   View table(String name) {
-    TableSpec spec = context.pipeline().tables().get(name);
-    if (spec == null) {
+    TableSpec spec = pipeline.tables().getOrDefault(name, pipeline.snapshots().get(name));
+    Logic logic = spec == null ? pipeline.views().get(name) : spec.logic();
+    SourceSpec source = pipeline.sources().get(name);
+    if (logic == null && source == null) {
       throw Rejection.notFound("table " + name);
     }
-    Overview.Coverage table =
-        tables.stream().filter(one -> one.table().equals(name)).findFirst().orElseThrow();
-    Table card = card(table);
-    String sql = spec.logic().sql();
-    return new View("table", name, "status --table " + name)
-        .await(check, MEANWHILE)
-        .put("description", spec.description())
-        .put("grain", card.grain())
-        .put("lastProcessed", card.lastProcessed())
+    Map<String, Set<String>> reads = reads();
+    View view =
+        checked(new View("table", name, spec == null ? "status" : "status --table " + name))
+            .put("kind", kindOf(name))
+            .put("unchecked", survey.problems().get(name))
+            .put("description", spec == null ? null : spec.description())
+            .put("captures", captures(name))
+            .put(
+                "location",
+                spec != null
+                    ? spec.location().toString()
+                    : source != null ? source.location().toString() : null)
+            .put(
+                "sql",
+                logic == null
+                    ? null
+                    : logic.sql() == null
+                        ? "class " + logic.className()
+                        : requireNonNull(logic.sql()).stripIndent().strip())
+            .put("reads", new TreeSet<>(reads.getOrDefault(name, Set.of())).stream().toList())
+            .put(
+                "readers",
+                reads.entrySet().stream()
+                    .filter(one -> one.getValue().contains(name))
+                    .map(Map.Entry::getKey)
+                    .sorted()
+                    .toList());
+    return spec == null || !pipeline.tables().containsKey(name) ? view : withHistory(view, spec);
+  }
+
+  private View withHistory(View view, TableSpec spec) {
+    TableState state = stateOf(spec.name());
+    Overview.Coverage table = state.table();
+    List<TableState.Finding> findings = state.findings();
+    Survey.QueryTexts change = survey.changes().get(spec.name());
+    Partition last = table.lastProcessed();
+    return view.put("table", state)
+        .put("lastProcessed", last == null ? "Never run" : last.isWhole() ? "Built" : last.id())
         .put("rolling", rolling(spec))
         .put("approval", approval(spec.approval()))
-        .put("location", spec.location().toString())
-        .put("sql", sql == null ? "class " + spec.logic().className() : sql.stripIndent().strip())
-        .put("inputs", table.inputs())
-        .put("counts", card.counts())
-        .put("calendar", table.cells().isEmpty() ? null : CalendarGrid.of(table, context.visit()))
+        .put("inputs", table.inputs().stream().filter(input -> !input.window().isEmpty()).toList())
+        .put("calendar", table.cells().isEmpty() ? null : CalendarGrid.of(state, context.visit()))
         .put("chosen", context.params().orNull("start"))
-        .put("problems", problems(table))
+        .put("findings", findings)
+        .put(
+            "queryDiff",
+            change == null
+                    || change.before().equals(change.now())
+                    || findings.stream().noneMatch(TableState.Finding::showsQuery)
+                ? null
+                : new HtmlReport(pipeline::redact).queryDiff(change.before(), change.now()))
         .put(
             "failures",
             table.cells().stream()
                 .filter(cell -> cell.error() != null)
                 .limit(MOST_FAILURES)
                 .toList());
-  }
-
-  private static Table card(Overview.Coverage table) {
-    Partition last = table.lastProcessed();
-    return new Table(
-        table.table(),
-        requireNonNullElse(table.description(), ""),
-        table.grain() == Grain.NONE ? "Whole table" : "By " + table.grain().label(),
-        last == null ? "Never run" : last.isWhole() ? "Built" : last.id(),
-        counts(table));
-  }
-
-  private static Map<CalendarSign, List<Partition>> bySign(Overview.Coverage table) {
-    Map<CalendarSign, List<Partition>> bySign = new EnumMap<>(CalendarSign.class);
-    for (Overview.Cell cell : table.cells()) {
-      bySign
-          .computeIfAbsent(CalendarSign.of(cell), sign -> new ArrayList<>())
-          .add(cell.partition());
-    }
-    return bySign;
-  }
-
-  private static List<Count> counts(Overview.Coverage table) {
-    List<Count> counts = new ArrayList<>();
-    bySign(table)
-        .forEach(
-            (sign, some) ->
-                counts.add(count(sign, Words.number(some.size()) + " " + sign.meaning())));
-    Partition last =
-        table.cells().isEmpty() ? null : table.cells().get(table.cells().size() - 1).partition();
-    long behind =
-        table.gaps().getOrDefault(Reason.MISSING, List.of()).stream()
-            .filter(partition -> last != null && partition.compareTo(last) > 0)
-            .count();
-    if (behind > 0) {
-      counts.add(count(CalendarSign.MISSING, table.grain().count(behind) + " not loaded since"));
-    }
-    return counts;
-  }
-
-  private static Count count(CalendarSign sign, String words) {
-    return new Count(CalendarGrid.kindOf(sign), sign.sign(), words);
-  }
-
-  private static List<Problem> problems(Overview.Coverage table) {
-    Map<CalendarSign, List<Partition>> notDone = bySign(table);
-    notDone
-        .keySet()
-        .removeAll(Set.of(CalendarSign.DONE, CalendarSign.EXPIRED, CalendarSign.DECLINED));
-    List<Problem> problems = new ArrayList<>();
-    notDone.forEach(
-        (sign, some) ->
-            problems.add(
-                new Problem(sign.meaning(), table.grain().count(some.size()), Ranges.fold(some))));
-    return problems;
   }
 
   private static String rolling(TableSpec spec) {

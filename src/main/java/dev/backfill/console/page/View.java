@@ -25,8 +25,17 @@ final class View {
 
   /** While the answer is pending, the page says so and asks again. */
   View await(Answer<?> answer, String meanwhile) {
+    if (answer.isPending()) {
+      live(1);
+    }
     return put("pending", answer.isPending())
         .put("waitingWords", meanwhile)
-        .put("error", answer.error());
+        .put("error", answer.isPending() ? null : answer.error());
+  }
+
+  /** The page asks again after so many seconds, or sooner. */
+  View live(int seconds) {
+    values.merge("every", seconds, (one, other) -> Math.min((Integer) one, (Integer) other));
+    return this;
   }
 }

@@ -1,5 +1,6 @@
 package dev.backfill.console.server;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -79,9 +80,11 @@ public final class Gatekeeper {
             "Sign in first",
             "Open the address that the console printed when it started. It holds a token, which changes with each start.");
       }
-      return new Visit(path, params, owner, true, formToken(owner));
+      return new Visit(
+          path, params, owner, true, formToken(owner), headers.containsKey("HX-Request"));
     }
-    String user = only(headers, userHeader);
+    // The JDK takes each byte of a header for a character.
+    String user = new String(only(headers, userHeader).getBytes(ISO_8859_1), UTF_8);
     if (!isSame(only(headers, SECRET_HEADER), requireNonNull(spec.proxySecret()))
         || user.isEmpty()) {
       throw new Rejection(
@@ -92,10 +95,12 @@ public final class Gatekeeper {
         params,
         user,
         spec.operators().stream().anyMatch(user::equalsIgnoreCase),
-        formToken(user));
+        formToken(user),
+        headers.containsKey("HX-Request"));
   }
 
-  public void requireOwnForm(Headers headers, Visit visit) {
+  /** {@code isPermitted} is whether the user may do what the form asks. */
+  public void requireOwnForm(Headers headers, Visit visit, boolean isPermitted) {
     String origin = only(headers, "Origin").replaceFirst("^https?://", "");
     boolean isOwnOrigin =
         !headers.containsKey("Origin")
@@ -105,7 +110,7 @@ public final class Gatekeeper {
       throw new Rejection(
           403, "Not from this console", "Another site sent this form. Nothing was done.");
     }
-    if (!visit.isOperator()) {
+    if (!isPermitted) {
       throw new Rejection(
           403,
           "You may only look",

@@ -6,8 +6,10 @@ import dev.backfill.api.Status;
 import dev.backfill.event.Event;
 import dev.backfill.event.Listener;
 import dev.backfill.io.Errors;
+import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.report.Listeners;
+import dev.backfill.report.model.FailureGroup;
 import dev.backfill.report.model.Headline;
 import dev.backfill.report.model.Progress;
 import dev.backfill.report.model.Words;
@@ -23,6 +25,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,34 +38,65 @@ public final class Jobs implements AutoCloseable {
   private static final int MOST_KEPT = 200;
 
   private final ConsoleSettings settings;
-  private final Runnable afterEach;
+  private final Function<String, Optional<BackfillRecord>> recordAfter;
   private final Map<String, Job> byForm = new LinkedHashMap<>();
   private final List<CompletableFuture<?>> running = new ArrayList<>();
   private volatile boolean isClosing;
 
-  /** A job at one moment. */
+  /**
+   * A job at one moment.
+   *
+   * @param user who started it
+   * @param isStopping someone has asked it to stop after its batch
+   */
   public record State(
+      String user,
       String doing,
       boolean isRun,
+      boolean isStopping,
       String origin,
       List<Bar> bars,
       String timeLeft,
       @Nullable Ending ending) {}
 
-  /** How a job ended. */
-  public record Ending(boolean isGood, boolean isRefused, String text, List<String> notes) {}
+  /**
+   * How a job ended.
+   *
+   * @param record the backfill as the job left it; once that has changed, the ending is no longer
+   *     news
+   */
+  public record Ending(
+      boolean isGood,
+      boolean isRefused,
+      String text,
+      List<String> notes,
+      Optional<BackfillRecord> record) {
+    Ending(boolean isGood, boolean isRefused, String text, List<String> notes) {
+      this(isGood, isRefused, text, notes, Optional.empty());
+    }
+  }
 
   /** One table's progress. */
   public record Bar(String table, int done, int total, String words) {}
 
-  public Jobs(ConsoleSettings settings, Runnable afterEach) {
+  /** {@code recordAfter} reads the records anew when a job has ended, and gives its backfill. */
+  public Jobs(ConsoleSettings settings, Function<String, Optional<BackfillRecord>> recordAfter) {
     this.settings = settings;
-    this.afterEach = afterEach;
+    this.recordAfter = recordAfter;
   }
 
-  /** Whether this very form has started a job before. */
-  public synchronized boolean hasTaken(Visit visit) {
-    return byForm.containsKey(visit.params().get("once"));
+  /** The backfill for which this very form has started a job before, unless that was refused. */
+  public synchronized Optional<String> takenBy(Visit visit) {
+    return Optional.ofNullable(byForm.get(visit.params().get("once")))
+        .filter(job -> !job.wasRefused())
+        .map(job -> job.backfillId);
+  }
+
+  /** Lets the backfill's run here end after its batch. It stays on record as it is. */
+  public synchronized void stop(String id) {
+    byForm.values().stream()
+        .filter(job -> job.backfillId.equals(id) && job.isRun && job.isLive())
+        .forEach(job -> job.isStopping = true);
   }
 
   /** Starts an action that only changes the record, and whose result is a sentence. */
@@ -71,7 +106,7 @@ public final class Jobs implements AutoCloseable {
       String doing,
       String origin,
       BiFunction<BackfillService, Caller, String> action) {
-    Job job = new Job(id, doing, false, origin, settings.clock());
+    Job job = new Job(id, visit.user(), doing, false, origin, settings.clock());
     start(job, visit, action.andThen(sentence -> new Ending(true, false, sentence, List.of())));
   }
 
@@ -83,13 +118,25 @@ public final class Jobs implements AutoCloseable {
       String origin,
       BiFunction<BackfillService, Caller, Completion> action) {
     start(
-        new Job(id, doing, true, origin, settings.clock()), visit, action.andThen(Jobs::endingOf));
+        new Job(id, visit.user(), doing, true, origin, settings.clock()),
+        visit,
+        action.andThen(Jobs::endingOf));
   }
 
   private static Ending endingOf(Completion done) {
     Result result = done.result();
-    String headline = Headline.of(result, done.action());
-    return new Ending(result.status().exitCode() == 0, false, headline, result.notes());
+    Stream<String> causes =
+        result.tables().stream()
+            .flatMap(
+                table ->
+                    FailureGroup.in(table).stream()
+                        .limit(3)
+                        .map(group -> table.name() + ", " + group.heading() + " " + group.error()));
+    return new Ending(
+        result.status().exitCode() == 0,
+        false,
+        Headline.of(result, done.action()),
+        Stream.concat(causes, result.notes().stream()).toList());
   }
 
   /** A form that was sent before starts nothing. */
@@ -97,7 +144,7 @@ public final class Jobs implements AutoCloseable {
       Job job, Visit visit, BiFunction<BackfillService, Caller, Ending> action) {
     String form = visit.params().get("once");
     List<Job> live = byForm.values().stream().filter(Job::isLive).toList();
-    if (hasTaken(visit)) {
+    if (takenBy(visit).isPresent()) {
       return;
     }
     if (form.isEmpty()) {
@@ -126,14 +173,20 @@ public final class Jobs implements AutoCloseable {
           .findFirst()
           .ifPresent(byForm.values()::remove);
     }
+    byForm.remove(form);
     byForm.put(form, job);
     running.removeIf(CompletableFuture::isDone);
     running.add(
         Background.start(
             () -> {
               Ending ending = perform(job, visit, action);
-              afterEach.run();
-              job.end(ending);
+              job.end(
+                  new Ending(
+                      ending.isGood,
+                      ending.isRefused,
+                      ending.text,
+                      ending.notes,
+                      recordAfter.apply(job.backfillId)));
               return job;
             }));
   }
@@ -151,7 +204,9 @@ public final class Jobs implements AutoCloseable {
           Listeners.withWebhook(Listener.all(List.of(job, notes)), service.pipeline());
       String seen = visit.params().get("seen");
       return action.apply(
-          service, new Caller(visit.user(), listener, () -> isClosing, settings.asOf(), seen));
+          service,
+          new Caller(
+              visit.user(), listener, () -> isClosing || job.isStopping, settings.asOf(), seen));
     } catch (Throwable e) {
       Optional<Status> status =
           Errors.find(e, BackfillException.class).map(BackfillException::status);
@@ -160,15 +215,12 @@ public final class Jobs implements AutoCloseable {
     }
   }
 
-  /** The backfill's live jobs, or else its last one. */
+  /** The backfill's jobs, oldest first. */
   public synchronized List<State> of(String backfillId) {
-    List<State> all =
-        byForm.values().stream()
-            .filter(job -> job.backfillId.equals(backfillId))
-            .map(Job::state)
-            .toList();
-    List<State> live = all.stream().filter(job -> job.ending() == null).toList();
-    return live.isEmpty() ? all.subList(Math.max(0, all.size() - 1), all.size()) : live;
+    return byForm.values().stream()
+        .filter(job -> job.backfillId.equals(backfillId))
+        .map(Job::state)
+        .toList();
   }
 
   /** Stops each run after its current batch. It can be resumed later. */
@@ -189,6 +241,9 @@ public final class Jobs implements AutoCloseable {
     /** Whether it computes or moves rows. */
     final boolean isRun;
 
+    volatile boolean isStopping;
+
+    private final String user;
     private final String doing;
 
     /** The page on which to decide anew if it is refused. */
@@ -198,8 +253,9 @@ public final class Jobs implements AutoCloseable {
     private boolean hasStarted;
     private @Nullable Ending ending;
 
-    Job(String backfillId, String doing, boolean isRun, String origin, Clock clock) {
+    Job(String backfillId, String user, String doing, boolean isRun, String origin, Clock clock) {
       this.backfillId = backfillId;
+      this.user = user;
       this.doing = doing;
       this.isRun = isRun;
       this.origin = origin;
@@ -216,7 +272,7 @@ public final class Jobs implements AutoCloseable {
       List<Bar> bars = progress.tables().stream().map(this::bar).toList();
       String timeLeft =
           hasStarted ? progress.timeLeft().orElse("working") : "checking what is to do";
-      return new State(doing, isRun, origin, bars, timeLeft, ending);
+      return new State(user, doing, isRun, isStopping, origin, bars, timeLeft, ending);
     }
 
     private Bar bar(TablePlan table) {
@@ -227,6 +283,10 @@ public final class Jobs implements AutoCloseable {
 
     synchronized void end(Ending how) {
       ending = how;
+    }
+
+    synchronized boolean wasRefused() {
+      return ending != null && ending.isRefused;
     }
 
     synchronized boolean isLive() {

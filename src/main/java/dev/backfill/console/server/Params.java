@@ -55,6 +55,13 @@ public record Params(Map<String, List<String>> values) {
     return new Params(more);
   }
 
+  /** With the fields that one of them holds, as a button's value can. */
+  public Params unpacked(String name) {
+    Map<String, List<String>> all = new LinkedHashMap<>(without(name).values);
+    all.putAll(parse(get(name)).values);
+    return new Params(all);
+  }
+
   public Params without(String... names) {
     Map<String, List<String>> fewer = new LinkedHashMap<>(values);
     List.of(names).forEach(fewer::remove);

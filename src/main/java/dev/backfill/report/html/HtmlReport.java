@@ -35,6 +35,12 @@ public final class HtmlReport {
         .collect(joining());
   }
 
+  /** Two versions of a query, line by line. */
+  public String queryDiff(String before, String after) {
+    return TEMPLATES.render(
+        "code", Map.of("lines", ReportPage.diff(redact.apply(before), redact.apply(after))));
+  }
+
   public static String styleSheet() {
     return TEMPLATES.render("style", Map.of());
   }

@@ -107,7 +107,9 @@ final class ReportPage {
         switch (backfill.state()) {
           case "finished" -> "The figures under \"After\" were written to the tables.";
           case "staged" ->
-              "The tables still show the figures under \"Before\". Publishing replaces them with those under \"After\".";
+              details.isPartlyPublished()
+                  ? "It is published in part. Until the rest is, some tables show the figures under \"After\", and others those under \"Before\"."
+                  : "The tables still show the figures under \"Before\". Publishing replaces them with those under \"After\".";
           case "undone" -> "This backfill was taken back. The page shows what it had changed.";
           case "cancelled" ->
               "This backfill was cancelled. The page shows only what it had computed by then.";
@@ -126,7 +128,10 @@ final class ReportPage {
 
   String withoutUndo() {
     return switch (backfill.state()) {
-      case "staged", "queued" -> "There is nothing to undo, as it has not changed any table.";
+      case "staged", "queued" ->
+          details.isPartlyPublished()
+              ? "It cannot be undone: there is no backup of rows that it replaced."
+              : "There is nothing to undo, as it has not changed any table.";
       case "undone" -> "It has been undone already.";
       default -> "It cannot be undone: there is no backup of rows that it replaced.";
     };
@@ -153,7 +158,10 @@ final class ReportPage {
               .filter(table -> table.name().equals(facts.table()))
               .toList();
       boolean failures = results.stream().anyMatch(table -> table.count(Outcome.FAILED) > 0);
-      String verdict = results.stream().map(ReportPage::verdict).findFirst().orElse("Not run");
+      String verdict =
+          backfill.kind().equals("undo")
+              ? "Not run on the rows that were put back"
+              : results.stream().map(ReportPage::verdict).findFirst().orElse("Not run");
       for (String name : facts.checks()) {
         boolean waived = details.waivedChecks().stream().anyMatch(name::equalsIgnoreCase);
         checks.add(new Check(facts.table(), name, waived ? "Waived" : verdict, waived || failures));
@@ -189,9 +197,11 @@ final class ReportPage {
     boolean changed = lines.stream().anyMatch(line -> line.added() || line.removed());
     return new Logic(
         table.table(),
-        before == null
-            ? "no earlier version is on record"
-            : changed ? "changed" : "same text as before",
+        table.logic().isEmpty()
+            ? "the query of the rows that were put back is not on record"
+            : before == null
+                ? "no earlier version is on record"
+                : changed ? "changed" : "same text as before",
         changed,
         lines);
   }

@@ -403,6 +403,7 @@ public final class JsonReport {
         .put("partition", cell.partition().id())
         .put("standing", cell.standing())
         .put("reason", cell.reason())
+        .put("cause", redacted(cell.cause()))
         .put("frozen", cell.frozen() ? true : null)
         .put("backfill_id", cell.backfillId())
         .put("error", redacted(cell.error()));

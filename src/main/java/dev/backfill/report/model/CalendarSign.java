@@ -13,6 +13,7 @@ public enum CalendarSign {
   INPUT_CHANGED('i', "stale: input-changed"),
   TARGET_CHANGED('t', "stale: target-changed"),
   WAS_OPEN('o', "stale: was-open"),
+  UPSTREAM_STALE('^', "stale: upstream-stale"),
   STALE('s', "stale"),
   PENDING('P', "pending"),
   STAGED('S', "staged"),
@@ -53,6 +54,7 @@ public enum CalendarSign {
             case INPUT_CHANGED -> INPUT_CHANGED;
             case TARGET_CHANGED -> TARGET_CHANGED;
             case WAS_OPEN -> WAS_OPEN;
+            case UPSTREAM_STALE -> UPSTREAM_STALE;
             case MISSING, FAILED, FORCED, ROLLING, EXPIRED -> STALE;
           };
     };

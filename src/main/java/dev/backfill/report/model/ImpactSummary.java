@@ -1,6 +1,7 @@
 package dev.backfill.report.model;
 
 import dev.backfill.api.Measure;
+import dev.backfill.api.Outcome;
 import dev.backfill.api.TableResult;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.time.Grain;
@@ -24,15 +25,24 @@ public final class ImpactSummary {
     for (TableResult table : tables) {
       TableImpact impact = new TableImpact(table);
       if (!impact.moved().isEmpty()) {
-        return of(state, table.name(), impact);
+        // A publish that was stopped has moved its first tables all the same.
+        boolean isWritten = table.count(Outcome.WRITTEN) + table.count(Outcome.CLEARED) > 0;
+        return of(
+            isWritten && state.matches("staged|cancelled") ? "finished" : state,
+            table.name(),
+            impact);
       }
     }
     return tables.stream().allMatch(table -> table.compared().isEmpty())
-        ? "This backfill has no figures yet."
-        : "None of the totals "
-            + (state.equals("staged")
-                ? "will move if this backfill is published."
-                : "moved in this backfill.");
+        ? state.equals("proposed")
+            ? "This change leaves these dates as they are."
+            : "This backfill has no figures yet."
+        : state.equals("proposed")
+            ? "This change would move none of the totals for these dates."
+            : "None of the totals "
+                + (state.equals("staged")
+                    ? "will move if this backfill is published."
+                    : "moved in this backfill.");
   }
 
   private static String of(String state, String table, TableImpact impact) {
@@ -49,6 +59,7 @@ public final class ImpactSummary {
         switch (state) {
           case "staged" -> "Once published, this backfill will ";
           case "finished" -> "This backfill ";
+          case "proposed" -> "This change would ";
           case "undone" -> "Until it was undone, this backfill ";
           default -> "Going by the part that was computed, this backfill would ";
         };

@@ -61,6 +61,26 @@ public final class Ranges {
    */
   public static String fold(
       List<Partition> partitions, Function<Partition, String> name, String to) {
+    List<String> ranges = each(partitions, name, to);
+    if (ranges.size() <= SPELLED_OUT) {
+      return String.join(", ", ranges);
+    }
+    return "%s, %s, (%s), %s"
+        .formatted(
+            ranges.get(0),
+            ranges.get(1),
+            Words.count(ranges.size() - 3, "more range"),
+            ranges.get(ranges.size() - 1));
+  }
+
+  /** For a page: "2024-01-01 to 2024-01-05, 2024-01-09". */
+  public static String inWords(List<Partition> partitions) {
+    return fold(partitions, Partition::id, " to ");
+  }
+
+  /** Every range, however many there are. */
+  public static List<String> each(
+      List<Partition> partitions, Function<Partition, String> name, String to) {
     List<String> ranges = new ArrayList<>();
     int first = 0;
     for (int i = 0; i < partitions.size(); i++) {
@@ -72,14 +92,6 @@ public final class Ranges {
         first = i + 1;
       }
     }
-    if (ranges.size() <= SPELLED_OUT) {
-      return String.join(", ", ranges);
-    }
-    return "%s, %s, (%s), %s"
-        .formatted(
-            ranges.get(0),
-            ranges.get(1),
-            Words.count(ranges.size() - 3, "more range"),
-            ranges.get(ranges.size() - 1));
+    return ranges;
   }
 }

@@ -1,5 +1,6 @@
 package dev.backfill.report.model;
 
+import dev.backfill.api.Reason;
 import dev.backfill.ledger.Act;
 import java.time.Duration;
 import java.time.Instant;
@@ -8,6 +9,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Counts, times and lists in English, whatever the machine's locale. */
 public final class Words {
@@ -55,6 +57,34 @@ public final class Words {
     return time.toDays() == 0
         ? time.toHours() + "h " + time.toMinutesPart() + "m"
         : time.toDays() + "d " + time.toHoursPart() + "h";
+  }
+
+  public static String second(Instant instant) {
+    return DateTimeFormatter.ofPattern("HH:mm:ss 'UTC'", Locale.ROOT)
+        .withZone(ZoneOffset.UTC)
+        .format(instant);
+  }
+
+  /** Why a partition is out of date, as a sentence that names the cause where that is known. */
+  public static String reason(Reason reason, @Nullable String cause) {
+    String sentence =
+        switch (reason) {
+          case MISSING -> "Not loaded yet.";
+          case FAILED -> "The last attempt failed.";
+          case UNDONE -> "The backfill that wrote it was undone.";
+          case LOGIC_CHANGED -> "Its logic changed.";
+          case INPUT_CHANGED -> "An input changed.";
+          case TARGET_CHANGED -> "Another job changed its rows.";
+          case WAS_OPEN -> "It was computed before all its rows were in.";
+          case FORCED -> "Up to date, but asked for all the same.";
+          case ROLLING -> "An input cannot tell whether it changed.";
+          case EXPIRED -> "An input has lost its rows, so it keeps those that it has.";
+          case UPSTREAM_STALE -> "A table that it reads is out of date.";
+        };
+    // A cause may start with a name, whose case stays.
+    return cause == null
+        ? sentence
+        : (cause.matches("(the|its|a) .*") ? StringUtils.capitalize(cause) : cause) + ".";
   }
 
   public static String time(Instant instant) {

@@ -210,18 +210,17 @@ public final class ProgressTable implements ProgressStore {
     return collect(col("backfill_id").equalTo(id).and(expr("status != 'confirmed'")));
   }
 
-  /** The partition's last success before the backfill first touched it. */
-  public Optional<Entry> lastSuccessBefore(String id, String table, String partition) {
-    List<Entry> history =
-        collect(col("table_name").equalTo(table).and(col("partition").equalTo(partition)));
-    return history.stream()
-        .takeWhile(entry -> !entry.backfillId().equals(id))
-        .filter(entry -> entry.kind() == Entry.Kind.SUCCESS)
-        .reduce((older, newer) -> newer);
-  }
-
   /** What each partition of a table held, by id, when a backfill made its last entry. */
   public Map<String, Evidence> standingAfter(String id, String table) {
+    return standing(id, table, "max(sequence)");
+  }
+
+  /** The same, just before its first. */
+  public Map<String, Evidence> standingBefore(String id, String table) {
+    return standing(id, table, "min(sequence) - 1");
+  }
+
+  private Map<String, Evidence> standing(String id, String table, String sequence) {
     Map<String, Evidence> standing = new HashMap<>();
     rows()
         .ifPresent(
@@ -230,7 +229,7 @@ public final class ProgressTable implements ProgressStore {
               Row last =
                   entries
                       .where(col("backfill_id").equalTo(id).and(expr("status != 'confirmed'")))
-                      .agg(expr("max(sequence)"), expr("max(location)"))
+                      .agg(expr(sequence), expr("max(location)"))
                       .first();
               entries
                   .where(
