@@ -530,6 +530,18 @@
           <version>4.53.0</version>
           <scope>test</scope>
         </dependency>
+                <dependency>
+          <groupId>org.commonmark</groupId>
+          <artifactId>commonmark</artifactId>
+          <version>0.24.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.commonmark</groupId>
+          <artifactId>commonmark-ext-gfm-tables</artifactId>
+          <version>0.24.0</version>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <!-- For its copy of axe.min.js, the accessibility check. -->
           <groupId>com.deque.html.axe-core</groupId>

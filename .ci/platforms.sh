@@ -16,9 +16,13 @@ serve() {
 
 # await WHAT COMMAND...
 await() {
-  local until=$((SECONDS + 600))
+    local until=$((SECONDS + 600)) server
   until "${@:2}"; do
-    kill -0 "${servers[@]}" && [ $SECONDS -lt $until ] || fail "in vain it was awaited that $1"
+    for server in "${servers[@]}"; do
+      kill -0 "$server" || fail "a server ended before $1"
+    done
+    [ $SECONDS -lt $until ] || fail "ten minutes passed before $1"
+
     sleep 0.5
   done
 }

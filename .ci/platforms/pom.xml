@@ -30,6 +30,11 @@
           <artifactId>slf4j-reload4j</artifactId>
           <version>1.7.36</version>
         </dependency>
+                <dependency>
+          <groupId>org.bouncycastle</groupId>
+          <artifactId>bcpkix-jdk18on</artifactId>
+          <version>1.78.1</version>
+        </dependency>
         <dependency>
           <groupId>javax.activation</groupId>
           <artifactId>activation</artifactId>

@@ -1,5 +1,8 @@
 package dev.backfill;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +13,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.backfill.run.commit.Sink;
 import dev.backfill.table.StoredTable;
+import dev.backfill.table.delta.LogStores;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -92,8 +96,9 @@ class ArchitectureTest {
         .and()
         .haveNameNotMatching(".*\\.(Formats|ProgressTable)")
         .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage("dev.backfill.table.delta", "io.delta..")
+        .dependOnClassesThat(
+            resideInAnyPackage("dev.backfill.table.delta", "io.delta..")
+                .and(not(equivalentTo(LogStores.class))))
         .check(SOURCE);
   }
 

@@ -48,17 +48,14 @@ public final class ConsolePages {
             .start();
     try {
       ConsoleClient user = ConsoleClient.signedIn(console.inputReader(UTF_8).readLine());
-      user.await("/", "not loaded since");
+      user.await("/", "The inputs were checked at");
       for (String page : PAGES) {
         user.get(page);
       }
       int[] rounds = {0};
       time("idle", user, () -> rounds[0]++ < 30);
 
-      user.post(
-          "/new",
-          user.await("/new?start=2023-01&end=2023-12&mode=write&force=on&id=timed", "Run now")
-              .form("/new"));
+      user.begin("run", "start=2023-01&end=2023-12&mode=write&force=on&id=timed");
       time(
           "during a run",
           user,

@@ -37,7 +37,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** What the console refuses, and what it does only once. */
 class ConsoleTest {
   private static final String SECRET = "a-secret-of-the-proxy";
-  private static final String PLAN = "/new?start=2024-01-01&end=2024-01-02&mode=write&id=first";
+  private static final String FIELDS = "start=2024-01-01&end=2024-01-02&mode=write&id=first";
+  private static final String PLAN = "/new?" + FIELDS;
 
   @TempDir Path folder;
 
@@ -46,7 +47,7 @@ class ConsoleTest {
     try (RunningConsole console = new RunningConsole(Sales.in(folder))) {
       ConsoleClient stranger = ConsoleClient.of(console.address());
       ConsoleClient user = ConsoleClient.signedIn(console.address());
-      String form = user.await(PLAN, "Run now").form("/new");
+      String form = user.await(PLAN, "Write now").press("run", FIELDS);
 
       for (ConsoleClient.Reply reply :
           List.of(
@@ -63,12 +64,14 @@ class ConsoleTest {
                   user.with("Origin: http://127.0.0.1:1").post("/new", form),
                   user.with("Origin: null").post("/new", form),
                   user.with("Sec-Fetch-Site: same-site").post("/new", form),
-                  user.post("/new", form.replace("form-token=", "form-token=0"))))
+                  user.post("/new", form.replace("form-token%3D", "form-token%3D0"))))
           .map(ConsoleClient.Reply::status)
           .containsOnly(403);
       assertThat(user.post("/new", form + "&reason=" + "x".repeat(Console.MOST_BYTES)).status())
           .isEqualTo(413);
-      assertThat(user.post("/new", form + "&table=..%2Fother").status()).isEqualTo(400);
+      assertThat(user.get(PLAN + "&table=..%2Fother").body())
+          .contains("role=\"alert\"")
+          .doesNotContain("Write now");
       assertThat(user.get("/tables/none").status()).isEqualTo(404);
       assertThat(user.get("/").head()).contains("default-src 'none'; script-src 'self'");
       assertThat(
@@ -87,21 +90,21 @@ class ConsoleTest {
             .set(
                 "console { user-header = X-User, proxy-secret = "
                     + SECRET
-                    + ", operators = [ana], hosts = [backfill.example] }")
+                    + ", operators = [josé], hosts = [backfill.example] }")
             .set("tables.revenue.description = \"<b>" + SECRET + "\"");
     try (RunningConsole console = new RunningConsole(warehouse)) {
       ConsoleClient direct = ConsoleClient.of(console.address());
       ConsoleClient proxy =
           direct.with("Host: backfill.example", Gatekeeper.SECRET_HEADER + ": " + SECRET);
-      String form = proxy.with("X-User: ana").await(PLAN, "Run now").form("/new");
+      String form = proxy.with("X-User: josé").await(PLAN, "Write now").press("run", FIELDS);
 
       assertThat(console.address()).doesNotContain("token");
       assertThat(
               List.of(
-                  direct.with("X-User: ana"),
-                  direct.with("X-User: ana", Gatekeeper.SECRET_HEADER + ": guess"),
+                  direct.with("X-User: josé"),
+                  direct.with("X-User: josé", Gatekeeper.SECRET_HEADER + ": guess"),
                   proxy,
-                  proxy.with("X-User: ana", "X-User: bo")))
+                  proxy.with("X-User: josé", "X-User: bo")))
           .allSatisfy(client -> assertThat(client.get("/").status()).isEqualTo(401));
       ConsoleClient viewer = proxy.with("X-User: bo");
       assertThat(viewer.get(PLAN).body())
@@ -127,13 +130,13 @@ class ConsoleTest {
     Warehouse warehouse = Sales.in(folder);
     try (RunningConsole console = new RunningConsole(warehouse)) {
       ConsoleClient user = ConsoleClient.signedIn(console.address());
-      String stale = user.await(PLAN, "Run now").form("/new");
+      String stale = user.await(PLAN, "Write now").press("run", FIELDS);
       warehouse.sql(Sales.DOUBLED).save();
       user.post("/new", stale);
       user.await("/backfills/first", "It has changed since you looked at it");
       assertThat(folder.resolve("revenue")).doesNotExist();
 
-      String form = user.await(PLAN, "Run now").form("/new");
+      String form = user.await(PLAN, "Write now").press("run", FIELDS);
       assertThat(List.of(user.post("/new", form), user.post("/new", form)))
           .map(ConsoleClient.Reply::status)
           .containsOnly(303);

@@ -312,4 +312,11 @@ class SqlQueryTest {
             refusal -> assertThat(refusal.status()).isEqualTo(Status.REFUSED))
         .hasMessageContainingAll(message);
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"current_user()", "current_catalog()", "current_database()", "version()"})
+  void refusesWhatDependsOnWhoRunsItAndWhere(String expression) {
+    assertRefused(
+        "SELECT day d,\n" + expression + " AS x FROM refunds", "a different answer each time");
+  }
 }

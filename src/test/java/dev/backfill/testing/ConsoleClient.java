@@ -17,11 +17,30 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.text.StringEscapeUtils;
 
 /** Speaks HTTP to a console on loopback, header by header, as no browser would let a test. */
 public record ConsoleClient(int port, List<String> headers) {
 
   public record Reply(int status, String head, String body) {
+    /** What a button of the form for a new backfill sends, with those fields filled in. */
+    public String press(String button, String fields) {
+      Matcher ticket =
+          Pattern.compile("id=\"" + button + "\"[^>]* name=\"ticket\" value=\"([^\"]*)\"")
+              .matcher(body);
+      assertThat(ticket.find()).as("the button %s in %s", button, body).isTrue();
+      return fields
+          + "&ticket="
+          + URLEncoder.encode(StringEscapeUtils.unescapeHtml4(ticket.group(1)), UTF_8);
+    }
+
+    /** What a reader sees, on one line. */
+    public String text() {
+      return StringUtils.normalizeSpace(
+          StringEscapeUtils.unescapeHtml4(body.replaceAll("<[^>]*>", " ")));
+    }
+
     /** The hidden fields of the form that is posted to a path. */
     public String form(String action) {
       Matcher form =
@@ -35,9 +54,7 @@ public record ConsoleClient(int port, List<String> headers) {
               field ->
                   field.group(1)
                       + "="
-                      + URLEncoder.encode(
-                          org.apache.commons.text.StringEscapeUtils.unescapeHtml4(field.group(2)),
-                          UTF_8))
+                      + URLEncoder.encode(StringEscapeUtils.unescapeHtml4(field.group(2)), UTF_8))
           .collect(joining("&"));
     }
   }
@@ -66,14 +83,26 @@ public record ConsoleClient(int port, List<String> headers) {
 
   /** Asks until the page has some text. */
   public Reply await(String path, String text) throws IOException {
-    Instant limit = Instant.now().plus(Duration.ofMinutes(10));
+    Instant limit = Instant.now().plus(Duration.ofMinutes(4));
     Reply reply = get(path);
-    while (!reply.body().contains(text) && Instant.now().isBefore(limit)) {
+    while (!(reply.body() + reply.text()).contains(text) && Instant.now().isBefore(limit)) {
       Background.pause(Duration.ofMillis(300));
       reply = get(path);
     }
-    assertThat(reply.body()).contains(text);
+    assertThat(reply.body().contains(text) ? text : reply.text()).contains(text);
     return reply;
+  }
+
+  /** Previews a new backfill, and presses one of its buttons. Returns what was sent. */
+  public String begin(String button, String fields) throws IOException {
+    String form = await("/new?" + fields, "id=\"run\"").press(button, fields);
+    assertThat(post("/new", form).status()).isEqualTo(303);
+    return form;
+  }
+
+  /** Confirms an action with what its page shows. */
+  public Reply confirm(String path, String reason) throws IOException {
+    return post(path, await(path, "id=\"confirm\"").form(path) + "&reason=" + reason);
   }
 
   private Reply send(String line, String body) throws IOException {

@@ -191,4 +191,20 @@ class WebhookTest {
   private Listener webhook(String address) {
     return new Webhook(address, Examples.REDACT, warnings::add, Duration.ofMinutes(1));
   }
+
+  @Test
+  void itIsToldOfAFrozenMonthsChangeWithItsAmountAndTheStage() {
+    Result stage =
+        new Result(
+            "restatement-1",
+            Status.STAGED,
+            List.of(Examples.revenue(List.of(Examples.moved("2024-01-01", "10", "25")))),
+            List.of("January 2024 would move."));
+    webhook(address("slack")).on(new Event.Restated(stage));
+
+    assertThat(texts)
+        .singleElement()
+        .asString()
+        .contains("waits in the stage restatement-1", "January 2024 would move.", "(+15)");
+  }
 }
