@@ -35,6 +35,11 @@
           <artifactId>bcpkix-jdk18on</artifactId>
           <version>1.78.1</version>
         </dependency>
+                <dependency>
+          <groupId>org.glassfish.jaxb</groupId>
+          <artifactId>jaxb-runtime</artifactId>
+          <version>2.3.9</version>
+        </dependency>
         <dependency>
           <groupId>javax.activation</groupId>
           <artifactId>activation</artifactId>

@@ -107,8 +107,7 @@ class ConsoleTest {
                   proxy.with("X-User: josé", "X-User: bo")))
           .allSatisfy(client -> assertThat(client.get("/").status()).isEqualTo(401));
       ConsoleClient viewer = proxy.with("X-User: bo");
-      assertThat(viewer.get(PLAN).body())
-          .contains("Only an operator can start it")
+      assertThat(viewer.await(PLAN, "Only an operator can start it").body())
           .doesNotContain("method=\"post\"");
       assertThat(viewer.post("/new", form).body()).contains("You may only look");
       assertThat(viewer.get("/").body()).contains("&lt;b&gt;***").doesNotContain(SECRET);

@@ -189,8 +189,8 @@ class PlatformsTest {
     assertThatThrownBy(
             () ->
                 warehouse
-                    .session(spark)
                     .with("tables.revenue.table=main.shop.revenue")
+                    .session(spark)
                     .plan(days("01-01", "01-01")))
         .hasMessageContainingAll("create it first", "catalogManaged");
   }
