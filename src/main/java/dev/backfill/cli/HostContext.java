@@ -72,7 +72,9 @@ final class HostContext implements CommandContext {
 
   @Override
   public String inFull(String command, boolean production) {
-    return production ? commandLine(command, pipeline.config) : inFull(command);
+    return production
+        ? host.program() + " " + command + " " + pipeline.forProduction(command)
+        : inFull(command);
   }
 
   @Override

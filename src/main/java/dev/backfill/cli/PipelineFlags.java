@@ -45,6 +45,13 @@ final class PipelineFlags {
 
   /** These flags again, quoted for a shell, less the keys that the command sets itself. */
   String asTyped(String command) {
+    return forProduction(command)
+        + (environment == null ? "" : " --env " + quoted(environment))
+        + (asOf == null ? "" : " --as-of " + quoted(asOf));
+  }
+
+  /** The file and its {@code --set} flags, apart from those that the command has already. */
+  String forProduction(String command) {
     return "--config "
         + quoted(config)
         + overrides.stream()
@@ -56,9 +63,7 @@ final class PipelineFlags {
                             "--set '"
                                 + override.toLowerCase(Locale.ROOT).replaceFirst("(?s)=.*", "=")))
             .map(override -> " --set " + quoted(Secrets.maskFlag(override)))
-            .collect(joining())
-        + (environment == null ? "" : " --env " + quoted(environment))
-        + (asOf == null ? "" : " --as-of " + quoted(asOf));
+            .collect(joining());
   }
 
   static String quoted(String word) {

@@ -15,6 +15,11 @@ public interface Query {
   /** The relations that it reads, in lower case, with the parts of a longer name joined by dots. */
   Set<String> reads();
 
+  /** Whether it may ask which partition it computes. */
+  default boolean usesTime() {
+    return true;
+  }
+
   /** The SQL, or the class and its version. */
   String text();
 

@@ -94,7 +94,8 @@ final class SqlQuery implements Query {
     return spark.withActive(() -> new Labelling(spark, labels.partitions()).rewrite(rows));
   }
 
-  boolean usesTime() {
+  @Override
+  public boolean usesTime() {
     return !usedTimes.isEmpty();
   }
 

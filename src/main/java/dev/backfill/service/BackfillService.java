@@ -94,9 +94,14 @@ public final class BackfillService {
     return pipelines.given().pipeline();
   }
 
+  /** With the flags that the backfill recorded. */
+  public Pipeline pipelineOf(BackfillRecord backfill) {
+    return pipelines.toContinue(backfill).pipeline();
+  }
+
   /** The plan that {@link #run} would execute. A trial computes one partition for the estimate. */
   public Preview plan(Caller caller, Request request, boolean trial) {
-    requireSafeCommits();
+    requireSafeCommits(pipeline());
     return named(caller, request)
         .map(named -> planNamed(caller, named, trial))
         .orElseGet(
@@ -159,7 +164,7 @@ public final class BackfillService {
 
   private Completion serve(Workspace at, BackfillRecord queued, Pacer pacer) {
     Completion served =
-        actOn(
+        writeOn(
             queued,
             pipelines.toServe(queued),
             at,
@@ -175,8 +180,10 @@ public final class BackfillService {
    */
   public Completion resume(
       Caller caller, @Nullable String id, UnaryOperator<Request> adjust, @Nullable String reason) {
-    return write(
+    return call(
+        pipelines.given(),
         caller,
+        true,
         at -> {
           BackfillRecord backfill =
               id != null
@@ -197,7 +204,7 @@ public final class BackfillService {
           String undoes = backfill.undoes();
           return undoes != null
               ? undo(at, at.ledger().require(undoes), request, act, false)
-              : actOn(
+              : writeOn(
                   backfill,
                   pipelines.toContinue(backfill),
                   at,
@@ -223,13 +230,12 @@ public final class BackfillService {
   }
 
   public Completion publish(Caller caller, String id, @Nullable String reason, boolean dryRun) {
-    requireSafeCommits();
     return call(
         caller,
         at -> {
           BackfillRecord stage = at.ledger().require(id);
           return Lifecycle.admits(Lifecycle.Command.PUBLISH, stage)
-              ? actOn(
+              ? writeOn(
                   stage,
                   pipelines.toContinue(stage),
                   at,
@@ -241,7 +247,6 @@ public final class BackfillService {
   /** {@code force} also puts back partitions that were rewritten since. */
   public Completion undo(
       Caller caller, String id, boolean force, @Nullable String reason, boolean dryRun) {
-    requireSafeCommits();
     return call(
         caller,
         at -> {
@@ -262,7 +267,7 @@ public final class BackfillService {
 
   private Completion undo(
       Workspace at, BackfillRecord original, Request request, Act act, boolean dryRun) {
-    return actOn(
+    return writeOn(
         original,
         pipelines.toFindTables(original, at.ledger().takesBack(original)),
         at,
@@ -271,11 +276,13 @@ public final class BackfillService {
 
   /** Records that the caller agrees to a stage as it is now, and returns what is left to do. */
   public String approve(Caller caller, String id, @Nullable String reason) {
-    requireSafeCommits();
     return lookAt(
         caller,
         at -> at.ledger().require(id),
-        (at, stage) -> new ApproveStage(at).run(stage.id(), reason));
+        (at, stage) -> {
+          requireSafeCommits(at.pipeline());
+          return new ApproveStage(at).run(stage.id(), reason);
+        });
   }
 
   /**
@@ -435,7 +442,7 @@ public final class BackfillService {
 
   /** Returns what was dropped, in a sentence. */
   public String cancel(Caller caller, String id, @Nullable String reason) {
-    requireSafeCommits();
+    requireSafeCommits(pipeline());
     return call(caller, at -> new CancelBackfill(at).run(id, at.act(Act.Kind.CANCEL, reason)));
   }
 
@@ -470,12 +477,12 @@ public final class BackfillService {
 
   /** For a command that may write state even when it finds nothing to do. */
   private <T> T write(Caller caller, Function<Workspace, T> command) {
-    requireSafeCommits();
+    requireSafeCommits(pipeline());
     return call(pipelines.given(), caller, true, command);
   }
 
-  private void requireSafeCommits() {
-    UnsafeCommits.refuse(session.apply(pipeline()), pipeline());
+  private void requireSafeCommits(Pipeline pipeline) {
+    UnsafeCommits.refuse(session.apply(pipeline), pipeline);
   }
 
   /** A session that someone else made may have functions of its own, so nothing is kept of it. */
@@ -513,6 +520,15 @@ public final class BackfillService {
               at,
               its -> command.apply(its, backfill));
         });
+  }
+
+  private <T> T writeOn(
+      BackfillRecord backfill,
+      Pipelines.Loaded recorded,
+      Workspace current,
+      Function<Workspace, T> command) {
+    requireSafeCommits(recorded.pipeline());
+    return actOn(backfill, recorded, current, command);
   }
 
   /** Runs a command on the pipeline that a backfill recorded, if its tables are still the same. */

@@ -40,11 +40,13 @@ record ChangedTables(Workspace production) {
     // The same command again must finish what follows the tables that it has done.
     List<String> begun =
         ledger.backfills().stream()
+            .filter(backfill -> backfill.state() == BackfillRecord.State.UNFINISHED)
+            .map(backfill -> backfill.request().selection())
             .filter(
-                backfill ->
-                    backfill.state() == BackfillRecord.State.UNFINISHED
-                        && backfill.request().selection().of(List.of()).equals(asked.of(List.of())))
-            .flatMap(backfill -> backfill.request().selection().tables().stream())
+                other ->
+                    (!asked.isPartial() || other.isPartial())
+                        && other.equals(asked.of(other.tables())))
+            .flatMap(other -> other.tables().stream())
             .toList();
     List<String> names =
         bound.tables().models().stream()

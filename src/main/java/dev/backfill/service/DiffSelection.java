@@ -235,10 +235,15 @@ record DiffSelection(Workspace at) {
             .map(Window::start)
             .findFirst()
             .orElse(at.clock().now());
-    return ShownRows.ofView(
-        name,
-        view.evaluate(inputs, Partition.containing(first, Grain.DAY, at.pipeline().zone())),
-        limit);
+    Partition day = Partition.containing(first, Grain.DAY, at.pipeline().zone());
+    boolean isOneDay = dates.equals(Windows.covering(List.of(day)));
+    if (view.usesTime() && !isOneDay) {
+      throw BackfillException.refused(
+          "Cannot show the view " + name + " for these dates.",
+          "it has a parameter such as :partition, which has one value for each day.",
+          "give one day with --dates, or show a table that reads it.");
+    }
+    return ShownRows.ofView(name, view.evaluate(inputs, day), limit);
   }
 
   private <T> T dryRun(BoundPlan bound, BiFunction<Result, DryRun, T> use) {

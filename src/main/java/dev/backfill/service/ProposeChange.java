@@ -49,12 +49,21 @@ record ProposeChange(Workspace at, Workspace production) {
   Proposal of(Request request, DiffRequest wanted) {
     DiffSelection diff = new DiffSelection(at);
     Result result = diff.diff(at.binder().planToCompare(diff.inEnvironment(request)), wanted);
+    Selection asked = request.selection();
     Selection all =
-        Request.builder()
-            .full()
-            .tables(request.selection().tables().toArray(String[]::new))
-            .build()
-            .selection();
+        new Selection(
+            null,
+            null,
+            List.of(),
+            asked.exclude(),
+            true,
+            asked.affectedBy(),
+            asked.tables(),
+            asked.downstream(),
+            asked.where(),
+            asked.columns(),
+            asked.latest(),
+            false);
     BoundTables tables = production.binder().tables(all);
     Ledger ledger = production.ledger();
     List<BackfillDetails.TableFacts> facts = new ArrayList<>();

@@ -82,4 +82,21 @@ class PullRequestTest {
         .contains("FR", "20")
         .doesNotContain("40");
   }
+
+  @Test
+  void theCommandIsTheChangeThatWasShownWhateverElseIsUnfinished() throws IOException {
+    Warehouse warehouse =
+        Sales.in(folder)
+            .set("vars.factor = 1")
+            .sql(Sales.SQL.replace("sum(amount)", "sum(amount * :factor)"));
+    warehouse.run(Sales.bothDays());
+    run(
+        warehouse,
+        "run --table revenue --start 2024-01-01 --end 2024-01-02 --force --where \"country='DE'\" --max-partitions 1");
+
+    assertThat(comment(warehouse, " --no-downstream --set vars.factor=2"))
+        .contains("from 150 to 300")
+        .containsPattern(
+            "run --full --table revenue --no-downstream --stage .* --set vars.factor=2");
+  }
 }

@@ -92,7 +92,9 @@ class TruePagesTest {
       user.confirm("/backfills/slow/resume", "");
       String stop = user.await("/backfills/slow", "1 of 2 days").form("/backfills/slow/stop");
       user.post("/backfills/slow/stop", stop);
-      user.await("/backfills/slow", "It has staged 1 partition, with 1 to go.");
+      assertThat(user.await("/backfills/slow", "It has staged 1 partition.").body())
+          .contains("id=\"ended\" class=\"alert warn\"")
+          .doesNotContain("nothing was left out");
       user.post("/backfills/slow/stop", stop);
       assertThat(user.confirm("/backfills/slow/discard", "").head())
           .contains("Location: /backfills/slow/discard");
@@ -118,15 +120,14 @@ class TruePagesTest {
       user.confirm("/backfills/fix/publish", "audited");
       user.await("/backfills/fix", "Publishing fix succeeded.");
       warehouse.engine().undo("fix");
-      warehouse.set("tables.revenue.backup = false").save();
-      warehouse.run(Sales.bothDays().stage().id("again"));
+      warehouse.with("tables.revenue.backup=false").run(Sales.bothDays().stage().id("again"));
 
       assertThat(user.await("/backfills/again", "id=\"to-publish\"").text())
           .contains("sum(amount) AS total", "sum(amount * 2)")
           .doesNotContain("same text");
       assertThat(user.await("/backfills/undo-fix", "id=\"figures-").text())
-          .contains("not run")
-          .doesNotContain("passed");
+          .contains("Not run")
+          .doesNotContainIgnoringCase("passed");
       user.await("/backfills/again/publish", "This cannot be undone in revenue");
       assertThat(user.get("/history?q=audited").body())
           .contains("/backfills/fix")

@@ -23,12 +23,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.delta.TableFeature;
 import org.apache.spark.sql.delta.TableFeature$;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -223,18 +225,24 @@ class TableFeaturesTest {
   void anyOtherFeatureIsRefusedAndAsASourceIsReadByItsRows(String feature) {
     Warehouse warehouse = Warehouse.threeDaysAdopted(folder);
     // By the open protocol, since this Delta will not turn all of them on.
+    List<TableFeature> needed = new ArrayList<>();
+    TableFeature$.MODULE$.featureNameToFeature(feature).foreach(known -> needed.add(known));
+    for (int i = 0; i < needed.size(); i++) {
+      needed.get(i).requiredFeatures().foreach(needed::add);
+    }
+    Function<Stream<String>, String> list =
+        names -> names.distinct().map(name -> '"' + name + '"').collect(joining(","));
+    String protocol =
+        "{\"protocol\":{\"minReaderVersion\":3,\"minWriterVersion\":7,\"readerFeatures\":[%s],\"writerFeatures\":[%s]}}\n"
+            .formatted(
+                list.apply(
+                    needed.stream()
+                        .filter(TableFeature::isReaderWriterFeature)
+                        .map(TableFeature::name)),
+                list.apply(
+                    Stream.concat(Stream.of(feature), needed.stream().map(TableFeature::name))));
     Consumer<String> add =
-        table ->
-            warehouse.write(
-                table + "/_delta_log/00000000000000000001.json",
-                "{\"protocol\":{\"minReaderVersion\":3,\"minWriterVersion\":7,\"readerFeatures\":[%s],\"writerFeatures\":[\"%s\"]}}\n"
-                    .formatted(
-                        TableFeature$.MODULE$
-                                .featureNameToFeature(feature)
-                                .exists(known -> known.isReaderWriterFeature())
-                            ? '"' + feature + '"'
-                            : "",
-                        feature));
+        table -> warehouse.write(table + "/_delta_log/00000000000000000001.json", protocol);
     add.accept("revenue");
     assertRefused(warehouse, feature.startsWith("redirect") ? "redirected" : feature);
 

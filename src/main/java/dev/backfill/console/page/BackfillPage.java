@@ -194,7 +194,11 @@ final class BackfillPage {
         .current()
         .ifPresent(
             preview ->
-                NewBackfillPage.planned(view, preview, record.request(), context.pipeline())
+                NewBackfillPage.planned(
+                        view,
+                        preview,
+                        record.request(),
+                        context.latest().service().pipelineOf(record))
                     .put("seen", preview.stamp()));
     return view;
   }
@@ -254,7 +258,9 @@ final class BackfillPage {
                     .put(
                         "backups",
                         BackfillState.aboutBackups(
-                            context.pipeline(),
+                            publishes
+                                ? context.latest().service().pipelineOf(record)
+                                : context.pipeline(),
                             dryRun.tables().stream().map(TableResult::name).toList()))
                     .put(
                         "seen",

@@ -133,7 +133,7 @@ public final class Jobs implements AutoCloseable {
                         .limit(3)
                         .map(group -> table.name() + ", " + group.heading() + " " + group.error()));
     return new Ending(
-        result.status().exitCode() == 0,
+        result.status().exitCode() == 0 && result.status() != Status.INCOMPLETE,
         false,
         Headline.of(result, done.action()),
         Stream.concat(causes, result.notes().stream()).toList());

@@ -85,8 +85,11 @@ public final class PullRequestComment {
           .append("; the job's log has them all.\n");
     }
     int room = MOST_FOR_TABLES + 5_000;
+    // A note on a failure, or on an earlier attempt, may quote a row.
+    boolean isClean =
+        result.status().exitCode() == 0 && proposal.details().backfill().state().equals("proposed");
     result.notes().stream()
-        .filter(note -> withRows || !FAILED_CHECK.matcher(note).find())
+        .filter(note -> withRows || (isClean && !FAILED_CHECK.matcher(note).find()))
         .map(note -> "\nNote: " + prose(note) + "\n")
         .forEach(note -> text.append(text.length() + note.length() < room ? note : ""));
     return text + next(inFull);

@@ -33,6 +33,13 @@ public final class ImpactSummary {
             impact);
       }
     }
+    long lacking =
+        tables.stream()
+            .mapToLong(table -> table.count(Outcome.FAILED) + table.count(Outcome.BLOCKED))
+            .sum();
+    if (lacking > 0 && state.equals("proposed")) {
+      return "This change could not be computed for " + Words.count(lacking, "partition") + ".";
+    }
     return tables.stream().allMatch(table -> table.compared().isEmpty())
         ? state.equals("proposed")
             ? "This change leaves these dates as they are."

@@ -8,6 +8,8 @@ import dev.backfill.table.Snapshot;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,8 +40,16 @@ public final class DeltaFormat implements TableFormat {
     try {
       return CatalogNames.route(spark, files, name).flatMap(route -> at(route, location));
     } catch (Exception e) {
-      // A row filter, a mask or a materialized view has no history to ask. If the table cannot be
-      // read either, that fails next.
+      // A row filter, a mask or a materialized view has no history to ask. A timeout is no such
+      // answer.
+      if (ExceptionUtils.stream(e)
+          .noneMatch(
+              cause ->
+                  cause instanceof AnalysisException
+                      || cause instanceof UnsupportedOperationException)) {
+        throw e;
+      }
+
       LOG.info("{} is read without its history", name, e);
       return Optional.empty();
     }

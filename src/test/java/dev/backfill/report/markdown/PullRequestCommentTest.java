@@ -6,6 +6,7 @@ import dev.backfill.api.TableResult;
 import dev.backfill.diff.BackfillDetails;
 import dev.backfill.diff.Proposal;
 import dev.backfill.report.Examples;
+import dev.backfill.report.model.ImpactSummary;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -85,5 +86,16 @@ class PullRequestCommentTest {
         .hasSizeBetween(40_000, 65_536)
         .startsWith(PullRequestComment.MARK)
         .contains("There was no room for", "#### The backfill");
+  }
+
+  @Test
+  void aChangeThatFailsIsNotSaidToChangeNothing() {
+    assertThat(
+            ImpactSummary.of(
+                Examples.details(
+                    "proposed",
+                    null,
+                    Examples.revenue(List.of(Examples.failed("2024-01-01", "Division by zero"))))))
+        .isEqualTo("This change could not be computed for 1 partition.");
   }
 }
