@@ -120,7 +120,10 @@ public record BoundTable(
     Stream.ofNullable(input.time())
         .flatMap(time -> time.columns().stream())
         .forEach(column -> read.add(column.toLowerCase(Locale.ROOT)));
-    return read.isEmpty() || read.size() >= input.schema().size() ? null : List.copyOf(read);
+    // A dimension's are always named, so that a column which it gains is no change.
+    return read.isEmpty() || (input.time() != null && read.size() >= input.schema().size())
+        ? null
+        : List.copyOf(read);
   }
 
   /**

@@ -40,6 +40,8 @@ public final class EarlierLogic {
    * @param formerNames unless empty, the stored column that holds the values of each of today's
    */
   record Comparison(String cause, boolean isSame, Map<String, String> formerNames) {
+    static final Comparison SAME = new Comparison("only the wording changed", true, Map.of());
+
     static Comparison other(String cause) {
       return new Comparison(cause, false, Map.of());
     }
@@ -70,6 +72,16 @@ public final class EarlierLogic {
         .findFirst();
   }
 
+  /** Whether the last wording on record under that fingerprint no longer means what this does. */
+  boolean hasPartedFrom(String recorded) {
+    return names
+            .ledger()
+            .logic(spec.name(), recorded)
+            .filter(logic -> logic.definition() != null && !logic.text().equals(query.text()))
+            .isPresent()
+        && !with(recorded).isSame;
+  }
+
   Comparison with(String recorded) {
     return compared.computeIfAbsent(
         recorded,
@@ -94,19 +106,22 @@ public final class EarlierLogic {
     } catch (BackfillException e) {
       return Comparison.other("its logic changed");
     }
+    // The fingerprint proves that the record is whole, and that nothing but the query has changed.
+    Predicate<TableSpec> explains =
+        table ->
+            names.standsFor(spec.name(), fingerprints.apply(table, earlier), logic.fingerprint());
+    if (earlier.fingerprint().equals(query.fingerprint()) && explains.test(spec)) {
+      return Comparison.SAME;
+    }
     QueryChange change =
         QueryChange.between(spark, earlier, query, shapes, spec.grain()).orElse(null);
     if (change == null) {
       return Comparison.other(
           logic.text().equals(query.text()) ? "its logic changed" : "its query changed");
     }
-    // The fingerprint proves that the record is whole, and that nothing but the query has changed.
-    Predicate<TableSpec> explains =
-        table ->
-            names.standsFor(spec.name(), fingerprints.apply(table, earlier), logic.fingerprint());
     if (change.isNone()) {
       return explains.test(spec)
-          ? new Comparison("only the wording changed", true, Map.of())
+          ? Comparison.SAME
           : Comparison.other("a setting of the table, of an input or of a function changed");
     }
     TableSpec then =

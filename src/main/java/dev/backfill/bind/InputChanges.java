@@ -103,7 +103,9 @@ final class InputChanges {
             if (mark.digest() != null) {
               // A column that was added since may have come into the same query, as through a star.
               List<String> columns =
-                  isOfThisLogic(evidence) ? union(mark.columns(), wanted) : mark.columns();
+                  isOfThisLogic(evidence) || !table.formerNames(evidence).isEmpty()
+                      ? union(mark.columns(), wanted)
+                      : mark.columns();
               suspects
                   .computeIfAbsent(Optional.ofNullable(columns), key -> new HashMap<>())
                   .put(partition, evidence);

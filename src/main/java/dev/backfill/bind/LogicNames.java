@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * Chooses the fingerprint under which a table's logic is recorded. Logic that has records from an
@@ -56,13 +57,20 @@ final class LogicNames {
     return fingerprint.current();
   }
 
-  /** As {@link #of}, but new logic takes the fingerprint of an {@code equivalent} on record. */
-  String of(String table, LogicFingerprint fingerprint, Supplier<Optional<String>> equivalent) {
+  /** As {@link #of}, but new logic takes the fingerprint of an equivalent on record. */
+  String of(String table, LogicFingerprint fingerprint, EarlierLogic earlier) {
     String name = of(table, fingerprint);
+    // Wordings that were equal may part when an input's columns change, as a star and a list do.
+    if (known.stream()
+            .anyMatch(alias -> alias.table().equals(table) && alias.recorded().equals(name))
+        && earlier.hasPartedFrom(name)) {
+      return DigestUtils.sha256Hex(name + fingerprint.current());
+    }
+
     if (!name.equals(fingerprint.current()) || ledger().knowsLogic(table, name)) {
       return name;
     }
-    Optional<String> recorded = equivalent.get();
+    Optional<String> recorded = earlier.equivalent();
     recorded.ifPresent(
         same -> {
           added.add(new Alias(table, name, same));

@@ -136,7 +136,7 @@ final class TableBinder {
         new TableModel(
             spec,
             pipeline.zone(),
-            names.of(spec.name(), fingerprint.apply(spec, query), earlier::equivalent),
+            names.of(spec.name(), fingerprint.apply(spec, query), earlier),
             obstacle,
             models);
     return new BoundTable(

@@ -36,16 +36,6 @@ public record InputMark(
     columns = columns == null ? null : columns.stream().map(String::intern).toList();
   }
 
-  public InputMark(
-      String stamp,
-      String version,
-      @Nullable Digest digest,
-      List<Long> days,
-      @Nullable String types,
-      @Nullable Oldest oldest) {
-    this(stamp, version, digest, days, types, oldest, null, null);
-  }
-
   /** The earliest time in a window, and how many rows that day or hour has. Expiry starts there. */
   public record Oldest(Instant time, long rows) {}
 

@@ -2,6 +2,7 @@ package dev.backfill.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.backfill.api.BackfillException;
 import dev.backfill.api.Reason;
 import dev.backfill.config.Freeze;
 import dev.backfill.ledger.Evidence;
@@ -9,7 +10,9 @@ import dev.backfill.ledger.FrozenChange;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.time.Grain;
 import dev.backfill.time.Partition;
+import dev.backfill.time.RunClock;
 import dev.backfill.time.Windows;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.YearMonth;
 import java.util.ArrayList;
@@ -43,6 +46,40 @@ public final class Frozen {
                 .flatMap(partition -> ledger.lastWrite(table.name(), partition).stream())
                 .map(entry -> entry.requireEvidence().asOf())
                 .reduce(now, BinaryOperator.maxBy(Comparator.<Instant>naturalOrder()));
+  }
+
+  /**
+   * Refuses an {@code --as-of} that lies before a period has frozen. The table's present is that of
+   * its last write plus the real time since, so that old nights can still be replayed in order.
+   */
+  public static void requireNotReopened(Ledger ledger, TableModel table, RunClock clock) {
+    if (table.spec().freeze() == null) {
+      return;
+    }
+    Frozen asked = new Frozen(ledger, table, clock.now());
+    Frozen present =
+        new Frozen(
+            ledger,
+            table,
+            ledger.known(table).stream()
+                .flatMap(partition -> ledger.lastWrite(table.name(), partition).stream())
+                .map(
+                    entry ->
+                        entry
+                            .requireEvidence()
+                            .asOf()
+                            .plus(Duration.between(entry.startedAt(), clock.time())))
+                .reduce(clock.now(), BinaryOperator.maxBy(Comparator.<Instant>naturalOrder())));
+    List<Partition> reopened =
+        ledger.known(table).stream()
+            .filter(partition -> present.holds(partition) && !asked.holds(partition))
+            .toList();
+    if (!reopened.isEmpty()) {
+      throw BackfillException.refused(
+          "Cannot write with this --as-of.",
+          "%s of %s has frozen since then.".formatted(Partition.fold(reopened), table.name()),
+          "leave out --as-of, or give a later date.");
+    }
   }
 
   /** As far as the ledger alone can tell. */
@@ -82,7 +119,7 @@ public final class Frozen {
     return frozen;
   }
 
-  /** Those for which a night has computed other rows than they hold. */
+  /** Those for which a night has computed other rows than they hold, with today's logic. */
   NavigableMap<Partition, Evidence> withheld() {
     NavigableMap<Partition, Evidence> withheld = new TreeMap<>();
     ledger
@@ -91,6 +128,7 @@ public final class Frozen {
             partition ->
                 ledger
                     .withheld(table.name(), partition)
+                    .filter(rows -> holds(partition) && rows.logic().equals(table.logic()))
                     .ifPresent(rows -> withheld.put(partition, rows)));
     return withheld;
   }
@@ -98,9 +136,7 @@ public final class Frozen {
   /** Of those, the ones that would come out the same if they were computed again. */
   public Set<Partition> stillWithheld(Observations observed) {
     Map<Partition, Evidence> withheld = withheld();
-    withheld
-        .entrySet()
-        .removeIf(one -> !holds(one.getKey()) || !one.getValue().logic().equals(table.logic()));
+
     if (!withheld.isEmpty()) {
       withheld.keySet().removeAll(observed.changedBy(table.inputs(), table, withheld));
     }

@@ -195,22 +195,22 @@ public final class StageReview {
   }
 
   /**
-   * Partitions past the stage's range that were loaded after it began, and may look back into it.
+   * Partitions that it does not hold and that were loaded after it began. They may look back into
+   * its range, or have gained rows that its changes reach.
    */
   private NavigableSet<Partition> loadedSince(TableModel table) {
     Selection selection = backfill.request().selection();
     Windows leftAlone =
-        Windows.of(backfill.scope().getOrDefault(table.name(), List.of()))
-            .plus(
-                Windows.of(
-                    selection.exclude().stream()
-                        .map(date -> Dates.parse(date, table.zone(), "--exclude"))
-                        .toList()));
+        Windows.of(
+            selection.exclude().stream()
+                .map(date -> Dates.parse(date, table.zone(), "--exclude"))
+                .toList());
     NavigableSet<Partition> loaded = ledger.known(table);
     loaded.removeIf(
         partition ->
             !selection.downstream()
                 || leftAlone.overlaps(partition.window())
+                || ledger.staged(table.name(), partition, backfill.id()).isPresent()
                 || ledger
                     .finished(table.name(), partition)
                     .filter(

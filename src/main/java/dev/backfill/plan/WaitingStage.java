@@ -41,10 +41,7 @@ public record WaitingStage(Request request, Map<String, List<Window>> scope) {
       Frozen frozen = new Frozen(ledger, table, now);
       List<Partition> waiting =
           frozen.withheld().keySet().stream()
-              .filter(
-                  partition ->
-                      frozen.holds(partition)
-                          && ledger.declinedIn(table.name(), partition).isEmpty())
+              .filter(partition -> ledger.declinedIn(table.name(), partition).isEmpty())
               .toList();
       if (!waiting.isEmpty()) {
         named.add(table.name());

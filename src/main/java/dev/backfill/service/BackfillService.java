@@ -478,7 +478,7 @@ public final class BackfillService {
   /** For a command that may write state even when it finds nothing to do. */
   private <T> T write(Caller caller, Function<Workspace, T> command) {
     requireSafeCommits(pipeline());
-    return call(pipelines.given(), caller, true, command);
+    return call(pipelines.given(), caller, true, at -> command.apply(at.requireFreezeStands()));
   }
 
   private void requireSafeCommits(Pipeline pipeline) {
@@ -528,7 +528,7 @@ public final class BackfillService {
       Workspace current,
       Function<Workspace, T> command) {
     requireSafeCommits(recorded.pipeline());
-    return actOn(backfill, recorded, current, command);
+    return actOn(backfill, recorded, current, at -> command.apply(at.requireFreezeStands()));
   }
 
   /** Runs a command on the pipeline that a backfill recorded, if its tables are still the same. */

@@ -14,6 +14,8 @@ import dev.backfill.ledger.Act;
 import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Ledger;
 import dev.backfill.ledger.TableIdentity;
+import dev.backfill.plan.Frozen;
+import dev.backfill.plan.TableModel;
 import dev.backfill.run.Launcher;
 import dev.backfill.run.Pacer;
 import dev.backfill.run.SparkTables;
@@ -173,5 +175,18 @@ record Workspace(
         .filter(
             entry -> format.table(spec.location()).neverHad(entry.requireEvidence().targetStamp()))
         .isPresent();
+  }
+
+  Workspace requireFreezeStands() {
+    if (caller().asOf() != null) {
+      pipeline()
+          .tables()
+          .values()
+          .forEach(
+              spec ->
+                  Frozen.requireNotReopened(
+                      ledger(), TableModel.bare(spec, pipeline().zone()), clock()));
+    }
+    return this;
   }
 }

@@ -60,6 +60,10 @@ public final class InputTypes {
 
   /** Whether the columns of an earlier signature are still there, in the same types. */
   private boolean keeps(String earlier) {
+    if (earlier.isEmpty()) {
+      // What was read of a snapshot has no signature.
+      return false;
+    }
     int added = sums.length - 1 - Integer.parseInt(earlier.substring(0, earlier.indexOf(':')));
     // New columns stand side by side: at the end or, in files, before the folder columns.
     return earlier.equals(signature)

@@ -105,7 +105,7 @@ class PlannerTest {
             : new Evidence(
                 table.equals("d") ? logic : "old",
                 table.equals("m")
-                    ? Map.of("d", new InputMark("", "", null, List.of(), "", null))
+                    ? Map.of("d", new InputMark("", "", null, List.of(), "", null, null, null))
                     : Map.of(),
                 start(today),
                 open,

@@ -578,7 +578,9 @@ final class MemoryProject implements Project {
           digestOf(input, input.windowOf(partition)),
           InputMark.runsOf(remembered),
           "",
-          isTimed ? days.firstEntry().getValue().oldest : null);
+          isTimed ? days.firstEntry().getValue().oldest : null,
+          null,
+          null);
     }
 
     @Override

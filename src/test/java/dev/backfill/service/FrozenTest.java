@@ -10,6 +10,7 @@ import dev.backfill.api.Result;
 import dev.backfill.api.Segment;
 import dev.backfill.api.Status;
 import dev.backfill.event.Event;
+import dev.backfill.status.BackfillSummary;
 import dev.backfill.testing.Crm;
 import dev.backfill.testing.Home;
 import dev.backfill.testing.Rows;
@@ -133,6 +134,8 @@ class FrozenTest {
             "Cannot change frozen periods directly",
             "2024-01 of revenue (a change of logic)",
             "--stage");
+    assertThatThrownBy(() -> on("02-20").asOf("2024-02-02").run(fix))
+        .hasMessageContainingAll("--as-of", "2024-01-30..2024-01-31 of revenue has frozen since");
     assertThatThrownBy(() -> warehouse.with("freeze=off").engine())
         .hasMessageContaining("Cannot change the freeze of revenue with --set");
     assertThat(on("02-03").engine().diff(fix.build()).notes())
@@ -143,8 +146,10 @@ class FrozenTest {
     on("02-03").engine().publish("fix");
     assertThat(warehouse.rows("revenue")).containsExactly("01-30=10", "01-31=40", "02-01=60");
 
-    assertThatThrownBy(() -> on("02-03").asOf("2024-02-02").engine().undo("fix"))
+    assertThatThrownBy(() -> on("02-03").engine().undo("fix"))
         .hasMessageContainingAll("2024-01-31 of revenue is frozen", "--force");
+    assertThatThrownBy(() -> on("02-03").asOf("2024-02-02").engine().undo("fix"))
+        .hasMessageContaining("has frozen since");
     on("02-03").engine().undo("fix", true, null);
     assertThat(warehouse.rows("revenue")).containsExactly("01-30=10", "01-31=20", "02-01=30");
   }
@@ -182,5 +187,22 @@ class FrozenTest {
                         ((Event.Restated) event).stage().table("revenue").explanation().segments())
                     .extracting(Segment::value)
                     .containsExactlyInAnyOrder("DE", "NL"));
+  }
+
+  @Tag("slow")
+  @Test
+  void aWaitingChangeStaysDeclinedWhenTheLogicHasMovedOn() {
+    load(Home.DELTA_BY_PATH);
+    warehouse.addOrders("01-30=5");
+    night("02-04");
+    warehouse.sql(Warehouse.DOUBLED_SQL);
+    on("02-05").attempt(Request.builder());
+    on("02-05").engine().cancel("frozen-1");
+
+    on("02-06").attempt(Request.builder());
+    assertThat(on("02-06").engine().status(List.of()).backfills())
+        .map(BackfillSummary::id)
+        .contains("frozen-1")
+        .doesNotContain("frozen-2");
   }
 }

@@ -238,4 +238,48 @@ class ReachTest {
         .set("sources.orders { " + warehouse.key("orders") + ", time-column = day }")
         .set("tables.revenue { " + warehouse.key("revenue") + ", partition-column = day }");
   }
+
+  @Tag("slow")
+  @Test
+  void aStarAndAListThatWereEqualPartWhenTheSourceGainsAColumn() {
+    Warehouse warehouse =
+        Warehouse.threeDays(folder)
+            .set("tables.revenue.schema-changes = add-columns")
+            .sql("SELECT * FROM orders");
+    warehouse.run(all());
+    assertThat(Rows.work(warehouse.sql("SELECT day, amount FROM orders").run(all()))).isEmpty();
+    warehouse.query("ALTER TABLE @orders ADD COLUMN tax INT");
+    warehouse.query("UPDATE @orders SET tax = 1");
+    warehouse.run(all());
+
+    warehouse.sql("SELECT * FROM orders").run(all());
+    assertThat(Rows.of(warehouse.query("SELECT sum(tax) FROM @revenue"))).containsExactly("3");
+    assertThat(Rows.work(warehouse.run(all()))).isEmpty();
+  }
+
+  @Tag("slow")
+  @Test
+  void aDayThatGainsAFixedKeyUnderTheStageIsPublishedWithIt() {
+    Warehouse warehouse =
+        shop(Home.DELTA_BY_PATH)
+            .asOf("2024-01-04")
+            .sql(BY_COUNTRY)
+            .set(
+                "sources.people { path = people.csv, format = csv, schema = \"customer BIGINT, country STRING\" }")
+            .set("vars.home = DE")
+            .set(
+                "tables.crm { path = crm, grain = none, sql = \"SELECT customer, if(customer = 1, :home, country) AS country FROM people\" }");
+    warehouse.write("people.csv", "customer,country\n1,DE\n2,FR\n");
+    warehouse.run(all());
+    warehouse.with("vars.home=GB").run(all().stage().id("fix"));
+    warehouse.append(
+        "orders", "SELECT DATE '2024-01-02' AS day, 1 AS customer, 5 AS amount", "day");
+    warehouse.run(Request.builder());
+    assertThat(warehouse.rows("revenue")).contains("01-02=DE=5");
+
+    warehouse.engine().publish("fix");
+    assertThat(warehouse.rows("revenue"))
+        .contains("01-02=GB=5")
+        .noneMatch(row -> row.contains("DE"));
+  }
 }

@@ -36,8 +36,18 @@ class InputTypesTest {
           a TIMESTAMP, b INT, day DATE               | true
           """)
   void onlyAnotherTypeIsAChange(String columns, boolean differ) {
-    InputMark mark = new InputMark("", "", null, List.of(), typesOf(COLUMNS).signature(), null);
+    InputMark mark =
+        new InputMark("", "", null, List.of(), typesOf(COLUMNS).signature(), null, null, null);
     assertThat(typesOf(columns).differFrom(mark, Window.ALL)).isEqualTo(differ);
+  }
+
+  @Test
+  void aMarkOfASnapshotHasNoSignatureToKeep() {
+    assertThat(
+            typesOf(COLUMNS)
+                .differFrom(
+                    new InputMark("", "", null, List.of(), "", null, null, null), Window.ALL))
+        .isTrue();
   }
 
   @Test
@@ -48,7 +58,14 @@ class InputTypesTest {
     warehouse.append("s", "SELECT TIMESTAMP '2024-01-01' AS at");
     InputMark mark =
         new InputMark(
-            layer.source().stamp(Window.ALL), "", new Digest(1, 1), List.of(), null, null);
+            layer.source().stamp(Window.ALL),
+            "",
+            new Digest(1, 1),
+            List.of(),
+            null,
+            null,
+            null,
+            null);
 
     warehouse.query("ALTER TABLE @s ADD COLUMN more INT");
     assertThat(new InputTypes(layer.source(), null).differFrom(mark, Window.ALL)).isFalse();

@@ -21,7 +21,7 @@ class MigrationTest {
     return StateJson.write(
         new Evidence(
             "logic",
-            Map.of("orders", new InputMark(stamp, "", digest, List.of(), null, null)),
+            Map.of("orders", new InputMark(stamp, "", digest, List.of(), null, null, null, null)),
             Instant.EPOCH,
             false,
             "",
