@@ -49,7 +49,8 @@ prepare_jvm() {
   libraries=$spark:$jar
   classes=$cache/classes-$(checksum <<< "$java_version $spark").jsa
 
-  # The quick compiler alone starts much sooner. -XX:TieredStopAtLevel=4 suits large tables.
+    # The quick compiler alone starts much sooner.
+
   tuning=("@$root/submit-scripts/lib/jvm.options" -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m
     -XX:MaxRAMPercentage=50 -XX:InitialRAMPercentage=5 -XX:MetaspaceSize=256m -XX:-UsePerfData
     -Xlog:disable -Xlog:all=error:stderr)
@@ -71,6 +72,13 @@ prepare_jvm() {
     while read -r setting; do options+=("-D$setting"); done < <(comet_settings)
   fi
   libraries+=${BACKFILL_JARS:+:$BACKFILL_JARS}
+}
+
+# Takes the command's words. Adds the optimising compiler where it may scan many rows.
+choose_compiler() {
+  [[ " $* " =~ \ (run|resume|diff|show|verify|publish|undo|console)\  ]] || return 0
+  "$java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp "$jar" dev.backfill.launch.SmallSources "$@" \
+    < /dev/null > /dev/null 2>&1 || options+=(-XX:TieredStopAtLevel=4)
 }
 
 # java_in FOLDER ARGUMENT...: with none of the user's variables, where JAVA_TOOL_OPTIONS could name

@@ -150,7 +150,8 @@ public final class Publish {
       notes.add("It must first be approved by " + approved.wanted() + ".");
     }
     // Other rows can have the same totals.
-    notes.add("The stage's fingerprint is " + approved.stamp().substring(0, 12) + ".");
+    notes.add(
+        "These are the figures of the stage's version " + approved.stamp().substring(0, 12) + ".");
     List<TableResult> results = new ArrayList<>();
     for (TablePlan table : work(tables, table -> staged(table).keySet())) {
       Map<Partition, Evidence> known = staged(TableModel.named(tables.models(), table.table()));

@@ -143,7 +143,7 @@ final class StatusPages {
                             Words.count(one.getValue().size(), "table")
                                 + (one.getKey() == Look.DONE || one.getKey() == Look.UNCHECKED
                                     ? " "
-                                    : " with some ")
+                                    : " with partitions ")
                                 + one.getKey().words))
                 .toList())
         .put("nodes", nodes);

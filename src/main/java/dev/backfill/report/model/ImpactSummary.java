@@ -28,7 +28,11 @@ public final class ImpactSummary {
         // A publish that was stopped has moved its first tables all the same.
         boolean isWritten = table.count(Outcome.WRITTEN) + table.count(Outcome.CLEARED) > 0;
         return of(
-            isWritten && state.matches("staged|cancelled") ? "finished" : state,
+            !isWritten
+                ? state
+                : state.matches("staged|cancelled")
+                    ? "finished"
+                    : state.equals("unfinished") ? "begun" : state,
             table.name(),
             impact);
       }
@@ -61,11 +65,12 @@ public final class ImpactSummary {
                 lead.equals(Measure.ROWS) ? "the number of rows" : lead.name().replace('_', ' '),
                 table,
                 dates(impact.range()));
-    boolean ahead = !state.equals("finished") && !state.equals("undone");
+    boolean ahead = !state.matches("finished|undone|begun");
     String opening =
         switch (state) {
           case "staged" -> "Once published, this backfill will ";
           case "finished" -> "This backfill ";
+          case "begun" -> "So far, this backfill ";
           case "proposed" -> "This change would ";
           case "undone" -> "Until it was undone, this backfill ";
           default -> "Going by the part that was computed, this backfill would ";
