@@ -157,7 +157,7 @@ start_airflow() {
   local port
   port=$(free_port)
   micromamba create --yes --quiet --prefix "$work/airflow" --channel conda-forge \
-    python=3.12 apache-airflow-core=3.1.8 apache-airflow-providers-standard
+    python=3.12 sqlalchemy=2.0 apache-airflow-core=3.1.8 apache-airflow-providers-standard
   export PATH=$work/airflow/bin:$PATH AIRFLOW_HOME=$work/airflow-home AIRFLOW__CORE__LOAD_EXAMPLES=False \
     AIRFLOW__CORE__PARALLELISM=1 AIRFLOW__API__BASE_URL=http://127.0.0.1:$port NO_PROXY=127.0.0.1 \
     AIRFLOW__CORE__EXECUTION_API_SERVER_URL=http://127.0.0.1:$port/execution/ AIRFLOW__API_AUTH__JWT_SECRET=test-only

@@ -56,13 +56,13 @@ prepare_to_submit() {
     --conf spark.ui.enabled=false --conf "spark.jars.ivy=$work/ivy" --driver-java-options "$quick")
 }
 
-# Also the calls that no command here reaches. Only those that match $1 may be missing in Spark 3.5.
+# Also the calls that no command here reaches. Only those that match $1 may be missing, and some must be.
 expect_all_calls_to_link() {
   find target/classes -name '*.class' -exec javap -v {} + |
     sed -nE 's#.*Methodref .*// +((org/apache|io/delta|scala|com/fasterxml|com/univocity)/.*)#\1#p' | sort -u |
     java -cp "$SPARK_HOME/jars/*:$work/ivy/jars/*" src/test/java/dev/backfill/MissingLinks.java > "$work/missing"
-  expect "$work/missing" Variant
-  ! grep -vE "$1" "$work/missing" || fail "Spark 3.5 lacks these methods"
+  expect "$work/missing" "$1"
+  ! grep -vE "$1" "$work/missing" || fail "this Spark lacks these methods"
 }
 
 # Runs the named stages, or all of $stages.
