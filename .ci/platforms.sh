@@ -1,4 +1,5 @@
 # Sourced by .ci/stages.sh: real YARN, HDFS, S3, catalogs and a scheduler, all on loopback.
+# shellcheck disable=SC2034  # The stages use what the functions set.
 
 platforms=$PWD/.ci/platforms
 

@@ -1,6 +1,5 @@
 package dev.backfill.source;
 
-
 import dev.backfill.rows.SafeCast;
 import dev.backfill.rows.TimeColumns;
 import dev.backfill.table.Snapshot;

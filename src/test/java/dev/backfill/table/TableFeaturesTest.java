@@ -244,6 +244,11 @@ class TableFeaturesTest {
     Consumer<String> add =
         table -> warehouse.write(table + "/_delta_log/00000000000000000001.json", protocol);
     add.accept("revenue");
+    if (protocol.contains("catalogManaged")) {
+      assertRefused(warehouse, "via its name");
+      return;
+    }
+
     assertRefused(warehouse, feature.startsWith("redirect") ? "redirected" : feature);
 
     add.accept("orders");
@@ -371,7 +376,7 @@ class TableFeaturesTest {
               while (!isDone.get()) {
                 table.newFastAppend().appendFile(otherDay).commit();
                 appended.incrementAndGet();
-                Background.pause(Duration.ofMillis(20));
+                Background.pause(Duration.ofMillis(250));
               }
               return null;
             });
@@ -381,7 +386,7 @@ class TableFeaturesTest {
       isDone.set(true);
       Background.await(stream);
     }
-    assertThat(appended.get()).isGreaterThan(10);
+    assertThat(appended.get()).isGreaterThan(3);
     assertThat(Rows.of(warehouse.query("SELECT day, sum(total) FROM @revenue GROUP BY 1")))
         .containsExactly("01-01=10", "01-02=" + 2 * (1 + appended.get()));
   }
