@@ -21,7 +21,7 @@ import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
 import dev.backfill.state.StateFolders;
 import dev.backfill.state.progress.ProgressStore;
-import dev.backfill.table.StoredTable;
+import dev.backfill.table.AbsentTable;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.Partition;
 import dev.backfill.time.RunClock;
@@ -121,7 +121,7 @@ public final class Binder {
     TablesBinder.Storage storage =
         new TablesBinder.Storage(
             new Sources(spark, files, format, pipeline.zone())::open,
-            spec -> asIfNew.test(spec) ? StoredTable.ABSENT : format.table(spec.location()),
+            spec -> asIfNew.test(spec) ? new AbsentTable() : format.table(spec.location()),
             format::table);
     // The ledger is needed next, and is slow to load too.
     CompletableFuture<Ledger> first = Background.start(progress::ledger);

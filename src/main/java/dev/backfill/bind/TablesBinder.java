@@ -15,6 +15,7 @@ import dev.backfill.query.Query;
 import dev.backfill.source.Input;
 import dev.backfill.source.Sources;
 import dev.backfill.spark.Background;
+import dev.backfill.table.AbsentTable;
 import dev.backfill.table.StoredTable;
 import dev.backfill.table.TableFormat;
 import dev.backfill.time.RunClock;
@@ -104,8 +105,8 @@ public final class TablesBinder {
             spec ->
                 spec.schema() == null && spec.reads().containsKey(spec.name())
                     ? format.table(requireNonNullElse(spec.production(), spec.location()))
-                    : StoredTable.ABSENT,
-            location -> StoredTable.ABSENT);
+                    : new AbsentTable(),
+            location -> new AbsentTable());
     return new TablesBinder(
             spark,
             pipeline,

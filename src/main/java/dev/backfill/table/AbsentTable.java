@@ -3,8 +3,10 @@ package dev.backfill.table;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A table that is not there, and cannot be written. */
-final class AbsentTable implements StoredTable {
+/**
+ * A table that is not there, and cannot be written. It stands in for one that is not to be touched.
+ */
+public final class AbsentTable implements StoredTable {
   @Override
   public Optional<Snapshot> latest() {
     return Optional.empty();

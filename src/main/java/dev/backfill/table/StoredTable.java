@@ -5,8 +5,6 @@ import java.util.stream.Stream;
 
 /** A table that backfills write. It may not exist yet, and others may write it too. */
 public interface StoredTable {
-  /** Stands in where a table is not to be touched. */
-  StoredTable ABSENT = new AbsentTable();
 
   /** The table as it is now, if it exists. */
   Optional<Snapshot> latest();

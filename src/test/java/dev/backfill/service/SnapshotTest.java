@@ -27,7 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -240,15 +240,15 @@ class SnapshotTest {
   void anIdleRunNeedsNoSparkUntilTheSourceChangesOrADayEnds() {
     Crm crm = loaded(Home.DELTA_BY_PATH);
     AtomicInteger starts = new AtomicInteger();
-    Function<String, Result> run =
+    Consumer<String> run =
         day -> crm.on(day).whenSparkStarts(starts::incrementAndGet).run(days("01-01", "01-01"));
-    run.apply("01-02");
-    run.apply("01-02");
+    run.accept("01-02");
+    run.accept("01-02");
     assertThat(starts).hasValue(1);
-    run.apply("01-03");
+    run.accept("01-03");
     assertThat(starts).hasValue(2);
     crm.customers("ann=NL");
-    run.apply("01-03");
+    run.accept("01-03");
     assertThat(starts).hasValue(3);
     assertThat(crm.history()).contains("ann=NL=01-03=null");
   }

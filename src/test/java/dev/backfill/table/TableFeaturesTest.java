@@ -387,6 +387,8 @@ class TableFeaturesTest {
       Background.await(stream);
     }
     assertThat(appended.get()).isGreaterThan(3);
+    warehouse.query("REFRESH TABLE @revenue");
+
     assertThat(Rows.of(warehouse.query("SELECT day, sum(total) FROM @revenue GROUP BY 1")))
         .containsExactly("01-01=10", "01-02=" + 2 * (1 + appended.get()));
   }

@@ -23,7 +23,7 @@ record CatalogEntry(Catalog catalog, TableIdentifier id, String name) {
    * decides.
    */
   static boolean plansOnServer(Table table) {
-    return !(table.newScan().getClass().equals(DataTableScan.class));
+    return !table.newScan().getClass().equals(DataTableScan.class);
   }
 
   BackfillException serverPlansScans() {
