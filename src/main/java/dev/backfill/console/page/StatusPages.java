@@ -16,7 +16,6 @@ import dev.backfill.console.server.Rejection;
 import dev.backfill.plan.TablePlan;
 import dev.backfill.report.html.HtmlReport;
 import dev.backfill.report.model.Words;
-import dev.backfill.service.BackfillService;
 import dev.backfill.status.Overview;
 import dev.backfill.status.Survey;
 import dev.backfill.time.Partition;
@@ -39,11 +38,11 @@ import org.jspecify.annotations.Nullable;
 final class StatusPages {
   private static final int MOST_WAITING = 20;
   private static final int MOST_FAILURES = 5;
-  private static final Survey NONE = new Survey(Map.of(), Map.of(), Map.of(), Map.of());
+  private static final Check NONE = Check.of(new Survey(Map.of(), Map.of(), Map.of(), Map.of()));
 
   private final PageContext context;
   private final Pipeline pipeline;
-  private final Answer<Survey> check;
+  private final Answer<Check> check;
   private final Survey survey;
   private final Map<String, Overview.Coverage> onRecord;
 
@@ -59,6 +58,16 @@ final class StatusPages {
       boolean isBroken,
       @Nullable TableState table) {}
 
+  /** The states are made off the page's thread, since years of hours take a while. */
+  private record Check(Survey survey, Map<String, TableState> states) {
+    static Check of(Survey survey) {
+      return new Check(
+          survey,
+          survey.tables().values().stream()
+              .collect(toMap(Overview.Coverage::table, table -> new TableState(table, true))));
+    }
+  }
+
   StatusPages(PageContext context) {
     this.context = context;
     this.pipeline = context.pipeline();
@@ -67,9 +76,9 @@ final class StatusPages {
             List.of("status"),
             context.records().sequence(),
             context.visit().isPoll() ? Renewal.IF_OLD : Renewal.IF_SHOWN,
-            Survey.class,
-            BackfillService::survey);
-    this.survey = requireNonNullElse(check.value(), NONE);
+            Check.class,
+            (service, caller) -> Check.of(service.survey(caller)));
+    this.survey = requireNonNullElse(check.value(), NONE).survey;
     this.onRecord =
         context.records().overview().tables().stream()
             .collect(toMap(Overview.Coverage::table, table -> table));
@@ -92,9 +101,8 @@ final class StatusPages {
   }
 
   private TableState stateOf(String table) {
-    Overview.Coverage found = survey.tables().get(table);
-    return new TableState(
-        requireNonNullElse(found, requireNonNull(onRecord.get(table))), found != null);
+    TableState found = requireNonNullElse(check.value(), NONE).states.get(table);
+    return found != null ? found : new TableState(requireNonNull(onRecord.get(table)), false);
   }
 
   /** Without a check, as far as the records tell. */

@@ -30,6 +30,9 @@ final class TableState {
   private final boolean isChecked;
   private final List<Overview.Cell> cells;
   private final Map<Look, Integer> counts = new EnumMap<>(Look.class);
+  private final List<Partition> frozen;
+  private final List<Bar> strip;
+  private final List<Finding> findings;
 
   /** How many partitions have one look. */
   record Count(String kind, String symbol, String words) {}
@@ -63,6 +66,18 @@ final class TableState {
                         partition, Overview.Standing.MISSING, null, null, null, false));
     this.cells = Stream.concat(table.cells().stream(), due).toList();
     cells.forEach(cell -> counts.merge(look(cell), 1, Integer::sum));
+    this.frozen =
+        cells.stream().filter(Overview.Cell::frozen).map(Overview.Cell::partition).toList();
+    this.strip = bars();
+    this.findings = byCause();
+  }
+
+  List<Bar> strip() {
+    return strip;
+  }
+
+  List<Finding> findings() {
+    return findings;
   }
 
   Overview.Coverage table() {
@@ -87,9 +102,8 @@ final class TableState {
                     look.kind(),
                     look.symbol,
                     isWhole ? look.words : table.grain().count(count) + " " + look.words)));
-    long frozen = cells.stream().filter(Overview.Cell::frozen).count();
-    if (frozen > 0) {
-      all.add(new Count("frozen", "", table.grain().count(frozen) + " frozen"));
+    if (!frozen.isEmpty()) {
+      all.add(new Count("frozen", "", table.grain().count(frozen.size()) + " frozen"));
     }
     return cells.isEmpty()
         ? List.of(new Count(Look.MISSING.kind(), Look.MISSING.symbol, "never run"))
@@ -109,7 +123,7 @@ final class TableState {
   }
 
   /** Empty for a table without a history. A bar shows the most urgent of its partitions. */
-  List<Bar> strip() {
+  private List<Bar> bars() {
     List<Bar> bars = new ArrayList<>();
     for (int i = 0; table.grain() != Grain.NONE && i < length(); i++) {
       List<Overview.Cell> some =
@@ -155,7 +169,7 @@ final class TableState {
     };
   }
 
-  List<Finding> findings() {
+  private List<Finding> byCause() {
     return cells.stream()
         .filter(cell -> look(cell) != Look.DONE && look(cell) != Look.UNCHECKED)
         .sorted(Comparator.comparing(this::look))
@@ -168,8 +182,7 @@ final class TableState {
 
   /** The frozen partitions, as ranges. */
   String frozen() {
-    return Ranges.inWords(
-        cells.stream().filter(Overview.Cell::frozen).map(Overview.Cell::partition).toList());
+    return Ranges.inWords(frozen);
   }
 
   private Finding finding(List<Overview.Cell> alike) {
