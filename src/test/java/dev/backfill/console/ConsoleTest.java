@@ -110,7 +110,9 @@ class ConsoleTest {
       assertThat(viewer.await(PLAN, "Only an operator can start it").body())
           .doesNotContain("method=\"post\"");
       assertThat(viewer.post("/new", form).body()).contains("You may only look");
-      assertThat(viewer.get("/").body()).contains("&lt;b&gt;***").doesNotContain(SECRET);
+      assertThat(viewer.get("/tables/revenue").body())
+          .contains("&lt;b&gt;***")
+          .doesNotContain(SECRET);
     }
     assertThat(folder.resolve("state")).doesNotExist();
   }

@@ -50,17 +50,20 @@ class S3AccessTest {
               .set("tables.revenue.path = \"" + bucket.uri("revenue") + "\"");
       Request.Builder day = Warehouse.days("01-01", "01-01");
       for (Runnable command :
-          List.<Runnable>of(
-              () -> warehouse.plan(day),
-              () -> warehouse.run(day),
-              () -> warehouse.engine().undo("any"))) {
+          List.<Runnable>of(() -> warehouse.plan(day), () -> warehouse.run(day))) {
         assertThatThrownBy(command::run)
             .hasMessageContainingAll(
                 "can be lost", "cannot create a file conditionally", "only-writer = true");
       }
       assertThat(folder.resolve("state")).doesNotExist();
       assertThat(warehouse.engine().status(List.of()).tables()).as("looking is safe").hasSize(1);
-      assertThat(Rows.work(warehouse.set("only-writer = true").plan(day))).hasSize(1);
+      warehouse.with("only-writer=true").session(spark).run(day.stage().id("fix"));
+      assertThatThrownBy(
+              () -> warehouse.with("only-writer=false").session(spark).engine().publish("fix"))
+          .hasMessageContaining("can be lost");
+      assertThat(Rows.work(warehouse.engine().publish("fix")))
+          .as("with the recorded flag")
+          .hasSize(1);
     }
   }
 
