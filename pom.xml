@@ -530,7 +530,7 @@
           <version>4.53.0</version>
           <scope>test</scope>
         </dependency>
-                <dependency>
+        <dependency>
           <groupId>org.commonmark</groupId>
           <artifactId>commonmark</artifactId>
           <version>0.24.0</version>

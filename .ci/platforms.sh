@@ -17,7 +17,7 @@ serve() {
 
 # await WHAT COMMAND...
 await() {
-    local until=$((SECONDS + 600)) server
+  local until=$((SECONDS + 600)) server
   until "${@:2}"; do
     for server in "${servers[@]}"; do
       kill -0 "$server" || fail "a server ended before $1"

@@ -30,12 +30,12 @@
           <artifactId>slf4j-reload4j</artifactId>
           <version>1.7.36</version>
         </dependency>
-                <dependency>
+        <dependency>
           <groupId>org.bouncycastle</groupId>
           <artifactId>bcpkix-jdk18on</artifactId>
           <version>1.78.1</version>
         </dependency>
-                <dependency>
+        <dependency>
           <groupId>org.glassfish.jaxb</groupId>
           <artifactId>jaxb-runtime</artifactId>
           <version>2.3.9</version>

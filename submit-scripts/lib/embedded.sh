@@ -49,7 +49,7 @@ prepare_jvm() {
   libraries=$spark:$jar
   classes=$cache/classes-$(checksum <<< "$java_version $spark").jsa
 
-    # The quick compiler alone starts much sooner.
+  # The quick compiler alone starts much sooner.
 
   tuning=("@$root/submit-scripts/lib/jvm.options" -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m
     -XX:MaxRAMPercentage=50 -XX:InitialRAMPercentage=5 -XX:MetaspaceSize=256m -XX:-UsePerfData

@@ -203,6 +203,10 @@ class WithoutSparkTest {
     Warehouse warehouse = built(Warehouse.threeDays(folder)).sql(Warehouse.DOUBLED_SQL);
 
     counting(warehouse).run(days("01-01", "01-02").stage().id("fix"));
+    assertThat(isAnsweredWithoutSpark(warehouse))
+        .as("the cause of a change of logic takes Spark")
+        .isFalse();
+    counting(warehouse).run(days("01-01", "01-03").stage().id("fix"));
     assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
     counting(warehouse).engine().publish("fix");
     assertThat(isAnsweredWithoutSpark(warehouse)).isTrue();
