@@ -168,13 +168,11 @@ class FrozenTest {
     on("01-03").run(days("01-01", "01-02"));
 
     crm.customers("ann=DE", "bob=FR", "eve=GB");
-    assertThat(Rows.work(night("01-03")))
-        .containsExactly("01-01 unchanged input-changed", "01-02 unchanged input-changed");
+    assertThat(Rows.work(night("01-03"))).isEmpty();
     assertThat(told()).isEmpty();
 
     crm.customers("ann=NL", "bob=FR");
-    assertThat(Rows.work(night("01-03")))
-        .containsExactly("01-01 frozen input-changed", "01-02 unchanged input-changed");
+    assertThat(Rows.work(night("01-03"))).containsExactly("01-01 frozen input-changed");
     assertThat(told())
         .containsExactly(
             "revenue: 2024-01 is frozen, and would be computed again because of a change of the dimension crm: its totals stay the same.");
