@@ -42,7 +42,7 @@ public final class DeltaFormat implements TableFormat {
     } catch (Exception e) {
       // A row filter, a mask or a materialized view has no history to ask. A timeout is no such
       // answer.
-      if (ExceptionUtils.stream(e)
+      if (ExceptionUtils.getThrowableList(e).stream()
           .noneMatch(
               cause ->
                   cause instanceof AnalysisException
