@@ -116,6 +116,8 @@ final class TableBinder {
                         : input.model())
             .toList();
     requireRetainedUntilClosed(models);
+    requireFreezable(models);
+
     String obstacle =
         query.reads().contains(spec.name())
             ? "it reads its own earlier partitions"
@@ -349,5 +351,17 @@ final class TableBinder {
         model,
         new InputShape(name, schema, timeShape, spec.reads().containsKey(name)),
         time != null && time.isWallClock() && model.role() == InputModel.Role.SOURCE);
+  }
+
+  private void requireFreezable(List<InputModel> inputs) {
+    for (InputModel input : inputs) {
+      if (spec.freeze() != null && input.readsAll() && !input.isSnapshot()) {
+        throw BackfillException.refused(
+            "Cannot freeze the table " + spec.name() + ".",
+            "it reads all of %s, so a row could move between a frozen partition and an open one, and be in both or in neither."
+                .formatted(input.name()),
+            "give this table freeze = off.");
+      }
+    }
   }
 }

@@ -203,4 +203,20 @@ class FrozenTest {
         .contains("frozen-1")
         .doesNotContain("frozen-2");
   }
+
+  @Test
+  void aTableWhoseRowsMayMoveBetweenDaysCannotBeFrozen() {
+    warehouse =
+        Warehouse.threeDays(folder)
+            .set("freeze { period = month, after = 2d }")
+            .set("tables.revenue.reads.orders = all")
+            .sql("SELECT min(day) AS day, amount AS total FROM orders GROUP BY amount");
+
+    assertThatThrownBy(() -> warehouse.run(days("01-01", "01-03")))
+        .hasMessageContainingAll(
+            "Cannot freeze the table revenue", "in both or in neither", "freeze = off");
+    assertThat(folder.resolve("revenue")).doesNotExist();
+    warehouse.set("tables.revenue.freeze = off").run(days("01-01", "01-03"));
+    assertThat(warehouse.rows("revenue")).hasSize(3);
+  }
 }
