@@ -177,13 +177,13 @@ final class InputChanges {
       KeyedDimension keyed = changed.isEmpty() ? null : keyed().orElse(null);
       if (keyed != null) {
         Digest present = now.digest(Window.ALL);
+        List<String> wanted = table.columnsRead(read.name(), input);
+
         changed.stream()
             .filter(
                 partition ->
                     isOfThisLogic(requireNonNull(suspects.get(partition)))
-                        && Objects.equals(
-                            marks.apply(partition).columns(),
-                            table.columnsRead(read.name(), input)))
+                        && Objects.equals(marks.apply(partition).columns(), wanted))
             .collect(
                 Collectors.groupingBy(partition -> requireNonNull(marks.apply(partition).digest())))
             .forEach(

@@ -56,23 +56,7 @@ public record Pipeline(
     Map<String, TableSpec> moved = new LinkedHashMap<>();
     tables.forEach(
         (table, spec) -> moved.put(table, spec.movedTo(new Location(root + "/" + table, null))));
-    return new Pipeline(
-        location,
-        zone,
-        root + "/_backfill",
-        vars,
-        webhook,
-        catalogs,
-        sources,
-        views,
-        snapshots,
-        Collections.unmodifiableMap(moved),
-        tests,
-        environments,
-        console,
-        onlyWriter,
-        name,
-        productionState);
+    return with(root + "/_backfill", vars, Collections.unmodifiableMap(moved), name);
   }
 
   /** The same with one table, and some vars, replaced. */
@@ -81,23 +65,7 @@ public record Pipeline(
     allTables.put(table.name(), table);
     Map<String, Object> allVars = new LinkedHashMap<>(vars);
     allVars.putAll(values);
-    return new Pipeline(
-        location,
-        zone,
-        state,
-        allVars,
-        webhook,
-        catalogs,
-        sources,
-        views,
-        snapshots,
-        allTables,
-        tests,
-        environments,
-        console,
-        onlyWriter,
-        environment,
-        productionState);
+    return with(state, allVars, allTables, environment);
   }
 
   /** Whether the file names this user as an approver of any table. */
@@ -111,22 +79,30 @@ public record Pipeline(
   public Pipeline inProduction() {
     Map<String, TableSpec> originals = new LinkedHashMap<>(tables);
     originals.replaceAll((name, spec) -> spec.inProduction());
+    return with(productionState, vars, originals, null);
+  }
+
+  private Pipeline with(
+      String newState,
+      Map<String, Object> newVars,
+      Map<String, TableSpec> newTables,
+      @Nullable String newEnvironment) {
     return new Pipeline(
         location,
         zone,
-        productionState,
-        vars,
+        newState,
+        newVars,
         webhook,
         catalogs,
         sources,
         views,
         snapshots,
-        originals,
+        newTables,
         tests,
         environments,
         console,
         onlyWriter,
-        null,
+        newEnvironment,
         productionState);
   }
 

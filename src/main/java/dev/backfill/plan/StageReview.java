@@ -11,7 +11,6 @@ import dev.backfill.ledger.BackfillRecord;
 import dev.backfill.ledger.Digest;
 import dev.backfill.ledger.Evidence;
 import dev.backfill.ledger.Ledger;
-import dev.backfill.time.Dates;
 import dev.backfill.time.Partition;
 import dev.backfill.time.Windows;
 import java.time.Instant;
@@ -200,16 +199,12 @@ public final class StageReview {
    */
   private NavigableSet<Partition> loadedSince(TableModel table) {
     Selection selection = backfill.request().selection();
-    Windows leftAlone =
-        Windows.of(
-            selection.exclude().stream()
-                .map(date -> Dates.parse(date, table.zone(), "--exclude"))
-                .toList());
+    Windows excluded = Selector.dates(selection.exclude(), "--exclude", table.zone());
     NavigableSet<Partition> loaded = ledger.known(table);
     loaded.removeIf(
         partition ->
             !selection.downstream()
-                || leftAlone.overlaps(partition.window())
+                || excluded.overlaps(partition.window())
                 || ledger.staged(table.name(), partition, backfill.id()).isPresent()
                 || ledger
                     .finished(table.name(), partition)

@@ -66,6 +66,8 @@ record ProposeChange(Workspace at, Workspace production) {
             false);
     BoundTables tables = production.binder().tables(all);
     Ledger ledger = production.ledger();
+    ChangeObserver observer = production.binder().observer(tables);
+
     List<BackfillDetails.TableFacts> facts = new ArrayList<>();
     Map<String, List<String>> causes = new HashMap<>();
     for (TableResult computed : result.tables()) {
@@ -76,7 +78,7 @@ record ProposeChange(Workspace at, Workspace production) {
           ledger.known(table.model()).stream()
               .filter(partition -> ids.contains(partition.id()))
               .toList();
-      ChangeObserver observer = production.binder().observer(tables);
+
       causes.put(
           table.name(),
           partitions.stream()

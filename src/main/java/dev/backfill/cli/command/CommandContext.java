@@ -30,7 +30,8 @@ public interface CommandContext {
   void serveUntilStopped(String address, String notice);
 
   /**
-   * A command with this one's flags for the pipeline; for {@code production}, with only its file.
+   * A command with this one's flags for the pipeline; for {@code production}, without {@code --env}
+   * and {@code --as-of}.
    */
   String inFull(String command, boolean production);
 }

@@ -20,12 +20,10 @@ import dev.backfill.status.Overview;
 import dev.backfill.status.Survey;
 import dev.backfill.time.Partition;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -128,15 +126,10 @@ final class StatusPages {
             .flatMap(all -> all.keySet().stream())
             .toList();
     List<Node> nodes = ProjectGraph.of(names, reads()).stream().map(this::node).toList();
-    Map<Look, List<String>> byLook = new EnumMap<>(Look.class);
-    nodes.forEach(
-        node ->
-            Optional.ofNullable(node.table)
-                .ifPresent(
-                    table ->
-                        byLook
-                            .computeIfAbsent(table.worst(), look -> new ArrayList<>())
-                            .add(node.row.name())));
+    Map<Look, Integer> byLook = new EnumMap<>(Look.class);
+    nodes.stream()
+        .flatMap(node -> Stream.ofNullable(node.table))
+        .forEach(table -> byLook.merge(table.worst(), 1, Integer::sum));
     return checked(new View("overview", "Overview", "status"))
         .put("waiting", waiting.stream().limit(MOST_WAITING).toList())
         .put("moreWaiting", waiting.size() > MOST_WAITING)
@@ -148,7 +141,7 @@ final class StatusPages {
                         new TableState.Count(
                             one.getKey().kind(),
                             one.getKey().symbol,
-                            Words.count(one.getValue().size(), "table")
+                            Words.count(one.getValue(), "table")
                                 + (one.getKey() == Look.DONE || one.getKey() == Look.UNCHECKED
                                     ? " "
                                     : " with partitions ")
